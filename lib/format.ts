@@ -1,0 +1,34 @@
+import stripAnsi from "strip-ansi";
+
+// Controls but for tab and newline, bidirectional overrides and isolates, and the invisible tag block.
+const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069\u{e0000}-\u{e007f}]/gu;
+const LINE_BREAK = /\r\n?|[\u2028\u2029]/g;
+
+/** Text that cannot drive a terminal or reorder itself. Lines and tabs are kept. */
+export function stripControlChars(text: string): string {
+  return stripAnsi(text.toWellFormed()).replace(LINE_BREAK, "\n").replace(UNSAFE, "");
+}
+
+/** One clean line of at most `max` characters. */
+export function sanitizeLine(text: string, max = Number.POSITIVE_INFINITY): string {
+  const line = stripControlChars(text).replace(/\s+/g, " ").trim();
+  if (line.length <= max) return line;
+  // The cut may land inside a surrogate pair.
+  return `${line.slice(0, max - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+/** Hands outside text to the model in a block that names its source and that the text cannot close. */
+export function outsideBlock(source: string, text: string): string {
+  const name = sanitizeLine(source).replace(/["<>]/g, "'");
+  const body = stripControlChars(text).replace(/<(?=[\s/\p{Cf}]*outside)/giu, "&lt;");
+  return `<outside source="${name}">\n${body}\n</outside>`;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** "1 comment", "2,000 comments". */
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
+}
