@@ -1,0 +1,52 @@
+import { unescape as decodePercents } from "node:querystring";
+import type { Token } from "markdown-it";
+import { escapeHtml, textOf } from "./html.ts";
+import { slug } from "./slug.ts";
+
+const EXTERNAL = /^(?:https?:\/\/[^/]|mailto:.)/i;
+const BREAK = /&lt;br ?\/?&gt;/gi;
+
+/** The HTML of one paragraph, heading or table cell. */
+export function renderInline(tokens: Token[], inCell: boolean): string {
+  const parts: string[] = [];
+  const open: { token: Token; start: number }[] = [];
+  // Anchors do not nest: an image or an autolink inside a link stays text.
+  const link = (token: Token, label: string): string => (open.length > 0 ? label : renderLink(token, label));
+
+  for (const token of tokens) {
+    if (token.type === "link_open") {
+      open.push({ token, start: parts.length });
+    } else if (token.type === "link_close") {
+      const closed = open.pop();
+      if (closed) parts.push(link(closed.token, parts.splice(closed.start).join("")));
+    } else if (token.type === "image") {
+      parts.push(link(token, escapeHtml(token.content.trim() || "image")));
+    } else {
+      parts.push(renderSpan(token, inCell));
+    }
+  }
+  return parts.join("");
+}
+
+function renderSpan(token: Token, inCell: boolean): string {
+  if (token.nesting !== 0) return token.nesting === 1 ? `<${token.tag}>` : `</${token.tag}>`;
+  if (token.type === "softbreak") return "\n";
+  if (token.type === "hardbreak") return "<br>\n";
+  const html = escapeHtml(token.content);
+  if (token.type === "code_inline") return `<code>${html}</code>`;
+  // A cell has no other way to hold two lines.
+  return inCell ? html.replace(BREAK, "<br>\n") : html;
+}
+
+function renderLink(token: Token, label: string): string {
+  const target = String(token.attrGet("href") ?? token.attrGet("src") ?? "");
+  const title = token.attrGet("title");
+  const shown = textOf(label).trim() ? label : escapeHtml(target);
+  const tooltip = title ? ` title="${escapeHtml(String(title))}"` : "";
+  if (EXTERNAL.test(target)) {
+    return `<a href="${escapeHtml(target)}" target="_blank" rel="noreferrer noopener"${tooltip}>${shown}</a>`;
+  }
+  if (/^#./.test(target)) return `<a href="#${slug(decodePercents(target.slice(1)))}"${tooltip}>${shown}</a>`;
+  // A relative link would resolve under the page's secret URL, and lead nowhere.
+  return `<span class="path" title="${escapeHtml(decodePercents(target))}">${shown}</span>`;
+}

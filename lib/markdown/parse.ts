@@ -1,0 +1,45 @@
+import MarkdownIt, { type Token } from "markdown-it";
+import { MAX_BLOCK_TOKENS, MAX_LINK_CHARS, MAX_NESTING } from "./limits.ts";
+
+// It must open with a key, or a plan that starts with a rule would lose its first section to a code block.
+const FRONT_MATTER = /^---[ \t]*\n(?=[\w-]+:)(?:.*\n){1,200}?(?:---|\.\.\.)[ \t]*(?:\n|$)/;
+
+class TooComplex extends Error {}
+
+/** The document's tokens, or nothing when it is past a limit. */
+export function parse(source: string): Token[] | undefined {
+  const text = source.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
+  const frontMatter = FRONT_MATTER.exec(text)?.[0] ?? "";
+  try {
+    const tokens = createParser().parse(text.slice(frontMatter.length), {});
+    if (!inlinesFit(tokens.flatMap((token) => token.children ?? []))) return undefined;
+    if (!frontMatter) return tokens;
+    return [Object.assign(new MarkdownIt.Token("fence", "code", 0), { info: "yaml", content: frontMatter }), ...tokens];
+  } catch (error) {
+    if (error instanceof TooComplex) return undefined;
+    throw error;
+  }
+}
+
+function createParser(): InstanceType<typeof MarkdownIt> {
+  // At its own nesting limit markdown-it drops text without a word, so ours comes first.
+  const parser = new MarkdownIt({ html: false, linkify: true, maxNesting: MAX_NESTING + 2 });
+  // Without a scheme, README.md and main.py would pass for host names.
+  parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+  parser.block.State = class extends MarkdownIt.StateBlock {
+    override push(type: string, tag: string, nesting: Token["nesting"]): Token {
+      if (this.tokens.length >= MAX_BLOCK_TOKENS || this.level > MAX_NESTING) throw new TooComplex();
+      return super.push(type, tag, nesting);
+    }
+  };
+  return parser;
+}
+
+function inlinesFit(inlines: Token[]): boolean {
+  let linkChars = 0;
+  for (const token of inlines) {
+    for (const [, value] of token.attrs ?? []) linkChars += String(value).length;
+    if (token.level > MAX_NESTING) return false;
+  }
+  return linkChars <= MAX_LINK_CHARS;
+}

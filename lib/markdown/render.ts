@@ -1,0 +1,89 @@
+import type { Token } from "markdown-it";
+import { sanitizeLine } from "../format.ts";
+import { createHighlighter } from "./highlight.ts";
+import { codeBlock, escapeHtml, textOf } from "./html.ts";
+import { renderInline } from "./inline.ts";
+import { parse } from "./parse.ts";
+import { createSlugger } from "./slug.ts";
+
+export interface Heading {
+  id: string;
+  level: number;
+  text: string;
+}
+
+export interface Rendered {
+  /** Safe for `innerHTML`: nothing in the source can add an element or an attribute of its own. */
+  html: string;
+  /** Exactly the `textContent` of `html`. Comments are anchored by offsets in it. */
+  text: string;
+  outline: Heading[];
+}
+
+const TASK = /^\[([ xX])\][ \t]+/;
+const TOO_COMPLEX = "<p>This document is too complex to format, so it is shown as plain text.</p>\n";
+
+export async function renderMarkdown(source: string): Promise<Rendered> {
+  const tokens = parse(source);
+  const { html, outline } = tokens
+    ? await renderBlocks(tokens)
+    : { html: TOO_COMPLEX + codeBlock(escapeHtml(source)), outline: [] };
+  return { html, text: textOf(html), outline };
+}
+
+async function renderBlocks(tokens: Token[]): Promise<Omit<Rendered, "text">> {
+  const highlight = createHighlighter();
+  const idFor = createSlugger();
+  const outline: Heading[] = [];
+  let html = "";
+
+  for (const [index, token] of tokens.entries()) {
+    if (token.type === "fence" || token.type === "code_block") {
+      // Models also write "ts:src/a.ts" and "ts title=a.ts".
+      const language = /[\w+#-]+/.exec(token.info)?.[0].toLowerCase() ?? "";
+      html += `${await highlight(token.content, language)}\n`;
+    } else if (token.type === "heading_open") {
+      const text = sanitizeLine(textOf(renderInline(tokens[index + 1]?.children ?? [], false)));
+      const id = idFor(text);
+      if (text) outline.push({ id, level: Number(token.tag.slice(1)), text });
+      html += `<${token.tag} id="${id}">`;
+    } else if (token.type === "inline") {
+      html += renderContent(tokens, index);
+    } else if (token.type === "list_item_open" && taskMark(tokens, index + 2)) {
+      html += '<li class="task">';
+    } else {
+      html += renderTag(token, tokens[index + 1]);
+    }
+  }
+  return { html, outline };
+}
+
+/** The `[ ]` or `[x]` that opens the inline token at `index`, when that is a list item's first paragraph. */
+function taskMark(tokens: Token[], index: number): RegExpExecArray | null {
+  if (tokens[index - 2]?.type !== "list_item_open" || tokens[index - 1]?.type !== "paragraph_open") return null;
+  const inline = tokens[index];
+  const first = inline?.children?.[0];
+  // The source is asked too, because an escaped bracket is no task.
+  return inline && first?.type === "text" && TASK.test(inline.content) ? TASK.exec(first.content) : null;
+}
+
+function renderContent(tokens: Token[], index: number): string {
+  const parent = tokens[index - 1]?.tag;
+  const html = renderInline(tokens[index]?.children ?? [], parent === "td" || parent === "th");
+  const mark = taskMark(tokens, index);
+  if (!mark) return html;
+  const state = mark[1] === " " ? 'aria-label="To do"' : 'aria-label="Done" checked';
+  return `<input type="checkbox" ${state} disabled> ${html.slice(mark[0].length)}`;
+}
+
+/** Every block ends in a newline, so that a quote across blocks does not run their words together. */
+function renderTag(token: Token, next: Token | undefined): string {
+  // The paragraphs of a tight list have no tags.
+  if (token.hidden) return token.nesting === -1 && next?.type !== "list_item_close" ? "\n" : "";
+  if (token.type === "table_close") return "</table></div>\n";
+  if (token.nesting === -1) return `</${token.tag}>\n`;
+  if (token.type === "table_open") return '<div class="scroll" tabindex="0"><table>';
+  const align = /center|right/.exec(String(token.attrGet("style")))?.[0];
+  const start = token.attrGet("start");
+  return `<${token.tag}${align ? ` class="align-${align}"` : ""}${start === null ? "" : ` start="${start}"`}>`;
+}
