@@ -1,0 +1,36 @@
+import { accessSync, constants, statSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const checkout = dirname(dirname(fileURLToPath(import.meta.url)));
+
+export const piCli = join(checkout, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
+
+export const chromiumNames = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+
+/** @param {string} path */
+function isProgram(path) {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * The full path of the first of these programs that is on PATH.
+ * @param {string[]} names
+ */
+export function findProgram(names) {
+  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(isProgram);
+}
+
+/**
+ * PATH with this Node first, so that npm and every `#!/usr/bin/env node` script run on it too.
+ * @param {string} node
+ */
+export function pathWith(node) {
+  return [dirname(node), process.env.PATH].filter(Boolean).join(delimiter);
+}

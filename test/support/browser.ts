@@ -1,0 +1,60 @@
+import axe from "axe-core";
+import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { chromiumNames, findProgram } from "../../scripts/paths.js";
+import { defer } from "./cleanup.ts";
+
+// Chromium would otherwise call its maker's servers at every start.
+const FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+];
+
+let shared: Promise<Browser> | undefined;
+
+function sharedBrowser(): Promise<Browser> {
+  if (shared) return shared;
+  const executablePath = findProgram(chromiumNames);
+  if (!executablePath) throw new Error(`Install Chromium: none of ${chromiumNames.join(", ")} is on PATH.`);
+  const launching = chromium.launch({ executablePath, args: FLAGS });
+  shared = launching;
+  defer(async () => {
+    shared = undefined;
+    await (await launching).close();
+  });
+  return launching;
+}
+
+/** A page in a context of its own. Its `problems` collects console errors, uncaught errors and CSP violations. */
+export async function openPage(url: string, options: BrowserContextOptions = {}) {
+  const context = await (await sharedBrowser()).newContext(options);
+  defer(() => context.close());
+  context.setDefaultTimeout(20_000);
+  const problems: string[] = [];
+  context.on("weberror", (thrown) => problems.push(`uncaught: ${thrown.error().message}`));
+  context.on("console", (message) => {
+    if (message.type() === "error") problems.push(`console: ${message.text()}`);
+  });
+  await context.addInitScript(() => {
+    document.addEventListener("securitypolicyviolation", (event) => {
+      console.error(`CSP violation: ${event.effectiveDirective} blocked ${event.blockedURI}`);
+    });
+  });
+  const page = await context.newPage();
+  await page.goto(url);
+  return Object.assign(page, { problems });
+}
+
+/** What axe rates serious or critical, one line for each element at fault. */
+export async function seriousViolations(page: Page): Promise<string[]> {
+  // Evaluated, not added as a script tag, so that the page's CSP stays in force.
+  await page.evaluate(axe.source);
+  // Preloading fetches the style sheets again, which a strict CSP may report.
+  const { violations } = await page.evaluate<axe.AxeResults>("axe.run({ preload: false })");
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) => nodes.map((node) => `${id} at ${node.target.join(" ")}: ${node.failureSummary}`));
+}

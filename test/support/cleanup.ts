@@ -1,0 +1,22 @@
+const pending: (() => unknown)[] = [];
+
+/** Has `undo` run when the current scope closes: a test, a test file, or one run of a benchmark. */
+export function defer(undo: () => unknown): void {
+  pending.push(undo);
+}
+
+/** Returns the function that closes the scope. It undoes the newest first, so a process ends before its folder goes. */
+export function openScope(): () => Promise<void> {
+  const depth = pending.length;
+  return async () => {
+    const failures: unknown[] = [];
+    for (const undo of pending.splice(depth).reverse()) {
+      try {
+        await undo();
+      } catch (error) {
+        failures.push(error);
+      }
+    }
+    if (failures.length > 0) throw new AggregateError(failures, "Cleaning up failed.");
+  };
+}

@@ -1,0 +1,48 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { checkout, pathWith } from "../../scripts/paths.js";
+import { modelFiles } from "../../scripts/scripted-model.ts";
+import { type Model, startModel } from "./model.ts";
+import { makeScratch, type Scratch } from "./scratch.ts";
+
+export interface PiOptions {
+  /** Pi package sources; by default this checkout. */
+  packages?: unknown[];
+  /** belay.json. A string is written as it is; an object gets `serve.openBrowser: false` unless it says otherwise. */
+  config?: string | { serve?: object; [key: string]: unknown };
+  /** Merged into Pi's settings.json. */
+  settings?: object;
+  args?: string[];
+  env?: NodeJS.ProcessEnv;
+  scratch?: Scratch;
+  model?: Model;
+}
+
+/** An environment that holds none of the developer's credentials, settings or display. */
+export function isolatedEnv(scratch: Scratch): NodeJS.ProcessEnv {
+  return {
+    PATH: pathWith(process.execPath),
+    TMPDIR: process.env.TMPDIR,
+    LANG: process.env.LANG ?? "C.UTF-8",
+    HOME: scratch.home,
+    PI_CODING_AGENT_DIR: scratch.agentDir,
+    PI_OFFLINE: "1",
+  };
+}
+
+/** Writes an agent directory in which Pi loads the packages and talks to the scripted model. */
+export async function setUpPi(options: PiOptions) {
+  const { packages = [checkout], config = {}, scratch = makeScratch() } = options;
+  const model = options.model ?? (await startModel());
+  const { models, settings } = modelFiles(model.url, "script");
+  const files = {
+    "models.json": models,
+    "settings.json": { ...settings, packages, ...options.settings },
+    "belay.json": typeof config === "string" ? config : { ...config, serve: { openBrowser: false, ...config.serve } },
+  };
+  mkdirSync(scratch.agentDir, { recursive: true });
+  for (const [name, content] of Object.entries(files)) {
+    writeFileSync(join(scratch.agentDir, name), typeof content === "string" ? content : JSON.stringify(content));
+  }
+  return { scratch, model, env: { ...isolatedEnv(scratch), ...options.env } };
+}

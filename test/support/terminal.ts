@@ -1,0 +1,70 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { piCli } from "../../scripts/paths.js";
+import { defer } from "./cleanup.ts";
+import { type PiOptions, setUpPi } from "./pi-setup.ts";
+import { until } from "./wait.ts";
+
+interface Size {
+  columns?: number;
+  rows?: number;
+}
+
+// The pane stays after an exit so that a crash can be read on the screen.
+const TMUX_CONFIG = "set -g remain-on-exit on\nset -g extended-keys on\nset -g status off\nset -s escape-time 0\n";
+
+/** Runs a command in a tmux server of its own. */
+export function openTerminal(command: string[], options: Size & { cwd: string; env: NodeJS.ProcessEnv }) {
+  const { columns = 140, rows = 50, cwd, env } = options;
+  const folder = mkdtempSync(join(tmpdir(), "belay-tmux-"));
+  defer(() => rmSync(folder, { recursive: true, force: true }));
+  const config = join(folder, "config");
+  writeFileSync(config, TMUX_CONFIG);
+  const tmux = (...args: string[]) =>
+    execFileSync("tmux", ["-u", "-S", join(folder, "socket"), "-f", config, ...args], { cwd, env, encoding: "utf8" });
+  const pane = (field: string) => tmux("display-message", "-p", `#{${field}}`).trim();
+
+  tmux("new-session", "-d", "-x", String(columns), "-y", String(rows), "--", ...command);
+  const pid = Number(pane("pane_pid"));
+  const hasExited = () => pane("pane_dead") === "1";
+  defer(async () => {
+    try {
+      if (!hasExited()) process.kill(-pid, "SIGTERM");
+      await until(hasExited, "the program in the terminal to end", 10_000);
+    } finally {
+      tmux("kill-server");
+    }
+  });
+
+  const screen = () => tmux("capture-pane", "-p", "-J");
+  return {
+    screen,
+    hasExited,
+    /** Types text without pressing Enter. tmux would read a final semicolon as the end of its own command. */
+    type: (text: string) => void tmux("send-keys", "-l", "--", text.replace(/;$/, "\\;")),
+    /** Presses keys by their tmux names: "Enter", "Escape", "Down", "C-c", "M-p". */
+    keys: (...names: string[]) => void tmux("send-keys", ...names),
+    /** Waits until the screen shows a text, matches a pattern or passes a check, and returns that screen. */
+    waitFor(expected: string | RegExp | ((screen: string) => boolean)) {
+      const isShown = (shown: string) => {
+        if (typeof expected === "function") return expected(shown);
+        return typeof expected === "string" ? shown.includes(expected) : expected.test(shown);
+      };
+      return until(
+        () => [screen()].find(isShown),
+        () => `${expected} on this screen:\n${screen().trimEnd()}`,
+      );
+    },
+  };
+}
+
+/** Pi's real terminal UI with a scripted model. Resolves once its footer is drawn. */
+export async function startTerminal(options: PiOptions & Size = {}) {
+  const { scratch, model, env } = await setUpPi(options);
+  const command = [process.execPath, piCli, ...(options.args ?? [])];
+  const terminal = openTerminal(command, { ...options, cwd: scratch.cwd, env });
+  await terminal.waitFor(/\bscript\b/);
+  return { ...scratch, ...terminal, scratch, model };
+}

@@ -1,0 +1,19 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+type Falsy = false | 0 | "" | null | undefined;
+
+/** Polls until `probe` gives something truthy, and returns that. `what` may be a function, to describe the last state. */
+export async function until<T>(
+  probe: () => T | Falsy | Promise<T | Falsy>,
+  what: string | (() => string) = "a condition",
+  timeoutMs = 30_000,
+): Promise<T> {
+  const deadline = performance.now() + timeoutMs;
+  while (true) {
+    const value = await probe();
+    if (value) return value;
+    if (performance.now() > deadline)
+      throw new Error(`Gave up waiting for ${typeof what === "string" ? what : what()}`);
+    await sleep(10);
+  }
+}
