@@ -1,0 +1,96 @@
+import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { checkout } from "../../scripts/paths.js";
+import { runProcess } from "../support/process.ts";
+import { makeScratch } from "../support/scratch.ts";
+
+const LOCKED = { "": {}, "node_modules/a": { version: "2.0.0" }, "node_modules/a-aix": { optional: true } };
+const INSTALLED = { "node_modules/a": { version: "2.0.0" } };
+
+/** A clone whose PATH holds nothing but stand-ins, which log how they were called. */
+function makeClone({ engine = "20", installed = INSTALLED, programs = {} }) {
+  const { root, cwd } = makeScratch({ git: false });
+  const log = join(root, "log");
+  const write = (path, content) => {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, content, { mode: 0o755 });
+  };
+  cpSync(join(checkout, "scripts"), join(cwd, "scripts"), { recursive: true });
+  write(join(cwd, "package.json"), JSON.stringify({ type: "module", engines: { node: `>=${engine}` } }));
+  write(join(cwd, "package-lock.json"), JSON.stringify({ packages: LOCKED }));
+  if (installed) write(join(cwd, "node_modules/.package-lock.json"), JSON.stringify({ packages: installed }));
+  const standIn = (path, name, body = "") => write(path, `#!/bin/sh\necho "${name} $*" >> "${log}"\n${body}\n`);
+  for (const [name, body] of Object.entries(programs)) standIn(join(root, "bin", name), name, body);
+  // Stands in for the running Node too, or the real npm beside it would be first on PATH.
+  const node = join(root, "bin", "node");
+
+  async function bootstrap({ needs = [], uid = 1000 } = {}) {
+    const script = `
+      process.getuid = () => ${uid};
+      process.execPath = ${JSON.stringify(node)};
+      const { bootstrap } = await import("./scripts/bootstrap.js");
+      console.log((await bootstrap(${JSON.stringify(needs)})).node);`;
+    const env = { PATH: join(root, "bin") };
+    const result = await runProcess(process.execPath, ["--input-type=module", "-e", script], { cwd, env });
+    return { ...result, calls: existsSync(log) ? readFileSync(log, "utf8").trim().split("\n") : [] };
+  }
+  return { cwd, node, bootstrap };
+}
+
+test("a clone that has everything installs nothing", async () => {
+  const { node, bootstrap } = makeClone({ programs: { npm: "", micromamba: "", "apt-get": "", rg: "" } });
+  expect(await bootstrap({ needs: ["ripgrep"], uid: 0 })).toMatchObject({ code: 0, stdout: `${node}\n`, calls: [] });
+});
+
+test.each([
+  ["is missing", null],
+  ["lacks a package", {}],
+  ["holds an older version", { "node_modules/a": { version: "1.0.0" } }],
+])("npm ci runs when node_modules %s", async (_, installed) => {
+  const { bootstrap } = makeClone({ installed, programs: { npm: "" } });
+  expect(await bootstrap()).toMatchObject({ code: 0, calls: ["npm ci --include=dev"] });
+});
+
+test("a failed install stops the command and is named", async () => {
+  const { bootstrap } = makeClone({ installed: null, programs: { npm: "exit 7" } });
+  const { code, stdout, stderr } = await bootstrap();
+  expect({ code, stdout }).toEqual({ code: 1, stdout: "" });
+  expect(stderr).toContain('"npm ci --include=dev" failed with exit code 7');
+});
+
+test("an old Node without micromamba is told what to install", async () => {
+  const { code, stderr } = await makeClone({ engine: "100.2" }).bootstrap();
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/needs Node 100\.2 or newer.*micromamba/);
+});
+
+test("an old Node is replaced from conda-forge, once", async () => {
+  const micromamba = `PATH=/usr/bin:/bin; mkdir -p .tools/node/bin; cd .tools/node/bin
+    printf '#!/bin/sh\\necho 100.10.0' > node; chmod +x node`;
+  const { cwd, bootstrap } = makeClone({ engine: "100.2", programs: { micromamba } });
+  const expected = {
+    code: 0,
+    stdout: `${join(cwd, ".tools/node/bin/node")}\n`,
+    calls: [expect.stringMatching(/^micromamba create .*conda-forge nodejs=24$/)],
+  };
+  expect(await bootstrap()).toMatchObject(expected);
+  expect(await bootstrap()).toMatchObject(expected);
+});
+
+test("missing programs come from apt for root, and are named for anyone else", async () => {
+  const { bootstrap } = makeClone({ programs: { "apt-get": "", "google-chrome": "" } });
+  const needs = ["chromium", "tmux", "ripgrep"];
+  expect(await bootstrap({ needs })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("sudo apt-get install tmux ripgrep"),
+    calls: [],
+  });
+  expect(await bootstrap({ needs, uid: 0 })).toMatchObject({
+    code: 0,
+    calls: [
+      expect.stringMatching(/^apt-get update/),
+      expect.stringMatching(/^apt-get install .*recommends tmux ripgrep$/),
+    ],
+  });
+});
