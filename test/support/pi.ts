@@ -1,3 +1,4 @@
+import { onJsonLines } from "../../scripts/json-lines.ts";
 import { piCli } from "../../scripts/paths.js";
 import { defer } from "./cleanup.ts";
 import { type Step, textOf } from "./model.ts";
@@ -44,20 +45,12 @@ export async function startPi(options: RpcOptions = {}) {
   const events: PiEvent[] = [];
   const write = (record: object) => child.stdin.write(`${JSON.stringify(record)}\n`);
 
-  // Not readline: it also splits on U+2028, which JSON leaves unescaped.
-  let unfinished = "";
-  child.stdout.on("data", (text) => {
-    const lines = `${unfinished}${text}`.split("\n");
-    unfinished = lines.pop() ?? "";
-    for (const line of lines) if (line) receive(JSON.parse(line));
-  });
-
-  async function receive(event: PiEvent) {
+  onJsonLines<PiEvent>(child.stdout, async (event) => {
     events.push(event);
     if (!DIALOGS.has(event.method)) return;
     const answer = await onDialog(event);
     if (answer) write({ type: "extension_ui_response", id: event.id, ...answer });
-  }
+  });
 
   function whileRunning<T>(probe: () => T | undefined, what: string): Promise<T> {
     const probeOrFail = () => {

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { piCli } from "../../scripts/paths.js";
@@ -60,11 +60,13 @@ export function openTerminal(command: string[], options: Size & { cwd: string; e
   };
 }
 
-/** Pi's real terminal UI with a scripted model. Resolves once its footer is drawn. */
+/** Pi's real terminal UI with a scripted model. Resolves once every extension has started. */
 export async function startTerminal(options: PiOptions & Size = {}) {
   const { scratch, model, env } = await setUpPi(options);
-  const command = [process.execPath, piCli, ...(options.args ?? [])];
-  const terminal = openTerminal(command, { ...options, cwd: scratch.cwd, env });
-  await terminal.waitFor(/\bscript\b/);
+  // Pi draws its editor before it starts the extensions, so the screen cannot tell when a command will work.
+  const ready = join(scratch.root, `ready-${crypto.randomUUID()}`);
+  const command = [process.execPath, piCli, "-e", join(import.meta.dirname, "ready.ts"), ...(options.args ?? [])];
+  const terminal = openTerminal(command, { ...options, cwd: scratch.cwd, env: { ...env, READY_FILE: ready } });
+  await terminal.waitFor(() => existsSync(ready));
   return { ...scratch, ...terminal, scratch, model };
 }
