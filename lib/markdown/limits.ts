@@ -15,6 +15,7 @@ export const MAX_HIGHLIGHT_TOTAL_CHARS = 128 * 1024;
 
 export const MAX_DIAGRAM_CHARS = 8 * 1024;
 export const MAX_DIAGRAM_LINE_CHARS = 500;
+export const MAX_DIAGRAM_DEPTH = 6;
 /** Boxes, groups and arrows in one diagram. */
 export const MAX_DIAGRAM_PARTS = 150;
 export const MAX_DIAGRAM_TOTAL_PARTS = 600;

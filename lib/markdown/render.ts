@@ -1,5 +1,6 @@
 import type { Token } from "markdown-it";
 import { sanitizeLine } from "../format.ts";
+import { createIllustrator } from "./diagram/figure.ts";
 import { createHighlighter } from "./highlight.ts";
 import { codeBlock, escapeHtml, textOf } from "./html.ts";
 import { renderInline } from "./inline.ts";
@@ -33,6 +34,7 @@ export async function renderMarkdown(source: string): Promise<Rendered> {
 
 async function renderBlocks(tokens: Token[]): Promise<Omit<Rendered, "text">> {
   const highlight = createHighlighter();
+  const illustrate = createIllustrator();
   const idFor = createSlugger();
   const outline: Heading[] = [];
   let html = "";
@@ -41,7 +43,7 @@ async function renderBlocks(tokens: Token[]): Promise<Omit<Rendered, "text">> {
     if (token.type === "fence" || token.type === "code_block") {
       // Models also write "ts:src/a.ts" and "ts title=a.ts".
       const language = /[\w+#-]+/.exec(token.info)?.[0].toLowerCase() ?? "";
-      html += `${await highlight(token.content, language)}\n`;
+      html += `${await (language === "mermaid" ? illustrate(token.content) : highlight(token.content, language))}\n`;
     } else if (token.type === "heading_open") {
       const text = sanitizeLine(textOf(renderInline(tokens[index + 1]?.children ?? [], false)));
       const id = idFor(text);
