@@ -1,0 +1,186 @@
+import {
+  type AndOr,
+  type Assignment,
+  type Command,
+  type HereDoc,
+  type Pipeline,
+  parse,
+  type Redirect,
+  type Redirection,
+  type Statement,
+  type SyntaxNode,
+  type Word,
+} from "unbash";
+import { count } from "../format.ts";
+import { either, type Outcome, outcomeOf, staying } from "./directories.ts";
+import {
+  cite,
+  type Directories,
+  type ShellCommand,
+  type ShellRedirect,
+  type ShellScript,
+  type ShellWord,
+  Unclear,
+} from "./script.ts";
+import { expandWord } from "./words.ts";
+
+export type { ShellCommand, ShellRedirect, ShellScript, ShellWord } from "./script.ts";
+
+export const MAX_LENGTH = 32_768;
+export const MAX_COMMANDS = 200;
+export const MAX_WORDS = 4096;
+
+interface Walk {
+  script: ShellScript;
+  words: number;
+  inSubstitution: boolean;
+}
+
+/** Reports what a bash command runs and redirects to, or why that cannot be told. Never throws. */
+export function parseShell(source: string): ShellScript {
+  const script: ShellScript = { source, commands: [], redirects: [], background: false, unclear: undefined };
+  try {
+    if (source.length > MAX_LENGTH) throw tooLarge(MAX_LENGTH, "character");
+    if (/[^\P{Cc}\t\n]/u.test(source)) {
+      throw new Unclear("The command holds a control character. Remove it, or write it as an escape such as $'\\r'.");
+    }
+    visit(parse(source), ["."], { script, words: 0, inSubstitution: false });
+  } catch (error) {
+    script.unclear = error instanceof Unclear ? error.message : "The command could not be parsed. Simplify it.";
+  }
+  return script;
+}
+
+function visit(node: SyntaxNode, here: Directories, walk: Walk): Outcome {
+  switch (node.type) {
+    case "Script": {
+      const [error] = node.errors ?? [];
+      if (error) throw new Unclear(`The command is not valid bash: ${cite(error.message)}. Correct its syntax.`);
+      return visitSequence(node.commands, here, walk);
+    }
+    case "BraceGroup":
+      return visitSequence(node.body.commands, here, walk);
+    case "Subshell":
+      visitSequence(node.body.commands, here, walk);
+      return staying(here);
+    case "AndOr":
+      return visitAndOr(node, here, walk);
+    case "Pipeline":
+      return visitPipeline(node, here, walk);
+    case "Redirected": {
+      for (const redirect of node.redirects) visitRedirection(redirect, here, walk);
+      // A redirection that fails skips the command.
+      const { passed, failed } = visit(node.command, here, walk);
+      return { passed, failed: either(failed, here) };
+    }
+    case "Command":
+      return visitCommand(node, here, walk);
+    default:
+      throw notPlain(node, walk);
+  }
+}
+
+function visitSequence(statements: readonly Statement[], here: Directories, walk: Walk): Outcome {
+  let outcome = staying(here);
+  for (const statement of statements) {
+    const before = either(outcome.passed, outcome.failed);
+    const after = visit(statement.command, before, walk);
+    outcome = statement.background ? staying(before) : after;
+    if (statement.background) walk.script.background = true;
+  }
+  return outcome;
+}
+
+function visitAndOr(node: AndOr, here: Directories, walk: Walk): Outcome {
+  let outcome: Outcome = { passed: here, failed: [] };
+  for (const [index, command] of node.commands.entries()) {
+    const or = node.operators[index - 1] === "||";
+    const next = visit(command, or ? outcome.failed : outcome.passed, walk);
+    outcome = or
+      ? { passed: either(outcome.passed, next.passed), failed: next.failed }
+      : { passed: next.passed, failed: either(outcome.failed, next.failed) };
+  }
+  return outcome;
+}
+
+function visitPipeline(node: Pipeline, here: Directories, walk: Walk): Outcome {
+  const [only, ...rest] = node.commands.map((command) => visit(command, here, walk));
+  // Each part of a pipe has a shell of its own. A lone command after `!` or `time` does not.
+  return staying(only && rest.length === 0 ? either(only.passed, only.failed) : here);
+}
+
+function visitCommand(node: Command, here: Directories, walk: Walk): Outcome {
+  const assignments = node.prefix.flatMap((part) => (part.type === "Assignment" ? [assigned(part, here, walk)] : []));
+  const [name, ...args] = [...(node.name ? [node.name] : []), ...node.args].flatMap((word) => {
+    if (word.type === "Word") return wordsOf(word, here, walk);
+    // The argument of `export` and its kin.
+    const { name, value } = assigned(word, here, walk);
+    return [{ kind: value.kind, value: `${name}=${value.value}`, text: word.text }];
+  });
+  const command: ShellCommand = { name, args, assignments, directories: here };
+  if (name || assignments.length > 0) walk.script.commands.push(command);
+  if (walk.script.commands.length > MAX_COMMANDS) throw tooLarge(MAX_COMMANDS, "program call");
+  for (const redirect of node.redirects) visitRedirection(redirect, here, walk);
+  return outcomeOf(command);
+}
+
+function assigned(node: Assignment, here: Directories, walk: Walk): ShellCommand["assignments"][number] {
+  if (node.index || node.append || node.value.type !== "Word") throw notPlain(node, walk);
+  const [first] = wordsOf(node.value, here, walk);
+  // Braces stay as they are in an assignment.
+  const kind = first ? "unknown" : "literal";
+  return { name: node.name, value: first?.span ? first : { kind, value: "", text: node.value.text } };
+}
+
+function visitRedirection(node: Redirection, here: Directories, walk: Walk): void {
+  if (node.descriptor?.type === "FileDescriptorVariable") throw notPlain(node, walk);
+  if (node.type === "HereDoc") {
+    checkHereDoc(node, walk);
+    return;
+  }
+  const [target, ...extra] = node.target ? wordsOf(node.target, here, walk) : [];
+  if (!target || extra.length > 0) throw notPlain(node, walk);
+  if (node.type === "HereString") return;
+  walk.script.redirects.push({
+    kind: redirectKind(node, target),
+    descriptor: node.descriptor?.value ?? (node.operator.startsWith("<") ? 0 : 1),
+    target,
+    text: walk.script.source.slice(node.pos, node.end),
+    directories: here,
+  });
+}
+
+function redirectKind({ operator }: Redirect, target: ShellWord): ShellRedirect["kind"] {
+  const descriptor = target.kind === "literal" && /^(?:\d+|-)$/.test(target.value);
+  if (operator.endsWith("&") && descriptor) return "duplicate";
+  return operator === "<" ? "read" : "write";
+}
+
+/** A here-document is passed over only when it is plain text with a plain end. */
+function checkHereDoc({ delimiter, body, closing }: HereDoc, walk: Walk): void {
+  // Releases of bash disagree on where one ends inside a substitution.
+  const bounded = delimiter && closing && !walk.inSubstitution && /^(['"]?)\w+\1$/.test(delimiter.text);
+  if (bounded && (delimiter.quoted || !/[$`\\]/.test(body.text))) return;
+  throw new Unclear("The here-document may run commands. Use <<'EOF' with a closing EOF line, outside any $(…).");
+}
+
+function wordsOf(word: Word, here: Directories, walk: Walk): ShellWord[] {
+  const words = expandWord(word, (script) => {
+    const outer = walk.inSubstitution;
+    walk.inSubstitution = true;
+    visit(script, here, walk);
+    walk.inSubstitution = outer;
+  });
+  walk.words += Math.max(words.length, 1);
+  if (walk.words > MAX_WORDS) throw tooLarge(MAX_WORDS, "word");
+  return words;
+}
+
+function notPlain(node: SyntaxNode, walk: Walk): Unclear {
+  const text = cite(walk.script.source.slice(node.pos, node.end));
+  return new Unclear(`Only running ${text} would tell what it does. Use plain commands joined by |, &&, || or ;.`);
+}
+
+function tooLarge(limit: number, noun: string): Unclear {
+  return new Unclear(`The command has more than ${count(limit, noun)}. Split it into smaller commands.`);
+}
