@@ -46,7 +46,7 @@ export interface ShellScript {
   redirects: ShellRedirect[];
   /** Whether `&` leaves something running. */
   background: boolean;
-  /** Why the script may do more than the lists say, and what to write instead. */
+  /** Why the rest cannot be told, and what to write instead. When it is set, the lists are incomplete. */
   unclear: string | undefined;
 }
 

@@ -1,0 +1,135 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are shell commands
+
+/** By kind. Each leaves the fixture repository untouched. */
+export const SAMPLE_READERS = {
+  "git-log": [
+    "git log --oneline -10",
+    "git log -p --follow -n 2 -- src/a.ts",
+    "git log -S'sub' --since=2023-01-01 --stat main..feature",
+    "git reflog -5",
+  ],
+  "git-diff": ["git diff", "git diff main...feature -- src/", "git diff --name-status HEAD~2 HEAD"],
+  "git-inspect": [
+    "git status --porcelain=v1 -b",
+    "git show feature:src/a.ts",
+    "git blame -L 1,2 src/a.ts",
+    "git ls-files --others --exclude-standard",
+    "git grep -n -o -e TODO -e 'export' -- '*.ts'",
+    "git rev-parse --abbrev-ref @{u}",
+    "git describe --tags --always",
+  ],
+  "git-listing": [
+    "git branch",
+    "git branch --show-current",
+    "git branch --contains v1",
+    "git tag",
+    "git tag -l 'v*' --sort=-creatordate",
+    "git stash show -p stash@{0}",
+    "git remote -v",
+    "git worktree list",
+  ],
+  "git-config-read": ["git config --get remote.origin.url"],
+  "git-global-option": ["git -C src log --oneline -- a.ts", "git --no-pager diff --stat v1"],
+  "quoted-text": [
+    "git for-each-ref --format='%(refname:short) -> %(objectname:short)' refs/heads",
+    'grep -rn "=>" src',
+    "grep -F '`${add(' src/b.ts",
+    'grep -n "\\$5" README.md',
+  ],
+  reader: [
+    "ls -la",
+    'cat "my file.txt" my\\ file.txt',
+    "stat -c '%n %s' README.md; file src/a.ts; du -sh src",
+    "diff -u src/a.ts src/b.ts",
+  ],
+  "sed-print": ["sed -n '1,20p' src/a.ts", "sed -n '/show/,$p' src/b.ts"],
+  glob: ["head -n 5 src/{a,b}.ts"],
+  find: [
+    "find . -type f -name '*.ts' -not -path './.git/*'",
+    "find . -maxdepth 2 \\( -name '*.md' -o -name '*.json' \\) ! -empty",
+  ],
+  pipe: [
+    "git log --format='%an' | sort | uniq -c | sort -rn | head -5",
+    "cut -d: -f1 package.json | tr -d ' \"' | sort -u",
+    "sort -t o -k1,1 notes.txt | uniq -f 0",
+  ],
+  sequence: ["pwd; echo '--- status ---'; git status -s"],
+  "stderr-redirect": ["ls src missing 2>/dev/null | head", 'cat package.json 2>/dev/null && echo "found"'],
+  "multi-line": [
+    "git status --short\ngit log --oneline -3\nls src",
+    "git ls-files |\n  grep '\\.ts$' &&\n  echo done",
+    "# what changed; don't write > anything\ngit diff --stat",
+  ],
+};
+
+/** By kind. Each really changes the fixture repository. */
+export const SAMPLE_WRITERS = {
+  redirect: [
+    "echo more>>notes.txt",
+    "cat README.md >| notes.txt",
+    "git status &> out.txt",
+    "ls >&out.txt",
+    "> notes.txt cat README.md",
+    "git diff 2>/dev/null 1>out.txt",
+    "cat <<EOF > out.txt\nhello\nEOF",
+  ],
+  tee: ["git diff | tee out.patch"],
+  "sed-write": [
+    "sed -ni '1p' notes.txt",
+    "sed -n '1p' notes.txt --in-pl",
+    "sed -n -e 1p -e 's/apple/lime/w out.txt' notes.txt",
+  ],
+  "sed-exec": ["sed -n '1e touch out.txt' notes.txt", "echo 'w out.txt' | sed -n -f - notes.txt"],
+  "output-option": ["sort -o notes.txt notes.txt", "file -C -m .git/objects/info"],
+  "output-operand": ["uniq notes.txt out.txt", "uniq src/*.ts"],
+  "find-action": [
+    "find . -name untracked.txt -delete",
+    "find src -name a.ts -execdir touch out.txt \\;",
+    "find src -fprint out.txt",
+    "find src -fls out.txt",
+  ],
+  xargs: ["git ls-files --others | xargs rm"],
+  "git-output": ["git diff --output=out.patch", "git log -1 --output out.txt", "git blame --output=out.txt src/a.ts"],
+  "git-branch-write": ["git branch topic", "git branch --sort=refname topic", "git branch -m feature renamed"],
+  "git-tag-write": ["git tag v2", "git tag -d v1"],
+  "git-stash-write": ["git stash -m list"],
+  "git-config-write": ["git config user.name Other", "git remote -v add backup ./.git/origin.git"],
+  "git-other-write": [
+    "git reflog expire --expire=now --all",
+    "git worktree add list",
+    "git -C src --no-pager restore :/notes.txt",
+  ],
+  "git-config-injection": [
+    "git -c core.fsmonitor='touch out.txt; false' status",
+    "git -c core.pager='sed -i 1d' grep -O TODO",
+  ],
+  "runs-program": [
+    "git difftool -y -x 'touch out.txt; true'",
+    "git ls-remote --upload-pack='touch out.txt; git-upload-pack' origin",
+  ],
+  "abbreviated-option": ["sort --o=out.txt notes.txt", "git branch --del --force feature"],
+  "bundled-flags": ["sort -uoout.txt notes.txt", "git branch -vD feature"],
+  "env-prefix": ["GIT_EXTERNAL_DIFF='touch out.txt; true' git diff", 'GIT_TRACE="$PWD/out.txt" git status'],
+  substitution: [
+    'echo "result: $(git branch topic)"',
+    "ls `sed -i 1d notes.txt`",
+    "cat <<EOF\n'$(git branch topic)'\nEOF",
+    'echo "${missing:-$(git branch topic)}"',
+  ],
+  separator: [
+    "git status\ngit restore notes.txt",
+    "ls & git branch topic",
+    "cd src && ls; unlink a.ts",
+    "echo \\'; git branch topic; echo \\'",
+    "echo a#b; git branch topic",
+  ],
+  "hidden-option": [
+    'find . -name untracked.txt -del""ete',
+    "sort $'\\x2do' out.txt notes.txt",
+    "sort {-o,out.txt} notes.txt",
+    "git diff --out\\\nput=out.patch",
+  ],
+  wrapper: ["env git branch topic", "time git tag v2", "nice sed -i 1d notes.txt"],
+  compound: ['ls; for f in src/*.ts; do sed -i 1d "$f"; done'],
+  interpreter: ["echo 'git branch topic' | sh"],
+};
