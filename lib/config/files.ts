@@ -1,0 +1,50 @@
+import { join } from "node:path";
+import { messageOf } from "../format.ts";
+import { readText } from "../text-file.ts";
+
+const MAX_BYTES = 256 * 1024;
+/** Extensions that hold a boundary, which a project may not switch off. */
+const BOUNDARY_EXTENSIONS = ["plan", "guard", "worktree"];
+
+export interface SettingsFile {
+  path: string;
+  scope: "user" | "project";
+  values: Record<string, unknown>;
+  /** Why the file could not be read at all. */
+  problem?: string;
+}
+
+/** The person's settings, then the project's, as plain JSON. This runs at start-up, so it loads no schema. */
+export function readSettingsFiles(agentDir: string, cwd?: string): SettingsFile[] {
+  const user = read(join(agentDir, "belay.json"), "user");
+  return cwd === undefined ? [user] : [user, read(join(cwd, ".pi", "belay.json"), "project")];
+}
+
+export function mayDisable(scope: SettingsFile["scope"], extension: string): boolean {
+  return scope === "user" || !BOUNDARY_EXTENSIONS.includes(extension);
+}
+
+export function isDisabled(files: SettingsFile[], extension: string): boolean {
+  return files.some(
+    ({ scope, values }) =>
+      Array.isArray(values.disabled) && values.disabled.includes(extension) && mayDisable(scope, extension),
+  );
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function read(path: string, scope: SettingsFile["scope"]): SettingsFile {
+  try {
+    const text = readText(path, MAX_BYTES);
+    const values: unknown = text.trim() === "" ? {} : JSON.parse(text);
+    if (!isRecord(values)) throw new Error('it must hold one object, such as { "serve": { "port": 7400 } }');
+    return { path, scope, values };
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "ENOENT" || code === "ENOTDIR") return { path, scope, values: {} };
+    const problem = `${path} could not be read: ${messageOf(error)}. Until it is mended, boundary settings take their strictest values.`;
+    return { path, scope, values: {}, problem };
+  }
+}

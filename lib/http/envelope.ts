@@ -1,0 +1,122 @@
+import type { HttpBindings } from "@hono/node-server";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
+import type { z } from "zod";
+import { messageOf } from "../format.ts";
+import { isProblem, Problem } from "../problem.ts";
+import type { Grant, Mount } from "./mount.ts";
+
+export const MAX_BODY_BYTES = 1024 * 1024;
+const READS = ["GET", "HEAD"];
+const LOOPBACK_NAMES = ["127.0.0.1", "localhost", "[::1]"];
+const LOOPBACK_PEER = /^(::1$|(::ffff:)?127\.)/;
+
+/** What a mount's routes know about a request that passed the envelope. */
+export interface RouteEnv {
+  Bindings: HttpBindings & { grant: Grant; body: string; local: boolean };
+}
+
+/** One listener, as the envelope sees it. */
+export interface Door {
+  /** The one role whose tokens open anything here. */
+  role: Grant["role"];
+  /** Host names beside the loopback ones. */
+  hosts: readonly string[];
+  /** A tunnel's origin, which a page has even where the tunnel rewrites Host. */
+  publicOrigin?: string;
+  mounts(): Mount[];
+  asset(name: string): Promise<Response | undefined>;
+  /** Trades a single-use ticket for the path that it stands for. */
+  redeem(ticket: string): string | undefined;
+}
+
+const GONE = "This link is not valid, or its page has closed. Open the page again from Pi, or ask for a new link.";
+
+/** The checks that every request passes, in order, before any route runs. */
+export function envelope(door: Door): Hono<{ Bindings: HttpBindings }> {
+  const app = new Hono<{ Bindings: HttpBindings }>();
+  app.onError(answerError);
+  app.all("*", async (c) => {
+    const [, name = "", token = "", rest] = new URL(c.req.url).pathname.split("/");
+    const named = door.mounts().filter((mount) => mount.name === name);
+    const writes = !READS.includes(c.req.method);
+
+    const methods = name === "assets" || name === "open" ? READS : named[0]?.methods;
+    if (methods && !methods.includes(c.req.method)) {
+      c.header("Allow", methods.join(", "));
+      throw new Problem(405, `${c.req.method} is not allowed here.`);
+    }
+    const host = c.req.header("host")?.toLowerCase() ?? "";
+    if (![...LOOPBACK_NAMES, ...door.hosts].includes(host.replace(/:\d+$/, ""))) {
+      throw new Problem(403, "This host name is not served here. Behind a tunnel, set share.publicUrl.");
+    }
+    const origin = c.req.header("origin");
+    if (writes && origin !== undefined && origin !== `http://${host}` && origin !== door.publicOrigin) {
+      throw new Problem(403, "Another site may not write here. Behind a tunnel, set share.publicUrl.");
+    }
+    // Read before the token is checked, so that a slow upload cannot outlast its link's revocation.
+    const body = writes ? await readJsonText(c) : "";
+
+    if (name === "assets") return (await door.asset(token)) ?? gone();
+    if (name === "open") return c.redirect(door.redeem(token) ?? gone());
+    for (const mount of named) {
+      const grant = mount.grantFor(token);
+      if (grant?.role !== door.role) continue;
+      // Pages use relative URLs, which need the closing slash.
+      if (rest === undefined) return c.redirect(`/${name}/${token}/`, 308);
+      const local = door.role === "owner" && LOOPBACK_PEER.test(c.env.incoming.socket.remoteAddress ?? "");
+      return mount.app.fetch(c.req.raw, { ...c.env, grant, body, local });
+    }
+    return gone();
+  });
+  return app;
+}
+
+export const ownerOnly: MiddlewareHandler<RouteEnv> = async (c, next) => {
+  if (c.env.grant.role !== "owner" || !c.env.local) throw new Problem(403, "Only the owner can do this.");
+  await next();
+};
+
+/** The body of a write, checked against `schema`. */
+export function bodyOf<Schema extends z.ZodType>(c: Context<RouteEnv>, schema: Schema): z.output<Schema> {
+  let json: unknown;
+  try {
+    json = JSON.parse(c.env.body);
+  } catch {
+    throw new Problem(400, "The body is not valid JSON.");
+  }
+  const parsed = schema.safeParse(json);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  throw new Problem(400, issue?.path.length ? `${issue.path.join(".")}: ${issue.message}` : `${issue?.message}`);
+}
+
+/** A sentence for a person who followed a link, and `{ error, code }` for a program. */
+export function answerError(error: Error, c: Context): Response {
+  const status = isProblem(error) ? error.status : 500;
+  // An unexpected error may name the owner's files.
+  const message = isProblem(error) || c.env?.local ? messageOf(error) : "Pi could not do this. Its terminal says why.";
+  if (c.req.header("accept")?.includes("text/html")) return c.text(message, status);
+  return c.json({ error: message, code: isProblem(error) ? error.code : undefined }, status);
+}
+
+async function readJsonText(c: Context<{ Bindings: HttpBindings }>): Promise<string> {
+  if (!/^application\/json\s*(;|$)/i.test(c.req.header("content-type") ?? "")) {
+    throw new Problem(415, "Send the body as application/json.");
+  }
+  const chunks: Buffer[] = [];
+  let size = 0;
+  const check = (bytes: number): void => {
+    if (bytes > MAX_BODY_BYTES) throw new Problem(413, "The body is larger than 1 MiB.");
+  };
+  check(Number(c.req.header("content-length") ?? 0));
+  for await (const chunk of c.env.incoming.iterator({ destroyOnReturn: false })) {
+    size += chunk.length;
+    check(size);
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+function gone(): never {
+  throw new Problem(404, GONE, "gone");
+}

@@ -1,0 +1,65 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { messageOf } from "../format.ts";
+import { Problem } from "../problem.ts";
+import { type Door, envelope } from "./envelope.ts";
+
+const HEADERS = new Map([
+  [
+    "Content-Security-Policy",
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  ],
+  ["Referrer-Policy", "no-referrer"],
+  ["X-Content-Type-Options", "nosniff"],
+  ["Cross-Origin-Resource-Policy", "same-origin"],
+  ["Cache-Control", "no-store"],
+]);
+
+const MAX_CONNECTIONS = 1024;
+const LAST_ANSWER_MS = 1000;
+
+export interface Listener {
+  /** Such as `http://127.0.0.1:7400`. */
+  origin: string;
+  close(): void;
+}
+
+export function hostOf(address: string): string {
+  return address.includes(":") ? `[${address}]` : address;
+}
+
+/** Opens a socket with the envelope in front of it. `setting` names the port for the error message. */
+export async function listen(address: string, port: number, setting: string, door: Door): Promise<Listener> {
+  // Left alone, the adapter replaces Pi's own Request and Response.
+  const answer = getRequestListener(envelope(door).fetch, { overrideGlobalObjects: false });
+  const timeouts = { headersTimeout: 10_000, requestTimeout: 30_000, connectionsCheckingInterval: 2000 };
+  const server = createServer(timeouts, (request, response) => {
+    // Set here so that the adapter's own refusals carry them too.
+    response.setHeaders(HEADERS);
+    answer(request, response).catch(() => response.destroy());
+  });
+  server.maxConnections = MAX_CONNECTIONS;
+  try {
+    await once(server.listen(port, address), "listening");
+  } catch (error) {
+    const taken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
+    const why = taken ? "is taken by another program" : `cannot be opened (${messageOf(error)})`;
+    throw new Problem(
+      409,
+      `Port ${port} on ${address} ${why}. Change ${setting} in belay.json, or remove it to use any free port.`,
+    );
+  }
+  // A failed accept must not end Pi.
+  server.on("error", () => {});
+
+  return {
+    origin: `http://${hostOf(address)}:${(server.address() as AddressInfo).port}`,
+    close() {
+      server.close();
+      // The request that caused this still has to get its answer.
+      setTimeout(() => server.closeAllConnections(), LAST_ANSWER_MS).unref();
+    },
+  };
+}

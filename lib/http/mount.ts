@@ -1,0 +1,152 @@
+import { timingSafeEqual } from "node:crypto";
+import { Hono } from "hono";
+import { nanoid } from "nanoid";
+import { isProblem, Problem } from "../problem.ts";
+import { answerError, ownerOnly, type RouteEnv } from "./envelope.ts";
+import { type Page, pageHtml } from "./pages.ts";
+import { Streams } from "./streams.ts";
+
+export const OWNER = "owner";
+const LINGER_MS = 60_000;
+
+/** Whom a token stands for. */
+export interface Grant {
+  id: string;
+  role: "owner" | "reviewer";
+  token: string;
+}
+
+export interface MountOptions {
+  name: string;
+  methods: readonly string[];
+  page: Page;
+  /** Routes that every token may use. */
+  routes?: Hono<RouteEnv>;
+  ownerRoutes: Hono<RouteEnv>;
+  /** A tab came or went. */
+  onPresence?(): void;
+  onClose?(reason: string): void;
+}
+
+export interface MountHost {
+  origin: string;
+  report(error: Error): void;
+  release(mount: Mount): void;
+}
+
+/** 22 characters of nanoid's alphabet hold 132 bits. */
+export function newToken(): string {
+  return nanoid(22);
+}
+
+/** The unit of exposure: `/<name>/<token>/`, with its own tokens, methods and lifetime. */
+export class Mount {
+  readonly name: string;
+  readonly methods: readonly string[];
+  readonly page: Page;
+  readonly app: Hono<RouteEnv>;
+  readonly streams = new Streams(() => this.#presenceChanged());
+  /** The owner's URL. It goes to the person only: never to the model, a file or a command line. */
+  readonly url: string;
+
+  readonly #options: MountOptions;
+  readonly #host: MountHost;
+  readonly #grants = new Map<string, Grant>();
+  #closed = false;
+  #held = false;
+  #visited = false;
+  #linger: NodeJS.Timeout | undefined;
+
+  constructor(options: MountOptions, host: MountHost) {
+    this.#options = options;
+    this.#host = host;
+    this.name = options.name;
+    this.methods = options.methods;
+    this.page = options.page;
+    this.url = host.origin + this.grant(OWNER, "owner");
+
+    this.app = new Hono<RouteEnv>().basePath(`/${this.name}/:token`);
+    this.app.onError((error, c) => {
+      if (!isProblem(error)) host.report(error);
+      return answerError(error, c);
+    });
+    this.app.notFound((c) => answerError(new Problem(404, "There is no such route."), c));
+    this.app.use(async (c, next) => {
+      if (new URL(c.req.url).pathname !== `/${this.name}/${c.env.grant.token}/`) return next();
+      return c.html(pageHtml(this.name, this.page));
+    });
+    this.app.get("/events", (c) => this.streams.open(c));
+    if (options.routes) this.app.route("/", options.routes);
+    // Whatever was not opened to everyone above is the owner's.
+    this.app.use(ownerOnly).route("/", options.ownerRoutes);
+  }
+
+  get closed(): boolean {
+    return this.#closed;
+  }
+
+  get ownerPresent(): boolean {
+    return this.streams.count(OWNER) > 0;
+  }
+
+  /** Makes a token for `id` and returns its path. */
+  grant(id: string, role: Grant["role"]): string {
+    const token = newToken();
+    this.#grants.set(id, { id, role, token });
+    return `/${this.name}/${token}/`;
+  }
+
+  revoke(id: string, reason: string): void {
+    this.#grants.delete(id);
+    this.streams.end(reason, id);
+  }
+
+  grantFor(token: string): Grant | undefined {
+    const given = Buffer.from(token);
+    return [...this.#grants.values()].find(
+      (grant) => given.length === grant.token.length && timingSafeEqual(given, Buffer.from(grant.token)),
+    );
+  }
+
+  /** While held, the mount stays without the owner's tab. */
+  hold(held: boolean): void {
+    this.#held = held;
+    this.#watchOwner();
+  }
+
+  /** The URL has been given out again, so the wait for the owner's first tab starts anew. */
+  expectOwner(): void {
+    this.#visited = false;
+    this.#watchOwner();
+  }
+
+  /** Gives the mount back. Open pages are told `reason`. */
+  close(reason: string): void {
+    if (this.#closed) return;
+    this.#closed = true;
+    clearTimeout(this.#linger);
+    this.#grants.clear();
+    this.streams.end(reason);
+    this.#host.release(this);
+    this.#options.onClose?.(reason);
+  }
+
+  #presenceChanged(): void {
+    this.#watchOwner();
+    try {
+      this.#options.onPresence?.();
+    } catch (error) {
+      // This runs from a socket's event, where a throw would end Pi.
+      this.#host.report(error as Error);
+    }
+  }
+
+  /** A page that nobody has opened yet waits for ever: the owner may come hours later. */
+  #watchOwner(): void {
+    clearTimeout(this.#linger);
+    if (this.ownerPresent) this.#visited = true;
+    else if (this.#visited && !this.#held && !this.#closed) {
+      this.#linger = setTimeout(() => this.close("idle"), LINGER_MS).unref();
+    }
+  }
+}

@@ -1,0 +1,128 @@
+import type { Settings } from "../config/schema.ts";
+import { Problem } from "../problem.ts";
+import { serial } from "../serial.ts";
+import type { Door } from "./envelope.ts";
+import { hostOf, type Listener, listen } from "./listener.ts";
+import { Mount, type MountOptions, newToken } from "./mount.ts";
+import { Bundles } from "./pages.ts";
+import { ownAddress, Share } from "./share.ts";
+
+const TICKET_MS = 5 * 60_000;
+
+export interface ServerHost {
+  settings(): Promise<Settings>;
+  notify(message: string, level: "error"): void;
+}
+
+/** The one server. It binds 127.0.0.1 for its first mount and closes with its last. */
+export class Server {
+  readonly #host: ServerHost;
+  readonly #mounts = new Set<Mount>();
+  readonly #shares = new Map<Mount, Share>();
+  readonly #tickets = new Map<string, { mount: Mount; expires: number }>();
+  readonly #bundles = new Bundles();
+  #listener: Listener | undefined;
+  /** Opening a socket takes a moment, and two callers must not each open one. */
+  readonly #inTurn = serial();
+
+  constructor(host: ServerHost) {
+    this.#host = host;
+  }
+
+  mount(options: MountOptions): Promise<Mount> {
+    return this.#inTurn(async () => {
+      const port = (await this.#host.settings())["serve.port"];
+      const door = {
+        ...this.#door("owner", () => [...this.#mounts]),
+        redeem: (ticket: string) => this.#redeem(ticket),
+      };
+      this.#listener ??= await listen("127.0.0.1", port, "serve.port", door);
+      const mount = new Mount(options, {
+        origin: this.#listener.origin,
+        report: (error) => this.#host.notify(`The ${options.name} page failed: ${error.message}`, "error"),
+        release: () => this.#release(mount),
+      });
+      this.#mounts.add(mount);
+      return mount;
+    });
+  }
+
+  /** Opens the mount in the person's browser, unless a tab has it already. It never waits for the opener. */
+  async show(mount: Mount): Promise<void> {
+    mount.expectOwner();
+    if (mount.ownerPresent || !(await this.#host.settings())["serve.openBrowser"]) return;
+    // Other users can read a command line, so the opener gets a ticket that works once.
+    const ticket = newToken();
+    this.#tickets.set(ticket, { mount, expires: Date.now() + TICKET_MS });
+    const { default: open } = await import("open");
+    // The URL has been printed, so an absent or failing opener needs no word.
+    open(new URL(`/open/${ticket}`, mount.url).href).then(
+      (opener) => opener.on("error", () => {}),
+      () => {},
+    );
+  }
+
+  shareOf(mount: Mount): Share | undefined {
+    return this.#shares.get(mount);
+  }
+
+  /** Turns sharing on for `mount`, or returns the share that is on at that address. */
+  share(mount: Mount, typed: string): Promise<Share> {
+    return this.#inTurn(async () => {
+      const address = ownAddress(typed);
+      const current = this.#shares.get(mount);
+      if (current?.address === address) return current;
+      if (current)
+        throw new Problem(409, `This review is shared on ${current.address}. Stop sharing first to move it.`);
+
+      const settings = await this.#host.settings();
+      const tunnel = settings["share.publicUrl"] ? new URL(settings["share.publicUrl"]) : undefined;
+      const listener = await listen(address, settings["share.port"], "share.port", {
+        ...this.#door("reviewer", () => [mount]),
+        hosts: [hostOf(address), ...(tunnel ? [tunnel.hostname] : [])],
+        publicOrigin: tunnel?.origin,
+      });
+      if (mount.closed) {
+        listener.close();
+        throw new Problem(404, "This review has ended.");
+      }
+      const share = new Share(mount, address, listener, tunnel?.origin);
+      this.#shares.set(mount, share);
+      return share;
+    });
+  }
+
+  unshare(mount: Mount): void {
+    this.#shares.get(mount)?.stop();
+    this.#shares.delete(mount);
+  }
+
+  close(): Promise<void> {
+    return this.#inTurn(async () => {
+      for (const mount of this.#mounts) mount.close("shutdown");
+    });
+  }
+
+  #door(role: Door["role"], mounts: () => Mount[]): Door {
+    const asset = async (file: string): Promise<Response | undefined> => {
+      const mount = mounts().find(({ name }) => file.startsWith(`${name}.`));
+      return mount && this.#bundles.answer(mount.page, file.slice(mount.name.length + 1));
+    };
+    return { role, hosts: [], mounts, asset, redeem: () => undefined };
+  }
+
+  #redeem(ticket: string): string | undefined {
+    const found = this.#tickets.get(ticket);
+    this.#tickets.delete(ticket);
+    return found && found.expires > Date.now() ? new URL(found.mount.url).pathname : undefined;
+  }
+
+  #release(mount: Mount): void {
+    this.unshare(mount);
+    this.#mounts.delete(mount);
+    for (const [ticket, held] of this.#tickets) if (held.mount === mount) this.#tickets.delete(ticket);
+    if (this.#mounts.size > 0) return;
+    this.#listener?.close();
+    this.#listener = undefined;
+  }
+}

@@ -1,0 +1,36 @@
+import type { ExtensionAPI, ExtensionFactory, SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import type { Extension } from "./extension.ts";
+import type { Hub } from "./hub.ts";
+
+export interface Definition {
+  name: string;
+  /** For what Pi needs before a session exists: flags and message renderers. */
+  load?(pi: ExtensionAPI): void;
+  /** Runs when the session starts, by which time other packages' tools and commands can be seen. */
+  start(extension: Extension, event: SessionStartEvent): void | Promise<void>;
+}
+
+const HANDSHAKE = "belay:hub";
+
+/** Every entry loads its own copy of this file, so it holds the handshake and nothing more. */
+export function defineExtension(definition: Definition): ExtensionFactory {
+  return async (pi) => {
+    try {
+      const found: { hub?: Hub } = {};
+      pi.events.emit(HANDSHAKE, found);
+      if (!found.hub) {
+        const hub = new (await import("./hub.ts")).Hub();
+        pi.events.on(HANDSHAKE, (asking) => Object.assign(asking as object, { hub }));
+        found.hub = hub;
+      }
+      found.hub.add(pi, definition);
+    } catch (error) {
+      // A factory that throws would end Pi.
+      pi.on("session_start", (_event, ctx) => {
+        const message = `pi-belay's ${definition.name} extension failed to load: ${error}`;
+        if (ctx.hasUI) ctx.ui.notify(message, "error");
+        else console.error(message);
+      });
+    }
+  };
+}

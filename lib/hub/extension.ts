@@ -1,0 +1,102 @@
+import type { ExtensionAPI, ExtensionCommandContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import type { TUnsafe } from "typebox";
+import type { OwnTool } from "../policy/action.ts";
+import type { Hub } from "./hub.ts";
+
+/** A tool whose parameters are plain JSON Schema, which costs nothing to load. */
+export type PlainTool<Input> = Omit<ToolDefinition<TUnsafe<Input>>, "parameters"> & { parameters: object };
+
+export interface CommandDefinition {
+  description: string;
+  /** Each subcommand with what it does, for completion and `help`. An empty name is the bare command. */
+  usage: Record<string, string>;
+  run(argument: string, ctx: ExtensionCommandContext): Promise<void>;
+}
+
+export interface Command {
+  /** As the person types it: `/plan`, or `/belay-plan` where another package holds that. */
+  name: string;
+  /** Only a command may replace the session. This gets `work` a command's context from anywhere. */
+  withContext(work: (ctx: ExtensionCommandContext) => Promise<void>): void;
+}
+
+/** How one extension registers what it adds to Pi, without clashing with other packages. */
+export class Extension {
+  readonly pi: ExtensionAPI;
+  readonly hub: Hub;
+
+  constructor(pi: ExtensionAPI, hub: Hub) {
+    this.pi = pi;
+    this.hub = hub;
+  }
+
+  /** `describe` tells the gate what a call does. Returns false where another package holds the name. */
+  tool<Input>(tool: PlainTool<Input>, describe: OwnTool["describe"]): boolean {
+    const holder = (): string | undefined =>
+      this.pi.getAllTools().find(({ name }) => name === tool.name)?.sourceInfo.path;
+    const taken = holder();
+    if (taken) {
+      this.#tellOnce(
+        `${taken} already provides a "${tool.name}" tool, so pi-belay's is off. Remove that one to use it.`,
+      );
+      return false;
+    }
+    this.pi.registerTool({ ...tool, parameters: tool.parameters as TUnsafe<Input> });
+    const source = holder();
+    if (source) this.hub.tools.set(tool.name, { source, describe });
+    return true;
+  }
+
+  command(wanted: string, { description, usage, run }: CommandDefinition): Command {
+    const taken = this.pi.getCommands().some(({ name }) => name.split(":")[0] === wanted);
+    const name = taken ? `belay-${wanted}` : wanted;
+    if (taken) this.#tellOnce(`Another package has /${wanted}, so pi-belay's is /${name}.`);
+    const waiting = new Map<string, (ctx: ExtensionCommandContext) => Promise<void>>();
+    const forms = Object.entries({ ...usage, help: "show this" });
+
+    this.pi.registerCommand(name, {
+      description,
+      getArgumentCompletions: (typed) => {
+        const matches = forms
+          .map(([form, what]) => ({ value: form.replace(/ ?[[<].*/, ""), label: form, description: what }))
+          .filter(({ value }) => value.startsWith(typed) && value !== "");
+        // With a list open, Enter would pick from it instead of running what was typed in full.
+        return matches.length === 0 || matches.some(({ value }) => value === typed) ? null : matches;
+      },
+      handler: (argument, ctx) =>
+        this.hub.attempt(() => {
+          const work = waiting.get(argument);
+          if (work) return waiting.delete(argument) && work(ctx);
+          if (argument.trim() !== "help") return run(argument.trim(), ctx);
+          const width = Math.max(...forms.map(([form]) => form.length));
+          return this.hub.notify(forms.map(([form, what]) => `/${name} ${form.padEnd(width)}  ${what}`).join("\n"));
+        }),
+    });
+
+    return {
+      name: `/${name}`,
+      withContext: (work) => {
+        const ticket = crypto.randomUUID();
+        waiting.set(ticket, work);
+        // A package that registers the same name later makes Pi number both.
+        const ours = this.pi.getCommands().find((command) => command.description === description);
+        this.pi.sendUserMessage(`/${ours?.name ?? name} ${ticket}`, { expandPromptTemplates: true });
+      },
+    };
+  }
+
+  /** Sends `text` as the person's own prompt. Print mode exits when its caller returns, so there this awaits the run. */
+  async prompt(text: string): Promise<void> {
+    const { hasUI, model, modelRegistry } = this.hub.ctx;
+    // With no model to answer, Pi reports that and starts no run.
+    const waits = !hasUI && model !== undefined && modelRegistry.hasConfiguredAuth(model);
+    const settled = waits && new Promise<void>((resolve) => this.pi.on("agent_settled", () => resolve()));
+    this.pi.sendUserMessage(text, { deliverAs: "followUp" });
+    await settled;
+  }
+
+  #tellOnce(message: string): void {
+    if (!this.hub.kept.has(message)) this.hub.notify(message, "warning");
+    this.hub.kept.set(message, true);
+  }
+}

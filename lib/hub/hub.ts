@@ -1,0 +1,169 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { isDisabled, readSettingsFiles } from "../config/files.ts";
+import type { Settings } from "../config/schema.ts";
+import { messageOf, sanitizeLine, stripControlChars } from "../format.ts";
+import type { Root } from "../git.ts";
+import type { Server } from "../http/server.ts";
+import type { OwnTool } from "../policy/action.ts";
+import type { Rule } from "../policy/gate.ts";
+import { type Serial, serial } from "../serial.ts";
+import type { Schema, Store } from "../store.ts";
+import type { Definition } from "./define.ts";
+import { Extension } from "./extension.ts";
+import type { Offers } from "./offers.ts";
+
+type Level = "info" | "warning" | "error";
+
+const KEPT = Symbol.for("pi-belay.kept");
+const IDLE_CHECK_MS = 25;
+
+/** What the extensions of one Pi session share. Whatever costs anything is made on first use. */
+export class Hub {
+  readonly agentDir = getAgentDir();
+  readonly offers: Offers = {};
+  /** Each returns its rule while that is in force. With none in force the gate loads nothing. */
+  readonly rules: (() => Promise<Rule> | undefined)[] = [];
+  readonly tools = new Map<string, OwnTool>();
+
+  readonly #names = new Set<string>();
+  readonly #warned = new Set<string>();
+  readonly #status = new Map<string, string>();
+  readonly #closers: (() => unknown)[] = [];
+  #ctx: ExtensionContext | undefined;
+  #ended = false;
+
+  /** The live session. Pi exits on the use of a replaced one, so this throws first. */
+  get ctx(): ExtensionContext {
+    if (!this.#ctx || this.#ended) throw new Error("This Pi session has ended.");
+    return this.#ctx;
+  }
+
+  /** Outlives `/reload`, `/new` and `/fork`, which each make a new hub. */
+  get kept(): Map<string, unknown> {
+    const global = globalThis as { [KEPT]?: Map<string, unknown> };
+    global[KEPT] ??= new Map();
+    return global[KEPT];
+  }
+
+  add(pi: ExtensionAPI, definition: Definition): void {
+    const { name } = definition;
+    // A second copy of the pack would register its flags twice, which ends Pi.
+    if (this.#names.has(name) || isDisabled(readSettingsFiles(this.agentDir), name)) return;
+    this.#names.add(name);
+    definition.load?.(pi);
+    const stop = pi.on("session_start", async (event, ctx) => {
+      stop();
+      if (!this.#ctx) this.#begin(pi, ctx);
+      const files = readSettingsFiles(this.agentDir, ctx.cwd);
+      for (const { problem } of files) if (problem) this.warnOnce(problem);
+      if (isDisabled(files, name)) return;
+      await this.attempt(
+        () => definition.start(new Extension(pi, this), event),
+        `pi-belay's ${name} extension failed to start: `,
+      );
+    });
+  }
+
+  /** Runs one lazy import at a time: two at once with a common dependency can yield undefined exports. */
+  readonly load: Serial = serial();
+
+  /** Makes a value on first use and remembers it. After a failure the next call tries again. */
+  lazy<Value>(make: () => Promise<Value>): () => Promise<Value> {
+    let made: Promise<Value> | undefined;
+    return () => {
+      made ??= make().catch((error: unknown) => {
+        made = undefined;
+        throw error;
+      });
+      return made;
+    };
+  }
+
+  /** Read on every call, so a mended file takes effect without a restart. */
+  async settings(): Promise<Settings> {
+    const { resolveSettings } = await this.load(() => import("../config/resolve.ts"));
+    const extensions = readdirSync(join(import.meta.dirname, "..", "..", "extensions"));
+    const { settings, warnings } = resolveSettings(readSettingsFiles(this.agentDir, this.ctx.cwd), extensions);
+    for (const warning of warnings) this.warnOnce(warning);
+    return settings;
+  }
+
+  readonly root: () => Promise<Root> = this.lazy(async () =>
+    (await this.load(() => import("../git.ts"))).findRoot(this.ctx.cwd),
+  );
+
+  readonly server: () => Promise<Server> = this.lazy(async () => {
+    const server = new (await this.load(() => import("../http/server.ts"))).Server(this);
+    this.onEnd(() => server.close());
+    return server;
+  });
+
+  /** The repository's database, with `schema` up to date. It closes with the session. */
+  async openStore(schema: Schema): Promise<Store> {
+    const { Store } = await this.load(() => import("../store.ts"));
+    const file = join(this.agentDir, "belay", (await this.root()).repo, "state.db");
+    const store = Store.open(file, schema, (message) => this.notify(message, "warning"));
+    this.onEnd(() => store.close());
+    return store;
+  }
+
+  /** Closers run last to first, so a thing closes before what it was built on. */
+  onEnd(close: () => unknown): void {
+    if (this.#ended) void this.attempt(close);
+    else this.#closers.push(close);
+  }
+
+  /** Runs `work` once Pi is neither answering nor compacting. Not at all if the session ends first. */
+  whenIdle(work: () => unknown): void {
+    if (this.#ended) return;
+    // No one event marks the end of a run, a compaction and a branch summary.
+    if (this.ctx.isIdle()) void this.attempt(work);
+    else setTimeout(() => this.whenIdle(work), IDLE_CHECK_MS).unref();
+  }
+
+  /** Turns a failure into a notification, because an unhandled one ends Pi. */
+  async attempt(work: () => unknown, prefix = ""): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      this.notify(prefix + messageOf(error), "error");
+    }
+  }
+
+  notify(message: string, level: Level = "info"): void {
+    if (!this.#ctx || this.#ended) return;
+    if (this.#ctx.hasUI) this.#ctx.ui.notify(stripControlChars(message), level);
+    else console.error(stripControlChars(message));
+  }
+
+  warnOnce(message: string): void {
+    if (!this.#warned.has(message)) this.notify(message, "warning");
+    this.#warned.add(message);
+  }
+
+  /** Sets one extension's part of the pack's status line. */
+  setStatus(extension: string, text: string | undefined): void {
+    if (text === this.#status.get(extension)) return;
+    if (text) this.#status.set(extension, text);
+    else this.#status.delete(extension);
+    const line = sanitizeLine([...this.#status.values()].join(" · "));
+    const { ui, mode } = this.ctx;
+    ui.setStatus("belay", line && mode === "tui" ? ui.theme.fg("accent", line) : line || undefined);
+  }
+
+  #begin(pi: ExtensionAPI, ctx: ExtensionContext): void {
+    this.#ctx = ctx;
+    // Pi blocks a call whose handler throws, so a gate that cannot load is closed.
+    pi.on("tool_call", async (event) => {
+      const rules = await Promise.all(this.rules.flatMap((inForce) => inForce() ?? []));
+      if (rules.length === 0) return undefined;
+      return (await this.load(() => import("../policy/gate.ts"))).judgeCall(event, rules, pi, this);
+    });
+    pi.on("session_shutdown", async () => {
+      for (let close = this.#closers.pop(); close; close = this.#closers.pop()) await this.attempt(close);
+      this.#ended = true;
+    });
+  }
+}

@@ -1,0 +1,58 @@
+import { lstatSync, readlinkSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const UNICODE_SPACES = /[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g;
+const SEPARATORS = sep === "/" ? "/" : /[\\/]/;
+const MAX_LINKS = 40;
+
+/** The file that Pi's tools mean by `input`. Pi does not export its resolver, and a guard must agree with it. */
+export function resolveToolPath(input: string, cwd: string): string {
+  const path = input.replace(UNICODE_SPACES, " ").replace(/^@/, "");
+  if (path === "~" || path.startsWith("~/") || path.startsWith(`~${sep}`))
+    return resolve(join(homedir(), path.slice(1)));
+  return resolve(cwd, path.startsWith("file://") ? fileURLToPath(path) : path);
+}
+
+/**
+ * Where an absolute path leads once every symlink is followed. Unlike `realpath` it answers for paths that do not
+ * exist yet, and for dangling links, whose target a write would create. It throws when it cannot tell.
+ */
+export function realLocation(path: string): string {
+  let current = parse(path).root;
+  const pending = segments(path);
+  let links = 0;
+  for (let segment = pending.shift(); segment !== undefined; segment = pending.shift()) {
+    const next = segment === ".." ? dirname(current) : join(current, segment);
+    if (!isSymlink(next)) {
+      current = next;
+      continue;
+    }
+    if (++links > MAX_LINKS) throw new Error(`${path} goes through a loop of symbolic links.`);
+    const target = readlinkSync(next);
+    if (isAbsolute(target)) current = parse(target).root;
+    pending.unshift(...segments(target));
+  }
+  return current;
+}
+
+/** Whether `path` is `dir` or lies under it, by where both really lead. */
+export function contains(dir: string, path: string): boolean {
+  const way = relative(realLocation(dir), realLocation(path));
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+function segments(path: string): string[] {
+  return path.slice(parse(path).root.length).split(SEPARATORS);
+}
+
+function isSymlink(path: string): boolean {
+  try {
+    return lstatSync(path).isSymbolicLink();
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "ENOENT" || code === "ENOTDIR") return false;
+    throw error;
+  }
+}

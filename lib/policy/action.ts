@@ -1,0 +1,65 @@
+import type { ToolInfo } from "@earendil-works/pi-coding-agent";
+import { realLocation, resolveToolPath } from "../path.ts";
+import { parseShell, type ShellScript } from "../shell/parse.ts";
+
+/** What a call does, whichever tool does it. Paths are absolute, with symlinks followed. */
+export type Effect =
+  | { kind: "read"; paths: string[] }
+  | { kind: "write"; paths: string[] }
+  | { kind: "run"; script: ShellScript }
+  /** Writes the plan file, or works on its review. */
+  | { kind: "plan" }
+  /** Only reaches other tools, and each of those calls is judged by itself. */
+  | { kind: "dispatch" }
+  /** Another package's tool, of which only its author's word is known. */
+  | { kind: "foreign"; readOnlyHint: boolean };
+
+export type Action = Effect & { tool: string };
+
+export interface OwnTool {
+  /** Where Pi says the tool comes from. A name alone proves nothing. */
+  source: string;
+  describe(input: Record<string, unknown>): Effect;
+}
+
+export interface Surroundings {
+  cwd: string;
+  planFile: string | undefined;
+  ownTools: ReadonlyMap<string, OwnTool>;
+}
+
+type Describe = (input: Record<string, unknown>, around: Surroundings) => Effect;
+
+const pathOf = (input: Record<string, unknown>, cwd: string): string =>
+  realLocation(resolveToolPath(String(input.path ?? "."), cwd));
+
+const reads: Describe = (input, { cwd }) => ({ kind: "read", paths: [pathOf(input, cwd)] });
+const writes: Describe = (input, { cwd }) => ({ kind: "write", paths: [pathOf(input, cwd)] });
+
+/** Pi's own tools, by source path: MCP tools are `builtin` too, and a package may take over a name. */
+const BUILT_IN: Readonly<Record<string, Describe>> = {
+  "builtin:read": reads,
+  "builtin:grep": reads,
+  "builtin:find": reads,
+  "builtin:ls": reads,
+  "builtin:write": writes,
+  // The plan file's own path is not resolved, so a symlink put in its place does not match.
+  "builtin:edit": (input, around) =>
+    pathOf(input, around.cwd) === around.planFile ? { kind: "plan" } : writes(input, around),
+  "builtin:bash": (input) => ({ kind: "run", script: parseShell(String(input.command)) }),
+  "builtin:codemode": () => ({ kind: "dispatch" }),
+  "builtin:tool-search": () => ({ kind: "dispatch" }),
+};
+
+export function describeCall(
+  tool: string,
+  input: Record<string, unknown>,
+  info: ToolInfo | undefined,
+  around: Surroundings,
+): Action {
+  const source = info?.sourceInfo.path ?? "";
+  const own = around.ownTools.get(tool);
+  if (own?.source === source) return { tool, ...own.describe(input) };
+  const effect = BUILT_IN[source]?.(input, around);
+  return { tool, ...(effect ?? { kind: "foreign", readOnlyHint: info?.annotations?.readOnlyHint === true }) };
+}

@@ -1,0 +1,117 @@
+import { closeSync, existsSync, mkdirSync, openSync, renameSync } from "node:fs";
+import { dirname } from "node:path";
+import { DatabaseSync, type SQLInputValue } from "node:sqlite";
+import { messageOf } from "./format.ts";
+import { Problem } from "./problem.ts";
+
+/** The layout of the file itself, kept in `user_version`. Each schema inside it has a version of its own. */
+const FORMAT = 1;
+const SQLITE_CORRUPT = 11;
+const SQLITE_NOTADB = 26;
+
+/** One extension's tables. Migration n takes them from version n - 1 to n; a released one is never edited. */
+export interface Schema {
+  name: string;
+  migrations: readonly string[];
+}
+
+/** A SQLite database that many Pi processes write. What a call has returned from survives `kill -9`. */
+export class Store {
+  readonly #db: DatabaseSync;
+
+  /** A damaged file is set aside and `warn` is told where. One from a newer release is refused untouched. */
+  static open(file: string, schema: Schema, warn: (message: string) => void): Store {
+    try {
+      return new Store(file, schema);
+    } catch (error) {
+      if (!isDamage(error)) throw error;
+      const aside = `${file}.damaged-${Date.now()}`;
+      for (const suffix of ["-wal", "-shm", ""]) {
+        if (existsSync(file + suffix)) renameSync(file + suffix, aside + suffix);
+      }
+      warn(`${file} is damaged (${messageOf(error)}). It was kept as ${aside}, and a new one was started.`);
+      return new Store(file, schema);
+    }
+  }
+
+  private constructor(file: string, schema: Schema) {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    // SQLite gives its side files the mode of this one. Only a new file is opened here: closing any descriptor
+    // of a file drops the locks that this process holds on it.
+    if (!existsSync(file)) closeSync(openSync(file, "a", 0o600));
+    this.#db = new DatabaseSync(file, { timeout: 5000 });
+    try {
+      const version = this.#version(file, schema);
+      const check = this.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
+      if (check !== "ok") throw Object.assign(new Error("it failed SQLite's check"), { errcode: SQLITE_CORRUPT });
+      this.#db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+      // The version is read again under the lock, since another process may be migrating too.
+      if (version < schema.migrations.length)
+        this.transaction(() => this.#migrate(schema, this.#version(file, schema)));
+    } catch (error) {
+      this.#db.close();
+      throw error;
+    }
+  }
+
+  all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
+    return this.#db.prepare(sql).all(...values) as Row[];
+  }
+
+  get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
+    return this.#db.prepare(sql).get(...values) as Row | undefined;
+  }
+
+  /** Returns how many rows changed. */
+  run(sql: string, ...values: SQLInputValue[]): number {
+    return Number(this.#db.prepare(sql).run(...values).changes);
+  }
+
+  /** Takes the write lock first, so what `work` reads cannot change under it. An inner call joins the outer one. */
+  transaction<Result>(work: () => Result): Result {
+    if (this.#db.isTransaction) return work();
+    this.#db.exec("BEGIN IMMEDIATE");
+    try {
+      const result = work();
+      this.#db.exec("COMMIT");
+      return result;
+    } catch (error) {
+      if (this.#db.isTransaction) this.#db.exec("ROLLBACK");
+      throw error;
+    }
+  }
+
+  close(): void {
+    if (this.#db.isOpen) this.#db.close();
+  }
+
+  #version(file: string, schema: Schema): number {
+    const format = this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
+    const row =
+      format === FORMAT
+        ? this.get<{ version: number }>("SELECT version FROM schemas WHERE name = ?", schema.name)
+        : undefined;
+    const version = row?.version ?? 0;
+    if (format > FORMAT || version > schema.migrations.length) {
+      throw new Problem(
+        409,
+        `${file} was written by a newer pi-belay and was left untouched. Update the pack: pi update --extensions`,
+      );
+    }
+    return version;
+  }
+
+  #migrate(schema: Schema, from: number): void {
+    this.#db.exec(`
+      CREATE TABLE IF NOT EXISTS schemas (name TEXT PRIMARY KEY, version INTEGER NOT NULL) STRICT;
+      PRAGMA user_version = ${FORMAT}`);
+    for (const migration of schema.migrations.slice(from)) this.#db.exec(migration);
+    this.run("INSERT OR REPLACE INTO schemas VALUES (?, ?)", schema.name, schema.migrations.length);
+  }
+}
+
+function isDamage(error: unknown): boolean {
+  // The low byte of an extended result code is the primary one.
+  const code = ((error as { errcode?: number }).errcode ?? 0) & 0xff;
+  return code === SQLITE_CORRUPT || code === SQLITE_NOTADB;
+}
