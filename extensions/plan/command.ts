@@ -1,0 +1,166 @@
+import { renderUnicodeCompact } from "uqr";
+import { count, messageOf, sanitizeLine } from "../../lib/format.ts";
+import { ownAddress, shareAddresses } from "../../lib/http/share.ts";
+import { Problem } from "../../lib/problem.ts";
+import type { Desk } from "./desk.ts";
+import type { Mode } from "./mode.ts";
+import type { Review } from "./review/review.ts";
+
+type Subcommand = (mode: Mode, desk: Desk) => Promise<void> | void;
+
+/** An address has a dot or a colon, so `/plan share state` is a request. */
+const SHARE = /^share(?:\s+(localhost|\S*[.:]\S*))?$/;
+const LISTED_PLANS = 12;
+
+const decisions = ({ hub }: Mode): Promise<typeof import("./decisions.ts")> => hub.load(() => import("./decisions.ts"));
+
+const SUBCOMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, Subcommand>([
+  ["review", (mode, desk) => open(mode, desk, latest(mode, desk))],
+  ["list", list],
+  ["approve", async (mode, desk) => (await decisions(mode)).approve(mode, undecided(mode, desk), {})],
+  [
+    "approve fresh",
+    async (mode, desk) => (await decisions(mode)).approve(mode, undecided(mode, desk), { clearContext: true }),
+  ],
+  ["changes", askForChanges],
+  ["cancel", async (mode, desk) => (await decisions(mode)).cancel(mode, undecided(mode, desk))],
+  [
+    "unshare",
+    ({ hub }, desk) =>
+      hub.notify(desk.stopSharing() ? "Sharing is off, and every link is revoked." : "Nothing is shared."),
+  ],
+]);
+
+/** A subcommand has to be the whole argument. Anything else is a request to plan. */
+export async function runCommand(argument: string, mode: Mode, desk: () => Promise<Desk>): Promise<void> {
+  if (argument === "") return mode.toggle();
+  if (argument === "done") return mode.update({ work: undefined });
+  const subcommand = SUBCOMMANDS.get(argument);
+  if (subcommand) return subcommand(mode, await desk());
+  const sharing = SHARE.exec(argument);
+  if (sharing) return share(mode, await desk(), sharing[1]);
+  mode.enter(true);
+  await mode.extension.prompt(argument);
+}
+
+/** The plan in view or, in a conversation that has none, the repository's newest. */
+function latest(mode: Mode, desk: Desk): Review {
+  const id = desk.inView()?.id ?? desk.plans.list()[0]?.id;
+  if (!id) throw new Problem(404, `There is no plan here yet. Start one with ${mode.command.name} <request>.`);
+  return desk.review(id);
+}
+
+/** Never a plan that the person has not been shown in this conversation. */
+function undecided({ command }: Mode, desk: Desk): Review {
+  const review = desk.inView();
+  const status = review?.plan.status;
+  if (review && (review.mount || status === "pending" || status === "changes-requested")) return review;
+  throw new Problem(
+    409,
+    `No plan is waiting for a decision. ${command.name} review or ${command.name} list opens one.`,
+  );
+}
+
+async function open(mode: Mode, desk: Desk, review: Review): Promise<void> {
+  const remark = await catchUp(review);
+  const url = await desk.show(review);
+  mode.hub.notify(`Review "${review.plan.title}" (revision ${review.revision().number}):\n${url}${remark}`);
+}
+
+/** Takes a draft, or an edit made by hand, into the review. Returns what the person should know of that. */
+async function catchUp(review: Review): Promise<string> {
+  const { status } = review.plan;
+  if (status === "draft") {
+    await review.submitFile();
+    return "";
+  }
+  try {
+    if (!review.fileDiffers()) return "";
+    await review.submitFile();
+    return "\nThe plan file had changed, so this is a new revision.";
+  } catch (error) {
+    return `\n${messageOf(error)} This is the last revision that was submitted.`;
+  }
+}
+
+async function list(mode: Mode, desk: Desk): Promise<void> {
+  const { hub, command } = mode;
+  const plans = desk.plans.list();
+  if (plans.length === 0)
+    return hub.notify(`This repository has no plans yet. Start one with ${command.name} <request>.`);
+  const rows = plans.map(({ title, status, updatedAt }, index) => {
+    const state = status === "pending" ? "in review" : status.replace("-", " ");
+    return `${index + 1}. ${sanitizeLine(title, 44)} · ${state} · ${new Date(updatedAt).toLocaleDateString("sv")}`;
+  });
+  if (!hub.ctx.hasUI) return hub.notify(plans.map(({ file }, index) => `${rows[index]}\n   ${file}`).join("\n"));
+
+  // Pi's list does not scroll, so a long one comes in pages.
+  for (let from = 0; from < rows.length; from += LISTED_PLANS) {
+    const older = rows.length > from + LISTED_PLANS ? ["Older plans…"] : [];
+    const picked = await hub.ctx.ui.select("Open a plan", [...rows.slice(from, from + LISTED_PLANS), ...older]);
+    if (picked === undefined) return;
+    const plan = plans[rows.indexOf(picked)];
+    if (plan) return open(mode, desk, desk.review(plan.id));
+  }
+}
+
+async function askForChanges(mode: Mode, desk: Desk): Promise<void> {
+  const review = undecided(mode, desk);
+  const { ui } = mode.hub.ctx;
+  const { openComments, requestChanges } = await decisions(mode);
+  const shown = await review.shown();
+  const open = openComments(review.comments.list().map((comment) => review.view(comment, shown)));
+  const unsent = open.filter(({ sent, role }) => !sent && role !== "agent");
+  const own = unsent.filter(({ role }) => role === "owner");
+
+  let chosen = unsent;
+  if (unsent.length > own.length) {
+    const all = `All ${count(unsent.length, "new comment")}, with ${unsent.length - own.length} from colleagues`;
+    const picked = await ui.select("Which comments go to the agent?", [all, `Only mine (${own.length})`]);
+    if (picked === undefined) return;
+    if (picked !== all) chosen = own;
+  }
+  const note = await ui.editor(
+    chosen.length > 0 ? `A note to go with ${count(chosen.length, "comment")} (optional)` : "What should change?",
+  );
+  if (note === undefined) return;
+  await requestChanges(mode, review, { note: note.trim(), comments: chosen.map(({ id }) => id) });
+}
+
+async function share(mode: Mode, desk: Desk, typed: string | undefined): Promise<void> {
+  const { hub, command } = mode;
+  const given = typed && ownAddress(typed);
+  const review = latest(mode, desk);
+  await catchUp(review);
+  const { sharing } = await desk.serve(review);
+  const before = await sharing.view();
+  const address = given ?? before.address ?? (await pickAddress(mode, before.publicUrl));
+  if (!address) return;
+
+  const { url } = await sharing.link(address);
+  const { listensOn, publicUrl, addresses } = await sharing.view();
+  const reach = publicUrl
+    ? `Point the tunnel at ${listensOn}.`
+    : addresses.some((one) => one.address === address && one.loopback)
+      ? "It works on this machine only, or through a tunnel (see share.publicUrl)."
+      : "";
+  const lines = [
+    `A link to "${review.plan.title}" for one reviewer, who can read and comment:`,
+    url,
+    renderUnicodeCompact(url, { border: 2 }),
+    url.startsWith("http:")
+      ? "It is unencrypted HTTP: anyone on the network path can read the plan and use the link."
+      : "",
+    reach,
+    `${command.name} share makes another; ${command.name} unshare revokes all.`,
+  ];
+  hub.notify(lines.filter(Boolean).join("\n"));
+}
+
+async function pickAddress({ hub }: Mode, publicUrl: string | null): Promise<string | undefined> {
+  if (publicUrl) return "127.0.0.1";
+  const options = shareAddresses().map(
+    ({ address, label, loopback }) => `${address}  (${loopback ? "this machine, or a tunnel" : label})`,
+  );
+  return (await hub.ctx.ui.select("Share on which address?", options))?.split(" ")[0];
+}

@@ -1,0 +1,73 @@
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { Told } from "./guidance.ts";
+import { type Mode, type PlanState, STATE_ENTRY } from "./mode.ts";
+import { DECISION } from "./terminal.ts";
+
+export interface Decision {
+  kind: "approved" | "changes" | "cancelled";
+  /** One line for the person. */
+  summary: string;
+  /** The message for the model. */
+  content: string;
+  /** What changes at the moment that the model is told. */
+  state: Partial<PlanState>;
+  /** Start a conversation that holds only this message. */
+  fresh?: boolean;
+}
+
+/**
+ * Hands a decision to the agent once it is idle. Pi's own queue would lose it on Escape, and would let an approval
+ * lift the read-only rule in the middle of a run that has not heard of it.
+ */
+export function deliver(mode: Mode, decision: Decision): void {
+  const { hub } = mode;
+  if (hub.ctx.isIdle() && !mode.state.waiting) {
+    send(mode, decision);
+    return;
+  }
+  mode.update({ waiting: [...(mode.state.waiting ?? []), decision] });
+  hub.notify(`${decision.summary}. The agent gets this when its turn ends.`);
+  hub.whenIdle(() => {
+    const [next, ...rest] = mode.state.waiting ?? [];
+    if (!next) return;
+    mode.update({ waiting: rest.length > 0 ? rest : undefined });
+    send(mode, next);
+  });
+}
+
+/** For decisions that were still waiting when Pi last stopped. Resuming a session should not set the agent off. */
+export function deliverLeftOver(mode: Mode): void {
+  for (const decision of mode.state.waiting ?? []) {
+    mode.update({ ...decision.state, waiting: undefined });
+    mode.pi.sendMessage(messageOf(decision));
+  }
+  mode.hub.notify("Your last decision had not reached the agent. It has it now: tell it to go on.");
+}
+
+function send(mode: Mode, decision: Decision): void {
+  const { pi, hub } = mode;
+  const message = messageOf(decision);
+  mode.update(decision.state);
+  if (!decision.fresh) {
+    pi.sendMessage(message, { triggerTurn: decision.kind !== "cancelled" });
+    if (decision.kind === "cancelled" && mode.state.planning) {
+      hub.notify(`Plan mode is still on; ${mode.command.name} leaves it. The plan and its comments are kept.`);
+    }
+    return;
+  }
+  mode.command.withContext(async (ctx) => {
+    const { cancelled } = await ctx.newSession({
+      parentSession: ctx.sessionManager.getSessionFile(),
+      setup: async (session) => void session.appendCustomEntry(STATE_ENTRY, decision.state),
+      withSession: (next) => next.sendMessage(message, { triggerTurn: true }),
+    });
+    if (!cancelled) return;
+    hub.notify("Another extension stopped the new conversation, so the work starts in this one.", "warning");
+    pi.sendMessage(message, { triggerTurn: true });
+  });
+}
+
+function messageOf({ kind, content, summary }: Decision): Parameters<ExtensionAPI["sendMessage"]>[0] {
+  const told: Partial<Told> = kind === "approved" ? { told: "working" } : {};
+  return { customType: DECISION, content, display: true, details: { summary, ...told } };
+}

@@ -1,0 +1,80 @@
+import { defineExtension } from "../../lib/hub/define.ts";
+import { Mode } from "./mode.ts";
+import { DECISION, renderDecision, renderPlanCall } from "./terminal.ts";
+import type { PlanArguments } from "./tool.ts";
+
+const FLAG = "belay-plan";
+
+export default defineExtension({
+  name: "plan",
+
+  load(pi) {
+    pi.registerFlag(FLAG, { type: "boolean", description: "Start in plan mode (read-only)" });
+    pi.registerMessageRenderer(DECISION, renderDecision);
+  },
+
+  async start(extension, event) {
+    const { pi, hub } = extension;
+
+    const command = extension.command("plan", {
+      description: "Plan read-only, then review the plan in a browser",
+      usage: {
+        "": "turn plan mode on or off (also Ctrl+Alt+L)",
+        "<request>": "plan this",
+        review: "open the review page",
+        list: "pick one of this repository's plans",
+        approve: "approve the plan and start the work",
+        "approve fresh": "the same, in a new conversation that holds only the plan",
+        changes: "ask for changes",
+        cancel: "end the review without approving",
+        "share [address]": "make a link for one reviewer",
+        unshare: "stop sharing and revoke every link",
+        done: "put the progress widget away",
+      },
+      run: async (argument) => (await hub.load(() => import("./command.ts"))).runCommand(argument, mode, desk),
+    });
+    const mode = new Mode(extension, command);
+    const desk = hub.lazy(async () => (await hub.load(() => import("./desk.ts"))).Desk.open(mode));
+
+    mode.hasTool = extension.tool<PlanArguments>(
+      {
+        name: "plan",
+        label: "Plan",
+        description:
+          "Plan large or risky work for the user to review. enter: start read-only plan mode. write: save the whole plan as Markdown. submit: send it for review; ends your turn. reply: answer a review thread. step: mark a step of the approved plan.",
+        parameters: {
+          type: "object",
+          required: ["action"],
+          properties: {
+            action: { type: "string", enum: ["enter", "write", "submit", "reply", "step"] },
+            content: { type: "string" },
+            comment: { type: "string", description: "Thread id" },
+            text: { type: "string" },
+            step: { type: "integer" },
+            status: { type: "string", enum: ["todo", "doing", "done", "skipped"] },
+          },
+        },
+        // Calls after `enter` in one reply must be judged in plan mode, and `submit` must see the `write` before it.
+        executionMode: "sequential",
+        renderCall: renderPlanCall,
+        execute: async (id, input) => (await hub.load(() => import("./tool.ts"))).runTool(id, input, mode, desk),
+      },
+      () => ({ kind: "plan" }),
+    );
+
+    pi.registerShortcut("ctrl+alt+l", {
+      description: "Toggle plan mode",
+      handler: () => hub.attempt(() => mode.toggle()),
+    });
+
+    hub.offers.plan = { file: () => mode.state.plan?.file };
+    hub.rules.push(() =>
+      mode.state.planning ? hub.load(() => import("./rule.ts")).then((m) => m.planModeRule(mode)) : undefined,
+    );
+
+    await mode.restore(event);
+    if (event.reason === "startup" && pi.getFlag(FLAG)) {
+      (await hub.load(() => import("./start-flag.ts"))).startInPlanMode(FLAG, mode);
+    }
+  },
+});

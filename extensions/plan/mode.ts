@@ -1,0 +1,125 @@
+import type { ExtensionAPI, SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import type { Command, Extension } from "../../lib/hub/extension.ts";
+import type { Hub } from "../../lib/hub/hub.ts";
+import type { Decision } from "./delivery.ts";
+import type { Status } from "./review/view.ts";
+import type { Work } from "./steps.ts";
+import { progressLines } from "./terminal.ts";
+
+export const STATE_ENTRY = "belay-plan";
+const FORKED = "plan.forked";
+
+/** Kept in the Pi session, one whole copy per change, so that it follows resume, compaction and `/reload`. */
+export interface PlanState {
+  planning: boolean;
+  /** The plan that this conversation is about. */
+  plan?: { id: string; file: string; status: Status };
+  /** The approved plan's steps. */
+  work?: Work;
+  /** Decisions that were taken while the agent was busy. */
+  waiting?: Decision[];
+}
+
+const NEVER_PLANNED: PlanState = { planning: false };
+
+/** Plan mode: whether it is on, and what the terminal shows of it. */
+export class Mode {
+  readonly extension: Extension;
+  readonly pi: ExtensionAPI;
+  readonly hub: Hub;
+  readonly command: Command;
+  /** False where another package holds the `plan` tool. */
+  hasTool = false;
+  #state = NEVER_PLANNED;
+  #hasWidget = false;
+
+  constructor(extension: Extension, command: Command) {
+    this.extension = extension;
+    this.pi = extension.pi;
+    this.hub = extension.hub;
+    this.command = command;
+  }
+
+  get state(): PlanState {
+    return this.#state;
+  }
+
+  update(change: Partial<PlanState>): void {
+    this.#state = { ...this.#state, ...change };
+    this.pi.appendEntry(STATE_ENTRY, this.#state);
+    this.#paint();
+  }
+
+  /** An unfinished plan is taken up again, unless this is a new request from outside plan mode. */
+  enter(newRequest = false): void {
+    const { planning, plan } = this.#state;
+    const finished = plan?.status === "approved" || plan?.status === "cancelled";
+    const anew = planning ? newRequest && finished : newRequest || finished;
+    this.update({ planning: true, plan: anew ? undefined : plan });
+  }
+
+  toggle(): void {
+    if (this.#state.planning) {
+      this.update({ planning: false });
+      this.hub.notify("Plan mode is off. The agent can change files again.");
+    } else {
+      this.enter();
+      this.hub.notify(
+        `Plan mode is on: the agent can look but not change. Say what to plan; ${this.command.name} leaves it.`,
+      );
+    }
+  }
+
+  /** Reads the state from the session, and follows the session from then on. */
+  async restore(event: SessionStartEvent): Promise<void> {
+    const { pi, hub } = this;
+    const forked = hub.kept.get(FORKED) as PlanState | undefined;
+    hub.kept.delete(FORKED);
+    if (forked) this.#moveFrom(forked);
+    else this.#state = this.#saved();
+    this.#paint();
+
+    pi.on("session_tree", () => this.#moveFrom(this.#state));
+    pi.on("session_shutdown", ({ reason }) => void (reason === "fork" && hub.kept.set(FORKED, this.#state)));
+    pi.on("before_agent_start", async () => ({ message: await this.#reminder() }));
+    // A compaction in the middle of a run has no before_agent_start after it.
+    pi.on("session_compact", async () => {
+      const reminder = await this.#reminder();
+      if (reminder) pi.sendMessage(reminder, { triggerTurn: false });
+    });
+
+    if (this.#state.waiting?.length) (await hub.load(() => import("./delivery.ts"))).deliverLeftOver(this);
+    else if (this.#state.plan?.status === "pending" && event.reason !== "new") {
+      hub.notify(`A plan is waiting for your review. Open it with ${this.command.name} review.`);
+    }
+  }
+
+  async #reminder(): Promise<Parameters<ExtensionAPI["sendMessage"]>[0] | undefined> {
+    // A conversation that never planned loads nothing.
+    if (this.#state === NEVER_PLANNED) return undefined;
+    return (await this.hub.load(() => import("./guidance.ts"))).reminder(this);
+  }
+
+  /** Going back to before plan mode began is not leaving it. */
+  #moveFrom(before: PlanState): void {
+    this.#state = this.#saved();
+    if (before.planning) this.update(before);
+    else if (this.#state.waiting) this.update({ waiting: undefined });
+    else this.#paint();
+  }
+
+  #saved(): PlanState {
+    const entries = this.hub.ctx.sessionManager.getBranch();
+    const entry = entries.findLast((one) => one.type === "custom" && one.customType === STATE_ENTRY);
+    return entry?.type === "custom" ? (entry.data as PlanState) : NEVER_PLANNED;
+  }
+
+  #paint(): void {
+    const { planning, plan, work } = this.#state;
+    const reviewing = plan?.status === "pending" ? "in review" : undefined;
+    this.hub.setStatus("plan", planning ? `plan mode (${reviewing ?? "read-only"})` : reviewing && `plan ${reviewing}`);
+    const lines = work && !planning ? progressLines(work, this.hub.ctx) : undefined;
+    if (lines || this.#hasWidget) this.hub.ctx.ui.setWidget(STATE_ENTRY, lines);
+    this.#hasWidget = lines !== undefined;
+  }
+}

@@ -1,0 +1,74 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { ConnectionNotice, Notice } from "../../../lib/web/frame.tsx";
+import type { Connection } from "../../../lib/web/use-live.ts";
+import type { ReviewState, Status } from "../review/view.ts";
+
+const STATUSES: Record<Status, [label: string, tone: string]> = {
+  draft: ["Draft", ""],
+  pending: ["In review", "info"],
+  "changes-requested": ["Changes requested", "warning"],
+  approved: ["Approved", "good"],
+  cancelled: ["Cancelled", ""],
+};
+
+const ENDINGS: Record<string, string> = {
+  approved: "the plan was approved, and the agent is taking it from here.",
+  cancelled: "it was cancelled.",
+  revoked: "the owner closed this link.",
+  shutdown: "its Pi session closed or was reloaded.",
+};
+
+export function StatusBadge({ state, connection }: { state: ReviewState; connection: Connection }): JSX.Element {
+  const reason = connection.state === "ended" ? connection.reason : undefined;
+  const [label, tone] = STATUSES[reason === "approved" || reason === "cancelled" ? reason : state.status];
+  return <span class={`badge ${tone}`}>{label}</span>;
+}
+
+interface Props {
+  state: ReviewState | undefined;
+  connection: Connection;
+  onShowChanges?(): void;
+}
+
+/** The one thing that the reader most needs to know about the page's condition. */
+export function Notices({ state, connection, onShowChanges }: Props): JSX.Element | null {
+  const [seen, setSeen] = useState(state?.revision ?? 0);
+  const again = state?.role === "owner" ? "run /plan review in Pi" : "ask the owner for a new link";
+
+  if (connection.state === "ended") {
+    const approved = connection.reason === "approved";
+    return (
+      <Notice tone={approved ? "good" : "warning"}>
+        This review has ended: {ENDINGS[connection.reason] ?? "its link no longer works."}{" "}
+        {approved ? "You can close this tab." : `Every comment is kept; to go on, ${again}.`}
+      </Notice>
+    );
+  }
+  if (connection.state === "lost" || connection.state === "crowded") {
+    return <ConnectionNotice connection={connection} advice={`If Pi has stopped, ${again}.`} />;
+  }
+  if (state?.status === "changes-requested") {
+    return (
+      <Notice tone="info">
+        The agent has been asked for changes. Its replies and the next revision will appear here.
+      </Notice>
+    );
+  }
+  if (!state || state.revision <= seen) return null;
+  const show = (): void => {
+    setSeen(state.revision);
+    onShowChanges?.();
+  };
+  return (
+    <Notice tone="info">
+      Revision {state.revision} has arrived, and is shown below.
+      <button type="button" onClick={show}>
+        See what changed
+      </button>
+      <button type="button" class="quiet" onClick={() => setSeen(state.revision)}>
+        Dismiss
+      </button>
+    </Notice>
+  );
+}

@@ -1,0 +1,157 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { FailureText, Time } from "../../../lib/web/frame.tsx";
+import { useAction } from "../../../lib/web/use-action.ts";
+import { useStored } from "../../../lib/web/use-stored.ts";
+import type { CommentView } from "../review/view.ts";
+import { Composer, type Draft, focusComposer } from "./composer.tsx";
+import type { Thread } from "./threads.ts";
+import type { Session } from "./use-review.ts";
+
+interface Props {
+  session: Session;
+  thread: Thread;
+  active: boolean;
+  onPick(id: string): void;
+}
+
+export function ThreadCard({ session, thread: { first, replies }, active, onPick }: Props): JSX.Element {
+  const [reply, setReply] = useStored<Draft>(session.draftKey(`reply:${first.id}`));
+  const { failure, run } = useAction();
+  const startReply = (): void => {
+    setReply(reply ?? { kind: "comment", text: "" });
+    focusComposer(`#thread-${first.id} > .composer`);
+  };
+  const resolve = (): void => run(() => session.send("comments/resolve", { id: first.id, resolved: !first.resolved }));
+
+  return (
+    <article
+      id={`thread-${first.id}`}
+      class={active ? "thread active" : "thread"}
+      aria-label={`Thread by ${first.author}`}
+    >
+      {first.span && (
+        <button type="button" class={`quote ${first.kind}`} title="Show in the plan" onClick={() => onPick(first.id)}>
+          <span>{first.quote}</span>
+        </button>
+      )}
+      {first.outdated && (
+        <>
+          <div class="row">
+            <span class="badge warning">Outdated</span>
+            <span class="muted">from revision {first.revision}</span>
+          </div>
+          <div class={`quote ${first.kind}`}>{first.quote}</div>
+        </>
+      )}
+      {[first, ...replies].map((comment) => (
+        <CommentItem key={comment.id} session={session} comment={comment} />
+      ))}
+      {reply ? (
+        <Composer
+          session={session}
+          draft={reply}
+          label="Reply"
+          submitLabel="Reply"
+          onChange={setReply}
+          onDiscard={() => setReply(undefined)}
+          onSubmit={(fields) =>
+            session.send("comments", { ...fields, parent: first.id }).then(() => setReply(undefined))
+          }
+        />
+      ) : (
+        !session.ended && (
+          <div class="row thread-actions">
+            <button type="button" class="quiet" name="reply" onClick={startReply}>
+              Reply
+            </button>
+            {session.state.role === "owner" && (
+              <button type="button" class="quiet" name="resolve" onClick={resolve}>
+                {first.resolved ? "Reopen" : "Resolve"}
+              </button>
+            )}
+          </div>
+        )
+      )}
+      <FailureText failure={failure} />
+    </article>
+  );
+}
+
+function CommentItem({ session, comment }: { session: Session; comment: CommentView }): JSX.Element {
+  const { id, kind, text, replacement } = comment;
+  const [edit, setEdit] = useStored<Draft>(session.draftKey(`edit:${id}`));
+  const [deleting, setDeleting] = useState(false);
+  const { failure, run } = useAction();
+  if (comment.deleted) return <p class="comment muted">This comment was deleted.</p>;
+
+  const startEdit = (): void => {
+    setEdit({ kind, text, replacement: replacement ?? undefined });
+    focusComposer(`#comment-${id}`);
+  };
+  const mine = comment.authorId === session.state.you.id && !session.ended;
+  return (
+    <div class="comment" id={`comment-${id}`}>
+      <div class="byline">
+        <Author comment={comment} />
+        <span class="muted">
+          <Time at={comment.createdAt} />
+          {comment.edited && " · edited"}
+          {comment.sent && " · sent"}
+        </span>
+        {mine && !edit && (
+          <span class="own-actions">
+            <button type="button" class="quiet" onClick={deleting ? () => setDeleting(false) : startEdit}>
+              {deleting ? "Keep" : "Edit"}
+            </button>
+            <button
+              type="button"
+              class={deleting ? "quiet danger" : "quiet"}
+              onClick={() => (deleting ? run(() => session.send("comments/delete", { id })) : setDeleting(true))}
+            >
+              {deleting ? "Delete for good" : "Delete"}
+            </button>
+          </span>
+        )}
+      </div>
+      {edit ? (
+        <Composer
+          session={session}
+          draft={edit}
+          label="Edit the comment"
+          submitLabel="Save"
+          onChange={setEdit}
+          onDiscard={() => setEdit(undefined)}
+          onSubmit={(fields) => session.send("comments/edit", { ...fields, id }).then(() => setEdit(undefined))}
+        />
+      ) : (
+        <Words comment={comment} />
+      )}
+      <FailureText failure={failure} />
+    </div>
+  );
+}
+
+/** A colleague's name always comes with the role, so no choice of name passes for the owner or the agent. */
+export function Author({ comment: { author, role } }: { comment: CommentView }): JSX.Element {
+  return (
+    <span class={`author ${role}`}>
+      <bdi>{author}</bdi>
+      {role === "reviewer" && <span class="badge">reviewer</span>}
+    </span>
+  );
+}
+
+export function Words({ comment: { kind, text, replacement } }: { comment: CommentView }): JSX.Element {
+  return (
+    <>
+      {kind === "replace" && <ins class="words">{replacement}</ins>}
+      {kind === "strike" && <span class="words muted">Remove this text.</span>}
+      {text && (
+        <span class="words" dir="auto">
+          {text}
+        </span>
+      )}
+    </>
+  );
+}

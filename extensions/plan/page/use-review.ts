@@ -1,0 +1,98 @@
+import { useState } from "preact/hooks";
+import { type Failure, get, post } from "../../../lib/web/api.ts";
+import { type Connection, useLive } from "../../../lib/web/use-live.ts";
+import type { CommentView, ReviewState, SharingView } from "../review/view.ts";
+
+/** What the parts of the page work with. */
+export interface Session {
+  state: ReviewState;
+  ended: boolean;
+  /** A write, whose effect shows even where the stream is down. */
+  send<Answer>(route: string, body?: object): Promise<Answer>;
+  /** Where to keep a draft: apart for each plan and each person. */
+  draftKey(slot: string): string;
+}
+
+interface Update {
+  revision: number;
+  comments: CommentView[];
+}
+
+/** The page's copy of the review: fetched whole, then kept current by the stream. */
+class Copy {
+  state: ReviewState | undefined;
+  failure: Failure | undefined;
+  readonly #onChange: () => void;
+  /** Updates that came while a fetch was on its way, and that its answer may lack. */
+  #meanwhile: Update[] | undefined;
+  #stale = false;
+  #sharingFetches = 0;
+
+  constructor(onChange: () => void) {
+    this.#onChange = onChange;
+  }
+
+  async sync(): Promise<void> {
+    this.#stale = this.#meanwhile !== undefined;
+    if (this.#stale) return;
+    this.#meanwhile = [];
+    try {
+      const fetched = await get<ReviewState>("state");
+      this.state = this.#meanwhile.reduce(applied, fetched);
+      this.failure = undefined;
+    } catch (failure) {
+      this.failure = failure as Failure;
+    }
+    this.#meanwhile = undefined;
+    this.#onChange();
+    if (this.#stale) await this.sync();
+  }
+
+  update(update: Update): void {
+    this.#meanwhile?.push(update);
+    if (!this.state) return;
+    // Its spans count in another text.
+    if (update.revision !== this.state.revision) void this.sync();
+    this.state = applied(this.state, update);
+    this.#onChange();
+  }
+
+  async syncSharing(): Promise<void> {
+    if (this.#meanwhile) this.#stale = true;
+    const turn = ++this.#sharingFetches;
+    const sharing = await get<SharingView>("share").catch(() => undefined);
+    if (!sharing || !this.state || turn !== this.#sharingFetches) return;
+    this.state = { ...this.state, sharing };
+    this.#onChange();
+  }
+}
+
+function applied(state: ReviewState, { revision, comments }: Update): ReviewState {
+  if (revision !== state.revision) return state;
+  const byId = new Map([...state.comments, ...comments].map((comment) => [comment.id, comment]));
+  const name = state.you.name ?? comments.find(({ authorId }) => authorId === state.you.id)?.author ?? null;
+  return { ...state, comments: [...byId.values()], you: { ...state.you, name } };
+}
+
+export function useReview(): { session?: Session; connection: Connection; failure?: Failure } {
+  const [, redraw] = useState({});
+  const [copy] = useState(() => new Copy(() => redraw({})));
+  const connection = useLive({
+    sync: () => copy.sync(),
+    events: {
+      review: () => copy.sync(),
+      sharing: () => copy.syncSharing(),
+      comments: (update: Update) => copy.update(update),
+    },
+  });
+  const { state, failure } = copy;
+  if (!state) return { connection, failure };
+
+  const send = async <Answer>(route: string, body?: object): Promise<Answer> => {
+    const answer = await post<Answer>(route, body);
+    if (connection.state !== "live") await copy.sync();
+    return answer;
+  };
+  const draftKey = (slot: string): string => `belay:plan:${state.id}:${state.you.id}:${slot}`;
+  return { connection, session: { state, send, draftKey, ended: connection.state === "ended" } };
+}

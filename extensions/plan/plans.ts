@@ -1,0 +1,71 @@
+import { nanoid } from "nanoid";
+import type { Store } from "../../lib/store.ts";
+import type { Status } from "./review/view.ts";
+
+export interface Plan {
+  id: string;
+  file: string;
+  title: string;
+  status: Status;
+  updatedAt: number;
+}
+
+export interface Revision {
+  number: number;
+  markdown: string;
+  text: string;
+}
+
+/** The repository's plans, and every revision that was put up for review. */
+export class Plans {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** Records the plan unless it is known. A conversation can outlive its database, and then brings its own id. */
+  ensure(file: string, title: string, id = nanoid(12)): Plan {
+    this.#store.run("INSERT OR IGNORE INTO plans VALUES (?, ?, ?, 'draft', ?)", id, file, title, Date.now());
+    return this.get(id);
+  }
+
+  get(id: string): Plan {
+    const plan = this.#store.get<Plan>("SELECT * FROM plans WHERE id = ?", id);
+    if (!plan) throw new Error("This plan is no longer in the database.");
+    return plan;
+  }
+
+  /** Newest first. */
+  list(): Plan[] {
+    return this.#store.all<Plan>("SELECT * FROM plans ORDER BY updatedAt DESC");
+  }
+
+  update(id: string, { status, title }: Partial<Pick<Plan, "status" | "title">>): void {
+    const sql = "UPDATE plans SET status = coalesce(?, status), title = coalesce(?, title), updatedAt = ? WHERE id = ?";
+    this.#store.run(sql, status ?? null, title ?? null, Date.now(), id);
+  }
+
+  /** 0 before the first. */
+  latestNumber(id: string): number {
+    const sql = "SELECT max(number) AS number FROM plan_revisions WHERE plan = ?";
+    return this.#store.get<{ number: number | null }>(sql, id)?.number ?? 0;
+  }
+
+  revision(id: string, number = this.latestNumber(id)): Revision | undefined {
+    const sql = "SELECT number, markdown, text FROM plan_revisions WHERE plan = ? AND number = ?";
+    return this.#store.get<Revision>(sql, id, number);
+  }
+
+  /** Puts the text up for review and returns its number. Text that has not changed keeps the number that it has. */
+  submit(id: string, title: string, markdown: string, text: string): number {
+    return this.#store.transaction(() => {
+      this.update(id, { status: "pending", title });
+      const latest = this.revision(id);
+      if (latest?.markdown === markdown) return latest.number;
+      const number = (latest?.number ?? 0) + 1;
+      this.#store.run("INSERT INTO plan_revisions VALUES (?, ?, ?, ?, ?)", id, number, markdown, text, Date.now());
+      return number;
+    });
+  }
+}

@@ -1,0 +1,10 @@
+import type { Rule } from "../../lib/policy/gate.ts";
+import { readOnlyRule } from "../../lib/policy/read-only.ts";
+import type { Mode } from "./mode.ts";
+
+export function planModeRule(mode: Mode): Rule {
+  const instead = mode.hasTool
+    ? "Put the change in the plan (plan write) and submit it; it can be made once the user approves."
+    : "Describe the change instead; only the user can leave plan mode.";
+  return readOnlyRule({ name: "plan mode", instead });
+}

@@ -1,0 +1,120 @@
+import { writeSync } from "node:fs";
+import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
+import { count, messageOf, stripControlChars } from "../../lib/format.ts";
+import type { Desk } from "./desk.ts";
+import { planningGuidance, type Told } from "./guidance.ts";
+import type { Mode } from "./mode.ts";
+import { AGENT } from "./review/comments.ts";
+import { LIMITS } from "./review/limits.ts";
+import type { Review } from "./review/review.ts";
+import type { StepStatus } from "./steps.ts";
+
+export interface PlanArguments {
+  action: "enter" | "write" | "submit" | "reply" | "step";
+  content?: string;
+  comment?: string;
+  text?: string;
+  step?: number;
+  status?: StepStatus;
+}
+
+type Result = AgentToolResult<Partial<Told>>;
+
+export async function runTool(
+  id: string,
+  input: PlanArguments,
+  mode: Mode,
+  desk: () => Promise<Desk>,
+): Promise<Result> {
+  const answer = (text: string, details: Partial<Told> = {}): Result => ({
+    content: [{ type: "text", text }],
+    details,
+    // Pi ends the turn only if every call in the reply asks for it.
+    terminate: input.action === "submit" || comesWithSubmit(id, mode),
+  });
+  switch (input.action) {
+    case "enter":
+      mode.enter();
+      return answer(planningGuidance(mode), { told: "planning" });
+    case "write":
+      checkMayRevise(mode);
+      return answer(`Saved ${(await desk()).write(input.content ?? "")}. Call plan submit when it is ready.`);
+    case "submit":
+      checkMayRevise(mode);
+      // Models do send the text along with the submit, and it must not be dropped.
+      if (input.content) (await desk()).write(input.content);
+      return answer(await submit(mode, await desk()));
+    case "reply":
+      return answer(await reply(ownReview(await desk()), input));
+    case "step":
+      return answer(markStep(mode, input));
+  }
+}
+
+function checkMayRevise({ state }: Mode): void {
+  const decided = state.waiting?.findLast(({ kind }) => kind !== "changes");
+  if (decided) throw new Error(`The owner has just ${decided.kind} this plan. End your turn; the decision follows.`);
+  if (!state.planning) throw new Error("Plan mode is off. Call plan enter first.");
+}
+
+function ownReview(desk: Desk): Review {
+  const review = desk.own();
+  if (!review) throw new Error("There is no plan yet. Save one with plan write first.");
+  return review;
+}
+
+async function submit(mode: Mode, desk: Desk): Promise<string> {
+  const { hub, command } = mode;
+  const review = ownReview(desk);
+  const revision = await review.submitFile();
+  const { id, file, title } = review.plan;
+  mode.update({ plan: { id, file, status: "pending" } });
+
+  if (!hub.ctx.hasUI) {
+    const where = `The plan is saved at ${file}\nTo review it, run pi --continue in this folder, then ${command.name} review.`;
+    // The turn ends with no reply to print, so this is the answer. Pi has pointed process.stdout at stderr.
+    if (hub.ctx.mode === "print") writeSync(1, `${stripControlChars(where)}\n`);
+    return where;
+  }
+  try {
+    const url = await desk.show(review);
+    const here = `${command.name} approve, ${command.name} changes or ${command.name} cancel`;
+    hub.notify(`Review "${title}" (revision ${revision}):\n${url}\nOr decide here: ${here}.`);
+  } catch (error) {
+    const next = `Then run ${command.name} review, or decide here with ${command.name} approve.`;
+    hub.notify(`The plan is saved at ${file}, but its page could not open. ${messageOf(error)} ${next}`, "error");
+    return `Revision ${revision} is saved and waits for review, but its page could not open: ${messageOf(error)} The user has been told.`;
+  }
+  return `Revision ${revision} is with the user for review. Stop here: the decision will arrive as a message.`;
+}
+
+async function reply(review: Review, { comment, text = "" }: PlanArguments): Promise<string> {
+  const words = stripControlChars(text).trim();
+  if (!comment || !words) throw new Error("plan reply needs comment (a thread id, such as c1) and text.");
+  if (words.length > LIMITS.text) throw new Error(`A reply may have ${count(LIMITS.text, "character")} at most.`);
+  const posted = await review.post(AGENT, { kind: "comment", parent: comment.trim(), text: words });
+  return `Replied in thread ${posted.comment.parent}.`;
+}
+
+function markStep(mode: Mode, { step, status = "done" }: PlanArguments): string {
+  const { work, planning } = mode.state;
+  if (!work || planning) throw new Error("There is no approved plan with steps under way.");
+  const marked = step === undefined ? undefined : work.steps[step - 1];
+  if (!marked) throw new Error(`plan step needs step, a number from 1 to ${work.steps.length}.`);
+  const steps = work.steps.map((one) => (one === marked ? { ...one, status } : one));
+  mode.update({ work: { ...work, steps } });
+  const left = steps.filter((one) => one.status === "todo" || one.status === "doing").length;
+  return `Step ${step}: ${status}. ${left === 0 ? "No step is left." : `${count(left, "step")} left.`}`;
+}
+
+function comesWithSubmit(callId: string, { hub }: Mode): boolean {
+  const last = hub.ctx.sessionManager
+    .getBranch()
+    .findLast((entry) => entry.type === "message" && entry.message.role === "assistant");
+  if (last?.type !== "message" || last.message.role !== "assistant") return false;
+  const calls = last.message.content.filter((part) => part.type === "toolCall");
+  return (
+    calls.some(({ id }) => id === callId) &&
+    calls.some((call) => call.name === "plan" && call.arguments.action === "submit")
+  );
+}

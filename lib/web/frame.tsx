@@ -1,0 +1,82 @@
+import "./theme.css";
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect } from "preact/hooks";
+import type { Failure } from "./api.ts";
+import type { Connection } from "./use-live.ts";
+
+interface HeaderProps {
+  title: string;
+  /** Stands beside the title. */
+  badge?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+/** The header that every page has. It also names the tab. */
+export function Header({ title, badge, children }: HeaderProps): JSX.Element {
+  useEffect(() => {
+    document.title = `${title} · pi-belay`;
+  }, [title]);
+  return (
+    <header class="header">
+      <span class="brand">
+        <svg viewBox="0 0 16 16" aria-hidden="true">
+          <rect x="4" y="1.5" width="8" height="13" rx="4" transform="rotate(35 8 8)" />
+        </svg>
+        <span>pi-belay</span>
+      </span>
+      <span class="header-title">{title}</span>
+      {badge}
+      <div class="header-actions">{children}</div>
+    </header>
+  );
+}
+
+export function Notice({
+  tone,
+  children,
+}: {
+  tone: "info" | "good" | "warning";
+  children: ComponentChildren;
+}): JSX.Element {
+  return (
+    <div class={`notice ${tone}`} role="status">
+      {children}
+    </div>
+  );
+}
+
+/** Says so while the page has no stream. `advice` is what to do if Pi has stopped. */
+export function ConnectionNotice({
+  connection,
+  advice,
+}: {
+  connection: Connection;
+  advice: string;
+}): JSX.Element | null {
+  if (connection.state === "crowded") {
+    return (
+      <Notice tone="warning">This link is open in too many tabs, so this one is not updating. Close another.</Notice>
+    );
+  }
+  if (connection.state !== "lost") return null;
+  return (
+    <Notice tone="warning">The connection to Pi is lost. This page keeps trying, and will catch up. {advice}</Notice>
+  );
+}
+
+export function FailureText({ failure }: { failure: Failure | undefined }): JSX.Element | null {
+  return failure ? (
+    <p class="failure" role="alert">
+      {failure.message}
+    </p>
+  ) : null;
+}
+
+export function Time({ at }: { at: number }): JSX.Element {
+  const date = new Date(at);
+  const today = date.toDateString() === new Date().toDateString();
+  return <time dateTime={date.toISOString()}>{(today ? CLOCK : DAY).format(date)}</time>;
+}
+
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
