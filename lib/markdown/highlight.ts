@@ -2,7 +2,12 @@ import { setImmediate } from "node:timers/promises";
 import type { HLJSApi, LanguageFn } from "highlight.js";
 import { stripControlChars } from "../format.ts";
 import { codeBlock, escapeHtml } from "./html.ts";
-import { MAX_HIGHLIGHT_BLOCK_CHARS, MAX_HIGHLIGHT_LINE_CHARS, MAX_HIGHLIGHT_TOTAL_CHARS } from "./limits.ts";
+import {
+  MAX_HIGHLIGHT_BLOCK_CHARS,
+  MAX_HIGHLIGHT_LINE_CHARS,
+  MAX_HIGHLIGHT_RUN_CHARS,
+  MAX_HIGHLIGHT_TOTAL_CHARS,
+} from "./limits.ts";
 
 /** Each grammar's file, then its other names. highlight.js knows a grammar's aliases only once it is loaded. */
 export const GRAMMARS: readonly (readonly string[])[] = [
@@ -57,7 +62,7 @@ export function createHighlighter(): (source: string, language: string) => Promi
 
   return async (source, language) => {
     const grammar = GRAMMARS.find((names) => names.includes(language))?.[0];
-    if (!grammar || source.length > Math.min(budget, MAX_HIGHLIGHT_BLOCK_CHARS) || hasLongLine(source)) {
+    if (!grammar || source.length > Math.min(budget, MAX_HIGHLIGHT_BLOCK_CHARS) || isSlow(source)) {
       return codeBlock(escapeHtml(source));
     }
     budget -= source.length;
@@ -72,6 +77,10 @@ export function createHighlighter(): (source: string, language: string) => Promi
   };
 }
 
-function hasLongLine(source: string): boolean {
-  return source.split("\n").some((line) => line.length > MAX_HIGHLIGHT_LINE_CHARS);
+function isSlow(source: string): boolean {
+  const runs = source.match(/\w+|\s+/g) ?? [];
+  return (
+    runs.some((run) => run.length > MAX_HIGHLIGHT_RUN_CHARS) ||
+    source.split("\n").some((line) => line.length > MAX_HIGHLIGHT_LINE_CHARS)
+  );
 }

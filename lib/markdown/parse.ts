@@ -1,5 +1,6 @@
 import MarkdownIt, { type Token } from "markdown-it";
-import { MAX_BLOCK_TOKENS, MAX_LINK_CHARS, MAX_NESTING } from "./limits.ts";
+import { MAX_BLOCK_TOKENS, MAX_LINE_VISITS, MAX_LINES, MAX_LINK_CHARS, MAX_NESTING } from "./limits.ts";
+import { keepSurplusCells } from "./table.ts";
 
 // It must open with a key, or a plan that starts with a rule would lose its first section to a code block.
 const FRONT_MATTER = /^---[ \t]*\n(?=[\w-]+:)(?:.*\n){1,200}?(?:---|\.\.\.)[ \t]*(?:\n|$)/;
@@ -9,6 +10,7 @@ class TooComplex extends Error {}
 /** The document's tokens, or nothing when it is past a limit. */
 export function parse(source: string): Token[] | undefined {
   const text = source.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
+  if (text.split("\n").length > MAX_LINES) return undefined;
   const frontMatter = FRONT_MATTER.exec(text)?.[0] ?? "";
   try {
     const tokens = createParser().parse(text.slice(frontMatter.length), {});
@@ -29,9 +31,16 @@ function createParser(): InstanceType<typeof MarkdownIt> {
   parser.block.State = class extends MarkdownIt.StateBlock {
     override push(type: string, tag: string, nesting: Token["nesting"]): Token {
       if (this.tokens.length >= MAX_BLOCK_TOKENS || this.level > MAX_NESTING) throw new TooComplex();
+      if (type === "tr_close") keepSurplusCells(this);
       return super.push(type, tag, nesting);
     }
   };
+  let visits = 0;
+  const countVisit = (): false => {
+    if (++visits > MAX_LINE_VISITS) throw new TooComplex();
+    return false;
+  };
+  parser.block.ruler.before("table", "count", countVisit, { alt: ["paragraph", "reference", "blockquote", "list"] });
   return parser;
 }
 

@@ -1,5 +1,5 @@
 import { readLabel, shield, shieldWord } from "./label.ts";
-import { NAME, statement, statementsOf, type Translation, unclosed, unreadable } from "./translation.ts";
+import { NAME, statement, statementsOf, type Translation, Undrawable, unclosed, unreadable } from "./translation.ts";
 
 const CLASS = String.raw`(${NAME}|\x60[^\x60]+\x60)(~[^:"]+?~+)?`;
 const END = String.raw`<\||\|>|[<>*]|o(?![a-z\d_])|(?<=\s)o`;
@@ -71,7 +71,7 @@ export function translateClass(body: string): Translation {
 
   // The library shows a class's id as its title, so two titles must not be the same.
   if (new Set(classes.values().map((each) => each.title)).size < classes.size)
-    throw unreadable("two classes with one label");
+    throw new Undrawable("This diagram is not drawn, because two classes have the same label.");
   const lines = [
     "classDiagram",
     ...[...classes.values()].flatMap((each) => [

@@ -1,5 +1,5 @@
 import { readLabel, shield, shieldWord } from "./label.ts";
-import { NAME, statement, statementsOf, type Translation, unclosed, unreadable } from "./translation.ts";
+import { NAME, statement, statementsOf, type Translation, Undrawable, unclosed, unreadable } from "./translation.ts";
 
 const ENTITY = `(${NAME}|"[^"]+")`;
 const COUNT = String.raw`\|\||\|o|o\||\}o|o\{|\}\||\|\{`;
@@ -49,7 +49,7 @@ export function translateEr(body: string): Translation {
 
   // The library shows an entity's id as its title, so two titles must not be the same.
   if (new Set(entities.values().map((each) => each.title)).size < entities.size)
-    throw unreadable("two entities with one label");
+    throw new Undrawable("This diagram is not drawn, because two entities have the same label.");
   const lines = [
     "erDiagram",
     ...[...entities.values()].flatMap((each) => [`${shieldWord(each.title)} {`, ...each.attributes, "}"]),

@@ -108,11 +108,20 @@ export class Graph {
     const width = group ? widest([group.label.join(" ")]) - 4 : 0;
     return this.#members(group).flatMap((box, index) => {
       if (this.#members(box).length === 0) {
-        return box.id + box.shape.replace(" ", shield(wrap(box.label), index === 0 ? width : 0));
+        // The library bends a misplaced edge (see mendRoutes) towards a diamond, beyond repair.
+        const shape = box.shape === "{ }" && this.#joinsNestedGroups(box) ? "{{ }}" : box.shape;
+        return box.id + shape.replace(" ", shield(wrap(box.label), index === 0 ? width : 0));
       }
       const direction = box.direction && !crossed ? [`direction ${box.direction}`] : [];
       return [`subgraph ${box.id} [${shield([box.label.join(" ")])}]`, ...direction, ...this.#writeBoxes(box), "end"];
     });
+  }
+
+  #joinsNestedGroups(box: Box): boolean {
+    const outermost = (each: Box): Box => (each.parent ? outermost(each.parent) : each);
+    return this.#edges.some(
+      ({ from, to }) => (from === box || to === box) && from.parent !== to.parent && outermost(from) === outermost(to),
+    );
   }
 
   #values(keyword: string, name: string): string[] {
