@@ -1,8 +1,9 @@
 import { closest } from "fastest-levenshtein";
 import { isRecord, mayDisable, type SettingsFile } from "./files.ts";
-import { PROJECT_MAY_SET, type SettingName, type Settings, STRICTNESS, settingsSchema } from "./schema.ts";
+import { SETTINGS, type Settings } from "./schema.ts";
+import type { Setting } from "./setting.ts";
 
-const NAMES = Object.keys(settingsSchema.shape) as SettingName[];
+const TABLE: ReadonlyMap<string, Setting> = new Map(Object.entries(SETTINGS));
 
 export interface Resolved {
   settings: Settings;
@@ -11,67 +12,69 @@ export interface Resolved {
 
 /** Merges the files in order. A bad value costs only its own setting, and a boundary then fails closed. */
 export function resolveSettings(files: SettingsFile[], extensions: readonly string[]): Resolved {
-  const values: Record<string, unknown> = settingsSchema.parse({});
+  const values = Object.fromEntries([...TABLE].map(([name, { schema }]) => [name, schema.parse(undefined)]));
   const warnings: string[] = [];
-  const tighten = (names: SettingName[]): void => {
-    for (const name of names) values[name] = STRICTNESS[name]?.at(-1) ?? values[name];
+  const failClosed = (name: string): void => {
+    values[name] = TABLE.get(name)?.strictest ?? values[name];
   };
 
-  for (const file of files) {
-    const warn = (message: string): number => warnings.push(`${file.path}: ${message}`);
-    if (file.problem) {
-      warnings.push(file.problem);
-      tighten(NAMES);
+  /** Takes one entry of a file, and returns what is wrong with it. */
+  const apply = (scope: SettingsFile["scope"], key: string, value: unknown): string[] => {
+    const setting = TABLE.get(key);
+    if (!setting) {
+      const inside = [...TABLE.keys()].filter((name) => name.startsWith(`${key}.`));
+      inside.forEach(failClosed);
+      if (inside[0]) return [`"${key}" must be an object. Example: ${example(inside[0])}`];
+      return [`"${key}" is not a setting. Did you mean "${closest(key, [...TABLE.keys()])}"?`];
     }
-    for (const [key, value] of flatten(file.values)) {
-      const name = NAMES.find((known) => known === key);
-      if (!name) {
-        const inside = NAMES.filter((known) => known.startsWith(`${key}.`));
-        tighten(inside);
-        if (inside[0]) warn(`"${key}" must be an object. Example: ${example(inside[0])}`);
-        else warn(`"${key}" is not a setting. Did you mean "${closest(key, NAMES)}"?`);
-        continue;
-      }
-      const parsed = settingsSchema.shape[name].safeParse(value);
-      if (!parsed.success) {
-        tighten([name]);
-        const used = JSON.stringify(values[name]) ?? "none";
-        warn(
-          `"${name}" is not valid (${parsed.error.issues[0]?.message}), so ${used} is used. Example: ${example(name)}`,
-        );
-      } else if (name === "disabled") {
-        const named = parsed.data as string[];
-        for (const one of named) {
-          if (!mayDisable(file.scope, one)) warn(`a project cannot disable "${one}", which holds a boundary.`);
-          else if (!extensions.includes(one))
-            warn(`"${one}" is not an extension. Did you mean "${closest(one, extensions)}"?`);
-        }
-        values.disabled = [...(values.disabled as string[]), ...named.filter((one) => mayDisable(file.scope, one))];
-      } else if (file.scope === "user" || projectMaySet(name, values[name], parsed.data)) {
-        values[name] = parsed.data;
-      } else {
-        warn(`"${name}" is ignored, because a project can only tighten a boundary. Set it in your own belay.json.`);
-      }
+    const parsed = setting.schema.safeParse(value);
+    if (!parsed.success) {
+      failClosed(key);
+      return [
+        `"${key}" is not valid (${parsed.error.issues[0]?.message}), so ${fallback(setting)}. Example: ${example(key)}`,
+      ];
     }
+    if (key === "disabled") {
+      const named = parsed.data as string[];
+      values.disabled = [...(values.disabled as string[]), ...named.filter((name) => mayDisable(scope, name))];
+      return named.flatMap((name) => {
+        if (!mayDisable(scope, name)) return `a project cannot disable "${name}", which holds a boundary.`;
+        return extensions.includes(name)
+          ? []
+          : `"${name}" is not an extension. Did you mean "${closest(name, extensions)}"?`;
+      });
+    }
+    if (scope === "project" && !setting.project?.(values[key], parsed.data)) {
+      return [`"${key}" is ignored, because a project can only tighten a boundary. Set it in your own belay.json.`];
+    }
+    values[key] = parsed.data;
+    return [];
+  };
+
+  for (const { path, scope, values: given, problem } of files) {
+    if (problem) {
+      warnings.push(problem);
+      [...TABLE.keys()].forEach(failClosed);
+    }
+    const faults = flatten(given).flatMap(([key, value]) => apply(scope, key, value));
+    warnings.push(...faults.map((fault) => `${path}: ${fault}`));
   }
   return { settings: values as Settings, warnings };
-}
-
-function projectMaySet(name: SettingName, current: unknown, wanted: unknown): boolean {
-  const order: readonly unknown[] | undefined = STRICTNESS[name];
-  return order ? order.indexOf(wanted) >= order.indexOf(current) : PROJECT_MAY_SET.includes(name);
 }
 
 /** People write both `{ "plan": { "shell": … } }` and, after reading the docs, `{ "plan.shell": … }`. */
 function flatten(values: Record<string, unknown>): [string, unknown][] {
   return Object.entries(values).flatMap(([key, value]): [string, unknown][] => {
     if (key === "$schema") return [];
-    if (!isRecord(value) || key in settingsSchema.shape) return [[key, value]];
+    if (!isRecord(value) || TABLE.has(key)) return [[key, value]];
     return Object.entries(value).map(([inner, leaf]) => [`${key}.${inner}`, leaf]);
   });
 }
 
-function example(name: SettingName): string {
-  const [value] = (settingsSchema.shape[name].meta()?.examples ?? []) as unknown[];
-  return JSON.stringify(name.split(".").reduceRight((inner, key) => ({ [key]: inner }), value));
+function fallback({ strictest }: Setting): string {
+  return strictest === undefined ? "it is ignored" : `its strictest value, ${JSON.stringify(strictest)}, is used`;
+}
+
+function example(name: string): string {
+  return JSON.stringify(name.split(".").reduceRight((inner, key) => ({ [key]: inner }), TABLE.get(name)?.example));
 }

@@ -36,7 +36,7 @@ export function Prose({ html, element }: Props): JSX.Element {
   );
 }
 
-const READABLE = 0.75;
+const READABLE = 0.7;
 
 function Zoom({ image, onClose }: { image: HTMLImageElement; onClose(): void }): JSX.Element {
   const fit = Math.min((innerWidth - 96) / image.naturalWidth, (innerHeight - 190) / image.naturalHeight, 2);

@@ -91,7 +91,8 @@ export class Comments {
 
   add(author: Author, comment: NewComment): Comment {
     return this.#store.transaction(() => {
-      const sql = "SELECT count(*) AS total, count(*) FILTER (authorId = ?) AS own FROM comments WHERE review = ?";
+      const sql =
+        "SELECT count(*) AS total, count(*) FILTER (WHERE authorId = ?) AS own FROM comments WHERE review = ?";
       const { total = 0, own = 0 } =
         this.#store.get<{ total: number; own: number }>(sql, author.id, this.#review) ?? {};
       if (author.role === "reviewer" && own >= LIMITS.commentsPerLink) {

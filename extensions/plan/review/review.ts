@@ -16,6 +16,9 @@ export interface Shown extends Rendered {
   spans: Map<string, Span | null>;
 }
 
+/** A page quotes the rendered text, but a program may quote the Markdown. */
+const MARKUP = /^ *(#+|[-*>]|\d+\.) |[*`~|]|\b_|_\b/gm;
+
 export type Post = Omit<NewComment, "span" | "revision"> & { revision?: number; start?: number };
 
 /** One plan's revisions and comments. Every change is stored first, then sent to the open pages, if there are any. */
@@ -83,15 +86,14 @@ export class Review {
 
   /** `isNew` is false for a retry of a post that was stored. */
   async post(author: Author, post: Post): Promise<{ comment: Comment; isNew: boolean }> {
-    // A program may quote the Markdown, where a page quotes the rendered text.
-    const rendered = post.quote && post.start === undefined ? (await renderMarkdown(post.quote)).text : "";
     const shown = await this.shown();
     const earlier = this.comments.posted(author, post.key);
     if (earlier) return { comment: earlier, isNew: false };
 
     const revision = post.revision ?? shown.number;
     const passages = this.#passagesOf(revision);
-    const span = post.quote ? (passages.find(post.quote, post.start) ?? passages.find(rendered)) : undefined;
+    const { quote = "", start } = post;
+    const span = passages.find(quote, start) ?? passages.find(quote.replace(MARKUP, ""), start);
     const comment = this.comments.add(author, { ...post, revision, span });
     this.#publish(shown, comment.id);
     return { comment, isNew: true };

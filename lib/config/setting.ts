@@ -1,0 +1,28 @@
+import type { z } from "zod";
+
+export interface Setting<Schema extends z.ZodType = z.ZodType> {
+  /** With its default. */
+  schema: Schema;
+  description: string;
+  example: z.input<Schema>;
+  /** Makes it a boundary: the value that it takes when it cannot be read. */
+  strictest?: z.output<Schema>;
+  /** Whether a project's file may change it from `current` to `wanted`. Without this it is the person's alone. */
+  project?(current: z.output<Schema>, wanted: z.output<Schema>): boolean;
+}
+
+/** Ties the example and the rules to the schema's type. */
+export function setting<Schema extends z.ZodType>(definition: Setting<Schema>): Setting<Schema> {
+  return definition;
+}
+
+/** A boundary whose values are listed loosest first. A project may only move it towards the end. */
+export function ordered<const Value>(...values: [Value, ...Value[]]): {
+  strictest: Value;
+  project(current: Value, wanted: Value): boolean;
+} {
+  return {
+    strictest: values.at(-1) ?? values[0],
+    project: (current, wanted) => values.indexOf(wanted) >= values.indexOf(current),
+  };
+}

@@ -1,0 +1,141 @@
+import type { Page } from "playwright-core";
+import { defer } from "../../support/cleanup.ts";
+import { call, textOf } from "../../support/model.ts";
+import { startPi } from "../../support/pi.ts";
+import { until } from "../../support/wait.ts";
+
+export const PLAN = `# Add a cache
+
+## Goal
+
+Repeated lookups should not reach the database.
+
+## Approach
+
+Keep the last 100 results in memory for **five minutes**.
+
+Entries are dropped when a user is saved.
+
+| Option | Cost |
+|---|---|
+| In memory | low |
+| Redis | high |
+
+\`\`\`ts
+const cache = new Map<string, User>();
+\`\`\`
+
+\`\`\`mermaid
+flowchart LR
+  lookup --> cache --> database
+\`\`\`
+
+## Steps
+
+1. Write \`cache.ts\`
+2. Use it in the lookup
+3. Add tests
+
+## Verify
+
+- [ ] The tests pass
+`;
+
+export const write = (content = PLAN) => call("plan", { action: "write", content });
+export const submit = () => call("plan", { action: "submit" });
+
+/** Everything in a model request's conversation, as one text. */
+export const conversation = (request) => request.body.messages.map(({ content }) => textOf(content)).join("\n");
+
+/** A review's routes as one token reaches them. */
+export function client(url) {
+  const answer = async (response) => ({ status: response.status, ...(await response.json()) });
+  return {
+    url,
+    state: async () => (await fetch(`${url}state`)).json(),
+    get: async (route) => answer(await fetch(url + route)),
+    post: async (route, body = {}) =>
+      answer(
+        await fetch(url + route, {
+          method: "POST",
+          headers: { "content-type": "application/json" },
+          body: JSON.stringify(body),
+        }),
+      ),
+    async link(fields = {}) {
+      const { id, url } = await this.post("share", { address: "127.0.0.1", ...fields });
+      return { ...client(url), id };
+    },
+    async stream() {
+      const stop = new AbortController();
+      defer(() => stop.abort());
+      const response = await fetch(`${url}events`, { signal: stop.signal });
+      const stream = { status: response.status, text: "", ended: false, close: () => stop.abort() };
+      const read = async () => {
+        for await (const text of response.body.pipeThrough(new TextDecoderStream())) stream.text += text;
+      };
+      read()
+        .catch(() => {})
+        .finally(() => Object.assign(stream, { ended: true }));
+      return stream;
+    },
+  };
+}
+
+/** A real Pi whose agent has submitted `plan`. */
+export async function startReview({ plan = PLAN, ...options } = {}) {
+  const pi = await startPi(options);
+  const turn = await pi.nextTurn([write(plan), submit()], () => pi.prompt("/plan add a cache"));
+  const file = turn.results[0].text.match(/Saved (.*\.md)\./)[1];
+  return { pi, file, turn, owner: client(await pi.url(/\/plan\//)) };
+}
+
+export const isClosed = (url) =>
+  until(
+    () =>
+      fetch(url).then(
+        () => false,
+        () => true,
+      ),
+    `${url} to close`,
+  );
+
+/** Drags the mouse over the plan, from the start of `from` to the end of `to`. */
+export async function select(page: Page, from: string, to = from) {
+  const [start, end] = await page.evaluate(
+    (texts) => {
+      const boxOf = (text) => {
+        const walker = document.createTreeWalker(document.querySelector(".prose"), NodeFilter.SHOW_TEXT);
+        while (walker.nextNode() && !walker.currentNode.data.includes(text));
+        const range = new Range();
+        range.setStart(walker.currentNode, walker.currentNode.data.indexOf(text));
+        range.setEnd(walker.currentNode, range.startOffset + text.length);
+        if (text === texts[0]) walker.currentNode.parentElement.scrollIntoView({ block: "center" });
+        return [...range.getClientRects()].map((box) => box.toJSON());
+      };
+      getSelection().removeAllRanges();
+      return [boxOf(texts[0])[0], boxOf(texts[1]).at(-1)];
+    },
+    [from, to],
+  );
+  await page.mouse.move(start.left + 1, start.top + start.height / 2);
+  await page.mouse.down();
+  await page.mouse.move(end.right - 1, end.top + end.height / 2, { steps: 3 });
+  await page.mouse.up();
+}
+
+/** The texts that carry one kind of mark in the plan. */
+export function marked(page: Page, kind: string) {
+  return page.evaluate(
+    (name) =>
+      [...(CSS.highlights.get(name) ?? [])].map((mark) => {
+        const range = new Range();
+        range.setStart(mark.startContainer, mark.startOffset);
+        range.setEnd(mark.endContainer, mark.endOffset);
+        return range.toString();
+      }),
+    kind,
+  );
+}
+
+export const button = (scope, name) => scope.getByRole("button", { name, exact: true });
