@@ -67,7 +67,7 @@ export default defineExtension({
       handler: () => hub.attempt(() => mode.toggle()),
     });
 
-    hub.offers.plan = { file: () => mode.state.plan?.file };
+    hub.offers.plan = { isOn: () => mode.state.planning, file: () => mode.state.plan?.file };
     hub.rules.push(() =>
       mode.state.planning ? hub.load(() => import("./rule.ts")).then((m) => m.planModeRule(mode)) : undefined,
     );

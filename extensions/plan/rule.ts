@@ -6,5 +6,9 @@ export function planModeRule(mode: Mode): Rule {
   const instead = mode.hasTool
     ? "Put the change in the plan (plan write) and submit it; it can be made once the user approves."
     : "Describe the change instead; only the user can leave plan mode.";
-  return readOnlyRule({ name: "plan mode", instead });
+  return readOnlyRule({
+    name: "plan mode",
+    instead,
+    also: ["run", "fetch", "foreign", "dispatch", "plan", "delegate"],
+  });
 }

@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { ordered, setting } from "./setting.ts";
+import { SUBAGENT_SETTINGS } from "./subagent.ts";
+import { WEB_SETTINGS } from "./web.ts";
 
 const port = z.int().min(0).max(65535).default(0);
 
@@ -42,6 +44,8 @@ export const SETTINGS = {
     example: "git",
     ...ordered("readers", "git"),
   }),
+  ...SUBAGENT_SETTINGS,
+  ...WEB_SETTINGS,
 };
 
 export type SettingName = keyof typeof SETTINGS;

@@ -23,8 +23,8 @@ const IDLE_CHECK_MS = 25;
 export class Hub {
   readonly agentDir = getAgentDir();
   readonly offers: Offers = {};
-  /** Each returns its rule while that is in force. With none in force the gate loads nothing. */
-  readonly rules: (() => Promise<Rule> | undefined)[] = [];
+  /** Each returns its rule if that bears on a call of `tool` now. With none in force the gate loads nothing. */
+  readonly rules: ((tool: string) => Promise<Rule> | undefined)[] = [];
   readonly tools = new Map<string, OwnTool>();
 
   readonly #names = new Set<string>();
@@ -38,6 +38,11 @@ export class Hub {
   get ctx(): ExtensionContext {
     if (!this.#ctx || this.#ended) throw new Error("This Pi session has ended.");
     return this.#ctx;
+  }
+
+  /** One id for this conversation, which a resume keeps. */
+  get conversation(): string {
+    return this.ctx.sessionManager.getSessionId();
   }
 
   /** Outlives `/reload`, `/new` and `/fork`, which each make a new hub. */
@@ -68,6 +73,9 @@ export class Hub {
 
   /** Runs one lazy import at a time: two at once with a common dependency can yield undefined exports. */
   readonly load: Serial = serial();
+
+  /** Puts one question to the person at a time, however many calls run side by side. */
+  readonly asking: Serial = serial();
 
   /** Makes a value on first use and remembers it. After a failure the next call tries again. */
   lazy<Value>(make: () => Promise<Value>): () => Promise<Value> {
@@ -157,7 +165,7 @@ export class Hub {
     this.#ctx = ctx;
     // Pi blocks a call whose handler throws, so a gate that cannot load is closed.
     pi.on("tool_call", async (event) => {
-      const rules = await Promise.all(this.rules.flatMap((inForce) => inForce() ?? []));
+      const rules = await Promise.all(this.rules.flatMap((inForce) => inForce(event.toolName) ?? []));
       if (rules.length === 0) return undefined;
       return (await this.load(() => import("../policy/gate.ts"))).judgeCall(event, rules, pi, this);
     });

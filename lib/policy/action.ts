@@ -7,6 +7,12 @@ export type Effect =
   | { kind: "read"; paths: string[] }
   | { kind: "write"; paths: string[] }
   | { kind: "run"; script: ShellScript }
+  /** Sends a query to a search provider that the person chose, or that the pack ships with. */
+  | { kind: "search"; query: string }
+  /** Sends a request to an address that the model chose. */
+  | { kind: "fetch"; url: string }
+  /** Starts child agents, which are held to the rules that are in force here. */
+  | { kind: "delegate" }
   /** Writes the plan file, or works on its review. */
   | { kind: "plan" }
   /** Only reaches other tools, and each of those calls is judged by itself. */
@@ -19,7 +25,7 @@ export type Action = Effect & { tool: string };
 export interface OwnTool {
   /** Where Pi says the tool comes from. A name alone proves nothing. */
   source: string;
-  describe(input: Record<string, unknown>): Effect;
+  describe(input: Record<string, unknown>, cwd: string): Effect;
 }
 
 export interface Surroundings {
@@ -59,7 +65,7 @@ export function describeCall(
 ): Action {
   const source = info?.sourceInfo.path ?? "";
   const own = around.ownTools.get(tool);
-  if (own?.source === source) return { tool, ...own.describe(input) };
+  if (own?.source === source) return { tool, ...own.describe(input, around.cwd) };
   const effect = BUILT_IN[source]?.(input, around);
   return { tool, ...(effect ?? { kind: "foreign", readOnlyHint: info?.annotations?.readOnlyHint === true }) };
 }

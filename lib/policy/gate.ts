@@ -1,4 +1,5 @@
 import type { ExtensionAPI, ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
+import { type Answer, ask, type Question } from "../ask.ts";
 import type { Settings } from "../config/schema.ts";
 import { messageOf, stripControlChars } from "../format.ts";
 import type { Hub } from "../hub/hub.ts";
@@ -7,6 +8,8 @@ import { type Action, describeCall } from "./action.ts";
 export type Verdict =
   /** `command` replaces a shell command with a safer form of itself. */
   | { kind: "allow"; command?: string }
+  /** `onYes` remembers the answer. `instead` tells the model how to get by without it, such as the setting to change. */
+  | { kind: "ask"; question: Question; instead: string; onYes?(): void }
   /** `reason` says why, and what to do instead. */
   | { kind: "deny"; reason: string };
 
@@ -23,7 +26,42 @@ export function judge(action: Action, rules: readonly Rule[], context: RuleConte
   const verdicts = rules.flatMap((rule) => rule(action, context) ?? []);
   return (
     verdicts.find(({ kind }) => kind === "deny") ??
+    verdicts.find(({ kind }) => kind === "ask") ??
     verdicts.find((verdict) => verdict.kind === "allow" && verdict.command !== undefined) ?? { kind: "allow" }
+  );
+}
+
+const NOT_YES: Record<Exclude<Answer, "yes">, string> = {
+  no: "the user said no",
+  unanswered: "the user did not answer",
+  nobody: "there is nobody to ask",
+};
+
+/** Judges, and puts each rule's question to the person. A yes satisfies only the rule that asked. */
+async function settle(
+  action: Action,
+  rules: readonly Rule[],
+  context: RuleContext,
+  hub: Hub,
+): Promise<Exclude<Verdict, { kind: "ask" }>> {
+  const verdict = judge(action, rules, context);
+  if (verdict.kind !== "ask") return verdict;
+  const asker = rules.find((rule) => rule(action, context)?.kind === "ask");
+  const refusal = await hub.asking(async () => {
+    // The answer to an earlier question may have settled this one while it waited.
+    const still = asker?.(action, context);
+    if (still?.kind !== "ask") return still?.kind === "deny" ? still.reason : undefined;
+    const answer = await ask(hub, still.question);
+    if (answer !== "yes") return `${NOT_YES[answer]} ("${still.question.title}"). ${still.instead}`;
+    still.onYes?.();
+    return undefined;
+  });
+  if (refusal) return { kind: "deny", reason: refusal };
+  return settle(
+    action,
+    rules.filter((rule) => rule !== asker),
+    context,
+    hub,
   );
 }
 
@@ -47,7 +85,8 @@ export async function judgeCall(
       planFile: hub.offers.plan?.file(),
       ownTools: hub.tools,
     });
-    const verdict = judge(action, rules, { cwd, settings: await hub.settings() });
+    const context = { cwd, settings: await hub.settings() };
+    const verdict = await settle(action, rules, context, hub);
     if (verdict.kind === "deny") return refuse(verdict.reason);
     if (verdict.command !== undefined) input.command = verdict.command;
     return undefined;

@@ -1,31 +1,28 @@
 import { checkReadOnly } from "../shell/read-only.ts";
+import type { Action } from "./action.ts";
 import type { Rule, Verdict } from "./gate.ts";
 
-export interface ReadOnlyWording {
+export interface ReadOnly {
   /** What imposes the rule, such as "plan mode". */
   name: string;
   /** What to do about a change that was wanted. */
   instead: string;
+  /** What passes beside reading and searching. `run` is read-only commands, `foreign` is tools marked read-only. */
+  also: readonly Exclude<Action["kind"], "read" | "search" | "write">[];
 }
 
 /** Default-deny: only what is known to change nothing passes. */
-export function readOnlyRule({ name, instead }: ReadOnlyWording): Rule {
+export function readOnlyRule({ name, instead, also }: ReadOnly): Rule {
+  const allowed = new Set<Action["kind"]>(["read", "search", ...also]);
   const deny = (why: string): Verdict => ({ kind: "deny", reason: `${name} is read-only. ${why}` });
   return (action, { cwd, settings }): Verdict => {
-    switch (action.kind) {
-      case "read":
-      case "plan":
-      case "dispatch":
-        return { kind: "allow" };
-      case "run": {
-        const checked = checkReadOnly(action.script, { allow: settings["plan.shell"], cwd });
-        return checked.ok ? { kind: "allow", command: checked.command } : deny(checked.reason);
-      }
-      case "write":
-        return deny(`${action.tool} would change ${action.paths.join(", ")}. ${instead}`);
-      case "foreign":
-        if (action.readOnlyHint) return { kind: "allow" };
-        return deny(`The ${action.tool} tool is not marked read-only by the package that provides it. ${instead}`);
+    if (action.kind === "write") return deny(`${action.tool} would change ${action.paths.join(", ")}. ${instead}`);
+    if (!allowed.has(action.kind)) return deny(`It may not use ${action.tool}. ${instead}`);
+    if (action.kind === "foreign" && !action.readOnlyHint) {
+      return deny(`The ${action.tool} tool is not marked read-only by the package that provides it. ${instead}`);
     }
+    if (action.kind !== "run") return { kind: "allow" };
+    const checked = checkReadOnly(action.script, { allow: settings["plan.shell"], cwd });
+    return checked.ok ? { kind: "allow", command: checked.command } : deny(checked.reason);
   };
 }

@@ -1,0 +1,2 @@
+/** The settings of the subagent extension. */
+export const SUBAGENT_SETTINGS = {};

@@ -1,0 +1,2 @@
+/** The settings of the web-access extension. */
+export const WEB_SETTINGS = {};

@@ -1,0 +1,46 @@
+import type { Hono } from "hono";
+import type { Hub } from "../hub/hub.ts";
+import { serial } from "../serial.ts";
+import type { RouteEnv } from "./envelope.ts";
+import type { Mount } from "./mount.ts";
+import type { Page } from "./pages.ts";
+
+/** A page for the owner that only shows: GET and HEAD, mounted when it is opened and given back when it is left. */
+export class ReadView {
+  readonly #hub: Hub;
+  readonly #name: string;
+  readonly #page: Page;
+  readonly #routes: Hono<RouteEnv>;
+  readonly #inTurn = serial();
+  #mount: Mount | undefined;
+
+  constructor(hub: Hub, name: string, page: Page, routes: Hono<RouteEnv>) {
+    this.#hub = hub;
+    this.#name = name;
+    this.#page = page;
+    this.#routes = routes;
+  }
+
+  /** Prints the URL and opens the browser. */
+  open(): Promise<void> {
+    return this.#inTurn(async () => {
+      if (!this.#hub.ctx.hasUI) throw new Error("A page needs a Pi that stays open, so print mode has none.");
+      const server = await this.#hub.server();
+      if (!this.#mount || this.#mount.closed) {
+        this.#mount = await server.mount({
+          name: this.#name,
+          methods: ["GET", "HEAD"],
+          page: this.#page,
+          ownerRoutes: this.#routes,
+        });
+      }
+      this.#hub.notify(`${this.#page.title}:\n${this.#mount.url}`);
+      await server.show(this.#mount);
+    });
+  }
+
+  /** Sends an event to the open tabs, if there are any. */
+  send(event: string, data: unknown): void {
+    this.#mount?.streams.send(event, data);
+  }
+}
