@@ -6,6 +6,8 @@ import { Problem } from "./problem.ts";
 
 /** The layout of the file itself, kept in `user_version`. Each schema inside it has a version of its own. */
 const FORMAT = 1;
+const BUSY_MS = 5000;
+const SQLITE_BUSY = 5;
 const SQLITE_CORRUPT = 11;
 const SQLITE_NOTADB = 26;
 
@@ -24,7 +26,7 @@ export class Store {
     try {
       return new Store(file, schema);
     } catch (error) {
-      if (!isDamage(error)) throw error;
+      if (![SQLITE_CORRUPT, SQLITE_NOTADB].includes(codeOf(error))) throw error;
       const aside = `${file}.damaged-${Date.now()}`;
       for (const suffix of ["-wal", "-shm", ""]) {
         if (existsSync(file + suffix)) renameSync(file + suffix, aside + suffix);
@@ -39,12 +41,12 @@ export class Store {
     // SQLite gives its side files the mode of this one. Only a new file is opened here: closing any descriptor
     // of a file drops the locks that this process holds on it.
     if (!existsSync(file)) closeSync(openSync(file, "a", 0o600));
-    this.#db = new DatabaseSync(file, { timeout: 5000 });
+    this.#db = new DatabaseSync(file, { timeout: BUSY_MS });
     try {
       const version = this.#version(file, schema);
       const check = this.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
       if (check !== "ok") throw Object.assign(new Error("it failed SQLite's check"), { errcode: SQLITE_CORRUPT });
-      this.#db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+      this.#useWal();
       // The version is read again under the lock, since another process may be migrating too.
       if (version < schema.migrations.length)
         this.transaction(() => this.#migrate(schema, this.#version(file, schema)));
@@ -85,6 +87,18 @@ export class Store {
     if (this.#db.isOpen) this.#db.close();
   }
 
+  /** The one statement that does not wait for a lock, which two processes that create the file at once both want. */
+  #useWal(): void {
+    for (const deadline = Date.now() + BUSY_MS; ; ) {
+      try {
+        this.#db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+        return;
+      } catch (error) {
+        if (codeOf(error) !== SQLITE_BUSY || Date.now() > deadline) throw error;
+      }
+    }
+  }
+
   #version(file: string, schema: Schema): number {
     const format = this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
     const row =
@@ -110,8 +124,7 @@ export class Store {
   }
 }
 
-function isDamage(error: unknown): boolean {
-  // The low byte of an extended result code is the primary one.
-  const code = ((error as { errcode?: number }).errcode ?? 0) & 0xff;
-  return code === SQLITE_CORRUPT || code === SQLITE_NOTADB;
+/** The low byte of an extended result code is the primary one. */
+function codeOf(error: unknown): number {
+  return ((error as { errcode?: number }).errcode ?? 0) & 0xff;
 }

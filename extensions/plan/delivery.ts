@@ -1,6 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { Told } from "./guidance.ts";
-import { type Mode, type PlanState, STATE_ENTRY } from "./mode.ts";
+import { CHOSEN_MODEL, type Mode, type PlanState, STATE_ENTRY } from "./mode.ts";
 import { DECISION } from "./terminal.ts";
 
 export interface Decision {
@@ -56,11 +56,16 @@ function send(mode: Mode, decision: Decision): void {
     return;
   }
   mode.command.withContext(async (ctx) => {
+    hub.kept.set(CHOSEN_MODEL, { model: ctx.model, thinkingLevel: ctx.thinkingLevel });
     const { cancelled } = await ctx.newSession({
       parentSession: ctx.sessionManager.getSessionFile(),
       setup: async (session) => void session.appendCustomEntry(STATE_ENTRY, decision.state),
-      withSession: (next) => next.sendMessage(message, { triggerTurn: true }),
+      withSession: (next) => {
+        hub.kept.delete(CHOSEN_MODEL);
+        return next.sendMessage(message, { triggerTurn: true });
+      },
     });
+    hub.kept.delete(CHOSEN_MODEL);
     if (!cancelled) return;
     hub.notify("Another extension stopped the new conversation, so the work starts in this one.", "warning");
     pi.sendMessage(message, { triggerTurn: true });

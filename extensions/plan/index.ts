@@ -24,7 +24,7 @@ export default defineExtension({
         review: "open the review page",
         list: "pick one of this repository's plans",
         approve: "approve the plan and start the work",
-        "approve fresh": "the same, in a new conversation that holds only the plan",
+        "approve fresh": "approve, and work in a new conversation",
         changes: "ask for changes",
         cancel: "end the review without approving",
         "share [address]": "make a link for one reviewer",

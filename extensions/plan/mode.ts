@@ -1,12 +1,15 @@
-import type { ExtensionAPI, SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import type { Command, Extension } from "../../lib/hub/extension.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
 import type { Decision } from "./delivery.ts";
+import type { Told } from "./guidance.ts";
 import type { Status } from "./review/view.ts";
 import type { Work } from "./steps.ts";
 import { progressLines } from "./terminal.ts";
 
 export const STATE_ENTRY = "belay-plan";
+/** Set while an approval starts a fresh conversation, which Pi would give the default model. */
+export const CHOSEN_MODEL = "plan.model";
 const FORKED = "plan.forked";
 
 /** Kept in the Pi session, one whole copy per change, so that it follows resume, compaction and `/reload`. */
@@ -79,9 +82,17 @@ export class Mode {
     else this.#state = this.#saved();
     this.#paint();
 
+    const chosen = hub.kept.get(CHOSEN_MODEL) as Pick<ExtensionContext, "model" | "thinkingLevel"> | undefined;
+    if (chosen?.model) await pi.setModel(chosen.model);
+    if (chosen?.thinkingLevel) pi.setThinkingLevel(chosen.thinkingLevel);
+
     pi.on("session_tree", () => this.#moveFrom(this.#state));
     pi.on("session_shutdown", ({ reason }) => void (reason === "fork" && hub.kept.set(FORKED, this.#state)));
-    pi.on("before_agent_start", async () => ({ message: await this.#reminder() }));
+    pi.on("before_agent_start", async (run) => {
+      // A decision that starts the run says itself what mode follows.
+      const told = run.messageType === "custom" && (run.message.details as Partial<Told> | undefined)?.told;
+      return told ? undefined : { message: await this.#reminder() };
+    });
     // A compaction in the middle of a run has no before_agent_start after it.
     pi.on("session_compact", async () => {
       const reminder = await this.#reminder();

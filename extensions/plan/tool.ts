@@ -2,6 +2,7 @@ import { writeSync } from "node:fs";
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import { count, messageOf, stripControlChars } from "../../lib/format.ts";
 import type { Desk } from "./desk.ts";
+import { comesWithSubmit, endTurnDespiteOthers } from "./end-turn.ts";
 import { planningGuidance, type Told } from "./guidance.ts";
 import type { Mode } from "./mode.ts";
 import { AGENT } from "./review/comments.ts";
@@ -29,7 +30,6 @@ export async function runTool(
   const answer = (text: string, details: Partial<Told> = {}): Result => ({
     content: [{ type: "text", text }],
     details,
-    // Pi ends the turn only if every call in the reply asks for it.
     terminate: input.action === "submit" || comesWithSubmit(id, mode),
   });
   switch (input.action) {
@@ -39,11 +39,14 @@ export async function runTool(
     case "write":
       checkMayRevise(mode);
       return answer(`Saved ${(await desk()).write(input.content ?? "")}. Call plan submit when it is ready.`);
-    case "submit":
+    case "submit": {
       checkMayRevise(mode);
       // Models do send the text along with the submit, and it must not be dropped.
       if (input.content) (await desk()).write(input.content);
-      return answer(await submit(mode, await desk()));
+      const outcome = await submit(mode, await desk());
+      endTurnDespiteOthers(id, mode);
+      return answer(outcome);
+    }
     case "reply":
       return answer(await reply(ownReview(await desk()), input));
     case "step":
@@ -105,16 +108,4 @@ function markStep(mode: Mode, { step, status = "done" }: PlanArguments): string 
   mode.update({ work: { ...work, steps } });
   const left = steps.filter((one) => one.status === "todo" || one.status === "doing").length;
   return `Step ${step}: ${status}. ${left === 0 ? "No step is left." : `${count(left, "step")} left.`}`;
-}
-
-function comesWithSubmit(callId: string, { hub }: Mode): boolean {
-  const last = hub.ctx.sessionManager
-    .getBranch()
-    .findLast((entry) => entry.type === "message" && entry.message.role === "assistant");
-  if (last?.type !== "message" || last.message.role !== "assistant") return false;
-  const calls = last.message.content.filter((part) => part.type === "toolCall");
-  return (
-    calls.some(({ id }) => id === callId) &&
-    calls.some((call) => call.name === "plan" && call.arguments.action === "submit")
-  );
 }

@@ -41,13 +41,22 @@ export class Passages {
     if (length <= 0) return undefined;
     if (other.#dense === this.#dense) return other.#span(at, length);
 
+    // Its whole lines first: where those stand unchanged, no look-alike elsewhere can draw it away.
+    const lineEnd = this.text.indexOf("\n", span.end);
+    const from = this.#denseAt(this.text.lastIndexOf("\n", span.start) + 1);
+    const lines = this.#counterpart(from, this.#denseAt(lineEnd < 0 ? this.text.length : lineEnd) - from, other);
+    const found = lines === undefined ? this.#counterpart(at, length, other) : lines + at - from;
+    return found === undefined ? undefined : other.#span(found, length);
+  }
+
+  #counterpart(at: number, length: number, other: Passages): number | undefined {
     const match = this.#bestMatch(at, length, other);
     if (!match) return undefined;
     // If it fits another occurrence here better, it is that one's passage and ours is gone.
     const back = other.#bestMatch(match.at, length, this);
     if (back && back.score > match.score) return undefined;
     const unique = length >= DISTINCTIVE && match.rivals === 0 && back?.rivals === 0;
-    return unique || match.score >= CONVINCING ? other.#span(match.at, length) : undefined;
+    return unique || match.score >= CONVINCING ? match.at : undefined;
   }
 
   /** The occurrence in `other` of the passage at `at` whose surroundings are most like its own. */

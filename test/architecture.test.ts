@@ -1,0 +1,82 @@
+import { globSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { checkout } from "../scripts/paths.js";
+import { startPi } from "./support/pi.ts";
+
+const manifest = JSON.parse(readFileSync(join(checkout, "package.json"), "utf8"));
+const sources = globSync("{extensions,lib}/**/*.{ts,tsx,js}", { cwd: checkout }).map((file) => ({
+  file,
+  text: readFileSync(join(checkout, file), "utf8"),
+}));
+const imports = sources.flatMap(({ file, text }) =>
+  [...text.matchAll(/^(?:import|export) (type )?(?:[^;"]*? from )?"([^"]+)"|\bimport\("([^"]+)"\)/gm)].map(
+    ([, type, named, lazy]) => {
+      const target = named ?? lazy;
+      return {
+        file,
+        typeOnly: Boolean(type),
+        own: target.startsWith("."),
+        target: target.startsWith(".") ? join(dirname(file), target) : target,
+      };
+    },
+  ),
+);
+const extensionOf = (file) => file.match(/^extensions\/[^/]+\//)?.[0];
+const browserFolder = (file) => file.match(/^(lib\/web|extensions\/[^/]+\/page)\//)?.[0];
+
+test("the imports are found", () => {
+  expect(imports).toContainEqual({
+    file: "extensions/plan/index.ts",
+    typeOnly: false,
+    own: true,
+    target: "extensions/plan/desk.ts",
+  });
+  expect(imports).toContainEqual({ file: "lib/store.ts", typeOnly: false, own: false, target: "node:sqlite" });
+});
+
+test("an extension imports only itself and lib, and lib imports no extension", () => {
+  expect(
+    imports.filter(
+      ({ file, own, target }) => own && !target.startsWith("lib/") && !target.startsWith(extensionOf(file) ?? "lib/"),
+    ),
+  ).toEqual([]);
+});
+
+test("browser code imports only lib/web, its own folder, Preact and types, and no server code imports it", () => {
+  const allowed = ({ file, target }) =>
+    browserFolder(file)
+      ? ["lib/web/", "preact", browserFolder(file)].some((start) => target.startsWith(start))
+      : !browserFolder(target);
+  expect(imports.filter((one) => !one.typeOnly && !allowed(one))).toEqual([]);
+});
+
+test("every package that the source loads is declared", () => {
+  const declared = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+  const isDeclared = (target) =>
+    target.startsWith("node:") || declared.some((name) => `${target}/`.startsWith(`${name}/`));
+  expect(imports.filter(({ own, typeOnly, target }) => !own && !typeOnly && !isDeclared(target))).toEqual([]);
+});
+
+test("lib holds no module-level variable, since each entry has its own copy", () => {
+  expect(
+    sources
+      .filter(({ file, text }) => file.startsWith("lib/") && /^(export )?(let|var) /m.test(text))
+      .map(({ file }) => file),
+  ).toEqual([]);
+});
+
+test("the manifest lists every extension", () => {
+  expect(manifest.pi.extensions.toSorted()).toEqual(
+    globSync("extensions/*/index.ts", { cwd: checkout })
+      .map((file) => `./${file}`)
+      .sort(),
+  );
+});
+
+test.each(manifest.pi.extensions)("%s works when loaded alone", async (entry) => {
+  const pi = await startPi({ packages: [], args: ["-e", join(checkout, entry)] });
+  const { requests, errors } = await pi.prompt("hello");
+  expect(requests[0].tools.length).toBeGreaterThan(4);
+  expect([errors, pi.notices(), pi.stderr()]).toEqual([[], [], ""]);
+});

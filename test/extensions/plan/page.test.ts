@@ -1,0 +1,203 @@
+import { appendFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { openPage, seriousViolations } from "../../support/browser.ts";
+import { button, marked, PLAN, select, startReview, submit, write } from "./review.ts";
+
+const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
+
+async function openReview(options = {}, context = {}) {
+  const review = await startReview(options);
+  const page = await openPage(review.owner.url, context);
+  await page.locator(".prose h1").first().waitFor();
+  return { ...review, page, comments: async () => (await review.owner.state()).comments };
+}
+
+test("a draft survives a reload and a new revision, and lands on its text", async () => {
+  const { pi, page, comments } = await openReview();
+  await select(page, "Entries are dropped");
+  await page.keyboard.press("c");
+  await page.getByLabel("Comment on this text").fill("half a thought");
+  await page.reload();
+  expect(await page.getByLabel("Comment on this text").inputValue()).toBe("half a thought");
+  await expect.poll(() => marked(page, "active")).toEqual(["Entries are dropped"]);
+
+  await pi.prompt("more", [write(PLAN.replace("## Goal", "Much more comes first now.\n\n## Goal")), submit()]);
+  await page.getByText("Revision 2 has arrived").waitFor();
+  await page.getByLabel("Comment on this text").press("Enter");
+  await expect.poll(() => marked(page, "comment")).toEqual(["Entries are dropped"]);
+  await page.reload();
+  expect(await page.getByLabel("Comment on the whole plan").inputValue()).toBe("");
+  expect(await comments()).toMatchObject([{ text: "half a thought", revision: 1 }]);
+});
+
+test("Enter during IME composition does not post, and Shift+Enter starts a line", async () => {
+  const { page, comments } = await openReview();
+  const field = page.getByLabel("Comment on the whole plan");
+  await field.focus();
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Input.imeSetComposition", { text: "huancun", selectionStart: 7, selectionEnd: 7 });
+  await devtools.send("Input.dispatchKeyEvent", { type: "rawKeyDown", key: "Enter", windowsVirtualKeyCode: 13 });
+  await devtools.send("Input.insertText", { text: "缓存" });
+  // Safari's order: the composition has ended, and the key code is 229.
+  await devtools.send("Input.dispatchKeyEvent", { type: "rawKeyDown", key: "Enter", windowsVirtualKeyCode: 229 });
+  await field.press("Shift+Enter");
+  await page.keyboard.type("ok");
+  await field.press("Enter");
+  await expect.poll(comments).toMatchObject([{ text: "缓存\nok" }]);
+});
+
+test("a thread is replied to, edited, resolved and deleted, and a second tab follows", async () => {
+  const { page, owner } = await openReview();
+  const other = await openPage(owner.url);
+  await select(page, "Redis");
+  await button(page.getByRole("toolbar"), "Strike").click();
+  await page.getByLabel("Why?").press("Enter");
+  await expect.poll(() => marked(other, "strike")).toEqual(["Redis"]);
+
+  await button(page, "Reply").click();
+  await page.getByRole("textbox", { name: "Reply" }).fill("Too heavy");
+  await page.reload();
+  await page.getByRole("textbox", { name: "Reply" }).press("Enter");
+  await button(page.locator(".comment", { hasText: "Too heavy" }), "Edit").click();
+  await page.getByLabel("Edit the comment").fill("Too costly");
+  await page.keyboard.press("Enter");
+  await other.getByText("Too costly").waitFor();
+
+  await button(page, "Resolve").click();
+  await expect.poll(() => marked(other, "strike")).toEqual([]);
+  await button(other, "Show 1 resolved").click();
+  await button(other, "Reopen").click();
+  for (const text of ["Remove this text.", "Too costly"]) {
+    await button(page.locator(".comment", { hasText: text }), "Delete").click();
+    await button(page, "Delete for good").click();
+  }
+  await expect.poll(() => other.locator(".thread").count()).toBe(0);
+  await other.reload();
+  await other.getByText("Select text in the plan").waitFor();
+  expect([...page.problems, ...other.problems]).toEqual([]);
+});
+
+test("a comment on repeated words stays on the ones that were selected, and a click there finds its thread", async () => {
+  const { page } = await openReview({ plan: "# Twice\n\nFirst: **run it**\n\nSecond: *run* it again" });
+  await page.locator(".prose em").dblclick();
+  await page.keyboard.press("c");
+  await page.getByLabel("Comment on this text").fill("this one");
+  await page.keyboard.press("Enter");
+  await page.locator(".thread.active").waitFor();
+  await page.locator(".prose strong").click({ position: { x: 4, y: 8 } });
+  await expect.poll(() => page.locator(".thread.active").count()).toBe(0);
+  await page.locator(".prose em").click();
+  await page.locator(".thread.active", { hasText: "this one" }).waitFor();
+});
+
+test("a review can be done with the keyboard alone", async () => {
+  const { pi, page, comments } = await openReview();
+  await page.keyboard.press("?");
+  await page.getByRole("dialog").getByText("Next thread").waitFor();
+  await page.keyboard.press("Escape");
+  for (const key of ["]", "]", "}", "c"]) await page.keyboard.press(key);
+  await page.keyboard.type("Say why");
+  await page.keyboard.press("Enter");
+  await expect
+    .poll(comments)
+    .toMatchObject([{ text: "Say why", quote: "Goal\nRepeated lookups should not reach the database." }]);
+  await page.locator(".thread.active").waitFor();
+  await page.keyboard.press("e");
+  await button(page, "Show 1 resolved").waitFor();
+  const { requests } = await pi.nextTurn([], async () => {
+    await page.keyboard.press("A");
+    await page.getByRole("dialog").waitFor();
+    await page.keyboard.press("Tab");
+    await page.keyboard.press("Enter");
+  });
+  expect(requests[0].userMessages.at(-1)).toMatch(/^The owner approved/);
+});
+
+test("markup and escapes in a plan, a comment and a name stay text", async () => {
+  const markup = "<img src=x onerror=alert(1)><script>alert(1)</script>";
+  const plan = `# ${markup}\u001b[31m\n\n[x](javascript:alert(1)) ${markup}\n\n\`\`\`mermaid\nflowchart LR\n A[oops -->\n\`\`\`\n`;
+  const { page, owner } = await openReview({ plan });
+  await (await owner.link()).post("comments", {
+    text: `${markup}\u202e`,
+    name: "<b onclick=x>A</b>",
+    quote: "<script>",
+  });
+  await page.locator(".thread").getByText(markup, { exact: true }).waitFor();
+  expect(await page.locator(".author bdi").textContent()).toBe("<b onclick=x>A</b>");
+  expect(await page.locator(".prose h1").textContent()).toBe(markup);
+  expect(await page.locator(".diagram.broken pre").textContent()).toContain("A[oops -->");
+  expect(await page.locator("body :is(img, script, b, [href^=javascript])").count()).toBe(0);
+  expect(page.problems).toEqual([]);
+});
+
+test("a page that lost its stream says so, keeps a failed post, and catches up", async () => {
+  const { page, owner, comments } = await openReview();
+  await page.route(/events|comments/, (route) => route.abort());
+  await page.reload();
+  await page.getByText("The connection to Pi is lost").waitFor();
+  await page.getByLabel("Comment on the whole plan").fill("mine");
+  await page.keyboard.press("Enter");
+  await page.getByText("Pi did not answer").waitFor();
+  await owner.post("comments", { text: "missed" });
+
+  await page.unrouteAll();
+  await page.getByText("missed").waitFor();
+  await page.getByText("The connection to Pi is lost").waitFor({ state: "detached" });
+  await button(page, "Comment").click();
+  await expect.poll(comments).toMatchObject([{ text: "missed" }, { text: "mine" }]);
+});
+
+test("approving a changed file says so, and shows the change", async () => {
+  const { page, file } = await openReview();
+  appendFileSync(file, "\nAlso drop the database.\n");
+  await button(page, "Approve").click();
+  await button(page, "Approve and start").click();
+  await page.getByText("Nothing was approved").waitFor();
+  await button(page, "Show what changed").click();
+  await page.locator(".line.added", { hasText: "Also drop the database." }).waitFor();
+});
+
+test("a revoked link's tab says that it has ended, and keeps what was being typed", async () => {
+  const { owner } = await startReview();
+  const link = await owner.link();
+  const page = await openPage(link.url);
+  await page.getByLabel("Comment on the whole plan").fill("unsent");
+  await owner.post("share/revoke", { id: link.id });
+  await page.getByText("This review has ended: the owner closed this link").waitFor();
+  expect(await page.getByLabel("Comment on the whole plan").inputValue()).toBe("unsent");
+});
+
+test("on a phone nothing spills sideways, a wide diagram scrolls and zooms, and the sheet takes a comment", async () => {
+  const chain = Array.from({ length: 12 }, (_, index) => `stage${index}`).join(" --> ");
+  const { page, comments } = await openReview({ plan: PLAN.replace("lookup --> cache --> database", chain) }, PHONE);
+  expect(
+    await page.evaluate(() => [document.documentElement, document.querySelector("main")].map((one) => one.scrollWidth)),
+  ).toEqual([360, 360]);
+  expect(await page.locator(".diagram .scroll").evaluate((one) => one.scrollWidth > one.clientWidth)).toBe(true);
+  await page.locator(".diagram .scroll").tap();
+  const width = () => page.locator(".zoomed img").evaluate((image) => image.width);
+  const fitted = await width();
+  await button(page, "Zoom in").tap();
+  expect(await width()).toBeGreaterThan(fitted);
+  await button(page, "Close").tap();
+
+  await page.evaluate(() => getSelection().selectAllChildren(document.querySelector(".prose strong")));
+  await button(page.getByRole("toolbar"), "Comment").tap();
+  await page.getByLabel("Comment on this text").fill("Shorter");
+  await button(page.locator(".new-comment"), "Comment").tap();
+  await expect.poll(comments).toMatchObject([{ text: "Shorter", quote: "five minutes" }]);
+  expect(await seriousViolations(page)).toEqual([]);
+});
+
+test("a plan of 2,000 lines keeps 500 comments on their text across a revision", async () => {
+  const lines = Array.from({ length: 2000 }, (_, index) =>
+    index % 20 === 0 ? `## Part ${index}` : `- Move table t${index}. Check it.`,
+  );
+  const { pi, page, owner } = await openReview({ plan: `# Big\n${lines.join("\n")}` });
+  const quotes = Array.from({ length: 500 }, (_, index) => `table t${index * 4 + 1}.`);
+  for (const quote of quotes) await owner.post("comments", { text: "why?", quote });
+  await pi.prompt("more", [write(`# Big\nA new start.\n${lines.join("\n")}`), submit()]);
+  await page.getByText("A new start.").waitFor();
+  await expect.poll(() => marked(page, "comment")).toEqual(quotes);
+  expect(await page.locator(".thread").count()).toBe(500);
+});
