@@ -1,4 +1,4 @@
-import { lstatSync, readlinkSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -13,6 +13,15 @@ export function resolveToolPath(input: string, cwd: string): string {
   if (path === "~" || path.startsWith("~/") || path.startsWith(`~${sep}`))
     return resolve(join(homedir(), path.slice(1)));
   return resolve(cwd, path.startsWith("file://") ? fileURLToPath(path) : path);
+}
+
+/** Where Pi's `read` ends up for `input`. If that is missing, it tries the spellings that macOS gives to file names. */
+export function readLocation(input: string, cwd: string): string {
+  const path = resolveToolPath(input, cwd);
+  const decomposed = path.normalize("NFD");
+  const curly = [path, decomposed].map((spelling) => spelling.replaceAll("'", "\u2019"));
+  const spellings = [path, path.replace(/ (?=[AP]M\.)/gi, "\u202f"), decomposed, ...curly];
+  return realLocation(spellings.find((spelling) => existsSync(spelling)) ?? path);
 }
 
 /**

@@ -1,5 +1,5 @@
 import type { ToolInfo } from "@earendil-works/pi-coding-agent";
-import { realLocation, resolveToolPath } from "../path.ts";
+import { readLocation, realLocation, resolveToolPath } from "../path.ts";
 import { parseShell, type ShellScript } from "../shell/parse.ts";
 
 /** What a call does, whichever tool does it. Paths are absolute, with symlinks followed. */
@@ -44,7 +44,7 @@ const writes: Describe = (input, { cwd }) => ({ kind: "write", paths: [pathOf(in
 
 /** Pi's own tools, by source path: MCP tools are `builtin` too, and a package may take over a name. */
 const BUILT_IN: Readonly<Record<string, Describe>> = {
-  "builtin:read": reads,
+  "builtin:read": (input, { cwd }) => ({ kind: "read", paths: [readLocation(String(input.path ?? "."), cwd)] }),
   "builtin:grep": reads,
   "builtin:find": reads,
   "builtin:ls": reads,

@@ -1,0 +1,47 @@
+import type { FileHandle } from "node:fs/promises";
+import { type Converted, convertDocument } from "../../lib/documents/convert.ts";
+import { LIMITS, tooLarge } from "../../lib/documents/limits.ts";
+import { cannotRead } from "../../lib/documents/source.ts";
+import { outsideBlock } from "../../lib/format.ts";
+import { pageOf } from "../../lib/paging.ts";
+import { serial } from "../../lib/serial.ts";
+import { withFile } from "./file.ts";
+
+export interface ReadDocArguments {
+  path: string;
+  start?: number;
+  find?: string;
+}
+
+/** `location` is where the path leads, with no symlink left in it. */
+export type ReadDoc = (input: ReadDocArguments, location: string, signal?: AbortSignal) => Promise<string>;
+
+export function makeReadDoc(): ReadDoc {
+  /** Least recently read first. It holds as much text as the largest document may have. */
+  const kept = new Map<string, Converted>();
+  // One at a time, so that the memory limit holds for a batch of calls too, and two for one file parse it once.
+  const inTurn = serial();
+
+  async function convert(file: FileHandle, name: string, signal?: AbortSignal): Promise<Converted> {
+    const { dev, ino, size, ctimeNs } = await file.stat({ bigint: true });
+    if (size > LIMITS.fileBytes) throw cannotRead(name, tooLarge(Number(size), LIMITS.fileBytes));
+    const key = [dev, ino, size, ctimeNs, name].join();
+    const converted =
+      kept.get(key) ?? (await convertDocument({ bytes: await file.readFile({ signal }), name }, signal));
+    kept.delete(key);
+    // What /proc shows changes while its size stays 0.
+    if (size > 0) kept.set(key, converted);
+    let chars = 0;
+    for (const [old, { markdown }] of [...kept].reverse()) {
+      chars += markdown.length;
+      if (chars > LIMITS.markdownChars) kept.delete(old);
+    }
+    return converted;
+  }
+
+  return async ({ path, start, find }, location, signal) => {
+    const { markdown, warning } = await inTurn(() => withFile(location, path, (file) => convert(file, path, signal)));
+    const page = pageOf(markdown, { start, find }, (next) => `read_doc ${JSON.stringify({ path, start: next })}`);
+    return [outsideBlock(path, page.text), warning, page.note].filter(Boolean).join("\n");
+  };
+}

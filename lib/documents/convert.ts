@@ -1,0 +1,57 @@
+import { isUtf8 } from "node:buffer";
+import { count, sanitizeLine } from "../format.ts";
+import { isProblem } from "../problem.ts";
+import { parseInChild } from "./isolate.ts";
+import { LIMITS, type Limits, tooLarge } from "./limits.ts";
+import { containerOf } from "./signature.ts";
+import { type Converted, cannotRead, type DocumentSource, unreadable } from "./source.ts";
+import { decode, textFormatOf } from "./text.ts";
+
+export type { Converted, DocumentSource };
+
+const GUESSED =
+  "It is not UTF-8 and names no encoding, so it was read as Windows-1252. If letters look wrong, save it as UTF-8.";
+
+/** Any document as Markdown. Throws a Problem that names the file and the cause, or the signal's reason. */
+export async function convertDocument(
+  source: DocumentSource,
+  signal?: AbortSignal,
+  limits: Limits = LIMITS,
+): Promise<Converted> {
+  try {
+    signal?.throwIfAborted();
+    if (source.bytes.length > limits.fileBytes) throw unreadable(tooLarge(source.bytes.length, limits.fileBytes));
+    const container = containerOf(source.bytes);
+    const converted = container
+      ? await parseInChild({ format: container, bytes: source.bytes }, limits, signal)
+      : await convertText(source, limits, signal);
+    if (converted.markdown.length > limits.markdownChars) {
+      throw unreadable(`it holds more than ${count(limits.markdownChars, "character")} of text. Split it.`);
+    }
+    if (!source.url && !/\S/.test(converted.markdown)) {
+      throw unreadable(source.bytes.length === 0 ? "it is empty." : "it holds no text. Pictures of text are not read.");
+    }
+    return { ...converted, title: sanitizeLine(converted.title ?? "", 200) || undefined };
+  } catch (error) {
+    throw isProblem(error) ? cannotRead(source.name, error.message) : error;
+  }
+}
+
+async function convertText(source: DocumentSource, limits: Limits, signal?: AbortSignal): Promise<Converted> {
+  const plain = decode(source, false);
+  if (plain.startsWith("{\\rtf")) throw unreadable("it is an RTF file. Save it as DOCX or PDF.");
+  if (plain.slice(0, 8192).includes("\0")) {
+    throw unreadable(
+      "it is not a known kind of document: an image, other binary data, or UTF-16 without a byte order mark.",
+    );
+  }
+  const format = textFormatOf(plain, source);
+  const isMarkup = format === "html" || format === "xls";
+  const text = isMarkup ? decode(source, true) : plain;
+  const converted =
+    format === "text" || format === "json"
+      ? { format, markdown: text }
+      : await parseInChild({ format, text, url: source.url }, limits, signal);
+  const isGuess = !isMarkup && !source.contentType && !isUtf8(source.bytes) && (source.bytes[0] ?? 0) < 0xfe;
+  return isGuess ? { ...converted, warning: GUESSED } : converted;
+}

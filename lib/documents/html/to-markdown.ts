@@ -1,0 +1,106 @@
+import Turndown from "turndown";
+import { fenced } from "../markdown.ts";
+import { all, parseHtml } from "./dom.ts";
+import { addTableRules, prepareTables } from "./tables.ts";
+
+const NOT_TEXT = "script, style, svg, iframe, select, textarea, .linenos, .lineno, .line-numbers-rows, td.gutter";
+const LANGUAGE = /(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|brush: ?)(?!default|none|text)([\w+#]+)/;
+
+/** For the HTML that the other formats are first turned into. */
+export function htmlToMarkdown(html: string): string {
+  return toMarkdown(parseHtml(html).body);
+}
+
+/** Links resolve against `base`, and stay as written without one. */
+export function toMarkdown(root: HTMLElement, base?: string): string {
+  for (const element of all(root, NOT_TEXT)) element.remove();
+  for (const pre of all(root, "pre")) flattenCode(pre);
+  prepareTables(root);
+
+  const turndown = new Turndown({ headingStyle: "atx", bulletListMarker: "-", emDelimiter: "*", hr: "---", br: "" });
+  // The reader is a model that quotes and searches, so snake_case stays as it is. Only what would open a block is escaped.
+  turndown.escape = (text) => text.replace(/^(?=#{1,6} |>|```|~~~)/, "\\");
+  const rule = (filter: Turndown.Filter, replacement: Turndown.ReplacementFunction): void =>
+    void turndown.addRule(String(filter), { filter, replacement });
+  const target = (element: Element, attribute: string): string | undefined => {
+    const written = element.getAttribute(attribute)?.trim();
+    if (!written || /^(?:#|data:|javascript:)/i.test(written)) return undefined;
+    return (URL.parse(written, base)?.href ?? written).replace(/[ ()]/g, (c) => `%${c.charCodeAt(0).toString(16)}`);
+  };
+
+  rule("pre", (_, pre) => `\n\n${fenced(pre.textContent, languageOf(pre))}\n\n`);
+  rule("a", (content, link) => {
+    const href = target(link, "href");
+    if (!href) return /^\s*[¶#§🔗\u200b]\s*$/u.test(content) ? "" : content;
+    // A link may wrap a whole card of blocks, which a Markdown link cannot.
+    if (link.querySelector("pre, table")) return `${content}\n\n<${href}>\n\n`;
+    const label = content.replace(/^#+ /gm, "").replace(/\s+/g, " ").trim();
+    const gap = content.includes("\n\n") ? "\n\n" : "";
+    return label && `${gap}[${label}](${href})${gap}`;
+  });
+  rule("img", (_, image) => {
+    const alt = image.getAttribute("alt")?.replace(/\s+/g, " ").trim();
+    const src = target(image, "src");
+    if (alt === "") return "";
+    return src ? `![${alt ?? ""}](${src})` : `[Image${alt ? `: ${alt}` : ""}]`;
+  });
+  rule("li", (content, item) => {
+    const marker = item.parentNode?.nodeName === "OL" ? `${item.getAttribute("value")}. ` : "- ";
+    return `\n${marker}${content.trim().replace(/\n(?=.)/g, `\n${" ".repeat(marker.length)}`)}\n`;
+  });
+  rule(["del", "s"], (content) => `~~${content}~~`);
+  // Run together, 10 and a raised 3 would read as 103.
+  rule("sup", (content) =>
+    /^[-−+]?\w+$/.test(content) && !/^(?:st|nd|rd|th)$/.test(content) ? `^${content}` : content,
+  );
+  rule("input", (_, input) =>
+    input.matches("[type=checkbox]") ? `[${input.hasAttribute("checked") ? "x" : " "}]` : "",
+  );
+  rule(["summary", "caption"], (content) => `\n\n${content}\n\n`);
+  rule(
+    (node) => node.nodeName.toLowerCase() === "math",
+    (content, math) => {
+      const tex = math.getAttribute("alttext") ?? math.querySelector("annotation")?.textContent;
+      return tex ? `$${tex}$` : content;
+    },
+  );
+  // Code and emphasis marks cannot span a block.
+  rule(
+    (node) => /^(?:CODE|B|STRONG|I|EM|H[1-6])$/.test(node.nodeName) && Boolean(node.querySelector("pre, table")),
+    (content) => content,
+  );
+  addTableRules(turndown);
+  for (const list of all(root, "ol")) numberItems(list);
+  return turndown.turndown(root);
+}
+
+/** Highlighters end lines with `<br>` or wrap each in a `<div>`, and put a copy button inside. */
+function flattenCode(pre: HTMLElement): void {
+  for (const button of all(pre, "button")) button.remove();
+  for (const lineBreak of all(pre, "br")) lineBreak.replaceWith("\n");
+  for (const line of all(pre, "div, p, tr, li").reverse()) {
+    const isEnded = line.textContent.endsWith("\n") || line.nextSibling?.nodeValue?.startsWith("\n");
+    if (!isEnded) line.appendChild(pre.ownerDocument.createTextNode("\n"));
+  }
+  const language = languageOf(pre);
+  pre.textContent = pre.textContent.replaceAll("\u00a0", " ");
+  pre.setAttribute("data-language", language);
+}
+
+function languageOf(pre: Element): string {
+  for (const element of [pre, pre.querySelector("code"), pre.parentElement, pre.parentElement?.parentElement]) {
+    const named = element?.getAttribute("data-language") ?? element?.getAttribute("data-lang");
+    const language = named?.match(/^[\w+#]+/)?.[0] ?? LANGUAGE.exec(element?.getAttribute("class") ?? "")?.[1];
+    if (language) return language;
+  }
+  return "";
+}
+
+function numberItems(list: HTMLElement): void {
+  let number = Number.parseInt(list.getAttribute("start") ?? "", 10) || 1;
+  for (const item of Array.from(list.children)) {
+    if (item.nodeName !== "LI") continue;
+    number = Number.parseInt(item.getAttribute("value") ?? "", 10) || number;
+    item.setAttribute("value", String(number++));
+  }
+}

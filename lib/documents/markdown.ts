@@ -1,0 +1,47 @@
+export type Rows = readonly (readonly string[])[];
+
+export function blocks(parts: readonly (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}
+
+export function fenced(code: string, language = ""): string {
+  const longest = (code.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${language}\n${code.replace(/^\s*\n/, "").trimEnd()}\n${fence}`;
+}
+
+/** The first row is the header. Rows and columns that hold nothing are left out. */
+export function table(rows: Rows): string {
+  const [header, ...body] = compact(rows);
+  if (!header) return "";
+  const cell = (text: string): string =>
+    text
+      .replaceAll("|", "\\|")
+      .split(/\n+/)
+      .map((line) => line.trim())
+      .join("<br>");
+  return [header, header.map(() => "---"), ...body].map((row) => `| ${row.map(cell).join(" | ")} |`).join("\n");
+}
+
+/** A sheet as people lay it out: the lines above the header that are too short to be it stay lines of text. */
+export function sheet(rows: Rows): string {
+  const filled = compact(rows);
+  const extents = filled.map((row) => row.findLastIndex(Boolean) + 1);
+  const usual = extents.toSorted((a, b) => a - b)[Math.floor(extents.length / 2)] ?? 0;
+  const header = extents.findIndex((extent) => extent > usual / 2);
+  const titles = filled.slice(0, header).map((row) => row.filter(Boolean).join(" "));
+  return blocks([...titles, table(filled.slice(header))]);
+}
+
+/** Goes by `forEach` and `some`, which skip the holes of a sparse sheet. */
+function compact(rows: Rows): string[][] {
+  const used = new Set<number>();
+  const filled = rows.filter((row) => row.some((text) => text.trim()));
+  for (const row of filled) {
+    row.forEach((text, column) => {
+      if (text.trim()) used.add(column);
+    });
+  }
+  const columns = [...used].sort((a, b) => a - b);
+  return filled.map((row) => columns.map((column) => row[column]?.trim() ?? ""));
+}

@@ -1,0 +1,80 @@
+import { posix } from "node:path";
+import { DOMParser } from "@xmldom/xmldom";
+import { unzipSync } from "fflate";
+import { LIMITS, MIB } from "../limits.ts";
+import { DAMAGED, ENCRYPTED, unreadable } from "../source.ts";
+import { decode } from "../text.ts";
+
+/** The ZIP file that a document is packed in. Parts are unpacked when asked for, so pictures never are. */
+export class Archive {
+  readonly bytes: Uint8Array;
+  readonly #names = new Set<string>();
+
+  constructor(bytes: Uint8Array) {
+    this.bytes = bytes;
+    if ((bytes[6] ?? 0) & 1) throw unreadable(ENCRYPTED);
+    let unpacked = 0;
+    unzipSync(bytes, {
+      filter: ({ name, originalSize }) => {
+        this.#names.add(name);
+        unpacked += originalSize;
+        return false;
+      },
+    });
+    // Only the quick refusal: a file that lies about its sizes meets the memory limit.
+    if (unpacked > LIMITS.unpackedBytes) {
+      throw unreadable(`it unpacks to more than ${LIMITS.unpackedBytes / MIB} MiB. Split it.`);
+    }
+  }
+
+  has(name: string): boolean {
+    return this.#names.has(name);
+  }
+
+  text(name: string): string {
+    const bytes = unzipSync(this.bytes, { filter: (file) => file.name === name })[name];
+    if (!bytes) throw unreadable(DAMAGED);
+    return decode({ bytes, name }, true);
+  }
+
+  xml(name: string): Element {
+    const fail = (): never => {
+      throw unreadable(DAMAGED);
+    };
+    const parser = new DOMParser({ errorHandler: { warning: () => {}, error: fail, fatalError: fail } });
+    return parser.parseFromString(this.text(name), "text/xml").documentElement;
+  }
+
+  /** The parts that an Office Open XML part refers to. `part` is empty for the package itself. */
+  relations(part: string): { id: string; kind: string; target: string }[] {
+    const list = posix.join(posix.dirname(part), "_rels", `${posix.basename(part)}.rels`);
+    return (this.has(list) ? children(this.xml(list)) : []).map((relation) => {
+      const target = attribute(relation, "Target");
+      return {
+        id: attribute(relation, "Id"),
+        kind: posix.basename(attribute(relation, "Type")),
+        target: attribute(relation, "TargetMode") === "External" ? target : partAt(target, part),
+      };
+    });
+  }
+}
+
+/** The part that a link inside the part `from` means. */
+export function partAt(link: string, from: string): string {
+  return decodeURIComponent(new URL(link, `zip:/${from}`).pathname.slice(1));
+}
+
+// These go by local names, since each writer chooses its own prefixes.
+
+export function children(element: Element | undefined, name?: string): Element[] {
+  const elements = Array.from(element?.childNodes ?? []).filter((node): node is Element => node.nodeType === 1);
+  return name ? elements.filter(({ localName }) => localName === name) : elements;
+}
+
+export function descendants(element: Element | undefined, name: string): Element[] {
+  return Array.from(element?.getElementsByTagNameNS("*", name) ?? []);
+}
+
+export function attribute(element: Element | undefined, name: string): string {
+  return Array.from(element?.attributes ?? []).findLast(({ localName }) => localName === name)?.value ?? "";
+}

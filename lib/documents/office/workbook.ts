@@ -1,0 +1,56 @@
+import { type CellObject, read, SSF, set_cptable, utils, type WorkBook, type WorkSheet } from "@e965/xlsx";
+import * as codePages from "@e965/xlsx/dist/cpexcel.full.mjs";
+import { blocks, sheet } from "../markdown.ts";
+import { type Converted, ENCRYPTED, unreadable } from "../source.ts";
+
+/** Excel shows these two by the reader's locale. Year first is the one order that nobody misreads. */
+const LOCAL_DATES: Readonly<Record<string, string>> = { "m/d/yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd h:mm" };
+
+/** XLSX and XLS as bytes, or Excel 2003's XML as text. */
+export function convertWorkbook(file: Uint8Array | string, format: string): Converted {
+  const { SheetNames, Sheets, Workbook } = open(file);
+  const date1904 = Workbook?.WBProps?.date1904 === true;
+  const parts = SheetNames.flatMap((name, index) => {
+    const body = sheetOf(Sheets[name] ?? {}, date1904);
+    return body && [`## ${name}${Workbook?.Sheets?.[index]?.Hidden ? " (hidden)" : ""}`, body];
+  });
+  return { format, markdown: blocks(parts) };
+}
+
+function open(file: Uint8Array | string): WorkBook {
+  set_cptable(codePages);
+  try {
+    const type = typeof file === "string" ? "string" : "array";
+    return read(file, { type, cellNF: true, cellHTML: false, sheetStubs: true });
+  } catch (error) {
+    throw /password|encrypt/i.test(String(error)) ? unreadable(ENCRYPTED) : error;
+  }
+}
+
+/** Goes by the cells that exist, because a sheet may claim a range of billions. */
+function sheetOf(cells: WorkSheet, date1904: boolean): string {
+  const rows: string[][] = [];
+  const notes: string[] = [];
+  for (const [address, cell] of Object.entries<CellObject>(cells)) {
+    if (address.startsWith("!")) continue;
+    const { r, c } = utils.decode_cell(address);
+    rows[r] ??= [];
+    rows[r][c] = shown(cell, date1904);
+    for (const { t } of cell.c ?? []) notes.push(`Comment on ${address}: ${t}`);
+  }
+  // As in HTML, a cell merged down a column is repeated, so that every row reads by itself.
+  for (const { s, e } of cells["!merges"] ?? []) {
+    for (const row of rows.slice(s.r + 1, e.r + 1)) if (row?.some(Boolean)) row[s.c] = rows[s.r]?.[s.c] ?? "";
+  }
+  return blocks([sheet(rows), ...notes]);
+}
+
+function shown({ t, v, w, z, f }: CellObject, date1904: boolean): string {
+  // A script wrote the formula, and no spreadsheet has worked it out yet.
+  if (t === "z" || v === undefined) return f ? `=${f}` : "";
+  if (t !== "n" || typeof v !== "number") return w ?? String(v);
+  // In a column wide enough, an article number is not 4.00638E+12.
+  if (!z || /^general$/i.test(String(z))) return String(Number(v.toPrecision(15)));
+  const local = LOCAL_DATES[z];
+  return (local ? SSF.format(local, v, { date1904 }) : w) || String(v);
+}

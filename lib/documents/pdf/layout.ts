@@ -1,0 +1,96 @@
+import { blocks, fenced } from "../markdown.ts";
+import type { Piece, Typeface } from "./pieces.ts";
+import { findTables, type Phrase } from "./tables.ts";
+
+/** In ems: a gap that is a space, one that parts two cells, and the step between two lines of a paragraph. */
+const SPACE = 0.12;
+const COLUMN_GAP = 0.8;
+const LEADING = 1.65;
+const HEADING_SCALE = 1.15;
+const LIST_MARKER = /^(?:[•◦▪‣●○■–*\uf000-\uf0ff-]|\(?\w{1,2}\))$/;
+
+interface Line extends Phrase {
+  kind: "code" | "heading" | "text";
+}
+
+/** One page as Markdown, in the order in which it was drawn, which keeps the columns of an article apart. */
+export function layOut(pieces: readonly Piece[], typeface: Typeface): string {
+  const parts = findTables(phrasesOf(pieces, typeface));
+  return blocks(parts.flatMap((part) => (typeof part === "string" ? part : paragraphs(linesOf(part, typeface)))));
+}
+
+function phrasesOf(pieces: readonly Piece[], { pitches }: Typeface): Phrase[] {
+  const phrases: Phrase[] = [];
+  for (const piece of pieces) {
+    const pitch = (pitches.get(piece.font) ?? 0) * piece.size;
+    const next = { ...piece, pitch: /^[^\u2e80-\uffff]*$/.test(piece.text) ? pitch : 0 };
+    const last = phrases.at(-1);
+    const isNear = last && (next.left - last.right < COLUMN_GAP * last.size || LIST_MARKER.test(last.text));
+    if (last && isNear && isLevel(last, next)) append(last, next);
+    else phrases.push(next);
+  }
+  return phrases;
+}
+
+function linesOf(phrases: readonly Phrase[], { bodySize }: Typeface): Line[] {
+  const lines: Phrase[] = [];
+  for (const phrase of phrases) {
+    const last = lines.at(-1);
+    if (last && isLevel(last, phrase)) append(last, phrase);
+    else lines.push({ ...phrase });
+  }
+  return lines.map((line) => {
+    const isHeading = line.size > bodySize * HEADING_SCALE && line.text.length < 120;
+    return { ...line, kind: isHeading ? "heading" : line.pitch ? "code" : "text" };
+  });
+}
+
+function isLevel(line: Phrase, next: Phrase): boolean {
+  return Math.abs(next.y - line.y) < Math.max(line.size, next.size) * 0.55;
+}
+
+function append(line: Phrase, next: Phrase): void {
+  const gap = next.left >= line.left ? next.left - line.right : line.left - next.right;
+  // Quotes and symbols in code often come from another font.
+  const pitch = /[\p{L}\d]/u.test(next.text)
+    ? /[\p{L}\d]/u.test(line.text)
+      ? line.pitch && next.pitch
+      : next.pitch
+    : line.pitch;
+  const spaces = Math.max(gap > SPACE * line.size ? 1 : 0, pitch ? Math.min(Math.round(gap / pitch), 200) : 0);
+  const isRaised =
+    /\d$/.test(line.text) && !spaces && next.size < line.size * 0.85 && next.y < line.y - 0.2 * line.size;
+  if (next.text.length > line.text.length) Object.assign(line, { size: next.size, y: next.y });
+  line.text += (isRaised && /^[-−]?\d/.test(next.text) ? "^" : " ".repeat(spaces)) + next.text;
+  line.right = Math.max(line.right, next.right);
+  line.pitch = pitch;
+}
+
+function paragraphs(lines: readonly Line[]): string[] {
+  const groups: Line[][] = [];
+  lines.forEach((line, index) => {
+    const above = lines[index - 1];
+    const step = above ? (line.y - above.y) / line.size : 0;
+    // A line of a paragraph may happen to be all code.
+    if (line.kind === "code" && above?.kind === "text" && step < 1.3 && Math.abs(line.left - above.left) < 1) {
+      line.kind = "text";
+    }
+    const follows = above?.kind === line.kind && step > 0 && step < (line.kind === "code" ? 3 * LEADING : LEADING);
+    if (follows) groups.at(-1)?.push(line);
+    else groups.push([line]);
+  });
+  return groups.map((group) => {
+    if (group[0]?.kind === "code") return code(group);
+    const texts = group.map(({ text }) => text.replace(/^[•\uf000-\uf0ff] ?/, "- ").replace(/^(?=```|~~~)/, "\\"));
+    return group[0]?.kind === "heading" ? `## ${texts.join(" ")}` : texts.join("\n");
+  });
+}
+
+function code(lines: readonly Line[]): string {
+  const margin = Math.min(...lines.map(({ left }) => left));
+  const texts = lines.map(({ text, left, y, size, pitch }, index) => {
+    const blank = y - (lines[index - 1]?.y ?? y) > 1.9 * size ? "\n" : "";
+    return blank + " ".repeat(Math.min(Math.round((left - margin) / pitch), 200)) + text;
+  });
+  return fenced(texts.join("\n"));
+}

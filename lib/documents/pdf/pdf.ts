@@ -1,0 +1,63 @@
+import { readFileSync } from "node:fs";
+import { unzipSync } from "fflate";
+import { getDocumentProxy } from "unpdf";
+import { blocks } from "../markdown.ts";
+import { type Converted, DAMAGED, ENCRYPTED, unreadable } from "../source.ts";
+import { layOut } from "./layout.ts";
+import { type Piece, pieceOf, typefaceOf } from "./pieces.ts";
+
+/** What is read of a form field or a comment. */
+interface Annotation {
+  subtype: string;
+  fieldName?: string;
+  fieldValue?: string | string[] | null;
+  contentsObj?: { str: string };
+}
+
+/**
+ * Adobe's character maps, without which CJK fonts that a PDF only names give no text. The archive is the `cmaps`
+ * folder of pdfjs-dist 6.5, with its licence; that package is 70 MB installed.
+ */
+class CharacterMaps {
+  async fetch({ filename }: { filename: string }): Promise<Uint8Array | undefined> {
+    const archive = readFileSync(new URL("cmaps.zip", import.meta.url));
+    return unzipSync(archive, { filter: ({ name }) => name === filename })[filename];
+  }
+}
+
+export async function convertPdf(bytes: Uint8Array): Promise<Converted> {
+  // PDF.js would rebuild what it can of a file that is cut off, and the missing part would go unnoticed.
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  if (buffer.lastIndexOf("%%EOF") <= buffer.lastIndexOf(" obj")) throw unreadable(DAMAGED);
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), { BinaryDataFactory: CharacterMaps }).catch(
+    (error: Error) => {
+      throw error.name === "PasswordException" ? unreadable(ENCRYPTED) : error;
+    },
+  );
+
+  const pages: { pieces: Piece[]; remarks: string[] }[] = [];
+  for (let number = 1; number <= pdf.numPages; number++) {
+    const page = await pdf.getPage(number);
+    const { items, styles } = await page.getTextContent();
+    const pieces = items.flatMap((item) => ("str" in item && item.str.trim() ? pieceOf(item, styles) : []));
+    pages.push({ pieces, remarks: (await page.getAnnotations()).flatMap(remarkOf) });
+    page.cleanup();
+  }
+  const blank = pages.filter(({ pieces, remarks }) => pieces.length + remarks.length === 0).length;
+  if (blank === pages.length) throw unreadable("it has no text layer, so it is probably scanned. Run OCR on it first.");
+
+  const typeface = typefaceOf(pages.flatMap(({ pieces }) => pieces));
+  const texts = pages.map(({ pieces, remarks }) => blocks([layOut(pieces, typeface), ...remarks]));
+  const { Title } = (await pdf.getMetadata()).info as { Title?: string };
+  return {
+    format: "pdf",
+    title: Title,
+    markdown: blocks(texts.flatMap((text, index) => [`[Page ${index + 1}]`, text || "(No text: blank or scanned.)"])),
+    warning: blank > 0 ? `Pages with no text, which may be scanned: ${blank} of ${pages.length}.` : undefined,
+  };
+}
+
+function remarkOf({ subtype, fieldName, fieldValue, contentsObj }: Annotation): string[] {
+  if (fieldValue?.length) return [`Field ${fieldName}: ${fieldValue}`];
+  return contentsObj?.str && subtype !== "Link" && subtype !== "Popup" ? [`Comment: ${contentsObj.str}`] : [];
+}

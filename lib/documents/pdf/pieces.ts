@@ -1,0 +1,64 @@
+/** A run of text, placed as its reader would hold the page: `y` is the baseline, and grows downwards. */
+export interface Piece {
+  text: string;
+  left: number;
+  right: number;
+  y: number;
+  size: number;
+  font: string;
+  /** What PDF.js says of the font, which is right for some fixed-width fonts only. */
+  saidFixed: boolean;
+}
+
+export interface Typeface {
+  bodySize: number;
+  /** The width of a character, in ems, for each fixed-width font. */
+  pitches: ReadonlyMap<string, number>;
+}
+
+interface TextItem {
+  str: string;
+  transform: number[];
+  width: number;
+  height: number;
+  fontName: string;
+}
+
+export function pieceOf(item: TextItem, styles: Record<string, { vertical: boolean; fontFamily: string }>): Piece {
+  const [a = 1, b = 0, c = 0, d = 1, e = 0, f = 0] = item.transform;
+  const style = styles[item.fontName];
+  const angle = Math.atan2(b, a) - (style?.vertical ? Math.PI / 2 : 0);
+  const left = e * Math.cos(angle) + f * Math.sin(angle);
+  return {
+    text: item.str,
+    left,
+    right: left + (style?.vertical ? item.height : item.width),
+    y: e * Math.sin(angle) - f * Math.cos(angle),
+    size: Math.hypot(c, d) || 1,
+    font: item.fontName,
+    saidFixed: style?.fontFamily === "monospace",
+  };
+}
+
+/** A PDF does not say what is a heading or code. Sizes and widths across the whole document do. */
+export function typefaceOf(pieces: readonly Piece[]): Typeface {
+  const pitchOf = ({ left, right, size, text }: Piece): number => (right - left) / size / text.length;
+  const pitches = new Map<string, number>();
+  // Digits are equally wide in most fonts, and so are CJK characters.
+  const latin = pieces.filter(({ text }) => /^[ -~]+$/.test(text) && /[a-z]/i.test(text));
+  for (const [font, runs] of Map.groupBy(latin, (piece) => piece.font)) {
+    const pitch = median(runs.map(pitchOf));
+    const even = runs.filter((run) => Math.abs(pitchOf(run) - pitch) < 0.003);
+    const isMeasured = even.length > runs.length * 0.7 && new Set(even.map(({ text }) => text)).size > 2;
+    if (pitch < 0.7 && (isMeasured || runs[0]?.saidFixed)) pitches.set(font, pitch);
+  }
+  const bySize = [...Map.groupBy(pieces, ({ size }) => Math.round(size))].map(([size, runs]) => ({
+    size,
+    letters: runs.reduce((sum, { text, font }) => sum + text.length * (pitches.has(font) ? 0.1 : 1), 0),
+  }));
+  return { pitches, bodySize: bySize.sort((a, b) => b.letters - a.letters)[0]?.size ?? 0 };
+}
+
+function median(values: number[]): number {
+  return values.sort((a, b) => a - b)[Math.floor(values.length / 2)] ?? 0;
+}
