@@ -45,6 +45,10 @@ export function toMarkdown(root: HTMLElement, base?: string): string {
     return src ? `![${alt ?? ""}](${src})` : `[Image${alt ? `: ${alt}` : ""}]`;
   });
   rule("li", (content, item) => {
+    // Slides give a deeper level an item of its own, which belongs under the one before.
+    if (item.previousSibling && /^[OU]L$/.test(item.firstChild?.nodeName ?? "")) {
+      return `\n${content.trim().replace(/^(?=.)/gm, "   ")}\n`;
+    }
     const marker = item.parentNode?.nodeName === "OL" ? `${item.getAttribute("value")}. ` : "- ";
     return `\n${marker}${content.trim().replace(/\n(?=.)/g, `\n${" ".repeat(marker.length)}`)}\n`;
   });

@@ -1,8 +1,9 @@
-import { parseHtml } from "../html/dom.ts";
+import { all, parseHtml } from "../html/dom.ts";
 import { toMarkdown } from "../html/to-markdown.ts";
 import { blocks } from "../markdown.ts";
 import { type Converted, unreadable } from "../source.ts";
 import { type Archive, attribute, descendants, partAt } from "./archive.ts";
+import { isFixedFont } from "./paragraphs.ts";
 
 export function convertEpub(archive: Archive): Converted {
   const index = attribute(descendants(archive.xml("META-INF/container.xml"), "rootfile")[0], "full-path");
@@ -15,9 +16,46 @@ export function convertEpub(archive: Archive): Converted {
   if (descendants(encryption, "CipherReference").some((one) => chapters.includes(partAt(attribute(one, "URI"), "")))) {
     throw unreadable("it is encrypted with DRM.");
   }
+  const sheets = [...parts.values()]
+    .map((href) => partAt(href, index))
+    .filter((part) => part.endsWith(".css") && archive.has(part));
+  const fixed = fixedFontClasses(sheets.map((part) => archive.text(part)).join("\n"));
   return {
     format: "epub",
     title: descendants(book, "title")[0]?.textContent,
-    markdown: blocks(chapters.map((chapter) => toMarkdown(parseHtml(archive.text(chapter)).body))),
+    markdown: blocks(chapters.map((chapter) => toMarkdown(markCode(parseHtml(archive.text(chapter)).body, fixed)))),
   };
+}
+
+function fixedFontClasses(css: string): Set<string> {
+  const classes = css.split("}").flatMap((rule) => {
+    const [selector = "", body = ""] = rule.split("{");
+    return isFixedFont(/font-family:([^;]*)/.exec(body)?.[1]) ? (/\.([\w-]+)\s*$/.exec(selector)?.[1] ?? []) : [];
+  });
+  return new Set(classes);
+}
+
+/** A book exported from a word processor has each line of code as a paragraph in a fixed-width font. */
+function markCode(body: HTMLElement, fixed: ReadonlySet<string>): HTMLElement {
+  const isCode = (node: Node): boolean => {
+    const classes = node.nodeType === 1 ? (node as Element).className : "";
+    if (
+      String(classes)
+        .split(" ")
+        .some((name) => fixed.has(name))
+    )
+      return true;
+    return node.hasChildNodes() && Array.from(node.childNodes).every(isCode);
+  };
+  let block: Element | undefined;
+  for (const line of fixed.size > 0 ? all(body, "p") : []) {
+    const follows = block !== undefined && line.previousElementSibling === block;
+    if (!isCode(line) && !(follows && !line.textContent.trim())) continue;
+    if (!block || !follows) {
+      block = body.ownerDocument.createElement("pre");
+      line.before(block);
+    }
+    block.appendChild(line);
+  }
+  return body;
 }
