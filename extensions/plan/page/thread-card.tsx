@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { FailureText, Time } from "../../../lib/web/frame.tsx";
 import { useAction } from "../../../lib/web/use-action.ts";
 import { useStored } from "../../../lib/web/use-stored.ts";
@@ -15,7 +15,14 @@ interface Props {
   onPick(id: string): void;
 }
 
-export function ThreadCard({ session, thread: { first, replies }, active, onPick }: Props): JSX.Element {
+/** Drawn again only when something that it shows has changed: one new comment must not redraw five hundred. */
+export function ThreadCard(props: Props): JSX.Element {
+  const { session, thread, active } = props;
+  const replies = JSON.stringify(thread.replies);
+  return useMemo(() => <Card {...props} />, [thread.first, replies, active, session.ended, session.state.you.name]);
+}
+
+function Card({ session, thread: { first, replies }, active, onPick }: Props): JSX.Element {
   const [reply, setReply] = useStored<Draft>(session.draftKey(`reply:${first.id}`));
   const { failure, run } = useAction();
   const startReply = (): void => {

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { type Failure, get, post } from "../../../lib/web/api.ts";
 import { type Connection, useLive } from "../../../lib/web/use-live.ts";
 import type { CommentView, ReviewState, SharingView } from "../review/view.ts";
@@ -85,12 +85,14 @@ export function useReview(): { session?: Session; connection: Connection; failur
       comments: (update: Update) => copy.update(update),
     },
   });
+  const live = useRef(false);
+  live.current = connection.state === "live";
   const { state, failure } = copy;
   if (!state) return { connection, failure };
 
   const send = async <Answer>(route: string, body?: object): Promise<Answer> => {
     const answer = await post<Answer>(route, body);
-    if (connection.state !== "live") await copy.sync();
+    if (!live.current) await copy.sync();
     return answer;
   };
   const draftKey = (slot: string): string => `belay:plan:${state.id}:${state.you.id}:${slot}`;
