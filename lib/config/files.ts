@@ -10,6 +10,7 @@ export interface SettingsFile {
   path: string;
   scope: "user" | "project";
   values: Record<string, unknown>;
+  text?: string;
   /** Why the file could not be read at all. */
   problem?: string;
 }
@@ -40,7 +41,7 @@ function read(path: string, scope: SettingsFile["scope"]): SettingsFile {
     const text = readText(path, MAX_BYTES);
     const values: unknown = text.trim() === "" ? {} : JSON.parse(text);
     if (!isRecord(values)) throw new Error('it must hold one object, such as { "serve": { "port": 7400 } }');
-    return { path, scope, values };
+    return { path, scope, values, text };
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === "ENOENT" || code === "ENOTDIR") return { path, scope, values: {} };

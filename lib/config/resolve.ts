@@ -16,6 +16,7 @@ export function resolveSettings(files: SettingsFile[], extensions: readonly stri
   const warnings: string[] = [];
   const failClosed = (name: string): void => {
     values[name] = TABLE.get(name)?.strictest ?? values[name];
+    TABLE.get(name)?.closes?.forEach(failClosed);
   };
 
   /** Takes one entry of a file, and returns what is wrong with it. */
@@ -44,6 +45,10 @@ export function resolveSettings(files: SettingsFile[], extensions: readonly stri
           : `"${name}" is not an extension. Did you mean "${closest(name, extensions)}"?`;
       });
     }
+    if (setting.combine) {
+      values[key] = setting.combine(values[key], parsed.data);
+      return [];
+    }
     if (scope === "project" && !setting.project?.(values[key], parsed.data)) {
       return [`"${key}" is ignored, because a project can only tighten a boundary. Set it in your own belay.json.`];
     }
@@ -71,7 +76,8 @@ function flatten(values: Record<string, unknown>): [string, unknown][] {
   });
 }
 
-function fallback({ strictest }: Setting): string {
+function fallback({ strictest, closes }: Setting): string {
+  if (closes) return `${closes.join(" and ")} takes its strictest value`;
   return strictest === undefined ? "it is ignored" : `its strictest value, ${JSON.stringify(strictest)}, is used`;
 }
 

@@ -1,4 +1,7 @@
 import { z } from "zod";
+import { GUARD_SETTINGS } from "./guard.ts";
+import { RECORD_SETTINGS } from "./record.ts";
+import { SANDBOX_SETTINGS } from "./sandbox.ts";
 import { ordered, setting } from "./setting.ts";
 import { SUBAGENT_SETTINGS } from "./subagent.ts";
 import { WEB_SETTINGS } from "./web.ts";
@@ -46,6 +49,9 @@ export const SETTINGS = {
   }),
   ...SUBAGENT_SETTINGS,
   ...WEB_SETTINGS,
+  ...GUARD_SETTINGS,
+  ...SANDBOX_SETTINGS,
+  ...RECORD_SETTINGS,
 };
 
 export type SettingName = keyof typeof SETTINGS;

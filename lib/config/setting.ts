@@ -7,6 +7,10 @@ export interface Setting<Schema extends z.ZodType = z.ZodType> {
   example: z.input<Schema>;
   /** Makes it a boundary: the value that it takes when it cannot be read. */
   strictest?: z.output<Schema>;
+  /** Other boundaries that take their strictest value when this one cannot be read. */
+  closes?: string[];
+  /** For a list that a project adds to and cannot replace. */
+  combine?(current: z.output<Schema>, added: z.output<Schema>): z.output<Schema>;
   /** Whether a project's file may change it from `current` to `wanted`. Without this it is the person's alone. */
   project?(current: z.output<Schema>, wanted: z.output<Schema>): boolean;
 }

@@ -1,10 +1,11 @@
-import type { ToolInfo } from "@earendil-works/pi-coding-agent";
+import type { ToolCallEvent, ToolInfo } from "@earendil-works/pi-coding-agent";
 import { readLocation, realLocation, resolveToolPath } from "../path.ts";
 import { parseShell, type ShellScript } from "../shell/parse.ts";
 
 /** What a call does, whichever tool does it. Paths are absolute, with symlinks followed. */
 export type Effect =
-  | { kind: "read"; paths: string[] }
+  /** `deep` reads every file below them too. */
+  | { kind: "read"; paths: string[]; deep?: boolean }
   | { kind: "write"; paths: string[] }
   | { kind: "run"; script: ShellScript }
   /** Sends a query to a search provider that the person chose, or that the pack ships with. */
@@ -20,7 +21,14 @@ export type Effect =
   /** Another package's tool, of which only its author's word is known. */
   | { kind: "foreign"; readOnlyHint: boolean };
 
-export type Action = Effect & { tool: string };
+export type Action = Effect & {
+  tool: string;
+  /** The call's id, and its arguments as the model gave them. */
+  id: string;
+  input: Readonly<Record<string, unknown>>;
+  /** What Pi knows of the tool. */
+  info: ToolInfo | undefined;
+};
 
 export interface OwnTool {
   /** Where Pi says the tool comes from. A name alone proves nothing. */
@@ -45,7 +53,7 @@ const writes: Describe = (input, { cwd }) => ({ kind: "write", paths: [pathOf(in
 /** Pi's own tools, by source path: MCP tools are `builtin` too, and a package may take over a name. */
 const BUILT_IN: Readonly<Record<string, Describe>> = {
   "builtin:read": (input, { cwd }) => ({ kind: "read", paths: [readLocation(String(input.path ?? "."), cwd)] }),
-  "builtin:grep": reads,
+  "builtin:grep": (input, { cwd }) => ({ kind: "read", paths: [pathOf(input, cwd)], deep: true }),
   "builtin:find": reads,
   "builtin:ls": reads,
   "builtin:write": writes,
@@ -57,15 +65,10 @@ const BUILT_IN: Readonly<Record<string, Describe>> = {
   "builtin:tool-search": () => ({ kind: "dispatch" }),
 };
 
-export function describeCall(
-  tool: string,
-  input: Record<string, unknown>,
-  info: ToolInfo | undefined,
-  around: Surroundings,
-): Action {
+export function describeCall(event: ToolCallEvent, info: ToolInfo | undefined, around: Surroundings): Action {
+  const call = { tool: event.toolName, id: event.toolCallId, input: { ...event.input }, info };
   const source = info?.sourceInfo.path ?? "";
-  const own = around.ownTools.get(tool);
-  if (own?.source === source) return { tool, ...own.describe(input, around.cwd) };
-  const effect = BUILT_IN[source]?.(input, around);
-  return { tool, ...(effect ?? { kind: "foreign", readOnlyHint: info?.annotations?.readOnlyHint === true }) };
+  const own = around.ownTools.get(call.tool);
+  const effect = own?.source === source ? own.describe(call.input, around.cwd) : BUILT_IN[source]?.(call.input, around);
+  return { ...call, ...(effect ?? { kind: "foreign", readOnlyHint: info?.annotations?.readOnlyHint === true }) };
 }

@@ -1,0 +1,2 @@
+/** The settings of the guard's ceilings and record. */
+export const RECORD_SETTINGS = {};

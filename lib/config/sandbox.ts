@@ -1,0 +1,2 @@
+/** The settings of the guard's sandbox. */
+export const SANDBOX_SETTINGS = {};
