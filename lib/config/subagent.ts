@@ -1,2 +1,21 @@
+import { z } from "zod";
+import { type Setting, setting } from "./setting.ts";
+
+/** A boundary that a project may only lower. */
+function cap(
+  schema: z.ZodDefault<z.ZodNumber>,
+  strictest: number,
+  example: number,
+  description: string,
+): Setting<typeof schema> {
+  return setting({ schema, description, example, strictest, project: (current, wanted) => wanted <= current });
+}
+
 /** The settings of the subagent extension. */
-export const SUBAGENT_SETTINGS = {};
+export const SUBAGENT_SETTINGS = {
+  "subagent.maxParallel": cap(z.int().min(1).max(32).default(4), 1, 2, "How many subagents run at once."),
+  "subagent.maxDepth": cap(z.int().min(0).max(5).default(1), 0, 2, "Levels of subagents; at 1 a subagent starts none."),
+  "subagent.maxTurns": cap(z.int().min(1).default(100), 1, 40, "Model requests in one run."),
+  "subagent.maxMinutes": cap(z.number().positive().max(1440).default(30), 1, 10, "Minutes that one run may take."),
+  "subagent.maxCost": cap(z.number().min(0).default(5), 0, 1.5, "Dollars that one run may spend, at Pi's prices."),
+};

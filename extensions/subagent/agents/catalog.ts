@@ -1,0 +1,99 @@
+import { readdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { ProjectTrustStore, parseArgs } from "@earendil-works/pi-coding-agent";
+import { messageOf, sanitizeLine } from "../../../lib/format.ts";
+import type { Extension } from "../../../lib/hub/extension.ts";
+import { readText } from "../../../lib/text-file.ts";
+import { type Definition, parseDefinition } from "./definition.ts";
+
+const MAX_BYTES = 256 * 1024;
+const MAX_DESCRIBED = 12;
+const SHIPPED = join(import.meta.dirname, "..", "..", "..", "agents");
+const AGENT_FILE = /^(?!readme\.md$|\.|.*\.chain\.md$).*\.md$/i;
+
+export type Origin = "built-in" | "user" | "project";
+export type Agent = Definition & { file: string; origin: Origin };
+
+/** The agents that can be called here, read anew on every use so that an edited file counts at once. */
+export class Catalog {
+  readonly warnings: string[] = [];
+  /** A file that cannot be read still holds its name, as a sentence: it may be there to restrict the one that it hides. */
+  readonly #byName = new Map<string, Agent | string>();
+
+  /** `vetted` is whether Pi put the project's trust to a decision when this session began. */
+  constructor(extension: Extension, vetted: boolean) {
+    const { agentDir, ctx } = extension.hub;
+    this.#add(SHIPPED, "built-in");
+    this.#add(join(agentDir, "agents"), "user");
+    const project = join(ctx.cwd, ".pi", "agents");
+    if (this.#files(project).length === 0) return;
+    if (isTrusted(extension, vetted)) this.#add(project, "project");
+    else this.warnings.push(`The agents in ${project} are off until you trust this project: run /trust.`);
+  }
+
+  get agents(): Agent[] {
+    return [...this.#byName.values()].filter((agent) => typeof agent !== "string");
+  }
+
+  find(name: string): Agent {
+    const agent = this.#byName.get(name.trim().toLowerCase());
+    if (typeof agent === "object") return agent;
+    const names = this.agents.map((one) => one.name).join(", ");
+    throw new Error(
+      agent ?? [`There is no agent "${sanitizeLine(name, 64)}". Choose from: ${names}.`, ...this.warnings].join(" "),
+    );
+  }
+
+  /** The person's own agents, for the tool's description. Every request pays for it, so a long list is names alone. */
+  advertise(): string {
+    const own = this.agents.filter(({ origin }) => origin !== "built-in");
+    const brief = ({ name, description }: Agent): string =>
+      description && own.length <= MAX_DESCRIBED ? `${name} (${sanitizeLine(description, 100)})` : name;
+    return own.length > 0 ? ` The user's agents: ${own.map(brief).join(", ")}.` : "";
+  }
+
+  #add(dir: string, origin: Origin): void {
+    for (const file of this.#files(dir)) {
+      let name = basename(file).slice(0, -".md".length);
+      try {
+        const text = readText(file, MAX_BYTES);
+        const stem = name;
+        name = /^name:\s*["']?([^"'\r\n]*[^"'\s])/im.exec(text)?.[1] ?? stem;
+        const agent = { ...parseDefinition(text, stem), file, origin };
+        const hidden = this.#byName.get(agent.name.toLowerCase());
+        if (typeof hidden === "object" && hidden.origin === origin) {
+          this.warnings.push(`${file} and ${hidden.file} are both named "${agent.name}". The first is used.`);
+        }
+        this.#byName.set(agent.name.toLowerCase(), agent);
+      } catch (error) {
+        const problem = sanitizeLine(`${file} was not loaded: ${messageOf(error)}.`);
+        this.warnings.push(problem);
+        this.#byName.set(name.toLowerCase(), problem);
+      }
+    }
+  }
+
+  #files(dir: string): string[] {
+    try {
+      const paths = readdirSync(dir, { recursive: true, encoding: "utf8" });
+      return paths
+        .filter((path) => AGENT_FILE.test(basename(path)))
+        .sort()
+        .map((path) => join(dir, path));
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      if (code !== "ENOENT" && code !== "ENOTDIR") this.warnings.push(`${dir} could not be read: ${messageOf(error)}.`);
+      return [];
+    }
+  }
+}
+
+/** Pi calls a project trusted, with nobody asked, when it holds nothing that Pi itself would load. */
+export function isTrusted({ pi, hub }: Extension, vetted: boolean): boolean {
+  if (vetted) return hub.ctx.isProjectTrusted();
+  return (
+    parseArgs(process.argv.slice(2)).projectTrustOverride ??
+    new ProjectTrustStore(hub.agentDir).get(hub.ctx.cwd) ??
+    pi.getSettings().defaultProjectTrust === "always"
+  );
+}

@@ -1,0 +1,132 @@
+import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
+import { isRecord } from "../../../lib/config/files.ts";
+import { messageOf, sanitizeLine } from "../../../lib/format.ts";
+
+export const THINKING = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
+export type Thinking = (typeof THINKING)[number];
+
+export interface Definition {
+  name: string;
+  description: string;
+  prompt: string;
+  model?: string;
+  thinking?: Thinking;
+  /** As the file spells them. Without a list the agent has its parent's tools. */
+  tools?: string[];
+  deniedTools: string[];
+  readOnly: boolean;
+  /** Whether a read-only agent may run read-only commands. */
+  shell: boolean;
+  maxTurns?: number;
+  timeoutMs?: number;
+  /** Keys of the file that have no effect here. */
+  ignored: string[];
+}
+
+/** Each field with its spellings here, in Claude Code and in pi-subagents. Case, `-` and `_` do not count. */
+const FIELDS = {
+  name: ["name"],
+  description: ["description"],
+  model: ["model"],
+  thinking: ["thinking", "effort"],
+  tools: ["tools", "allowedtools"],
+  deniedTools: ["disallowedtools", "excludetools"],
+  readOnly: ["readonly"],
+  permissionMode: ["permissionmode"],
+  shell: ["shell"],
+  maxTurns: ["maxturns"],
+  timeoutMs: ["timeoutms"],
+  runner: ["runner", "launcher"],
+  color: ["color"],
+};
+const KNOWN = Object.values(FIELDS).flat();
+const NAME = /^[\p{L}\p{N}][\p{L}\p{N} ._-]{0,63}$/u;
+
+const plain = (key: string): string => key.toLowerCase().replace(/[-_\s]/g, "");
+
+/** Reads an agent file. What it throws ends the sentence "<file> was not loaded: ". */
+export function parseDefinition(text: string, fallbackName: string): Definition {
+  const { fields, body } = split(text);
+  const keys = Object.keys(fields);
+  const get = (field: keyof typeof FIELDS): unknown => {
+    const [key, again] = keys.filter((one) => FIELDS[field].includes(plain(one)));
+    if (again) throw new Error(`it has both "${key}" and "${again}". Keep one`);
+    return key === undefined ? undefined : fields[key];
+  };
+  const words = (field: keyof typeof FIELDS): string | undefined => {
+    const value = get(field) ?? "";
+    if (typeof value === "object") throw new Error(`"${field}" must be plain text. Put it in quotes`);
+    return sanitizeLine(String(value)) || undefined;
+  };
+  const choice = <Value extends string>(field: keyof typeof FIELDS, values: readonly Value[]): Value | undefined => {
+    const word = words(field);
+    const value = values.find((one) => one === word?.toLowerCase());
+    if (word && !value) throw new Error(`"${field}" is "${word}", and must be one of: ${values.join(", ")}`);
+    return value;
+  };
+  const limit = (field: keyof typeof FIELDS): number | undefined => {
+    const word = words(field);
+    if (word && !/^[1-9]\d*$/.test(word))
+      throw new Error(`"${field}" is "${word}", and must be a whole number above 0`);
+    return word ? Number(word) : undefined;
+  };
+
+  // Such a file leaves its restrictions to that program, so running it here would drop them.
+  if (get("runner")) throw new Error('it runs under another program ("runner" or "launcher"), and agents here are Pi');
+  const name = words("name") ?? fallbackName;
+  if (!NAME.test(name)) throw new Error('"name" must be at most 64 letters, digits, spaces, dots or dashes');
+  const shell = choice("shell", ["read-only"]) !== undefined;
+  const readOnly = choice("readOnly", ["true", "false", "yes", "no"]);
+  const tools = get("tools") === undefined ? undefined : toolList(get("tools"));
+  return {
+    name,
+    // Claude Code writes its line breaks as a backslash and an n.
+    description: sanitizeLine(words("description")?.replaceAll("\\n", " ") ?? ""),
+    prompt: body,
+    model: words("model"),
+    thinking: get("thinking") === false ? "off" : choice("thinking", THINKING),
+    tools: tools?.some((tool) => /^(\*|all( tools)?)$/i.test(tool)) ? undefined : tools,
+    deniedTools: toolList(get("deniedTools")),
+    readOnly: readOnly === "true" || readOnly === "yes" || shell || words("permissionMode")?.toLowerCase() === "plan",
+    shell,
+    maxTurns: limit("maxTurns"),
+    timeoutMs: limit("timeoutMs"),
+    ignored: keys.filter((key) => !KNOWN.includes(plain(key))),
+  };
+}
+
+function split(text: string): { fields: Record<string, unknown>; body: string } {
+  const [, head, body] = /^\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)/ms.exec(text.replace(/\r\n?/g, "\n")) ?? [];
+  if (head === undefined || body === undefined)
+    throw new Error("it must begin with front matter between two --- lines");
+  let fields: unknown;
+  try {
+    fields = parseFrontmatter(`---\n${quoteDescription(head)}\n---`).frontmatter;
+  } catch (error) {
+    throw new Error(`its front matter is not YAML (${messageOf(error).split(/:?\n/)[0]})`);
+  }
+  if (!isRecord(fields)) throw new Error('its front matter must be lines of "key: value"');
+  return { fields, body: body.trim() };
+}
+
+/** Claude Code reads an unquoted description as prose, colons and example dialogues included. YAML does not. */
+function quoteDescription(head: string): string {
+  const lines = head.split("\n");
+  const from = lines.findIndex((line) => /^description:[ \t]+[^\s"'|>]/i.test(line));
+  if (from < 0) return head;
+  const isKey = (line: string): boolean => {
+    const key = /^([\w-]+)\s*:/.exec(line)?.[1];
+    return key !== undefined && !/^(context|user|assistant|examples?)$/i.test(key);
+  };
+  const next = lines.findIndex((line, index) => index > from && isKey(line));
+  const taken = lines.splice(from, (next < 0 ? lines.length : next) - from);
+  const prose = taken.filter((line) => !line.startsWith("#")).join("\n");
+  return lines.toSpliced(from, 0, `description: ${JSON.stringify(prose.slice("description:".length))}`).join("\n");
+}
+
+/** A YAML list, or names apart by commas or spaces. `Bash(git diff:*, git log:*)` stays in one piece. */
+function toolList(value: unknown): string[] {
+  const entries = [value ?? []].flat();
+  if (entries.some((entry) => typeof entry !== "string")) throw new Error("a list of tools must hold names only");
+  return sanitizeLine(entries.join(",")).match(/all tools|[^\s,;()]+( ?\([^)]*\)?)?/gi) ?? [];
+}

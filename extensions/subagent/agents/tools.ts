@@ -1,0 +1,89 @@
+import type { Extension } from "../../../lib/hub/extension.ts";
+import type { Definition } from "./definition.ts";
+
+const READERS = ["read", "grep", "find", "ls", "read_doc", "web_search"];
+/** Off by default in Pi, but no more than `read` can do. */
+const COME_WITH_READ = ["grep", "find", "ls"];
+
+/** What Claude Code and pi-subagents call our tools, where the spelling differs by more than case. */
+const ALIASES: ReadonlyMap<string, string> = new Map([
+  ["glob", "find"],
+  ["multiedit", "edit"],
+  ["notebookedit", "edit"],
+  ["notebookread", "read_doc"],
+  ["websearch", "web_search"],
+  ["webfetch", "web_fetch"],
+  ["fetch_content", "web_fetch"],
+  ["task", "subagent"],
+  ["agent", "subagent"],
+]);
+
+export interface ParentTool {
+  name: string;
+  /** Declared to the model, and not just reachable through codemode or a tool search. */
+  active: boolean;
+  /** Pi's or this pack's, so that the gate knows what it does. */
+  known: boolean;
+}
+
+export interface Grant {
+  /** Every tool that the child may call. */
+  allowed: string[];
+  /** Those of them that its model is shown. */
+  declared: string[];
+  warnings: string[];
+}
+
+/** What the parent can use, which is the most that a child can get. */
+export function parentTools({ pi, hub }: Extension): ParentTool[] {
+  const on = pi.getActiveTools();
+  return pi.getAllTools().flatMap(({ name, exposure, sourceInfo: { path } }) => {
+    const builtIn = path === `builtin:${name}`;
+    const active = on.includes(name) || (builtIn && COME_WITH_READ.includes(name) && on.includes("read"));
+    if (!active && exposure !== "codemode" && exposure !== "deferred") return [];
+    return { name, active, known: builtIn || hub.tools.get(name)?.source === path };
+  });
+}
+
+export function grantTools(
+  agent: Definition,
+  parent: ParentTool[],
+  { readOnly, mayDelegate }: { readOnly: boolean; mayDelegate: boolean },
+): Grant {
+  const readers = agent.shell ? [...READERS, "bash"] : READERS;
+  const warnings: string[] = [];
+  // A pattern such as Bash(git diff:*) cannot be enforced here, and the whole tool would be more than was meant.
+  const [listed, scoped] = [false, true].map((has) => agent.tools?.filter((entry) => entry.includes("(") === has));
+  const unknown = listed?.filter((entry) => !parent.some(({ name }) => names(entry, name))) ?? [];
+  if (unknown.length > 0) warnings.push(`runs without ${unknown.join(", ")}: this session has no such tool`);
+  if (scoped?.length) warnings.push(`runs without ${scoped.join(", ")}: a tool is given whole or not at all`);
+
+  const wanted = parent.filter(({ name }) => {
+    if (name === "plan" || (name === "subagent" && !mayDelegate)) return false;
+    if (agent.deniedTools.some((entry) => names(entry, name)) || (readOnly && !readers.includes(name))) return false;
+    return !listed || listed.some((entry) => names(entry, name)) || (agent.shell && name === "bash");
+  });
+  const foreign = wanted.filter(({ known }) => readOnly && !known);
+  if (foreign.length > 0) {
+    warnings.push(
+      `runs without ${foreign.map(({ name }) => name).join(", ")}: another package's tool is not known to be read-only`,
+    );
+  }
+  const granted = wanted.filter((tool) => !foreign.includes(tool));
+  return {
+    allowed: granted.map(({ name }) => name),
+    declared: granted.filter(({ active }) => active || listed).map(({ name }) => name),
+    warnings,
+  };
+}
+
+/** Whether an entry of a definition's list stands for `tool`. A bare MCP server stands for all of its tools. */
+function names(entry: string, tool: string): boolean {
+  const given = entry.toLowerCase().replace(/ ?\(.*/, "");
+  const name = tool.toLowerCase();
+  if (!/^mcp(:|__)/.test(given)) {
+    return given.endsWith("*") ? name.startsWith(given.slice(0, -1)) : name === given || name === ALIASES.get(given);
+  }
+  const mcp = given.replace(/[:/]/g, "__").replace(/[^\w*]/g, "_");
+  return name === mcp || name.startsWith(mcp.endsWith("*") ? mcp.slice(0, -1) : `${mcp}__`);
+}

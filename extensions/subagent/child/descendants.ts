@@ -1,0 +1,40 @@
+import { readdirSync, readFileSync } from "node:fs";
+
+/** Names the runs that a process descends from. Unlike a parent id or a process group, it survives `nohup` and `setsid`. */
+const MARK = "PI_BELAY_RUNS";
+/** A process may fork while it is being ended. */
+const MAX_PASSES = 10;
+
+export function markOf(run: string): NodeJS.ProcessEnv {
+  return { [MARK]: `${process.env[MARK] ?? ""} ${run} ` };
+}
+
+/** Kills every other process that carries the run's mark. Only Linux can tell which those are. */
+export function endDescendants(run: string): void {
+  if (process.platform !== "linux") return;
+  for (let pass = 0; pass < MAX_PASSES; pass++) {
+    const pids = readdirSync("/proc")
+      .map(Number)
+      .filter((pid) => pid > 0 && pid !== process.pid);
+    if (pids.filter((pid) => carries(pid, run) && signal(pid, "SIGKILL")).length === 0) return;
+  }
+}
+
+/** Whether the process was there to be signalled. Signal 0 only asks. */
+export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, name);
+  } catch {
+    return false;
+  }
+}
+
+function carries(pid: number, run: string): boolean {
+  try {
+    const variables = readFileSync(`/proc/${pid}/environ`, "latin1").split("\0");
+    return variables.some((variable) => variable.startsWith(`${MARK}=`) && variable.includes(` ${run} `));
+  } catch {
+    // It has just ended, or is another user's.
+    return false;
+  }
+}

@@ -1,0 +1,39 @@
+import type { Thinking } from "../agents/definition.ts";
+import type { ModelName } from "../agents/model.ts";
+
+/** What a child is told first. It goes over Node's IPC channel, which no other process can read. */
+export interface Brief {
+  run: string;
+  /** Added to the system prompt. */
+  instructions: string;
+  tools: string[];
+  readOnly: boolean;
+  shell: boolean;
+  model: ModelName;
+  thinking: Thinking;
+  /** The parent's `--api-key`. */
+  apiKey?: string;
+}
+
+/**
+ * A child stops at a checkpoint before each model request and each tool call, and waits for its parent's leave. It
+ * reports one as an RPC status under this key, so the parent has read all that came before it.
+ */
+export const CHECKPOINT = "belay-checkpoint";
+export type Checkpoint = "ready" | "request" | "call";
+
+export interface Leave {
+  /** The person is in plan mode now. */
+  planning: boolean;
+  /** No request will be allowed after this one. */
+  last: boolean;
+}
+
+/** The key in `hub.kept` of a child's `() => Promise<Leave>`, through which its own children hear of plan mode. */
+export const ASK_PARENT = "subagent.askParent";
+
+/** How many Pis stand above this one. An unreadable value counts as too deep. */
+export function depth(): number {
+  const given = process.env.PI_BELAY_DEPTH ?? "0";
+  return /^\d+$/.test(given) ? Number(given) : Number.POSITIVE_INFINITY;
+}

@@ -1,0 +1,72 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { hasTrustRequiringProjectResources } from "@earendil-works/pi-coding-agent";
+import { defineExtension } from "../../lib/hub/define.ts";
+import { RESULT, renderCall, renderMessage, renderResult, unanswered } from "./terminal.ts";
+import type { SubagentArguments } from "./tool.ts";
+
+const TASK = { agent: { type: "string" }, task: { type: "string" } };
+const TASKS = { type: "array", items: { type: "object", required: ["agent", "task"], properties: TASK } };
+
+export default defineExtension({
+  name: "subagent",
+
+  load(pi) {
+    pi.registerMessageRenderer(RESULT, renderMessage);
+  },
+
+  async start(extension) {
+    const { hub } = extension;
+    // Taken now: files that appear later were never put to the person.
+    const vetted = hasTrustRequiringProjectResources(hub.ctx.cwd);
+
+    const command = extension.command("agents", {
+      description: "Watch subagents, and see which there are",
+      usage: {
+        "": "open the page of runs, transcripts and definitions",
+        list: "list the agents",
+        runs: "list the latest runs",
+        "stop [agent or run]": "stop this session's subagents",
+      },
+      run: async (argument) =>
+        argument === ""
+          ? (await page()).open()
+          : (await hub.load(() => import("./command.ts"))).runCommand(argument, await crew()),
+    });
+    const crew = hub.lazy(async () =>
+      (await hub.load(() => import("./crew.ts"))).Crew.open(extension, command.name, vetted),
+    );
+    const page = hub.lazy(async () => (await hub.load(() => import("./routes.ts"))).agentsPage(await crew()));
+
+    const hasOwn = [hub.agentDir, join(hub.ctx.cwd, ".pi")].some((dir) => existsSync(join(dir, "agents")));
+    const own = hasOwn
+      ? new (await hub.load(() => import("./agents/catalog.ts"))).Catalog(extension, vetted).advertise()
+      : "";
+
+    extension.tool<SubagentArguments>(
+      {
+        name: "subagent",
+        label: "Subagent",
+        description: `Delegate to an agent that sees only its task. Give agent and task, or tasks (parallel), or chain ({previous} is the last answer). Read-only: scout (finds code), planner, reviewer, researcher (web, documents). Edits: worker.${own}`,
+        parameters: {
+          type: "object",
+          properties: {
+            ...TASK,
+            tasks: TASKS,
+            chain: TASKS,
+            readOnly: { type: "boolean" },
+            background: { type: "boolean" },
+          },
+        },
+        renderCall,
+        renderResult,
+        execute: async (_id, input, signal) =>
+          (await hub.load(() => import("./tool.ts"))).runTool(input, signal, await crew()),
+      },
+      () => ({ kind: "delegate" }),
+    );
+
+    const leftOver = unanswered(hub.ctx.sessionManager.getBranch());
+    if (leftOver.length > 0) (await crew()).inbox.deliverLeftOver(leftOver);
+  },
+});

@@ -1,0 +1,86 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { getPackageDir, parseArgs } from "@earendil-works/pi-coding-agent";
+import type { Extension } from "../../lib/hub/extension.ts";
+import { contains } from "../../lib/path.ts";
+import type { Loadout } from "./agents/loadout.ts";
+import { markOf } from "./child/descendants.ts";
+import { type Brief, depth } from "./child/protocol.ts";
+
+const CHILD_ENTRY = join(import.meta.dirname, "child", "entry.ts");
+const PACK_EXTENSIONS = join(import.meta.dirname, "..");
+
+const ROLE =
+  "You are a subagent. Another agent gave you one task and sees only your last message, so make that complete in itself. It cannot answer questions: state what you assumed.";
+
+export interface Launch {
+  args: string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  brief: Brief;
+}
+
+/** How to start a Pi that has this one's extensions, and so its rules and its providers, and only the loadout's tools. */
+export function launchOf(run: string, loadout: Loadout, extension: Extension, trusted: boolean): Launch {
+  const { agent, allowed, declared, readOnly, model, thinking } = loadout;
+  const { ctx } = extension.hub;
+  const parent = parseArgs(process.argv.slice(2));
+  const anchored = (source: string): string => (existsSync(source) ? resolve(source) : source);
+  const entries = new Set([...(parent.extensions ?? []).map(anchored), ...packEntries(extension), CHILD_ENTRY]);
+  const switches = {
+    "--no-extensions": parent.noExtensions,
+    "--no-skills": parent.noSkills,
+    "--no-context-files": parent.noContextFiles,
+    "--no-mcp": parent.noMcp || !allowed.some((tool) => tool.startsWith("mcp__")),
+    "--no-tools": declared.length === 0,
+    "--offline": parent.offline,
+  };
+  const args = [
+    piProgram(),
+    ...["--mode", "rpc", "--no-session", "--no-prompt-templates", "--no-themes"],
+    trusted ? "--approve" : "--no-approve",
+    ...Object.entries(switches).flatMap(([flag, on]) => (on ? flag : [])),
+    ...(declared.length > 0 ? ["--tools", declared.join(",")] : []),
+    ...[...entries].flatMap((entry) => ["--extension", entry]),
+    ...(parent.skills ?? []).flatMap((skill) => ["--skill", anchored(skill)]),
+    // Another package's flag may be what turns its restrictions on. The pack's own only say how to begin.
+    ...[...parent.unknownFlags]
+      .filter(([name]) => !name.startsWith("belay-"))
+      .map(([name, value]) => (value === true ? `--${name}` : `--${name}=${value}`)),
+  ];
+  const instructions = [
+    ROLE,
+    readOnly && `You are read-only${agent.shell ? ", in the shell too" : ""}: describe a change instead of making it.`,
+    !ctx.hasUI && "No user is present, so a call that needs permission is refused.",
+    agent.prompt,
+  ];
+  const keyed = ctx.modelRegistry.getProviderAuthStatus(model.provider).source === "runtime";
+  return {
+    args,
+    cwd: ctx.cwd,
+    env: { ...process.env, ...markOf(run), PI_BELAY_DEPTH: String(depth() + 1) },
+    brief: {
+      run,
+      instructions: instructions.filter(Boolean).join("\n\n"),
+      tools: allowed,
+      readOnly,
+      shell: agent.shell,
+      model,
+      thinking,
+      apiKey: keyed ? parent.apiKey : undefined,
+    },
+  };
+}
+
+/** Named outright, so that the child has the pack's rules even if Pi's settings have changed since this Pi read them. */
+function packEntries({ pi }: Extension): string[] {
+  return [...pi.getCommands(), ...pi.getAllTools()]
+    .map(({ sourceInfo }) => sourceInfo.path)
+    .filter((path) => existsSync(path) && contains(PACK_EXTENSIONS, path));
+}
+
+/** Not `process.argv[1]`, which under Pi's SDK is the program that embeds it. */
+function piProgram(): string {
+  const { bin } = JSON.parse(readFileSync(join(getPackageDir(), "package.json"), "utf8")) as { bin: { pi: string } };
+  return join(getPackageDir(), bin.pi);
+}

@@ -1,0 +1,122 @@
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Hub } from "../../lib/hub/hub.ts";
+import type { Schema, Store } from "../../lib/store.ts";
+import { endDescendants, signal } from "./child/descendants.ts";
+import { isActive } from "./figures.ts";
+import type { RunRecord, RunSummary, Step } from "./view.ts";
+
+const KEPT_RUNS = 200;
+/** A live run is saved every second. This covers a process id that has been given out again. */
+const SILENCE_MS = 30_000;
+const ACTIVE = "status IN ('queued', 'running')";
+const SUMMARY = "id, agent, status, reason, activity, setup, turns, tokens, cost, createdAt, elapsedMs, pid, savedAt";
+
+const schema: Schema = {
+  name: "subagent",
+  migrations: [
+    `CREATE TABLE runs (
+       id TEXT PRIMARY KEY,
+       agent TEXT NOT NULL,
+       status TEXT NOT NULL,
+       reason TEXT NOT NULL,
+       activity TEXT NOT NULL,
+       setup TEXT NOT NULL,
+       turns INTEGER NOT NULL,
+       tokens INTEGER NOT NULL,
+       cost REAL NOT NULL,
+       createdAt INTEGER NOT NULL,
+       elapsedMs INTEGER NOT NULL,
+       pid INTEGER NOT NULL, -- of the Pi that started it
+       savedAt INTEGER NOT NULL,
+       task TEXT NOT NULL,
+       answer TEXT NOT NULL
+     ) STRICT;
+     CREATE TABLE run_steps (run TEXT NOT NULL, kind TEXT NOT NULL, title TEXT NOT NULL, body TEXT NOT NULL) STRICT;
+     CREATE INDEX run_steps_by_run ON run_steps (run);`,
+  ],
+};
+
+type Row<Run> = Run & { pid: number; savedAt: number };
+
+/** The repository's runs and their transcripts. */
+export class Log {
+  readonly #store: Store;
+  readonly #answers: string;
+
+  static async open(hub: Hub): Promise<Log> {
+    const log = new Log(await hub.openStore(schema), join(hub.agentDir, "belay", (await hub.root()).repo, "answers"));
+    log.#tidy();
+    return log;
+  }
+
+  private constructor(store: Store, answers: string) {
+    this.#store = store;
+    this.#answers = answers;
+  }
+
+  save(run: RunRecord): void {
+    const row = { ...run, pid: process.pid, savedAt: Date.now() };
+    const columns = Object.keys(row);
+    const updates = columns.map((column) => `${column} = excluded.${column}`);
+    this.#store.run(
+      `INSERT INTO runs (${columns}) VALUES (${columns.map(() => "?")}) ON CONFLICT DO UPDATE SET ${updates}`,
+      ...Object.values(row),
+    );
+  }
+
+  addStep(run: string, { kind, title, body }: Step): void {
+    this.#store.run("INSERT INTO run_steps VALUES (?, ?, ?, ?)", run, kind, title, body);
+  }
+
+  get(id: string): RunRecord | undefined {
+    const row = this.#store.get<Row<RunRecord>>("SELECT * FROM runs WHERE id = ?", id);
+    return row && { ...asItIs(row), answer: row.answer };
+  }
+
+  /** The newest first. */
+  list(): RunSummary[] {
+    const sql = `SELECT ${SUMMARY}, substr(task, 1, 200) AS task FROM runs ORDER BY rowid DESC LIMIT ?`;
+    return this.#store.all<Row<RunSummary>>(sql, KEPT_RUNS).map(asItIs);
+  }
+
+  steps(run: string, from: number): Step[] {
+    const sql = "SELECT kind, title, body FROM run_steps WHERE run = ? ORDER BY rowid LIMIT -1 OFFSET ?";
+    return this.#store.all<Step>(sql, run, from);
+  }
+
+  /** Puts an answer where Pi's `read` can reach it, and returns that path. */
+  spill(run: string, text: string): string {
+    mkdirSync(this.#answers, { recursive: true, mode: 0o700 });
+    writeFileSync(this.#fileOf(run), text, { mode: 0o600 });
+    return this.#fileOf(run);
+  }
+
+  #fileOf(run: string): string {
+    return join(this.#answers, `${run}.md`);
+  }
+
+  /** Ends what a Pi that was killed together with its children left running, and drops the oldest runs. */
+  #tidy(): void {
+    const store = this.#store;
+    for (const { id, pid } of store.all<{ id: string; pid: number }>(`SELECT id, pid FROM runs WHERE ${ACTIVE}`)) {
+      if (signal(pid, 0)) continue;
+      endDescendants(id);
+      store.run("UPDATE runs SET status = 'failed', activity = '', reason = ? WHERE id = ?", ORPHANED, id);
+    }
+    const old = `SELECT id FROM runs WHERE NOT ${ACTIVE} ORDER BY rowid DESC LIMIT -1 OFFSET ?`;
+    for (const { id } of store.all<{ id: string }>(old, KEPT_RUNS)) {
+      rmSync(this.#fileOf(id), { force: true });
+      store.run("DELETE FROM run_steps WHERE run = ?", id);
+      store.run("DELETE FROM runs WHERE id = ?", id);
+    }
+  }
+}
+
+const ORPHANED = "The Pi that started it ended before it did.";
+
+/** A Pi that is killed cannot record that, so whoever reads a run checks. */
+function asItIs({ pid, savedAt, ...run }: Row<RunSummary>): RunSummary {
+  const dead = isActive(run) && (!signal(pid, 0) || Date.now() - savedAt > SILENCE_MS);
+  return dead ? { ...run, status: "failed", activity: "", reason: ORPHANED } : run;
+}

@@ -1,0 +1,92 @@
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { ConnectionNotice, FailureText, Header, Notice } from "../../../lib/web/frame.tsx";
+import { Keys } from "../../../lib/web/keys.tsx";
+import { useLive } from "../../../lib/web/use-live.ts";
+import type { Overview } from "../view.ts";
+import { Definitions } from "./definitions.tsx";
+import { RunList } from "./run-list.tsx";
+import { RunView } from "./run-view.tsx";
+import { useFetched } from "./use-fetched.ts";
+
+/** Runs of the repository's other Pi processes send no event here. */
+const LOOK_MS = 3000;
+const DEFINITIONS = "definitions";
+
+export function App(): JSX.Element {
+  const [beat, setBeat] = useState(0);
+  const again = (): void => setBeat((before) => before + 1);
+  const connection = useLive({ sync: again, events: { changed: again } });
+  const live = connection.state === "live";
+  useEffect(() => {
+    const timer = live ? setInterval(again, LOOK_MS) : undefined;
+    return () => clearInterval(timer);
+  }, [live]);
+
+  const [place, setPlace] = useState(location.hash.slice(1));
+  useEffect(() => addEventListener("hashchange", () => setPlace(location.hash.slice(1))), []);
+  const go = (to: string | undefined): void => {
+    if (to !== undefined) location.hash = to;
+  };
+
+  const [overview, failure] = useFetched<Overview>("state", beat);
+  const { runs = [], command = "/agents" } = overview ?? {};
+  const chosen = runs.find(({ id }) => id === place);
+  // Without a choice, the first run that the page saw stays in view as newer ones come.
+  const [first, setFirst] = useState<string>();
+  useEffect(() => setFirst(first ?? runs[0]?.id), [runs[0]?.id]);
+  const shown = chosen ?? runs.find(({ id }) => id === first) ?? runs[0];
+  const step = (by: number): void => go(shown && runs[runs.indexOf(shown) + by]?.id);
+  const running = runs.filter(({ status }) => status === "running").length;
+
+  return (
+    <>
+      <Header title="Subagents" badge={live && running > 0 && <span class="badge info">{running} running</span>}>
+        <nav class="tabs" aria-label="Views">
+          <a href="#runs" aria-current={place !== DEFINITIONS && "page"}>
+            Runs
+          </a>
+          <a href={`#${DEFINITIONS}`} aria-current={place === DEFINITIONS && "page"}>
+            Definitions
+          </a>
+        </nav>
+        <Keys
+          keys={[
+            { key: "j", does: "Next run", run: () => step(1) },
+            { key: "k", does: "Previous run", run: () => step(-1) },
+            { key: "r", does: "Show the runs", run: () => go("runs") },
+            { key: "d", does: "Show the definitions", run: () => go(DEFINITIONS) },
+          ]}
+        />
+      </Header>
+      <ConnectionNotice
+        connection={connection}
+        advice={`If Pi has stopped, so have its subagents: start it and run ${command}.`}
+      />
+      {connection.state === "ended" && (
+        <Notice tone="warning">
+          This page has ended and shows how things last stood. Run {command} in Pi for a new one.
+        </Notice>
+      )}
+      {place === DEFINITIONS ? (
+        <Definitions />
+      ) : shown ? (
+        <main class={`runs ${chosen ? "chosen" : ""}`}>
+          <RunList runs={runs} shown={shown} />
+          <RunView key={shown.id} run={shown} command={command} live={live} />
+        </main>
+      ) : (
+        <main class="empty">
+          <FailureText failure={failure} />
+          {overview ? (
+            <p>
+              No subagent has run in this repository yet. Ask Pi for one: “Have a scout find where errors are logged.”
+            </p>
+          ) : (
+            !failure && <p>Loading…</p>
+          )}
+        </main>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,36 @@
+import type { JSX } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import { Time } from "../../../lib/web/frame.tsx";
+import type { ListedRun, Status } from "../view.ts";
+
+const TONES: Record<Status, string> = { queued: "", running: "info", done: "good", failed: "bad", stopped: "warning" };
+
+export function StatusBadge({ status }: { status: Status }): JSX.Element {
+  return <span class={`badge ${TONES[status]}`}>{status}</span>;
+}
+
+export function RunList({ runs, shown }: { runs: ListedRun[]; shown: ListedRun }): JSX.Element {
+  const list = useRef<HTMLElement>(null);
+  useEffect(() => {
+    list.current?.querySelector('[aria-current="true"]')?.scrollIntoView({ block: "nearest" });
+  }, [shown.id]);
+  return (
+    <nav class="run-list" aria-label="Runs" ref={list}>
+      {runs.map((run) => (
+        <a key={run.id} href={`#${run.id}`} aria-current={run === shown}>
+          <span class="row">
+            <strong>{run.agent}</strong>
+            <StatusBadge status={run.status} />
+            <span class="grow" />
+            <span class="muted">
+              <Time at={run.createdAt} />
+            </span>
+          </span>
+          <span class="one-line">{run.task}</span>
+          {run.activity && <code class="one-line">{run.activity}</code>}
+          {run.setup && <span class="muted">{run.figures}</span>}
+        </a>
+      ))}
+    </nav>
+  );
+}

@@ -1,0 +1,81 @@
+import type { JSX } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { type Failure, get } from "../../../lib/web/api.ts";
+import { FailureText } from "../../../lib/web/frame.tsx";
+import { Prose } from "../../../lib/web/prose.tsx";
+import type { ListedRun, Step, Transcript } from "../view.ts";
+import { StatusBadge } from "./run-list.tsx";
+
+export function RunView({ run, command, live }: { run: ListedRun; command: string; live: boolean }): JSX.Element {
+  const [transcript, failure] = useTranscript(run);
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
+    <section class="run" aria-label="Transcript" tabIndex={0}>
+      <div class="measure stack">
+        <a class="back" href="#runs">
+          ← All runs
+        </a>
+        <div class="row">
+          <h1>{run.agent}</h1>
+          <StatusBadge status={run.status} />
+          {run.setup && <span class="muted">{run.figures}</span>}
+        </div>
+        {run.setup && <p class="muted">{run.setup}</p>}
+        <p class="task">{transcript?.task ?? run.task}</p>
+        {live && <FailureText failure={failure} />}
+        {!transcript && !failure && <p class="muted">Loading…</p>}
+        {transcript?.steps.map((step, index) => (
+          <StepView key={index} step={step} />
+        ))}
+        {run.reason && <p class={`outcome ${run.status === "failed" ? "bad" : "warning"}`}>{run.reason}</p>}
+        {run.active && live && (
+          <p class="outcome info">
+            {run.activity ? <code>{run.activity}</code> : "Waiting for its turn."}
+            <span class="muted">
+              To stop it:{" "}
+              <code>
+                {command} stop {run.id}
+              </code>
+            </span>
+          </p>
+        )}
+      </div>
+    </section>
+  );
+}
+
+function StepView({ step: { kind, title, body } }: { step: Step }): JSX.Element {
+  const element = useRef<HTMLDivElement>(null);
+  if (kind === "text") return <Prose html={body} element={element} />;
+  if (kind === "note") return <p class="muted">{title}</p>;
+  return (
+    <details>
+      <summary>
+        {kind === "error" && <span class="badge bad">error</span>} <code>{title}</code>
+      </summary>
+      <pre>{body}</pre>
+    </details>
+  );
+}
+
+/** Fetches only the steps that are new, whenever the overview brings word of the run. */
+function useTranscript(run: ListedRun): [Transcript | undefined, Failure | undefined] {
+  const [transcript, setTranscript] = useState<Transcript>();
+  const [failure, setFailure] = useState<Failure>();
+  const known = useRef(Promise.resolve<Step[]>([]));
+  useEffect(() => {
+    known.current = known.current.then(async (before) => {
+      try {
+        const { task, steps } = await get<Transcript>(`runs/${run.id}?from=${before.length}`);
+        const all = [...before, ...steps];
+        setTranscript({ task, steps: all });
+        setFailure(undefined);
+        return all;
+      } catch (error) {
+        setFailure(error as Failure);
+        return before;
+      }
+    });
+  }, [run]);
+  return [transcript, failure];
+}

@@ -1,0 +1,19 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { type Failure, get } from "../../../lib/web/api.ts";
+
+/** A route's answer, fetched again whenever `version` changes. The last good one stays through a failure. */
+export function useFetched<Answer>(route: string, version?: unknown): [Answer | undefined, Failure | undefined] {
+  const [answer, setAnswer] = useState<Answer>();
+  const [failure, setFailure] = useState<Failure>();
+  // One at a time, so that a slow answer cannot replace a newer one.
+  const last = useRef(Promise.resolve());
+  useEffect(() => {
+    last.current = last.current
+      .then(() => get<Answer>(route))
+      .then((fresh) => {
+        setAnswer(fresh);
+        setFailure(undefined);
+      }, setFailure);
+  }, [route, version]);
+  return [answer, failure];
+}

@@ -1,0 +1,54 @@
+import { count, messageOf, outsideBlock } from "../../lib/format.ts";
+import { figures } from "./figures.ts";
+import type { Log } from "./log.ts";
+import type { ReportDetails } from "./terminal.ts";
+import type { RunRecord } from "./view.ts";
+
+const MAX_ANSWER_CHARS = 16_000;
+/** For all the answers of one call together. */
+const MAX_REPORT_CHARS = 48_000;
+
+export interface Report {
+  text: string;
+  details: ReportDetails;
+  failed: boolean;
+}
+
+/** What the model is told of the runs of one call. Of a chain it gets the last answer, and what came after that. */
+export function reportOf(runs: RunRecord[], chain: boolean, log: Log): Report {
+  const firstShown = chain
+    ? Math.max(
+        0,
+        runs.findLastIndex(({ status }) => status === "done"),
+      )
+    : 0;
+  const room = Math.min(MAX_ANSWER_CHARS, Math.floor(MAX_REPORT_CHARS / (runs.length - firstShown)));
+  const lines = runs.map((run, index) => {
+    const heading = `${runs.length > 1 ? `${index + 1}. ` : ""}${run.agent} ${run.status}`;
+    return `${heading} (${count(run.turns, "turn")} · ${figures(run)})${run.reason && `: ${run.reason}`}`;
+  });
+  const parts = runs.map((run, index) => {
+    if (index < firstShown || !run.answer) return lines[index];
+    return `${lines[index]}${run.status === "done" ? "" : "\nIts partial output:"}\n${answerOf(run, room, log)}`;
+  });
+  return {
+    text: parts.join("\n\n"),
+    details: { lines: runs.map(({ status }, index) => ({ status, text: lines[index] ?? "" })) },
+    failed: runs.some(({ status }) => status !== "done"),
+  };
+}
+
+export function quote({ agent }: RunRecord, text: string): string {
+  return outsideBlock(`subagent ${agent}`, text);
+}
+
+function answerOf(run: RunRecord, room: number, log: Log): string {
+  const whole = quote(run, run.answer);
+  if (run.answer.length <= room) return whole;
+  const cut = `${quote(run, run.answer.slice(0, room))}\nCut at ${room.toLocaleString("en-US")} of ${count(run.answer.length, "character")}.`;
+  try {
+    return `${cut} For the whole, read ${log.spill(run.id, whole)}`;
+  } catch (error) {
+    return `${cut} The whole could not be saved: ${messageOf(error)}`;
+  }
+}

@@ -1,0 +1,278 @@
+import type { AssistantMessage, Usage } from "@earendil-works/pi-ai";
+import type { RpcExtensionUIRequest } from "@earendil-works/pi-coding-agent";
+import { ask } from "../../lib/ask.ts";
+import { count, messageOf, sanitizeLine, stripControlChars } from "../../lib/format.ts";
+import type { Extension } from "../../lib/hub/extension.ts";
+import type { Loadout } from "./agents/loadout.ts";
+import { CHECKPOINT, type Checkpoint } from "./child/protocol.ts";
+import { type ChildEvent, ChildPi } from "./child-pi.ts";
+import { isActive } from "./figures.ts";
+import type { Launch } from "./launch.ts";
+import type { RunRecord, Status, Step } from "./view.ts";
+
+const START_MS = 60_000;
+const MAX_RESULT_CHARS = 20_000;
+const PACK_FAILURE = /^pi-belay's \S+ extension failed/;
+
+export interface RunHost {
+  extension: Extension;
+  isPlanning(): Promise<boolean>;
+  /** The run has changed, and has added `step` to its transcript. */
+  changed(run: Run, step?: Step): void;
+}
+
+interface Outcome {
+  status: Extract<Status, "done" | "failed" | "stopped">;
+  reason: string;
+}
+
+/** One task, from the queue to its outcome. It follows the child's events and holds it to its limits. */
+export class Run {
+  readonly id = crypto.randomUUID().replaceAll("-", "").slice(0, 10);
+  readonly agent: string;
+  task: string;
+  /** Resolves when it is over, whether or not it ever started. */
+  readonly over: Promise<void>;
+
+  readonly #host: RunHost;
+  readonly #resolveOver: () => void;
+  readonly #createdAt = Date.now();
+  readonly #said: string[] = [];
+  readonly #calls = new Map<string, { title: string; input: string }>();
+  #status: Status = "queued";
+  #outcome: Outcome | undefined;
+  #started: { at: number; loadout: Loadout; child: ChildPi } | undefined;
+  #endedAt: number | undefined;
+  #ready = false;
+  #asking = false;
+  #draft = "";
+  #lastReply: AssistantMessage | undefined;
+  #turns = 0;
+  #tokens = 0;
+  #cost = 0;
+
+  constructor(agent: string, task: string, host: RunHost) {
+    this.agent = agent;
+    this.task = task;
+    this.#host = host;
+    const { promise, resolve } = Promise.withResolvers<void>();
+    this.over = promise;
+    this.#resolveOver = resolve;
+  }
+
+  get active(): boolean {
+    return isActive({ status: this.#status });
+  }
+
+  get record(): RunRecord {
+    const done = this.#status === "done";
+    return {
+      id: this.id,
+      agent: this.agent,
+      task: this.task,
+      status: this.#status,
+      reason: this.#outcome?.reason ?? "",
+      activity: this.#status === "running" ? this.#activity() : "",
+      setup: this.#started ? setupOf(this.#started.loadout) : "",
+      turns: this.#turns,
+      tokens: Math.round(this.#tokens),
+      cost: this.#cost,
+      createdAt: this.#createdAt,
+      elapsedMs: this.#started ? (this.#endedAt ?? Date.now()) - this.#started.at : 0,
+      answer: done ? (this.#said.at(-1) ?? "") : [...this.#said, this.#draft].join("\n\n").trim(),
+    };
+  }
+
+  start(loadout: Loadout, launch: Launch): void {
+    if (this.#status !== "queued") return;
+    const child = new ChildPi(launch, (event) => {
+      this.#receive(event, loadout, child).catch((error) => this.fail(`It could not be followed: ${messageOf(error)}`));
+    });
+    this.#started = { at: Date.now(), loadout, child };
+    this.#status = "running";
+    const { ms } = loadout.limits;
+    const timers = [
+      setTimeout(() => this.fail(`It reached its time limit of ${ms / 1000} s (subagent.maxMinutes).`), ms),
+      setTimeout(() => this.#ready || this.fail(`Its Pi was not ready after ${START_MS / 1000} s.`), START_MS),
+    ];
+    void child.ended.then((how) => {
+      timers.forEach(clearTimeout);
+      this.#close(this.#outcome ?? { status: "failed", reason: how });
+    });
+    this.#host.changed(this);
+    for (const warning of loadout.warnings) this.#note(warning);
+  }
+
+  stop(reason: string): void {
+    this.#end({ status: "stopped", reason });
+  }
+
+  fail(reason: string): void {
+    this.#end({ status: "failed", reason });
+  }
+
+  /** The first outcome stands. The run is over only when its processes have gone. */
+  #end(outcome: Outcome): void {
+    if (this.#outcome) return;
+    this.#outcome = { ...outcome, reason: sanitizeLine(outcome.reason, 1000) };
+    if (this.#started) this.#started.child.end();
+    else this.#close(this.#outcome);
+  }
+
+  #close(outcome: Outcome): void {
+    this.#outcome = outcome;
+    this.#status = outcome.status;
+    this.#endedAt = Date.now();
+    if (this.#draft) this.#host.changed(this, { kind: "text", title: "", body: this.#draft });
+    for (const id of this.#calls.keys()) this.#endCall(id, "The run ended during this call.", true);
+    this.#host.changed(this);
+    this.#resolveOver();
+  }
+
+  async #receive(event: ChildEvent, loadout: Loadout, child: ChildPi): Promise<void> {
+    switch (event.type) {
+      case "extension_ui_request":
+        if (event.method === "setStatus" && event.statusKey === CHECKPOINT) {
+          return this.#checkpoint(event.statusText as Checkpoint, loadout, child);
+        }
+        return this.#relay(event, child);
+      case "extension_error":
+        if (!this.#ready && /subagent[\\/]child/.test(event.extensionPath)) return this.fail(`${event.error}.`);
+        return this.#note(`${event.extensionPath}: ${event.error}`);
+      case "response":
+        if (!event.success) return this.fail(`Its Pi refused the task: ${event.error}`);
+        if (event.command === "prompt" && event.data.disposition === "handled")
+          this.fail("An extension took the task before the model saw it.");
+        return;
+      case "message_update":
+        if (event.assistantMessageEvent.type === "text_delta") this.#draft += event.assistantMessageEvent.delta;
+        return;
+      case "message_end":
+        if (event.message.role === "assistant") this.#reply(event.message);
+        if (event.message.role === "assistant" || event.message.role === "toolResult")
+          this.#spend(event.message.usage, loadout);
+        return;
+      case "compaction_end":
+        return this.#spend(event.result?.usage, loadout);
+      case "entry_appended":
+        if (event.entry.type !== "usage") return;
+        // Its own subagents spend while it makes no request, so no checkpoint would catch this.
+        this.#spend(event.entry.usage, loadout, event.entry.provider, event.entry.model);
+        return this.#checkCost(loadout);
+      case "auto_retry_start":
+        return this.#note(`Retrying after: ${event.errorMessage}`);
+      case "tool_execution_start":
+        this.#calls.set(event.toolCallId, {
+          title: titleOf(event.toolName, event.args),
+          input: JSON.stringify(event.args, null, 2),
+        });
+        return this.#host.changed(this);
+      case "tool_execution_end":
+        return this.#endCall(event.toolCallId, textOf(event.result.content), event.isError);
+      case "agent_settled":
+        return this.#end(outcomeOf(this.#lastReply));
+    }
+  }
+
+  async #checkpoint(checkpoint: Checkpoint, loadout: Loadout, child: ChildPi): Promise<void> {
+    const { turns } = loadout.limits;
+    if (checkpoint === "request") {
+      if (this.#turns >= turns) this.fail(`It reached its limit of ${count(turns, "turn")} (subagent.maxTurns).`);
+      this.#checkCost(loadout);
+    }
+    if (this.#outcome) return;
+    if (checkpoint === "ready") {
+      this.#ready = true;
+      // With a word in front, a task that begins with a slash is not taken for a command.
+      return child.send({ type: "prompt", message: `Task:\n${this.task}` });
+    }
+    const last = checkpoint === "request" && ++this.#turns === turns;
+    if (last) this.#note(`This is the last of its ${count(turns, "turn")}, so it was told to answer.`);
+    child.permit({ planning: await this.#host.isPlanning(), last });
+  }
+
+  /** Puts a child's yes-or-no question to the person. Any other dialog is cancelled. */
+  async #relay(request: RpcExtensionUIRequest, child: ChildPi): Promise<void> {
+    const { hub } = this.#host.extension;
+    const respond = (answer: object): void => child.send({ type: "extension_ui_response", id: request.id, ...answer });
+    if (request.method === "notify" && request.notifyType !== "info" && request.notifyType !== undefined) {
+      // A child that lacks one of the pack's extensions would lack its rules.
+      if (!this.#ready && PACK_FAILURE.test(request.message)) this.fail(request.message);
+      else this.#note(request.message);
+    } else if (request.method === "confirm") {
+      const question = { title: `Subagent ${this.agent}: ${request.title}`, detail: request.message };
+      this.#asking = true;
+      this.#host.changed(this);
+      const { answer } = await hub.asking(async () => (this.#outcome ? { answer: "nobody" } : ask(hub, question)));
+      this.#asking = false;
+      respond({ confirmed: answer === "yes" });
+      if (this.active) this.#note(`Asked "${request.title}": ${answer}`);
+    } else if (["select", "input", "editor"].includes(request.method)) {
+      respond({ cancelled: true });
+    }
+  }
+
+  #reply(message: AssistantMessage): void {
+    const text = textOf(message.content).trim();
+    this.#lastReply = message;
+    if (!text) return;
+    this.#draft = "";
+    this.#said.push(text);
+    this.#host.changed(this, { kind: "text", title: "", body: text });
+  }
+
+  #endCall(id: string, result: string, failed: boolean): void {
+    const call = this.#calls.get(id);
+    if (!call) return;
+    this.#calls.delete(id);
+    const cut = (text: string): string =>
+      text.length > MAX_RESULT_CHARS ? `${text.slice(0, MAX_RESULT_CHARS)}\n[cut]` : text;
+    const body = stripControlChars(`${cut(call.input)}\n\n${cut(result)}`);
+    this.#host.changed(this, { kind: failed ? "error" : "tool", title: call.title, body });
+  }
+
+  /** Goes into the parent's totals at once, so that it counts however the run or the parent ends. */
+  #spend(usage: Usage | undefined, { model }: Loadout, provider = model.provider, id = model.id): void {
+    if (!usage || (usage.totalTokens === 0 && usage.cost.total === 0)) return;
+    this.#tokens += usage.totalTokens;
+    this.#cost += usage.cost.total;
+    this.#host.extension.pi.appendUsage({ kind: "subagent", provider, model: id, usage, note: this.agent });
+    this.#host.changed(this);
+  }
+
+  #checkCost({ limits }: Loadout): void {
+    if (this.#cost > limits.cost) this.fail(`It passed its limit of $${limits.cost} (subagent.maxCost).`);
+  }
+
+  #note(text: string): void {
+    this.#host.changed(this, { kind: "note", title: sanitizeLine(text, 1000), body: "" });
+  }
+
+  #activity(): string {
+    if (this.#asking) return "waiting for your answer";
+    return [...this.#calls.values()].at(-1)?.title ?? (this.#ready ? "thinking" : "starting");
+  }
+}
+
+/** Pi settles in the same way after a model's error, so the last reply decides. */
+function outcomeOf(reply: AssistantMessage | undefined): Outcome {
+  const failed = (reason: string): Outcome => ({ status: "failed", reason });
+  if (reply?.stopReason === "error") return failed(`The model failed: ${reply.errorMessage}`);
+  if (reply?.stopReason === "length") return failed("The model reached its output limit in the middle of the answer.");
+  if (reply?.stopReason === "aborted") return failed("An extension aborted it.");
+  if (reply?.stopReason !== "stop" || !textOf(reply.content).trim()) return failed("It ended without an answer.");
+  return { status: "done", reason: "" };
+}
+
+function textOf(content: readonly { type: string; text?: string }[] = []): string {
+  return content.flatMap((part) => (part.type === "text" ? (part.text ?? "") : [])).join("\n");
+}
+
+/** "read src/a.ts": a tool's first text argument is nearly always the telling one. */
+function titleOf(tool: string, input: object | undefined): string {
+  return sanitizeLine(`${tool} ${Object.values(input ?? {}).find((value) => typeof value === "string") ?? ""}`, 120);
+}
+
+function setupOf({ model, readOnly, declared }: Loadout): string {
+  return `${model.provider}/${model.id} · ${readOnly ? "read-only · " : ""}${declared.join(", ") || "no tools"}`;
+}

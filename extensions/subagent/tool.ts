@@ -1,0 +1,100 @@
+import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
+import { count } from "../../lib/format.ts";
+import type { Agent } from "./agents/catalog.ts";
+import { depth } from "./child/protocol.ts";
+import type { Crew } from "./crew.ts";
+import { quote, reportOf } from "./report.ts";
+import type { Run } from "./run.ts";
+import type { ReportDetails } from "./terminal.ts";
+
+const MAX_ACTIVE = 32;
+const MAX_TASK_CHARS = 100_000;
+const PREVIOUS = "{previous}";
+
+interface Task {
+  agent: string;
+  task: string;
+}
+
+export interface SubagentArguments extends Partial<Task> {
+  tasks?: Task[];
+  chain?: Task[];
+  readOnly?: boolean;
+  background?: boolean;
+}
+
+interface Job {
+  agent: Agent;
+  run: Run;
+}
+
+export async function runTool(
+  input: SubagentArguments,
+  signal: AbortSignal | undefined,
+  crew: Crew,
+): Promise<AgentToolResult<ReportDetails | undefined>> {
+  const { hub } = crew.extension;
+  const tasks = tasksOf(input);
+  const chain = tasks === input.chain;
+  const settings = await hub.settings();
+  if (depth() >= settings["subagent.maxDepth"]) {
+    throw new Error(
+      `Refused: subagent.maxDepth is ${settings["subagent.maxDepth"]}, so no subagent can start here. Do the task yourself.`,
+    );
+  }
+  const catalog = crew.catalog();
+  for (const warning of catalog.warnings) hub.warnOnce(warning);
+  const wanted = tasks.map(({ agent, task }) => ({ agent: catalog.find(agent), task }));
+  // Work that was asked for in plan mode stays read-only even if it starts after the approval.
+  const planning = await crew.isPlanning();
+  if (crew.active.length + tasks.length > MAX_ACTIVE) {
+    throw new Error(
+      `At most ${MAX_ACTIVE} tasks can be under way, and ${crew.active.length} are. Send fewer at a time.`,
+    );
+  }
+  signal?.throwIfAborted();
+
+  const jobs = wanted.map(({ agent, task }) => ({ agent, run: crew.enlist(agent, task) }));
+  const runs = jobs.map(({ run }) => run);
+  const perform = ({ agent, run }: Job): Promise<void> =>
+    crew.perform(run, agent, planning || input.readOnly === true, settings["subagent.maxParallel"]);
+  const outcome = (chain ? inTurn(jobs, perform) : Promise.all(jobs.map(perform))).then(() =>
+    runs.map(({ record }) => record),
+  );
+  const remark =
+    planning && jobs.some(({ agent }) => !agent.readOnly) ? "Plan mode is on, so every agent is read-only.\n\n" : "";
+
+  if (input.background) {
+    crew.inbox.expect({ runs: runs.map(({ id }) => id), chain }, outcome);
+    const text = `${remark}Started ${count(runs.length, "task")} as background work ${runs[0]?.id}. The result will arrive as a message: do other work, or end your turn.`;
+    return { content: [{ type: "text", text }], details: undefined };
+  }
+  const abort = (): void => void crew.stop(runs, "The turn was aborted.");
+  signal?.addEventListener("abort", abort);
+  const { text, details, failed } = reportOf(await outcome, chain, crew.log);
+  signal?.removeEventListener("abort", abort);
+  return { content: [{ type: "text", text: remark + text }], details, isError: failed };
+}
+
+/** Some models fill in every argument, so an empty one counts as left out. */
+function tasksOf({ agent = "", task = "", tasks = [], chain = [] }: SubagentArguments): Task[] {
+  const [given, second] = [task ? [{ agent, task }] : [], tasks, chain].filter((list) => list.length > 0);
+  if (!given || second) throw new Error("Give exactly one of: agent and task, tasks, or chain.");
+  for (const one of given) {
+    if (!one.agent.trim() || !one.task.trim()) throw new Error("Every task needs both agent and task.");
+    if (one.task.length > MAX_TASK_CHARS)
+      throw new Error(`A task may have ${count(MAX_TASK_CHARS, "character")} at most. Name a file instead.`);
+  }
+  if (chain[0]?.task.includes(PREVIOUS)) throw new Error(`The first task of a chain has no ${PREVIOUS}.`);
+  return given;
+}
+
+async function inTurn(jobs: Job[], perform: (job: Job) => Promise<void>): Promise<void> {
+  for (const [index, job] of jobs.entries()) {
+    const previous = jobs[index - 1]?.run.record;
+    if (previous && previous.status !== "done") job.run.stop("The task before it did not finish.");
+    else if (previous)
+      job.run.task = job.run.task.replaceAll(PREVIOUS, () => `\n${quote(previous, previous.answer)}\n`);
+    await perform(job);
+  }
+}
