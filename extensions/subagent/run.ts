@@ -1,11 +1,11 @@
 import type { AssistantMessage, Usage } from "@earendil-works/pi-ai";
 import type { RpcExtensionUIRequest } from "@earendil-works/pi-coding-agent";
-import { ask } from "../../lib/ask.ts";
 import { count, messageOf, sanitizeLine, stripControlChars } from "../../lib/format.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { Loadout } from "./agents/loadout.ts";
 import { CHECKPOINT, type Checkpoint } from "./child/protocol.ts";
 import { type ChildEvent, ChildPi } from "./child-pi.ts";
+import { showDialog } from "./dialog.ts";
 import { isActive } from "./figures.ts";
 import type { Launch } from "./launch.ts";
 import type { RunRecord, Status, Step } from "./view.ts";
@@ -37,6 +37,7 @@ export class Run {
   readonly #host: RunHost;
   readonly #resolveOver: () => void;
   readonly #createdAt = Date.now();
+  readonly #ending = new AbortController();
   readonly #said: string[] = [];
   readonly #calls = new Map<string, { title: string; input: string }>();
   #status: Status = "queued";
@@ -123,6 +124,7 @@ export class Run {
     this.#outcome = outcome;
     this.#status = outcome.status;
     this.#endedAt = Date.now();
+    this.#ending.abort();
     if (this.#draft) this.#host.changed(this, { kind: "text", title: "", body: this.#draft });
     for (const id of this.#calls.keys()) this.#endCall(id, "The run ended during this call.", true);
     this.#host.changed(this);
@@ -191,32 +193,35 @@ export class Run {
     child.permit({ planning: await this.#host.isPlanning(), last });
   }
 
-  /** Puts a child's yes-or-no question to the person. Any other dialog is cancelled. */
+  /** A child's warnings go into its transcript, and its questions to the person. */
   async #relay(request: RpcExtensionUIRequest, child: ChildPi): Promise<void> {
-    const { hub } = this.#host.extension;
-    const respond = (answer: object): void => child.send({ type: "extension_ui_response", id: request.id, ...answer });
-    if (request.method === "notify" && request.notifyType !== "info" && request.notifyType !== undefined) {
-      // A child that lacks one of the pack's extensions would lack its rules.
-      if (!this.#ready && PACK_FAILURE.test(request.message)) this.fail(request.message);
-      else this.#note(request.message);
-    } else if (request.method === "confirm") {
-      const question = { title: `Subagent ${this.agent}: ${request.title}`, detail: request.message };
-      this.#asking = true;
-      this.#host.changed(this);
-      const { answer } = await hub.asking(async () => (this.#outcome ? { answer: "nobody" } : ask(hub, question)));
-      this.#asking = false;
-      respond({ confirmed: answer === "yes" });
-      if (this.active) this.#note(`Asked "${request.title}": ${answer}`);
-    } else if (["select", "input", "editor"].includes(request.method)) {
-      respond({ cancelled: true });
+    const respond = (answer: object = { cancelled: true }): void =>
+      child.send({ type: "extension_ui_response", id: request.id, ...answer });
+    switch (request.method) {
+      case "notify":
+        // A child that lacks one of the pack's extensions would lack its rules.
+        if (!this.#ready && PACK_FAILURE.test(request.message)) this.fail(request.message);
+        else if (request.notifyType === "warning" || request.notifyType === "error") this.#note(request.message);
+        return;
+      case "confirm":
+      case "select":
+      case "input":
+        this.#asking = true;
+        this.#note(`It asked: ${request.title}`);
+        respond(await showDialog(request, this.agent, this.#ending.signal, this.#host.extension.hub));
+        this.#asking = false;
+        return;
+      case "editor":
+        // Pi's editor dialog cannot be closed from outside.
+        return respond();
     }
   }
 
   #reply(message: AssistantMessage): void {
     const text = textOf(message.content).trim();
     this.#lastReply = message;
-    if (!text) return;
     this.#draft = "";
+    if (!text) return;
     this.#said.push(text);
     this.#host.changed(this, { kind: "text", title: "", body: text });
   }
@@ -250,6 +255,7 @@ export class Run {
 
   #activity(): string {
     if (this.#asking) return "waiting for your answer";
+    if (this.#draft) return "writing";
     return [...this.#calls.values()].at(-1)?.title ?? (this.#ready ? "thinking" : "starting");
   }
 }

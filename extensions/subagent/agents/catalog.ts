@@ -54,11 +54,10 @@ export class Catalog {
 
   #add(dir: string, origin: Origin): void {
     for (const file of this.#files(dir)) {
-      let name = basename(file).slice(0, -".md".length);
+      const stem = basename(file).slice(0, -".md".length);
+      let text = "";
       try {
-        const text = readText(file, MAX_BYTES);
-        const stem = name;
-        name = /^name:\s*["']?([^"'\r\n]*[^"'\s])/im.exec(text)?.[1] ?? stem;
+        text = readText(file, MAX_BYTES);
         const agent = { ...parseDefinition(text, stem), file, origin };
         const hidden = this.#byName.get(agent.name.toLowerCase());
         if (typeof hidden === "object" && hidden.origin === origin) {
@@ -68,6 +67,7 @@ export class Catalog {
       } catch (error) {
         const problem = sanitizeLine(`${file} was not loaded: ${messageOf(error)}.`);
         this.warnings.push(problem);
+        const name = /^name:\s*["']?([^"'\r\n]*[^"'\s])/im.exec(text)?.[1] ?? stem;
         this.#byName.set(name.toLowerCase(), problem);
       }
     }

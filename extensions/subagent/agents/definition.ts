@@ -1,6 +1,6 @@
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
 import { isRecord } from "../../../lib/config/files.ts";
-import { messageOf, sanitizeLine } from "../../../lib/format.ts";
+import { messageOf, sanitizeLine, stripControlChars } from "../../../lib/format.ts";
 
 export const THINKING = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
 export type Thinking = (typeof THINKING)[number];
@@ -96,12 +96,13 @@ export function parseDefinition(text: string, fallbackName: string): Definition 
 }
 
 function split(text: string): { fields: Record<string, unknown>; body: string } {
-  const [, head, body] = /^\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)/ms.exec(text.replace(/\r\n?/g, "\n")) ?? [];
+  const [, head, body] = /^\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)/ms.exec(stripControlChars(text)) ?? [];
   if (head === undefined || body === undefined)
     throw new Error("it must begin with front matter between two --- lines");
   let fields: unknown;
   try {
-    fields = parseFrontmatter(`---\n${quoteDescription(head)}\n---`).frontmatter;
+    // Text that was copied from a web page has no-break spaces, which are no spaces to YAML.
+    fields = parseFrontmatter(`---\n${quoteDescription(head.replace(/\p{Zs}/gu, " "))}\n---`).frontmatter;
   } catch (error) {
     throw new Error(`its front matter is not YAML (${messageOf(error).split(/:?\n/)[0]})`);
   }
@@ -114,10 +115,10 @@ function quoteDescription(head: string): string {
   const lines = head.split("\n");
   const from = lines.findIndex((line) => /^description:[ \t]+[^\s"'|>]/i.test(line));
   if (from < 0) return head;
-  const isKey = (line: string): boolean => {
-    const key = /^([\w-]+)\s*:/.exec(line)?.[1];
-    return key !== undefined && !/^(context|user|assistant|examples?)$/i.test(key);
-  };
+  // A restriction must never be read as prose, however it is spelt or indented.
+  const isKey = (line: string): boolean =>
+    KNOWN.includes(plain(/^(.*?):/.exec(line)?.[1] ?? "")) ||
+    /^(?!(context|user|assistant|examples?):)[\w-]+:/i.test(line);
   const next = lines.findIndex((line, index) => index > from && isKey(line));
   const taken = lines.splice(from, (next < 0 ? lines.length : next) - from);
   const prose = taken.filter((line) => !line.startsWith("#")).join("\n");

@@ -44,7 +44,9 @@ function obey(brief: Brief, { pi, hub }: Extension): void {
     return (await hub.load(() => import("./rule.ts"))).childRule(brief, planning);
   });
 
-  pi.on("before_agent_start", ({ systemPrompt }) => ({ systemPrompt: `${systemPrompt}\n\n${brief.instructions}` }));
+  pi.on("before_agent_start", ({ systemPromptOptions }) => {
+    systemPromptOptions.sections.subagent = brief.instructions;
+  });
 
   pi.on("context", async ({ messages }, ctx) => {
     const leave = await pass("request");

@@ -21,10 +21,11 @@ test("with the whole pack, a read-only child has exactly the readers, and a work
     [delegate("worker", "#1", { readOnly: true }), delegate("worker", "#2")],
   ]);
 
-  expect(reader.requests[0].tools.toSorted()).toEqual([...READERS, "read_doc", "web_search"]);
+  const research = requests[0].tools.filter((tool) => tool === "read_doc" || tool === "web_search");
+  expect(reader.requests[0].tools.toSorted()).toEqual([...READERS, ...research.toSorted()]);
   expect(reader.requests[1].toolResults[2]).toContain("README.md:1");
   const inherited = requests[0].tools.filter((tool) => tool !== "plan" && tool !== "subagent");
-  expect(inherited).toContain("web_fetch");
+  expect(inherited).toContain("read_doc");
   expect(new Set(worker.requests[0].tools)).toEqual(new Set([...inherited, ...READERS]));
   expect(pi.git("status", "--porcelain")).toBe("?? c\n");
 });
@@ -127,15 +128,22 @@ test.each([
 });
 
 test("a rule's question in a child goes to the parent's person, and only a yes allows", async () => {
-  const answers = [false, true];
-  const pi = await meddled("ask", { onDialog: () => ({ confirmed: answers.shift() }) });
-  pi.model.child("#1", [write("no"), write("yes")]);
+  const answers = [
+    { confirmed: false },
+    { confirmed: true },
+    { value: "No, and tell the agent why" },
+    { value: "too risky" },
+    { value: "Yes, once" },
+  ];
+  const pi = await meddled("ask", { onDialog: () => answers.shift() });
+  const child = pi.model.child("#1", [write("no"), write("yes"), bash("touch never"), bash("touch once")]);
   const { ui } = await pi.prompt("go", [delegate("worker", "#1")]);
   expect(ui.find(({ method }) => method === "confirm")).toMatchObject({
     title: "Subagent worker: Allow it?",
     message: "the exact action",
   });
-  expect(pi.git("status", "--porcelain")).toBe("?? yes\n");
+  expect(child.requests[3].toolResults[2]).toContain("too risky");
+  expect(pi.git("status", "--porcelain")).toBe("?? once\n?? yes\n");
 });
 
 test("a project's agents load only once it is trusted, and a project can lower a cap but not raise one", async () => {

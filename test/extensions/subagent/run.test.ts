@@ -169,3 +169,15 @@ test("delegation stops at subagent.maxDepth, and a grandchild's usage reaches th
   expect(results[0].text).toContain("both done");
   expect((await pi.send({ type: "get_session_stats" })).data.cost).toBe(7);
 });
+
+test("a run that is stopped in the middle of a reply returns what it had said", async () => {
+  const pi = await startMetered();
+  const child = pi.model.child("#1", ["so far so good STALL"]);
+  const turn = pi.prompt("go", [delegate("scout", "#1")]);
+  await until(() => child.requests[0]);
+  await pi.prompt("/agents");
+  const url = await pi.url(/\/agents\//);
+  await until(async () => (await (await fetch(`${url}state`)).json()).runs[0].activity === "writing");
+  await pi.prompt("/agents stop");
+  expect((await turn).results[0].text).toMatch(/scout stopped.*\nIts partial output:\n.*\nso far so good/);
+});

@@ -53,7 +53,7 @@ export async function pidsIn(file: string): Promise<number[]> {
   return pids;
 }
 
-/** Stands before the scripted model and has every reply use 1,000 tokens. A reply that says CUT hits the output limit. */
+/** Stands before the scripted model and has every reply use 1,000 tokens. One that says CUT hits the output limit; STALL never ends. */
 export async function meter(model: Model) {
   const keys: (string | undefined)[] = [];
   const server = createServer(async (request, response) => {
@@ -61,7 +61,8 @@ export async function meter(model: Model) {
     const answer = await fetch(model.url, { method: "POST", body: await text(request) });
     const body = (await answer.text()).replace('"prompt_tokens":0', '"prompt_tokens":1000');
     response.writeHead(answer.status, { "content-type": "text/event-stream" });
-    response.end(body.includes("CUT") ? body.replace('"stop"', '"length"') : body);
+    if (body.includes("STALL")) response.write(body.replace('"stop"', "null").replace("data: [DONE]", ""));
+    else response.end(body.includes("CUT") ? body.replace('"stop"', '"length"') : body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   defer(() => server.close().closeAllConnections());

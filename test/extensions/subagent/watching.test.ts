@@ -1,0 +1,78 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { openPage, seriousViolations } from "../../support/browser.ts";
+import { call } from "../../support/model.ts";
+import { startTerminal } from "../../support/terminal.ts";
+import { delegate, entry, fixture, held, never, pidsIn, startAlone, tasks } from "./support.ts";
+
+test("the page follows runs as they happen, shows what they say as text, and only reads", async () => {
+  const pi = await startAlone();
+  await pi.prompt("/agents");
+  const url = await pi.url(/\/agents\//);
+  const page = await openPage(url);
+  await page.getByText("No subagent has run").waitFor();
+
+  const answer = held("## Found\n\n<img src=x onerror=alert(1)> in `README.md`");
+  pi.model.child("#1", [never]);
+  pi.model.child("#2", [call("read", { path: "README.md" }), answer.step]);
+  await pi.prompt("go", [
+    call("subagent", { tasks: [...tasks("worker", "#1"), ...tasks("scout", "#2 <b>")], background: true }),
+  ]);
+  await page.getByText("2 running").waitFor();
+  await page.getByRole("link", { name: "#2 <b>" }).click();
+  const transcript = page.getByRole("region", { name: "Transcript" });
+  await transcript.locator("summary", { hasText: "read README.md" }).click();
+  await transcript.getByText("# Demo").waitFor();
+  answer.release();
+  await transcript.getByRole("heading", { name: "Found" }).waitFor();
+  expect(await transcript.locator("img").count()).toBe(0);
+  expect(await transcript.locator("details").count()).toBe(1);
+  expect(await seriousViolations(page)).toEqual([]);
+
+  await page.keyboard.press("j");
+  const stop = await transcript.getByText(/^\/agents stop/).innerText();
+  await pi.prompt(stop);
+  await transcript.getByText("The user stopped it.").waitFor();
+
+  await page.emulateMedia({ colorScheme: "dark" });
+  await page.setViewportSize({ width: 375, height: 700 });
+  expect(await seriousViolations(page)).toEqual([]);
+  await page.keyboard.press("d");
+  await page.getByText("scripted/script · read, bash, grep, find, ls").waitFor();
+  expect(await seriousViolations(page)).toEqual([]);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
+  expect(page.problems).toEqual([]);
+
+  expect((await fetch(`${url}state`, { method: "POST" })).status).toBe(405);
+  expect((await fetch(`${url}runs/none`)).status).toBe(404);
+  await pi.stop();
+  await page.getByText("This page has ended").waitFor();
+});
+
+test("the terminal shows each run's agent, tool, time, tokens and cost, and /agents stop ends it mid-call", async () => {
+  const pi = await startTerminal({ packages: [], args: ["-e", entry("subagent")] });
+  pi.model.child("#1", [call("bash", { command: "sleep 300 # \u001b[2Jclear" })]);
+  pi.model.steps.push(delegate("worker", "#1"));
+  pi.type("go");
+  pi.keys("Enter");
+  await pi.waitFor(/▸ worker \d+s · 0 tokens · \$0\.000 · bash sleep 300 # clear/);
+  pi.type("/agents stop");
+  pi.keys("Enter");
+  await pi.waitFor((screen) => /✗ worker stopped.*The user stopped it/.test(screen) && !screen.includes("▸ worker"));
+  expect(pi.hasExited()).toBe(false);
+});
+
+test("a child's question leaves the terminal when its run ends", async () => {
+  const pi = await startTerminal({
+    packages: [],
+    args: ["-e", entry("subagent"), "-e", fixture("meddler")],
+    env: { MEDDLE: "ask" },
+  });
+  pi.model.child("#1", [call("bash", { command: "ls" })]);
+  pi.model.steps.push(delegate("worker", "#1"));
+  pi.type("go");
+  pi.keys("Enter");
+  await pi.waitFor("Subagent worker: Allow it?");
+  process.kill((await pidsIn(join(pi.cwd, ".git", "child")))[0], "SIGKILL");
+  await pi.waitFor((screen) => screen.includes("✗ worker failed") && !screen.includes("Allow it?"));
+});
