@@ -21,11 +21,10 @@ test("with the whole pack, a read-only child has exactly the readers, and a work
     [delegate("worker", "#1", { readOnly: true }), delegate("worker", "#2")],
   ]);
 
-  const research = requests[0].tools.filter((tool) => tool === "read_doc" || tool === "web_search");
-  expect(reader.requests[0].tools.toSorted()).toEqual([...READERS, ...research.toSorted()]);
+  expect(reader.requests[0].tools.toSorted()).toEqual([...READERS, "read_doc", "web_search"]);
   expect(reader.requests[1].toolResults[2]).toContain("README.md:1");
   const inherited = requests[0].tools.filter((tool) => tool !== "plan" && tool !== "subagent");
-  expect(inherited).toContain("read_doc");
+  expect(inherited).toContain("web_fetch");
   expect(new Set(worker.requests[0].tools)).toEqual(new Set([...inherited, ...READERS]));
   expect(pi.git("status", "--porcelain")).toBe("?? c\n");
 });
@@ -173,4 +172,13 @@ test("an extension that appears in the project after Pi started is not run by a 
   pi.model.child("#1", ["found"]);
   expect((await pi.prompt("go", [delegate("scout", "#1")])).results[0].isError).toBe(false);
   expect(existsSync(join(pi.cwd, "ran"))).toBe(false);
+});
+
+test("a URL in a task does not count as one that the person typed", async () => {
+  const pi = await startAlone({ args: ["-e", entry("web-access")], config: { fetch: { allowPrivateHosts: true } } });
+  const { url } = pi.model;
+  const child = pi.model.child("#1", [call("web_fetch", { url })]);
+  const { ui } = await pi.prompt("go", [delegate("worker", `#1 Read ${url}`)]);
+  expect(ui.map(({ title }) => title)).toContainEqual(expect.stringMatching(/^Subagent worker: .*127\.0\.0\.1/s));
+  expect(child.requests[1].toolResults[0]).toMatch(/^Refused: the user said no/);
 });
