@@ -6,7 +6,16 @@ import { checkout, chromiumNames, findProgram, pathWith } from "./paths.js";
 import { run } from "./run.js";
 
 /** Each program by the name of its Debian package, with the names that it may have on PATH. */
-const PROGRAMS = { chromium: chromiumNames, git: ["git"], ripgrep: ["rg"], tmux: ["tmux"] };
+const PROGRAMS = {
+  bubblewrap: ["bwrap"],
+  chromium: chromiumNames,
+  file: ["file"],
+  git: ["git"],
+  procps: ["ps"],
+  ripgrep: ["rg"],
+  socat: ["socat"],
+  tmux: ["tmux"],
+};
 
 /** @typedef {keyof typeof PROGRAMS} Program */
 

@@ -31,6 +31,6 @@ export function findProgram(names) {
  * PATH with this Node first, so that npm and every `#!/usr/bin/env node` script run on it too.
  * @param {string} node
  */
-export function pathWith(node) {
-  return [dirname(node), process.env.PATH].filter(Boolean).join(delimiter);
+export function pathWith(node, env = process.env) {
+  return [dirname(node), env.PATH].filter(Boolean).join(delimiter);
 }

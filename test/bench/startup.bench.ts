@@ -1,0 +1,86 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import manifest from "../../package.json" with { type: "json" };
+import { checkout } from "../../scripts/paths.js";
+import { openScope } from "../support/cleanup.ts";
+import { startPi } from "../support/pi.ts";
+import { makeScratch } from "../support/scratch.ts";
+import { median, table } from "./figures.ts";
+import { makeThinEntries } from "./thin-entries.ts";
+
+const DESIGNED_EXTENSIONS = 13;
+const COLD_RUNS = 5;
+const WARM_RUNS = 21;
+
+const FIGURES = [
+  { label: "time to the first request", runs: "warm", unit: "ms", budget: 1.15 },
+  { label: "the same, empty caches", runs: "cold", unit: "ms", budget: 2.5 },
+  { label: "resident memory", runs: "warm", unit: "MiB", budget: 1.1 },
+  { label: "prompt and tools", runs: "warm", unit: "bytes", budget: 2.2 },
+] as const;
+
+type Sample = Record<(typeof FIGURES)[number]["unit"], number>;
+
+interface Setup {
+  name: string;
+  packages: string[];
+  /** What the model must be offered, or the packages did not load and would only look cheap. */
+  tools: string[];
+}
+
+/** Starts Pi once, with its compile caches in `cache`. */
+export async function measure({ name, packages, tools }: Setup, cache: string): Promise<Sample> {
+  const close = openScope();
+  try {
+    const pi = await startPi({ packages, env: { TMPDIR: cache } });
+    const [request] = (await pi.prompt("hello")).requests;
+    const missing = tools.filter((tool) => !request?.tools.includes(tool));
+    if (!request || missing.length > 0) {
+      throw new Error([`"${name}" started without ${missing.join(", ")}.`, ...pi.notices(), pi.stderr()].join("\n"));
+    }
+    return {
+      ms: request.at - pi.startedAt,
+      MiB: Number(execFileSync("ps", ["-o", "rss=", "-p", String(pi.child.pid)], { encoding: "utf8" })) / 1024,
+      bytes: Buffer.byteLength(JSON.stringify([request.body.messages, request.body.tools])),
+    };
+  } finally {
+    await close();
+  }
+}
+
+export function makeSetups(): [bare: Setup, ...others: Setup[]] {
+  const thin = makeThinEntries(DESIGNED_EXTENSIONS - manifest.pi.extensions.length);
+  return [
+    { name: "bare Pi", packages: [], tools: ["read"] },
+    { name: "pi-belay", packages: [checkout], tools: ["plan"] },
+    { name: `with ${thin.tools.length} stand-ins`, packages: [checkout, thin.dir], tools: ["plan", ...thin.tools] },
+  ];
+}
+
+export default async function startup(): Promise<boolean> {
+  const caches = makeScratch({ git: false }).root;
+  const columns = makeSetups().map((setup) => ({ ...setup, cache: "", cold: [] as Sample[], warm: [] as Sample[] }));
+  // Interleaved, so that a slow spell of the machine falls on every setup alike.
+  for (let run = 0; run < COLD_RUNS + WARM_RUNS; run++) {
+    const isCold = run < COLD_RUNS;
+    for (const column of columns) {
+      if (isCold) column.cache = mkdtempSync(join(caches, "cache-"));
+      column[isCold ? "cold" : "warm"].push(await measure(column, column.cache));
+    }
+  }
+
+  let withinBudgets = true;
+  const rows = FIGURES.map(({ label, runs, unit, budget }) => {
+    const [bare = Number.NaN, ...others] = columns.map((column) => median(column[runs].map((sample) => sample[unit])));
+    const cells = others.map((value) => {
+      const holds = value / bare <= budget;
+      withinBudgets &&= holds;
+      return `${(value / bare).toFixed(2)}× (${value.toFixed(0)} ${unit})${holds ? "" : " OVER"}`;
+    });
+    return [label, `${budget.toFixed(2)}×`, `${bare.toFixed(0)} ${unit}`, ...cells];
+  });
+  console.log(table([["", "budget", ...columns.map(({ name }) => name)], ...rows]));
+  console.log(`Medians of ${WARM_RUNS} runs, and of ${COLD_RUNS} with empty caches.`);
+  return withinBudgets;
+}
