@@ -85,14 +85,14 @@ export function useReview(): { session?: Session; connection: Connection; failur
       comments: (update: Update) => copy.update(update),
     },
   });
-  const live = useRef(false);
-  live.current = connection.state === "live";
+  const streamIsDown = useRef(true);
+  streamIsDown.current = connection.state !== "live" && connection.state !== "ended";
   const { state, failure } = copy;
   if (!state) return { connection, failure };
 
   const send = async <Answer>(route: string, body?: object): Promise<Answer> => {
     const answer = await post<Answer>(route, body);
-    if (!live.current) await copy.sync();
+    if (streamIsDown.current) await copy.sync();
     return answer;
   };
   const draftKey = (slot: string): string => `belay:plan:${state.id}:${state.you.id}:${slot}`;
