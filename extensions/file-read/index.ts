@@ -11,8 +11,8 @@ export default defineExtension({
   start(extension) {
     const { pi, hub } = extension;
     const readDoc = hub.lazy(async () => (await hub.load(() => import("./tool.ts"))).makeReadDoc());
-    /** Where each call's path led when the gate judged it. */
-    const judged = new WeakMap<object, { path: unknown; location: string }>();
+    /** Where the path led when the gate judged it, by call and path. */
+    const judged = new Map<string, string>();
 
     const isOurs = extension.tool<ReadDocArguments>(
       {
@@ -28,20 +28,20 @@ export default defineExtension({
             find: { type: "string", description: "Jump to this text" },
           },
         },
-        execute: async (_id, input, signal, _onUpdate, { cwd }) => {
-          const seen = judged.get(input);
-          const location = seen?.path === input.path ? seen.location : readLocation(input.path, cwd);
+        execute: async (id, input, signal, _onUpdate, { cwd }) => {
+          const location = judged.get(`${id} ${input.path}`) ?? readLocation(input.path, cwd);
           return { content: [{ type: "text", text: await (await readDoc())(input, location, signal) }], details: {} };
         },
       },
-      (input, cwd) => {
+      (input, cwd, id) => {
         const location = readLocation(String(input.path), cwd);
-        judged.set(input, { path: input.path, location });
+        judged.set(`${id} ${input.path}`, location);
         return { kind: "read", paths: [location] };
       },
     );
     if (!isOurs) return;
 
+    pi.on("turn_end", () => judged.clear());
     pi.on("tool_result", async (event, { cwd }) => {
       const [first] = event.content;
       if (event.toolName !== "read" || first?.type !== "text" || !GARBLED.test(first.text)) return undefined;
