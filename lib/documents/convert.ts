@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import { count, sanitizeLine } from "../format.ts";
 import { isProblem } from "../problem.ts";
 import { parseInChild } from "./isolate.ts";
@@ -9,8 +8,7 @@ import { decode, textFormatOf } from "./text.ts";
 
 export type { Converted, DocumentSource };
 
-const GUESSED =
-  "It is not UTF-8 and names no encoding, so it was read as Windows-1252. If letters look wrong, save it as UTF-8.";
+const UNDECODED = "\ufffd";
 
 /** Any document as Markdown. Throws a Problem that names the file and the cause, or the signal's reason. */
 export async function convertDocument(
@@ -52,6 +50,8 @@ async function convertText(source: DocumentSource, limits: Limits, signal?: Abor
     format === "text" || format === "json"
       ? { format, markdown: text }
       : await parseInChild({ format, text, url: source.url }, limits, signal);
-  const isGuess = !isMarkup && !source.contentType && !isUtf8(source.bytes) && (source.bytes[0] ?? 0) < 0xfe;
-  return isGuess ? { ...converted, warning: GUESSED } : converted;
+  if (!converted.markdown.includes(UNDECODED)) return converted;
+  const line = text.slice(0, Math.max(text.indexOf(UNDECODED), 0)).split("\n").length;
+  const warning = `Some characters show as ${UNDECODED}, first on line ${line} of the file. It is probably in an encoding that it does not name, such as Windows-1252 or GBK. Convert it to UTF-8 to read them.`;
+  return { ...converted, warning };
 }

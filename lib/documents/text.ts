@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import sniffEncoding from "html-encoding-sniffer";
 import type { DocumentSource } from "./source.ts";
@@ -14,11 +13,11 @@ const BY_TYPE: readonly [RegExp, TextFormat][] = [
   [/^text\/|^application\/(?:[\w.-]+\+)?xml/i, "text"],
 ];
 
-/** Decodes as a browser does: by the BOM, the header, then a page's own declaration. */
+/** Decodes as a browser does: by the BOM, the header, then a page's own declaration. Anything else is UTF-8. */
 export function decode({ bytes, contentType = "" }: DocumentSource, isMarkup: boolean): string {
   const encoding = sniffEncoding(isMarkup ? bytes : bytes.subarray(0, 3), {
     transportLayerEncodingLabel: /charset\s*=\s*["']?([^\s"';]+)/i.exec(contentType)?.[1],
-    defaultEncoding: isUtf8(bytes) ? "UTF-8" : "windows-1252",
+    defaultEncoding: "UTF-8",
   });
   return legacyHookDecode(bytes, encoding).replace(/\r\n?/g, "\n");
 }

@@ -8,13 +8,21 @@ const LANGUAGE = /(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|brush:
 
 /** For the HTML that the other formats are first turned into. */
 export function htmlToMarkdown(html: string): string {
-  return toMarkdown(parseHtml(html).body);
+  const { body } = parseHtml(html);
+  // They mark code by its font, and a few unindented lines of it in a cell are names or values.
+  for (const pre of all(body, "td pre")) {
+    const lines = pre.innerHTML.trim().split(/<br>|\n/);
+    if (lines.length > 3 || lines.some((line) => /^(?:\s|&nbsp;)/.test(line))) continue;
+    pre.outerHTML = lines.map((line) => `<p><code>${line}</code></p>`).join("");
+  }
+  return toMarkdown(body);
 }
 
 /** Links resolve against `base`, and stay as written without one. */
 export function toMarkdown(root: HTMLElement, base?: string): string {
   for (const element of all(root, NOT_TEXT)) element.remove();
   for (const pre of all(root, "pre")) flattenCode(pre);
+  for (const code of all(root, "code").reverse()) flattenSpan(code);
   prepareTables(root);
 
   const turndown = new Turndown({ headingStyle: "atx", bulletListMarker: "-", emDelimiter: "*", hr: "---", br: "" });
@@ -46,8 +54,11 @@ export function toMarkdown(root: HTMLElement, base?: string): string {
   });
   rule("li", (content, item) => {
     // Slides give a deeper level an item of its own, which belongs under the one before.
-    if (item.previousSibling && /^[OU]L$/.test(item.firstChild?.nodeName ?? "")) {
-      return `\n${content.trim().replace(/^(?=.)/gm, "   ")}\n`;
+    if (item.childNodes.length === 1 && /^[OU]L$/.test(item.firstChild?.nodeName ?? "")) {
+      return `\n${content
+        .replace(/^\n+/, "")
+        .trimEnd()
+        .replace(/^(?=.)/gm, "   ")}\n`;
     }
     const marker = item.parentNode?.nodeName === "OL" ? `${item.getAttribute("value")}. ` : "- ";
     return `\n${marker}${content.trim().replace(/\n(?=.)/g, `\n${" ".repeat(marker.length)}`)}\n`;
@@ -89,6 +100,18 @@ function flattenCode(pre: HTMLElement): void {
   const language = languageOf(pre);
   pre.textContent = pre.textContent.replaceAll("\u00a0", " ");
   pre.setAttribute("data-language", language);
+}
+
+/** Markup inside a code span would show as part of the code, so emphasis goes and a link moves outside. */
+function flattenSpan(code: HTMLElement): void {
+  if (!code.firstElementChild || code.querySelector("pre, table")) return;
+  const span = (html: string): string =>
+    html
+      .replace(/<br>/g, " ")
+      .replace(/<[^>]*>/g, "")
+      .replace(/.+/s, "<code>$&</code>");
+  const parts = code.innerHTML.split(/(<a [^>]*>|<\/a>)/);
+  code.outerHTML = parts.map((part, index) => (index % 2 ? part : span(part))).join("");
 }
 
 function languageOf(pre: Element): string {

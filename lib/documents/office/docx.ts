@@ -43,7 +43,8 @@ export async function convertDocx(archive: Archive, main: string): Promise<Conve
   );
   // An empty line in a typed listing has no text to tell its font by.
   const html = value.replace(/<\/pre>((?:<p><\/p>)+)<pre>/g, (_, empty) => `\n${empty.replaceAll("<p></p>", "\n")}`);
-  return { format: "docx", markdown: htmlToMarkdown(html) };
+  // Mammoth leaves a link field's switch for the anchor in the address.
+  return { format: "docx", markdown: htmlToMarkdown(html.replaceAll("&quot; \\l &quot;", "#")) };
 }
 
 function runsOf(part: Part): Part[] {

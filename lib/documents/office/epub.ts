@@ -50,6 +50,7 @@ function markCode(body: HTMLElement, fixed: ReadonlySet<string>): HTMLElement {
   let block: Element | undefined;
   for (const line of fixed.size > 0 ? all(body, "p") : []) {
     const follows = block !== undefined && line.previousElementSibling === block;
+    if (/^T[DH]$/.test(line.parentNode?.nodeName ?? "") && !line.querySelector("br")) continue;
     if (!isCode(line) && !(follows && !line.textContent.trim())) continue;
     if (!block || !follows) {
       block = body.ownerDocument.createElement("pre");

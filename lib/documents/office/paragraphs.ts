@@ -25,7 +25,7 @@ export interface Paragraph {
 export function paragraphsToHtml(paragraphs: readonly Paragraph[]): string {
   const lists: string[] = [];
   const closeLists = (keep: number): string => lists.splice(keep).reduce((html, list) => `</li></${list}>${html}`, "");
-  const parts = paragraphs.map(({ html, tag, level = 0, isNumbered }, index) => {
+  const parts = withBlankCode(paragraphs).map(({ html, tag, level = 0, isNumbered }, index, all) => {
     if (tag === "li") {
       const closed = closeLists(level + 1);
       if (lists.length > level) return `${closed}</li><li>${html}`;
@@ -33,10 +33,20 @@ export function paragraphsToHtml(paragraphs: readonly Paragraph[]): string {
       return `<${lists.at(-1)}><li>${html}`;
     }
     if (tag !== "pre") return closeLists(0) + (tag ? `<${tag}>${html}</${tag}>` : html);
-    const opening = paragraphs[index - 1]?.tag === "pre" ? "<br>" : "<pre>";
-    return closeLists(0) + opening + html + (paragraphs[index + 1]?.tag === "pre" ? "" : "</pre>");
+    const opening = all[index - 1]?.tag === "pre" ? "<br>" : "<pre>";
+    return closeLists(0) + opening + html + (all[index + 1]?.tag === "pre" ? "" : "</pre>");
   });
   return parts.join("") + closeLists(0);
+}
+
+/** An empty line of a listing has no text to tell its font by. One too many at the end is trimmed later. */
+function withBlankCode(paragraphs: readonly Paragraph[]): Paragraph[] {
+  let isCode = false;
+  return paragraphs.map((paragraph) => {
+    if (paragraph.html.trim()) isCode = paragraph.tag === "pre";
+    else if (paragraph.tag === "p" || paragraph.tag === "pre") return { html: "", tag: isCode ? "pre" : "p" };
+    return paragraph;
+  });
 }
 
 export function linkHtml(html: string, href: string | undefined): string {

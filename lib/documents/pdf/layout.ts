@@ -26,7 +26,7 @@ function phrasesOf(pieces: readonly Piece[], { pitches }: Typeface): Phrase[] {
     const next = { ...piece, pitch: /^[^\u2e80-\uffff]*$/.test(piece.text) ? pitch : 0 };
     const last = phrases.at(-1);
     const isNear = last && (next.left - last.right < COLUMN_GAP * last.size || LIST_MARKER.test(last.text));
-    if (last && isNear && isLevel(last, next)) append(last, next);
+    if (last && isNear && last.place === next.place && isLevel(last, next)) append(last, next);
     else phrases.push(next);
   }
   return phrases;

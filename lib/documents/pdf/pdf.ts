@@ -5,6 +5,7 @@ import { blocks } from "../markdown.ts";
 import { type Converted, DAMAGED, ENCRYPTED, unreadable } from "../source.ts";
 import { layOut } from "./layout.ts";
 import { type Piece, pieceOf, typefaceOf } from "./pieces.ts";
+import { type Place, placesOf } from "./tags.ts";
 
 /** What is read of a form field or a comment. */
 interface Annotation {
@@ -38,8 +39,17 @@ export async function convertPdf(bytes: Uint8Array): Promise<Converted> {
   const pages: { pieces: Piece[]; remarks: string[] }[] = [];
   for (let number = 1; number <= pdf.numPages; number++) {
     const page = await pdf.getPage(number);
-    const { items, styles } = await page.getTextContent();
-    const pieces = items.flatMap((item) => ("str" in item && item.str.trim() ? pieceOf(item, styles) : []));
+    const { items, styles } = await page.getTextContent({ includeMarkedContent: true });
+    // Broken tags cost only the help that they give.
+    const places = placesOf(await page.getStructTree().catch(() => null));
+    const open: (Place | undefined)[] = [];
+    const pieces: Piece[] = [];
+    for (const item of items) {
+      if (!("str" in item)) {
+        if (item.type === "endMarkedContent") open.pop();
+        else open.push(places.get(item.id) ?? open.at(-1));
+      } else if (item.str.trim()) pieces.push({ ...pieceOf(item, styles), place: open.at(-1) });
+    }
     pages.push({ pieces, remarks: (await page.getAnnotations()).flatMap(remarkOf) });
     page.cleanup();
   }

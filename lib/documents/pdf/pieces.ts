@@ -1,3 +1,5 @@
+import type { Place } from "./tags.ts";
+
 /** A run of text, placed as its reader would hold the page: `y` is the baseline, and grows downwards. */
 export interface Piece {
   text: string;
@@ -8,6 +10,7 @@ export interface Piece {
   font: string;
   /** What PDF.js says of the font, which is right for some fixed-width fonts only. */
   saidFixed: boolean;
+  place?: Place;
 }
 
 export interface Typeface {
@@ -49,7 +52,8 @@ export function typefaceOf(pieces: readonly Piece[]): Typeface {
   for (const [font, runs] of Map.groupBy(latin, (piece) => piece.font)) {
     const pitch = median(runs.map(pitchOf));
     const even = runs.filter((run) => Math.abs(pitchOf(run) - pitch) < 0.003);
-    const isMeasured = even.length > runs.length * 0.7 && new Set(even.map(({ text }) => text)).size > 2;
+    const isMeasured =
+      even.length > runs.length * 0.7 && new Set(even.map(({ text }) => text.match(/[a-z]/gi)?.length)).size > 2;
     if (pitch < 0.7 && (isMeasured || runs[0]?.saidFixed)) pitches.set(font, pitch);
   }
   const bySize = [...Map.groupBy(pieces, ({ size }) => Math.round(size))].map(([size, runs]) => ({

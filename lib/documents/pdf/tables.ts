@@ -1,4 +1,5 @@
 import { table } from "../markdown.ts";
+import type { Place } from "./tags.ts";
 
 /** Words on one baseline with no wide gap between them. */
 export interface Phrase {
@@ -9,6 +10,7 @@ export interface Phrase {
   size: number;
   /** The width of a character if it is all in a fixed-width font, or else 0. */
   pitch: number;
+  place?: Place;
 }
 
 interface Span {
@@ -24,14 +26,33 @@ interface Cell extends Span {
 
 type Row = Cell[];
 
-/** In ems: the step from one line of a cell to its next, and from one row to the next. */
-const WRAP = 1.36;
+/** In ems: the step to a cell's next line, where that could be a new row and where not, and the step to the next row. */
+const FIRST_CELL_WRAP = 1.36;
+const WRAP = 2.5;
 const ROW_GAP = 3.2;
 /** Anything taller is a column of the page. */
 const MAX_CELL_LINES = 15;
 
-/** Splits a page into tables, as Markdown, and the phrases between them. Writers draw a table cell by cell. */
+/** Splits a page into tables, as Markdown, and the phrases between them. */
 export function findTables(phrases: readonly Phrase[]): (string | Phrase[])[] {
+  let before: number | undefined;
+  const parts = Map.groupBy(phrases, ({ place }) => {
+    before = place?.table ?? before;
+    return place?.table ?? `after ${before}`;
+  });
+  return [...parts].flatMap(([key, part]) => (typeof key === "number" ? declared(part) : inferred(part)));
+}
+
+/** Tags leave out the empty cells, so even here the columns come from the positions. */
+function declared(phrases: readonly Phrase[]): string {
+  const by = (key: "row" | "cell", lines: readonly Phrase[]): Phrase[][] => [
+    ...Map.groupBy(lines, ({ place }) => place?.[key]).values(),
+  ];
+  return table(gridOf(by("row", phrases).map((row) => by("cell", row).map(cellOf))));
+}
+
+/** Writers draw a table cell by cell, so text that goes on further right is the next cell. */
+function inferred(phrases: readonly Phrase[]): (string | Phrase[])[] {
   const rows = rowsOf(phrases);
   const parts: (string | Phrase[])[] = [];
   let loose: Phrase[] = [];
@@ -57,7 +78,8 @@ function rowsOf(phrases: readonly Phrase[]): Row[] {
     const cell = row.at(-1);
     const isBeside =
       cell && left > cell.right && row.some(({ top, bottom }) => y < bottom + size && y > top - 6 * size);
-    const wraps = cell && y > cell.bottom && y - cell.bottom < WRAP * size && overlap(cell, phrase) > 0;
+    const step = (row.length > 1 ? WRAP : FIRST_CELL_WRAP) * size;
+    const wraps = cell && y > cell.bottom && y - cell.bottom < step && overlap(cell, phrase) > 0;
     if (isBeside && cell.lines.length <= MAX_CELL_LINES) {
       // Lines that ended above this one were a paragraph, not the first cell of its row.
       const above = row.length === 1 && Math.abs(y - cell.bottom) < size / 2 ? cell.lines.slice(0, -1) : [];
@@ -102,10 +124,19 @@ function gridOf(rows: readonly Row[]): string[][] {
     row.forEach((cell, index) => {
       // Each cell goes to the nearest column that leaves room for the cells after it.
       const free = columns.slice(texts.length, width - (row.length - 1 - index)).map((span) => overlap(span, cell));
-      texts[texts.length + free.indexOf(Math.max(...free))] = cell.lines.map(({ text }) => text).join(" ");
+      texts[texts.length + free.indexOf(Math.max(...free))] = textOf(cell);
     });
     return texts;
   });
+}
+
+/** Chinese and Japanese lines break inside words. */
+function textOf({ lines }: Cell): string {
+  return lines
+    .map(({ text }) => text)
+    .join("\n")
+    .replace(/(?<=[\u2e80-\u9fff])\n(?=[\u2e80-\u9fff])/g, "")
+    .replaceAll("\n", " ");
 }
 
 function extent(spans: readonly Span[]): Span {

@@ -1,0 +1,127 @@
+import { utils, write } from "@e965/xlsx";
+import { describe, expect, test } from "vitest";
+import { convert, edited, fixture, markdownOf } from "./samples.ts";
+
+const CODE = '```\ndef belay(rope):\n    if rope.length < 60:\n\n        return "short"\n```';
+const TABLE = `| Rope | Length | Use |
+| --- | --- | --- |
+| Single | 60 m | Sport routes, and any long pitch that runs straight up |
+| Twin |  | Ice \\| mixed |`;
+
+describe("files saved by LibreOffice, under a name that says nothing", () => {
+  test.for(["docx", "doc", "odt", "epub", "pdf"])("%s keeps its text, code and table", async (format) => {
+    const converted = await convert(fixture(`report.${format}`));
+    expect(converted.format).toBe(format);
+    const parts = [
+      "rope_length is <60> & fine.",
+      "绳索安全 ロープ",
+      CODE,
+      TABLE,
+      "```\nbelay --check\n```",
+      "Measured dry.",
+    ];
+    // LibreOffice's EPUB export keeps one space of any indentation.
+    const saved = (part: string) =>
+      format === "epub" && part === CODE ? part.replace(/\n(?: +|(?=\n))/g, "\n ") : part;
+    for (const part of parts) expect(converted.markdown).toContain(saved(part));
+    if (format === "epub" || format === "pdf") return;
+    expect(converted.markdown).toMatch(/^# Rope report\n\nThe café’s rope_length/);
+    expect(converted.markdown).toContain("[the guide](https://example.com/ropes?a=1&b=2)");
+    expect(converted.markdown).toMatch(/^(1\.|-) Tie in\n+ +- Check the knot\n+(2\.|-) Climb$/m);
+  });
+
+  test.for(["xlsx", "xls", "ods"])("%s has dates and numbers as the sheet shows them", async (format) => {
+    const converted = await convert(fixture(`sales.${format}`));
+    expect(converted.format).toBe(format);
+    expect(converted.markdown).toBe(`## Sales
+
+Rope sales, first quarter
+
+| Shop | Day | Price | Share | Zip | Article |
+| --- | --- | --- | --- | --- | --- |
+| Zürich 店 | 01.02.2024 | $1,234.50 | 12.5% | 00801 | 4006381333931 |
+| Zürich 店 | 31.12.2024 | $2,469.00 | 100.0% | 90210 | 007 |
+
+Comment on ${format === "ods" ? '"007"' : "F5"}: Ask again
+
+## Rates (hidden)
+
+| Tax | Rate |
+| --- | --- |
+| VAT | 0.081 |`);
+  });
+
+  test.for(["pptx", "odp"])("%s has its slides, lists, notes, table and code", async (format) => {
+    const converted = await convert(fixture(`slides.${format}`));
+    expect(converted.format).toBe(format);
+    expect(converted.markdown).toMatch(
+      /^\[Slide 1\]\n\n## Ropes & knots\n\n- Tie in\n+ +- Check the knot\n\nNotes: Speak slowly\./,
+    );
+    expect(converted.markdown).toContain(`[Slide 2, hidden]\n\n${TABLE}\n\n\`\`\`\nif short:\n    stop()\n\`\`\``);
+  });
+});
+
+test("slides come in the order of the show, not of their files", async () => {
+  const swapped = edited("slides.pptx", {
+    "ppt/presentation.xml": (xml) => xml.replace(/(<p:sldId [^>]*>)(<p:sldId [^>]*>)/, "$2$1"),
+  });
+  expect(await markdownOf(swapped)).toMatch(/^\[Slide 1, hidden\]\n\n\| Rope.*\[Slide 2\]\n\n## Ropes/s);
+});
+
+test("a slide's chart gives its numbers, and SmartArt its text", async () => {
+  const points = (...values: string[]) => values.map((value, at) => `<pt idx="${at}"><v>${value}</v></pt>`).join("");
+  const relation = (id: string) => `<Relationship Id="${id}" Type="x/${id}" Target="../${id}.xml"/>`;
+  const slides = edited("slides.pptx", {
+    "ppt/slides/slide1.xml": (xml) => xml.replace("</p:spTree>", '<chart r:id="chart"/><relIds r:dm="art"/>$&'),
+    "ppt/slides/_rels/slide1.xml.rels": (xml) => xml.replace("</Rel", `${relation("chart")}${relation("art")}$&`),
+    "ppt/chart.xml": () =>
+      `<space><ser><tx>${points("Sold")}</tx><cat>${points("May", "June")}</cat><val>${points("3", "5")}</val></ser></space>`,
+    "ppt/art.xml": () => "<dataModel><p><r><t>Rappel</t></r></p></dataModel>",
+  });
+  expect(await markdownOf(slides)).toContain(
+    "| Chart | May | June |\n| --- | --- | --- |\n| Sold | 3 | 5 |\n\n- Rappel",
+  );
+});
+
+describe("workbooks written by a program", () => {
+  const workbook = (cells: object, range: string, options = {}, bookType = "xlsx") => {
+    const book = utils.book_new({ ...cells, "!ref": range }, "S");
+    return write({ ...book, ...options }, { type: "buffer", bookType });
+  };
+  const head = { A1: { t: "s", v: "a" }, B1: { t: "s", v: "b" } };
+
+  test("a date in the reader's own short format is written year first, also in the 1904 system", async () => {
+    const cells = { ...head, A2: { t: "n", v: 45323, z: "m/d/yy" }, B2: { t: "n", v: 0.1 + 0.2 } };
+    expect(await markdownOf(workbook(cells, "A1:B2"))).toContain("| 2024-02-01 | 0.3 |");
+    const mac = workbook(cells, "A1:B2", { Workbook: { WBProps: { date1904: true } } });
+    expect(await markdownOf(mac)).toContain("| 2028-02-02 | 0.3 |");
+  });
+
+  test("a formula that was never worked out shows itself, and an error its name", async () => {
+    const cells = { ...head, A2: { t: "n", f: "SUM(1,2)" }, B2: { t: "e", v: 7 } };
+    expect(await markdownOf(workbook(cells, "A1:B2"))).toContain("| =SUM(1,2) | #DIV/0! |");
+  });
+
+  test("Excel 2003's XML is read", async () => {
+    const cells = { ...head, A2: { t: "s", v: "café" }, B2: { t: "n", v: 2 } };
+    expect(await markdownOf(workbook(cells, "A1:B2", {}, "xlml"), "export.xls")).toContain("| café | 2 |");
+  });
+
+  test("a cell in the far corner of a sheet costs nothing", async () => {
+    const far = '<row r="1048576"><c r="XFD1048576"><v>7</v></c></row></sheetData>';
+    const book = edited("sales.xlsx", { "xl/worksheets/sheet3.xml": (xml) => xml.replace("</sheetData>", far) });
+    expect(await markdownOf(book)).toContain("| VAT | 0.081 |  |\n|  |  | 7 |");
+  });
+});
+
+test("an EPUB's chapters follow its spine, and XHTML's empty elements swallow nothing", async () => {
+  const book = edited("report.epub", {
+    "OEBPS/content.opf": (xml) =>
+      xml
+        .replace("</manifest>", '<item id="first" href="a%20preface.xhtml"/>$&')
+        .replace("<itemref", '<itemref idref="first"/>$&'),
+    "OEBPS/a preface.xhtml": () =>
+      '<html xmlns="http://www.w3.org/1999/xhtml"><head><title/></head><body><h1><a id="x"/>Preface</h1></body></html>',
+  });
+  expect(await markdownOf(book)).toMatch(/^# Preface\n\nRope report/);
+});

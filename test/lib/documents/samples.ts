@@ -1,0 +1,27 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { strToU8, unzipSync, zipSync } from "fflate";
+import { convertDocument, type DocumentSource } from "../../../lib/documents/convert.ts";
+import { makePdf } from "./make-pdf.ts";
+
+export const fixture = (name: string) => readFileSync(join(import.meta.dirname, "fixtures", name));
+
+export function convert(content: string | Uint8Array, name = "file", rest: Partial<DocumentSource> = {}) {
+  return convertDocument({ bytes: typeof content === "string" ? Buffer.from(content) : content, name, ...rest });
+}
+
+export const markdownOf = async (...args: Parameters<typeof convert>) => (await convert(...args)).markdown;
+
+/** A zipped fixture with some of its parts changed or added. */
+export function edited(name: string, edits: Record<string, (xml: string) => string>): Uint8Array {
+  const parts = unzipSync(fixture(name));
+  for (const [part, edit] of Object.entries(edits))
+    parts[part] = strToU8(edit(Buffer.from(parts[part] ?? []).toString()));
+  return zipSync(parts);
+}
+
+/** Many minutes of work in little memory: two thousand pages share one stream of a million operators. */
+export function endlessPdf(): Buffer {
+  const page = { content: "q Q ".repeat(500_000) };
+  return makePdf([page, ...Array(2000).fill({ content: "", entries: `/Contents [${"5 0 R ".repeat(5)}]` })]);
+}
