@@ -1,0 +1,48 @@
+import type { Settings } from "../../../lib/config/schema.ts";
+import { outsideBlock } from "../../../lib/format.ts";
+import { hostMatches } from "../../../lib/host.ts";
+import type { Rule } from "../../../lib/policy/gate.ts";
+import type { Provenance } from "../provenance.ts";
+import { refusal } from "../refusal.ts";
+import { checkTarget } from "./target.ts";
+
+/** A URL that the model composed can carry data out, so its host needs a yes. */
+export function hostRule(provenance: Provenance): Rule {
+  return (action, { settings }) => {
+    if (action.kind !== "fetch") return undefined;
+    const url = checkTarget(action.url, settings["fetch.allowPrivateHosts"]);
+    if (typeof url === "string") return { kind: "deny", reason: url };
+    if (isOpen(url, provenance, settings) || provenance.vouchesFor(url)) return undefined;
+    return {
+      kind: "ask",
+      question: {
+        title: `Let the agent fetch from ${url.host}?`,
+        detail: `${url.href}\n\nThe agent composed this URL, so it could carry data out. Yes allows the host for this conversation.`,
+      },
+      instead: `Use a link exactly as a search result or a page gave it, or ask the user to add "${url.host}" to fetch.allowHosts.`,
+      onYes: () => provenance.approve(url),
+    };
+  };
+}
+
+/**
+ * A composed URL may use an allowed host only to bounce its data to another, in any encoding. Such a redirect goes
+ * back to the model, so that the next call passes the whole gate.
+ */
+export function redirectCheck(from: URL, provenance: Provenance, settings: Settings): (to: URL) => void {
+  const site = ({ host }: URL): string => host.replace(/^www\./, "");
+  return (to) => {
+    if (site(to) === site(from) || isOpen(to, provenance, settings) || provenance.vouchesFor(to)) return;
+    if (provenance.vouchesFor(from) && provenance.withoutEchoes([to.href]).length > 0) return;
+    const where = outsideBlock(from.host, to.href);
+    throw refusal(`this redirects to another host, which needs a yes. To ask, call web_fetch with:\n${where}`);
+  };
+}
+
+/** Whether any URL on this host may be fetched. */
+function isOpen(url: URL, provenance: Provenance, settings: Settings): boolean {
+  if (settings["guard.level"] === "full" || provenance.isApproved(url)) return true;
+  return [...settings["fetch.allowHosts"], ...settings["guard.allow"].hosts].some((entry) =>
+    hostMatches(entry, url.host),
+  );
+}

@@ -1,0 +1,103 @@
+import type { LookupAddress } from "node:dns";
+import { lookup } from "node:dns/promises";
+import type { LookupFunction } from "node:net";
+import { Agent, type Dispatcher, fetch, type Headers, ProxyAgent } from "undici";
+import type { Settings } from "../../../lib/config/schema.ts";
+import { messageOf, sanitizeLine } from "../../../lib/format.ts";
+import { MIB, readBody, rootCause, tooLarge, USER_AGENT } from "../body.ts";
+import { REFUSED, refusal } from "../refusal.ts";
+import { type Admitted, addressRefusal, type Resolver } from "./address.ts";
+import { checkTarget, rawFileOf } from "./target.ts";
+
+const MAX_BYTES = 25 * MIB;
+const MAX_REDIRECTS = 10;
+const REDIRECTS = [301, 302, 303, 307, 308];
+const HEADERS = { Accept: "text/markdown, text/html;q=0.9, */*;q=0.8", "User-Agent": USER_AGENT };
+
+export interface Download {
+  /** Where the redirects ended. */
+  url: URL;
+  status: number;
+  headers: Headers;
+  bytes: Buffer;
+}
+
+export interface DownloadOptions {
+  settings: Pick<Settings, "fetch.allowPrivateHosts" | "fetch.proxy" | "fetch.timeoutSeconds">;
+  /** Throws a refusal for a redirect that must not be followed. */
+  checkRedirect(to: URL): void;
+  signal?: AbortSignal;
+  resolve?: Resolver;
+}
+
+const systemResolver: Resolver = (hostname) => lookup(hostname, { all: true });
+
+/** One GET of a URL that `checkTarget` passed, with the address guard on every hop. */
+export async function download(url: URL, options: DownloadOptions): Promise<Download> {
+  const { settings, resolve = systemResolver } = options;
+  const { "fetch.allowPrivateHosts": admitted, "fetch.proxy": proxy, "fetch.timeoutSeconds": seconds } = settings;
+  const deadline = AbortSignal.timeout(Math.ceil(seconds * 1000));
+  const signal = AbortSignal.any([deadline, options.signal ?? deadline]);
+  // Its own dispatcher, because the global one carries Pi's model traffic.
+  const dispatcher = proxy ? new ProxyAgent(proxy) : new Agent({ connect: { lookup: pinned(admitted, resolve) } });
+  try {
+    return await follow(url, dispatcher, { ...options, signal, resolve });
+  } catch (error) {
+    options.signal?.throwIfAborted();
+    const cause = messageOf(rootCause(error));
+    if (cause.startsWith(REFUSED)) throw new Error(cause);
+    const why = deadline.aborted ? `it took more than ${seconds} s (fetch.timeoutSeconds)` : sanitizeLine(cause, 300);
+    const isUnproxied = !proxy && error instanceof TypeError && (process.env.HTTPS_PROXY || process.env.https_proxy);
+    const advice = isUnproxied ? " web_fetch ignores HTTPS_PROXY; the user can set fetch.proxy." : "";
+    throw new Error(`Could not fetch ${url.href}: ${why}.${advice}`);
+  } finally {
+    await dispatcher.destroy();
+  }
+}
+
+async function follow(first: URL, dispatcher: Dispatcher, options: Required<DownloadOptions>): Promise<Download> {
+  const { settings, checkRedirect, signal, resolve } = options;
+  const admitted = settings["fetch.allowPrivateHosts"];
+  let url = rawFileOf(first);
+  for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+    if (settings["fetch.proxy"]) await checkBeforeProxy(url.hostname, admitted, resolve);
+    const response = await fetch(url, { dispatcher, signal, headers: HEADERS, redirect: "manual" });
+    const { status, headers } = response;
+    const location = REDIRECTS.includes(status) ? headers.get("location") : null;
+    if (location === null) {
+      if (Number(headers.get("content-length")) > MAX_BYTES) throw tooLarge(MAX_BYTES);
+      return { url, status, headers, bytes: await readBody(response, MAX_BYTES) };
+    }
+    await response.body?.cancel();
+    // A header's bytes arrive as Latin-1, and browsers read this one as UTF-8.
+    const next = checkTarget(URL.parse(Buffer.from(location, "latin1").toString(), url)?.href ?? "", admitted);
+    if (typeof next === "string") throw refusal(`${url.host} redirects to where web_fetch does not go: ${next}`);
+    checkRedirect(next);
+    url = rawFileOf(next);
+  }
+  throw new Error(`it redirects more than ${MAX_REDIRECTS} times, as a page that needs cookies or a login may`);
+}
+
+/** The socket's own lookup, so the addresses that were checked are the only ones that it can dial. */
+export function pinned(admitted: Admitted, resolve: Resolver): LookupFunction {
+  return (hostname, { all }, answer) => {
+    resolve(hostname)
+      .then((found) => admit(hostname, found, admitted))
+      .then(
+        (passed) => (all ? answer(null, passed) : answer(null, passed[0].address, passed[0].family)),
+        (error: Error) => answer(error, []),
+      );
+  };
+}
+
+function admit(hostname: string, found: LookupAddress[], admitted: Admitted): [LookupAddress, ...LookupAddress[]] {
+  const refusals = found.map(({ address }) => addressRefusal(hostname, address, admitted));
+  const [first, ...others] = found.filter((_, index) => !refusals[index]);
+  if (!first) throw refusal(refusals[0] ?? `${hostname} has no address.`);
+  return [first, ...others];
+}
+
+/** The proxy picks the address, so none may be refused. A name that only the proxy knows passes unchecked. */
+async function checkBeforeProxy(hostname: string, admitted: Admitted, resolve: Resolver): Promise<void> {
+  for (const found of await resolve(hostname).catch(() => [])) admit(hostname, [found], admitted);
+}

@@ -1,0 +1,30 @@
+import { count } from "../../../lib/format.ts";
+import { refusal } from "../refusal.ts";
+import { type Admitted, literalRefusal } from "./address.ts";
+
+const MAX_URL_CHARS = 8000;
+
+/** The URL as it would be requested, or why it cannot be. Nothing is looked up. */
+export function checkTarget(given: string, admitted: Admitted): URL | string {
+  if (given.length > MAX_URL_CHARS) return `a URL may have ${count(MAX_URL_CHARS, "character")} at most.`;
+  const url = URL.parse(given);
+  if (url?.protocol === "file:") return "web_fetch reads no files. Use read or read_doc.";
+  if (!url || !/^https?:$/.test(url.protocol))
+    return "web_fetch needs a whole URL that starts with https:// or http://.";
+  if (url.username || url.password) return "web_fetch sends no user name or password. Leave them out of the URL.";
+  url.hash = "";
+  return literalRefusal(url, admitted) ?? url;
+}
+
+export function targetOf(given: string, admitted: Admitted): URL {
+  const checked = checkTarget(given, admitted);
+  if (typeof checked === "string") throw refusal(checked);
+  return checked;
+}
+
+/** GitHub's page for a file is an application. The file itself is on another of its hosts. */
+export function rawFileOf(url: URL): URL {
+  const file = /^\/([^/]+\/[^/]+)\/(?:blob|raw)\/([^/]+\/.+)/.exec(url.pathname);
+  if (!file || !/^(?:www\.)?github\.com$/.test(url.host)) return url;
+  return new URL(`https://raw.githubusercontent.com/${file[1]}/${file[2]}`);
+}

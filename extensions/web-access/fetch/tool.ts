@@ -1,0 +1,74 @@
+import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
+import type { Converted } from "../../../lib/documents/convert.ts";
+import { LIMITS } from "../../../lib/documents/limits.ts";
+import { count, outsideBlock } from "../../../lib/format.ts";
+import type { Hub } from "../../../lib/hub/hub.ts";
+import { pageOf } from "../../../lib/paging.ts";
+import { serial } from "../../../lib/serial.ts";
+import { linksIn } from "../links.ts";
+import type { Provenance } from "../provenance.ts";
+import type { Summary } from "../terminal.ts";
+import { redirectCheck } from "./consent.ts";
+import { contentOf } from "./content.ts";
+import { download } from "./download.ts";
+import { targetOf } from "./target.ts";
+
+export interface FetchArguments {
+  url: string;
+  start?: number;
+  find?: string;
+}
+
+type Result = AgentToolResult<Summary>;
+type Page = Converted & { url: URL };
+
+export function makeFetch(
+  hub: Hub,
+  provenance: Provenance,
+): (input: FetchArguments, signal?: AbortSignal) => Promise<Result> {
+  /** For `start` and `find`, by the URL that was asked for. Least recently read first. */
+  const kept = new Map<string, Page>();
+  // Downloads run side by side. Conversions do not, so that their memory limit holds for a batch of calls too.
+  const inTurn = serial();
+
+  function keep(asked: URL, page: Page): void {
+    kept.delete(asked.href);
+    kept.set(asked.href, page);
+    let chars = 0;
+    for (const [old, { markdown }] of [...kept].reverse()) {
+      chars += markdown.length;
+      if (chars > LIMITS.markdownChars) kept.delete(old);
+    }
+  }
+
+  function show(asked: URL, page: Page, { start, find }: FetchArguments): Result {
+    keep(asked, page);
+    const { url, title, markdown, format, warning } = page;
+    const next = (at: number): string => `web_fetch ${JSON.stringify({ url: asked.href, start: at })}`;
+    const { text, note } = pageOf(markdown, { start, find }, next);
+    // Where the redirects ended is shown to the model too.
+    provenance.given([url.href, ...linksIn(text, url)]);
+    const block = outsideBlock(url.href, title ? `Title: ${title}\n\n${text}` : text);
+    const parts = [block, markdown.trim() === "" && "The page is empty.", warning, note];
+    return {
+      content: [{ type: "text", text: parts.filter(Boolean).join("\n") }],
+      details: { summary: [title, format, count(text.length, "character")].filter(Boolean).join(" · ") },
+    };
+  }
+
+  return async (input, signal) => {
+    const settings = await hub.settings();
+    const asked = targetOf(input.url, settings["fetch.allowPrivateHosts"]);
+    const known = input.start || input.find ? kept.get(asked.href) : undefined;
+    if (known) return show(asked, known, input);
+
+    if (!provenance.vouchesFor(asked)) provenance.sent(asked.href);
+    const got = await download(asked, { settings, signal, checkRedirect: redirectCheck(asked, provenance, settings) });
+    const content = await inTurn(() => contentOf(asked, got, signal));
+    if ("markdown" in content) return show(asked, { ...content, url: got.url }, input);
+    return {
+      content: [{ type: "text", text: outsideBlock(got.url.href, "The image that follows.") }, content],
+      details: { summary: content.mimeType },
+    };
+  };
+}

@@ -1,0 +1,95 @@
+import { defineExtension } from "../../lib/hub/define.ts";
+import type { FetchArguments } from "./fetch/tool.ts";
+import type { SearchArguments } from "./search/tool.ts";
+import { renderCall, renderResult } from "./terminal.ts";
+import { noteTyped } from "./typed.ts";
+
+export default defineExtension({
+  name: "web-access",
+
+  start(extension) {
+    const { pi, hub } = extension;
+    const provenance = hub.lazy(
+      async () => new (await hub.load(() => import("./provenance.ts"))).Provenance(extension),
+    );
+    const search = hub.lazy(async () =>
+      (await hub.load(() => import("./search/tool.ts"))).makeSearch(hub, await provenance()),
+    );
+    const fetch = hub.lazy(async () =>
+      (await hub.load(() => import("./fetch/tool.ts"))).makeFetch(hub, await provenance()),
+    );
+    const rule = hub.lazy(async () =>
+      (await hub.load(() => import("./fetch/consent.ts"))).hostRule(await provenance()),
+    );
+    const record = hub.lazy(async () => (await hub.load(() => import("./sources/record.ts"))).SourceRecord.open(hub));
+    const view = hub.lazy(async () => (await hub.load(() => import("./routes.ts"))).sourcesView(hub, await record()));
+
+    const searches = extension.tool<SearchArguments>(
+      {
+        name: "web_search",
+        label: "Web search",
+        description: "Search the web for titles, URLs and excerpts.",
+        parameters: {
+          type: "object",
+          required: ["query"],
+          properties: { query: { type: "string" }, count: { type: "integer" } },
+        },
+        renderCall: ({ query }, theme) => renderCall("web_search", [query], theme),
+        renderResult,
+        execute: async (_id, input, signal) => (await search())(input, signal),
+      },
+      ({ query }) => ({ kind: "search", query: String(query) }),
+    );
+
+    const fetches = extension.tool<FetchArguments>(
+      {
+        name: "web_fetch",
+        label: "Web fetch",
+        description: "Read a web page, document or image. Prefer links exactly as given; other URLs may need approval.",
+        parameters: {
+          type: "object",
+          required: ["url"],
+          properties: {
+            url: { type: "string" },
+            start: { type: "integer", description: "Character offset" },
+            find: { type: "string", description: "Jump to this text" },
+          },
+        },
+        renderCall: ({ url, start, find }, theme) =>
+          renderCall("web_fetch", [url, start && `from ${start}`, find], theme),
+        renderResult,
+        execute: async (_id, input, signal) => (await fetch())(input, signal),
+      },
+      ({ url }) => ({ kind: "fetch", url: String(url) }),
+    );
+
+    extension.command("sources", {
+      description: "See what was searched, fetched and refused",
+      usage: { "": "open the page", clear: "forget this repository's searches and fetches" },
+      run: async (argument) => {
+        if (argument === "") return (await view()).open();
+        if (argument !== "clear") throw new Error(`There is no "${argument}". Give no argument, "clear" or "help".`);
+        (await record()).clear();
+        hub.notify("This repository's searches and fetches are forgotten.");
+      },
+    });
+
+    if (fetches) {
+      pi.on("input", (event) => noteTyped(event, extension));
+      hub.rules.push((tool) => (tool === "web_fetch" ? rule() : undefined));
+    }
+
+    /** The query or URL of each call under way, which the event of its end does not repeat. */
+    const targets = new Map<string, string>();
+    pi.on("tool_execution_start", ({ toolName, toolCallId, args }) => {
+      if (searches && toolName === "web_search") targets.set(toolCallId, String(args?.query ?? ""));
+      if (fetches && toolName === "web_fetch") targets.set(toolCallId, String(args?.url ?? ""));
+    });
+    pi.on("tool_execution_end", async (event) => {
+      const target = targets.get(event.toolCallId);
+      if (target === undefined) return;
+      targets.delete(event.toolCallId);
+      await hub.attempt(async () => (await record()).add(target, event), "This call is missing from /sources: ");
+    });
+  },
+});

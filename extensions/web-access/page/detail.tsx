@@ -1,0 +1,53 @@
+import type { JSX } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { type Failure, get } from "../../../lib/web/api.ts";
+import { FailureText, Time } from "../../../lib/web/frame.tsx";
+import type { Given, Source } from "../sources/view.ts";
+
+export function Facts({ source: { kind, outcome, caller, at } }: { source: Source }): JSX.Element {
+  return (
+    <span class="row facts">
+      <span class={kind === "search" ? "badge info" : "badge"}>{kind}</span>
+      {outcome !== "ok" && <span class={outcome === "refused" ? "badge warning" : "badge bad"}>{outcome}</span>}
+      {caller === "subagent" && <span>by a subagent</span>}
+      <span class="grow" />
+      <Time at={at} />
+    </span>
+  );
+}
+
+/** One call, with its result as plain text: exactly what the model read, and nothing that a page can run. */
+export function Detail({ source, onBack }: { source: Source; onBack(): void }): JSX.Element {
+  const [given, setGiven] = useState<Given>();
+  const [failure, setFailure] = useState<Failure>();
+  const back = useRef<HTMLButtonElement>(null);
+  useEffect(() => {
+    get<Given>(`given/${source.id}`).then(setGiven, setFailure);
+    // It shows only where this has taken the list's place.
+    back.current?.focus();
+  }, [source.id]);
+  // A click on a URL that was refused would send what the refusal kept in.
+  const isLink = source.kind === "fetch" && source.outcome === "ok";
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
+    <section class="detail stack" aria-label="What the model was given" tabIndex={0}>
+      <button ref={back} type="button" class="back" onClick={onBack}>
+        ← All sources
+      </button>
+      <h2>
+        {isLink ? (
+          <a href={source.target} target="_blank" rel="noreferrer">
+            {source.target}
+          </a>
+        ) : (
+          source.target
+        )}
+      </h2>
+      <Facts source={source} />
+      <h3 class="muted">What the model was given</h3>
+      <FailureText failure={failure} />
+      {given ? <pre>{given.text}</pre> : !failure && <p class="muted">Loading…</p>}
+      {given?.image && <img src={given.image} alt="What the model was shown" />}
+    </section>
+  );
+}

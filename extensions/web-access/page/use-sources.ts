@@ -1,0 +1,20 @@
+import { useEffect, useState } from "preact/hooks";
+import { type Failure, get } from "../../../lib/web/api.ts";
+import { type Connection, useLive } from "../../../lib/web/use-live.ts";
+import type { SourcesState } from "../sources/view.ts";
+
+/** Subagents and other sessions write to the store without a word to this Pi, so the page asks. */
+const POLL_MS = 1500;
+
+export function useSources(): { state?: SourcesState; failure?: Failure; connection: Connection } {
+  const [state, setState] = useState<SourcesState>();
+  const [failure, setFailure] = useState<Failure>();
+  const sync = (): void => void get<SourcesState>("state").then(setState, setFailure);
+  const connection = useLive({ sync, events: {} });
+  useEffect(() => {
+    if (connection.state !== "live") return undefined;
+    const timer = setInterval(() => document.hidden || sync(), POLL_MS);
+    return () => clearInterval(timer);
+  }, [connection.state]);
+  return { state, failure, connection };
+}

@@ -1,0 +1,17 @@
+import type { Settings } from "../../../lib/config/schema.ts";
+
+export type Keys = Record<"brave" | "tavily" | "exa", string | undefined>;
+
+/** Trimmed, because a pasted key often ends in a line break. */
+export function keysOf(settings: Settings, env: NodeJS.ProcessEnv): Keys {
+  return {
+    brave: settings["search.braveKey"]?.trim() || env.BRAVE_API_KEY?.trim(),
+    tavily: settings["search.tavilyKey"]?.trim() || env.TAVILY_API_KEY?.trim(),
+    exa: settings["search.exaKey"]?.trim() || env.EXA_API_KEY?.trim(),
+  };
+}
+
+/** Errors quote the key that they reject. This comes before any cut, which could leave part of one. */
+export function withoutKeys(text: string, keys: Keys): string {
+  return Object.values(keys).reduce<string>((rest, key) => (key ? rest.replaceAll(key, "[key]") : rest), text);
+}

@@ -1,0 +1,104 @@
+import type { Settings } from "../../../lib/config/schema.ts";
+import { messageOf, sanitizeLine } from "../../../lib/format.ts";
+import type { Serial } from "../../../lib/serial.ts";
+import { rootCause } from "../body.ts";
+import { linkOf } from "../links.ts";
+import { brave, exa, searxng, tavily } from "./json-providers.ts";
+import { type Keys, keysOf, withoutKeys } from "./keys.ts";
+import { Failure, type Hit, notUnderstood, type Provider, type ProviderName, type Search } from "./provider.ts";
+
+const MAX_URL_CHARS = 2000;
+
+export interface Found {
+  /** Who answered. Nobody did if this is absent, and then `hits` says nothing. */
+  provider?: ProviderName;
+  hits: Hit[];
+  failures: { provider: ProviderName; why: string; said: string }[];
+}
+
+/** Asks one provider after another until one answers. */
+export class Searcher {
+  readonly #load: Serial;
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #now: () => number;
+  /** Providers that asked to be left alone. */
+  readonly #resting = new Map<ProviderName, { until: number; why: string }>();
+
+  constructor(load: Serial, env: NodeJS.ProcessEnv, now: () => number = Date.now) {
+    this.#load = load;
+    this.#env = env;
+    this.#now = now;
+  }
+
+  async search(query: string, count: number, settings: Settings, signal?: AbortSignal): Promise<Found> {
+    const keys = keysOf(settings, this.#env);
+    const clean = (text: string | null | undefined, max: number): string =>
+      sanitizeLine(withoutKeys(text ?? "", keys), max);
+    const failures: Found["failures"] = [];
+    for (const name of settings["search.providers"]) {
+      const provider = await this.#provider(name, settings, keys);
+      if (!provider) continue;
+      try {
+        const hits = await this.#ask(name, provider, { query, count }, settings["search.timeoutSeconds"], signal);
+        const cleaned = hits.slice(0, count).map(({ url, title, snippet, date }) => ({
+          url: withoutKeys(new URL(url).href, keys),
+          title: clean(title, 200),
+          snippet: clean(snippet, 600),
+          date: /^\d{4}-\d\d-\d\d/.exec(date ?? "")?.[0],
+        }));
+        return { provider: name, hits: cleaned, failures };
+      } catch (error) {
+        signal?.throwIfAborted();
+        const { message, said } =
+          error instanceof Failure ? error : { message: "the request failed", said: messageOf(rootCause(error)) };
+        failures.push({ provider: name, why: message, said: clean(said, 300) });
+      }
+    }
+    return { hits: [], failures };
+  }
+
+  /** Nothing for a provider that lacks its key or address. The keyless two need large libraries. */
+  async #provider(name: ProviderName, settings: Settings, keys: Keys): Promise<Provider | undefined> {
+    const instance = settings["search.searxngUrl"] ?? this.#env.SEARXNG_BASE_URL?.trim();
+    switch (name) {
+      case "searxng":
+        return instance ? searxng(instance) : undefined;
+      case "brave":
+        return keys.brave ? brave(settings["search.braveUrl"], keys.brave) : undefined;
+      case "tavily":
+        return keys.tavily ? tavily(settings["search.tavilyUrl"], keys.tavily) : undefined;
+      case "exa":
+        return keys.exa ? exa(settings["search.exaUrl"], keys.exa) : undefined;
+      case "exa-mcp":
+        return (await this.#load(() => import("./exa-mcp.ts"))).exaMcp(settings["search.exaMcpUrl"]);
+      case "duckduckgo":
+        return (await this.#load(() => import("./duckduckgo.ts"))).duckduckgo(settings["search.duckduckgoUrl"]);
+    }
+  }
+
+  async #ask(
+    name: ProviderName,
+    provider: Provider,
+    search: Omit<Search, "signal">,
+    seconds: number,
+    signal?: AbortSignal,
+  ): Promise<Hit[]> {
+    const rest = this.#resting.get(name);
+    if (rest && rest.until > this.#now()) {
+      throw new Failure(`${rest.why}, so it is left alone for ${Math.ceil((rest.until - this.#now()) / 1000)} s more`);
+    }
+    const deadline = AbortSignal.timeout(Math.ceil(seconds * 1000));
+    try {
+      const hits = await provider({ ...search, signal: AbortSignal.any([deadline, signal ?? deadline]) });
+      const usable = hits.filter(({ url }) => url.length <= MAX_URL_CHARS && linkOf(url));
+      if (hits.length > 0 && usable.length === 0) throw notUnderstood();
+      return usable.filter(({ url }, index) => usable.findIndex((hit) => hit.url === url) === index);
+    } catch (error) {
+      if (deadline.aborted) throw new Failure(`no answer in ${seconds} s`);
+      if (error instanceof Failure && error.restSeconds > 0) {
+        this.#resting.set(name, { until: this.#now() + error.restSeconds * 1000, why: error.message });
+      }
+      throw error;
+    }
+  }
+}

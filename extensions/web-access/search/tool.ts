@@ -1,0 +1,67 @@
+import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
+import { count, outsideBlock, sanitizeLine } from "../../../lib/format.ts";
+import type { Hub } from "../../../lib/hub/hub.ts";
+import { linkOf, linksIn } from "../links.ts";
+import type { Provenance } from "../provenance.ts";
+import type { Summary } from "../terminal.ts";
+import type { Hit } from "./provider.ts";
+import { type Found, Searcher } from "./searcher.ts";
+
+/** The least that any provider takes. */
+const MAX_QUERY_CHARS = 400;
+const MAX_HITS = 20;
+const USUAL_HITS = 8;
+
+export interface SearchArguments {
+  query: string;
+  count?: number;
+}
+
+export function makeSearch(
+  hub: Hub,
+  provenance: Provenance,
+): (input: SearchArguments, signal?: AbortSignal) => Promise<AgentToolResult<Summary>> {
+  const searcher = new Searcher(hub.load, process.env);
+  return async (input, signal) => {
+    const query = sanitizeLine(input.query);
+    if (query === "" || query.length > MAX_QUERY_CHARS) {
+      throw new Error(`web_search needs a query of 1 to ${MAX_QUERY_CHARS} characters.`);
+    }
+    const wanted = input.count ?? USUAL_HITS;
+    if (wanted < 1 || wanted > MAX_HITS) throw new Error(`count must be from 1 to ${MAX_HITS}, not ${wanted}.`);
+
+    provenance.sent(query);
+    const { provider, hits, failures } = await searcher.search(query, wanted, await hub.settings(), signal);
+    if (!provider) throw new Error(nobodyAnswered(failures));
+    const listed = hits.map(listing).join("\n\n");
+    provenance.given([...new Set([...hits.flatMap(({ url }) => linkOf(url) ?? []), ...linksIn(listed)])]);
+
+    const passedOver = failures.map(({ provider, why }) => `${provider} did not answer: ${why}.`);
+    // Otherwise a wrong key or a spent quota would go unnoticed for as long as the fallback works.
+    for (const { provider, why } of failures) {
+      if (/key|quota|JSON|URL/.test(why)) hub.warnOnce(`web_search passed over ${provider}: ${why}.`);
+    }
+    const answer = listed
+      ? outsideBlock(`${provider} search`, listed)
+      : `${provider} found no results. Try other words.`;
+    return {
+      content: [{ type: "text", text: [answer, ...passedOver].join("\n") }],
+      details: { summary: [`${count(hits.length, "result")} from ${provider}`, ...passedOver].join(" · ") },
+    };
+  };
+}
+
+function listing({ title, url, date, snippet }: Hit, index: number): string {
+  return [`${index + 1}. ${title || "Untitled"}${date ? ` (${date})` : ""}`, url, snippet].filter(Boolean).join("\n");
+}
+
+function nobodyAnswered(failures: Found["failures"]): string {
+  if (failures.length === 0) {
+    return "Search is off: search.providers names no provider that has its key or address, or a search setting could not be read. Tell the user.";
+  }
+  const lines = failures.map(
+    ({ provider, why, said }) => `${provider}: ${why}.${said && `\n${outsideBlock(provider, said)}`}`,
+  );
+  const advice = "Try later, or ask the user to set BRAVE_API_KEY, TAVILY_API_KEY, EXA_API_KEY or search.searxngUrl.";
+  return ["The search failed, which says nothing about what is on the web.", ...lines, advice].join("\n");
+}

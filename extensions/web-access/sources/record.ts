@@ -1,0 +1,90 @@
+import type { AgentToolResult, ToolExecutionEndEvent } from "@earendil-works/pi-coding-agent";
+import { sanitizeLine, stripControlChars } from "../../../lib/format.ts";
+import type { Hub } from "../../../lib/hub/hub.ts";
+import type { Schema, Store } from "../../../lib/store.ts";
+import { MIB } from "../body.ts";
+import { REFUSED } from "../refusal.ts";
+import { keysOf, withoutKeys } from "../search/keys.ts";
+import type { Summary } from "../terminal.ts";
+import { isSubagent } from "../typed.ts";
+import type { Given, Source } from "./view.ts";
+
+export const RETENTION = { days: 14, calls: 500 };
+const DAY_MS = 86_400_000;
+const MAX_IMAGE_CHARS = MIB / 2;
+
+const schema: Schema = {
+  name: "web-access",
+  migrations: [
+    `CREATE TABLE sources (
+       id INTEGER PRIMARY KEY AUTOINCREMENT,
+       at INTEGER NOT NULL,
+       kind TEXT NOT NULL,
+       target TEXT NOT NULL,
+       outcome TEXT NOT NULL,
+       summary TEXT NOT NULL,
+       caller TEXT NOT NULL,
+       text TEXT NOT NULL,
+       image TEXT
+     ) STRICT`,
+  ],
+};
+
+/** The repository's searches and fetches. Every Pi that works in it writes here, subagents too. */
+export class SourceRecord {
+  readonly #hub: Hub;
+  readonly #store: Store;
+
+  static async open(hub: Hub): Promise<SourceRecord> {
+    return new SourceRecord(hub, await hub.openStore(schema));
+  }
+
+  private constructor(hub: Hub, store: Store) {
+    this.#hub = hub;
+    this.#store = store;
+    this.#prune();
+  }
+
+  /** Takes the result as it ended, so the gate's refusals and other extensions' changes are in it. */
+  async add(target: string, { toolName, result, isError }: ToolExecutionEndEvent): Promise<void> {
+    const { content, details } = result as AgentToolResult<Partial<Summary> | undefined>;
+    const keys = keysOf(await this.#hub.settings(), process.env);
+    const safe = (text: string): string => stripControlChars(withoutKeys(text, keys));
+    const text = safe(content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n"));
+    const image = content.filter((part) => part.type === "image").find(({ data }) => data.length <= MAX_IMAGE_CHARS);
+    const failure = text.startsWith(REFUSED) ? "refused" : "failed";
+    this.#store.run(
+      "INSERT INTO sources (at, kind, target, outcome, summary, caller, text, image) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+      Date.now(),
+      toolName === "web_search" ? "search" : "fetch",
+      sanitizeLine(safe(target).replace(/\/\/[^/\s]*@/, "//"), 2000),
+      isError ? failure : "ok",
+      sanitizeLine(safe(details?.summary ?? text.replace(REFUSED, "").split("\n", 1).join()), 300),
+      isSubagent() ? "subagent" : "agent",
+      text,
+      image ? `data:${image.mimeType};base64,${image.data}` : null,
+    );
+    this.#prune();
+  }
+
+  list(): Source[] {
+    return this.#store.all("SELECT id, at, kind, target, outcome, summary, caller FROM sources ORDER BY id DESC");
+  }
+
+  given(id: number): Given | undefined {
+    return this.#store.get("SELECT text, image FROM sources WHERE id = ?", id);
+  }
+
+  /** Returns how many calls were forgotten. */
+  clear(): number {
+    return this.#store.run("DELETE FROM sources");
+  }
+
+  #prune(): void {
+    this.#store.run(
+      "DELETE FROM sources WHERE at < ? OR id <= (SELECT max(id) FROM sources) - ?",
+      Date.now() - RETENTION.days * DAY_MS,
+      RETENTION.calls,
+    );
+  }
+}

@@ -1,0 +1,24 @@
+import type { AgentToolResult, Theme, ToolRenderResultOptions } from "@earendil-works/pi-coding-agent";
+import { Text } from "@earendil-works/pi-tui";
+import { sanitizeLine, stripControlChars } from "../../lib/format.ts";
+
+/** A result in one line, for the terminal and the list of sources. */
+export interface Summary {
+  summary: string;
+}
+
+export function renderCall(tool: string, parts: unknown[], theme: Theme): Text {
+  const detail = sanitizeLine(parts.filter(Boolean).join(" · "), 300);
+  return new Text(`${theme.fg("toolTitle", theme.bold(tool))} ${theme.fg("accent", detail)}`, 0, 0);
+}
+
+/** One line until it is expanded. An error has no summary, and shows whole. */
+export function renderResult(
+  result: AgentToolResult<unknown>,
+  { expanded }: ToolRenderResultOptions,
+  theme: Theme,
+): Text {
+  const { summary } = (result.details ?? {}) as Partial<Summary>;
+  const whole = result.content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+  return new Text(theme.fg("toolOutput", stripControlChars(summary && !expanded ? summary : whole)), 0, 0);
+}
