@@ -40,7 +40,7 @@ async function convertText(source: DocumentSource, limits: Limits, signal?: Abor
   if (plain.startsWith("{\\rtf")) throw unreadable("it is an RTF file. Save it as DOCX or PDF.");
   if (plain.slice(0, 8192).includes("\0")) {
     throw unreadable(
-      "it is not a known kind of document: an image, other binary data, or UTF-16 without a byte order mark.",
+      "it is not a known kind of document. It holds NUL bytes, as binary data and UTF-16 without a byte order mark do.",
     );
   }
   const format = textFormatOf(plain, source);

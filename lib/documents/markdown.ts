@@ -28,7 +28,11 @@ export function sheet(rows: Rows): string {
   const filled = compact(rows);
   const extents = filled.map((row) => row.findLastIndex(Boolean) + 1);
   const usual = extents.toSorted((a, b) => a - b)[Math.floor(extents.length / 2)] ?? 0;
-  const header = extents.findIndex((extent) => extent > usual / 2);
+  const wide = extents.findIndex((extent) => extent > usual / 2);
+  // Names spread over groups of columns belong to the header, however short their row is.
+  const above = filled[wide - 1] ?? [];
+  const isSpread = above.slice(above.findIndex(Boolean), extents[wide - 1]).includes("");
+  const header = isSpread ? wide - 1 : wide;
   const titles = filled.slice(0, header).map((row) => row.filter(Boolean).join(" "));
   return blocks([...titles, table(filled.slice(header))]);
 }

@@ -1,3 +1,4 @@
+import { type ParseError, parse } from "jsonc-parser";
 import { blocks, fenced } from "./markdown.ts";
 import { type Converted, unreadable } from "./source.ts";
 
@@ -19,7 +20,12 @@ interface Notebook {
 const joined = (lines: Lines): string => [lines ?? ""].flat().join("");
 
 export function convertNotebook(json: string): Converted {
-  const { cells, metadata }: Notebook = JSON.parse(json);
+  const errors: ParseError[] = [];
+  const { cells, metadata }: Notebook = parse(json, errors, { allowTrailingComma: true }) ?? {};
+  if (errors[0]) {
+    const line = json.slice(0, errors[0].offset).split("\n").length;
+    throw unreadable(`it is cut off, or its JSON is broken on line ${line}. Use read to see it as text.`);
+  }
   if (!Array.isArray(cells)) throw unreadable("it is not a notebook of format 4. Open and save it in Jupyter.");
   const language = (metadata?.language_info?.name ?? metadata?.kernelspec?.language)?.match(/^[\w+#]+/)?.[0];
   const parts = cells.flatMap(({ cell_type, source, outputs = [] }, index) => [

@@ -1,13 +1,12 @@
 import { blocks, fenced } from "../markdown.ts";
+import { cellStarts, isLevel } from "./gaps.ts";
 import type { Piece, Typeface } from "./pieces.ts";
 import { findTables, type Phrase } from "./tables.ts";
 
-/** In ems: a gap that is a space, one that parts two cells, and the step between two lines of a paragraph. */
+/** In ems: a gap that is a space, and the step between two lines of a paragraph. */
 const SPACE = 0.12;
-const COLUMN_GAP = 0.8;
 const LEADING = 1.65;
 const HEADING_SCALE = 1.15;
-const LIST_MARKER = /^(?:[•◦▪‣●○■–*\uf000-\uf0ff-]|\(?\w{1,2}\))$/;
 
 interface Line extends Phrase {
   kind: "code" | "heading" | "text";
@@ -20,13 +19,15 @@ export function layOut(pieces: readonly Piece[], typeface: Typeface): string {
 }
 
 function phrasesOf(pieces: readonly Piece[], { pitches }: Typeface): Phrase[] {
-  const phrases: Phrase[] = [];
-  for (const piece of pieces) {
+  const pitched = pieces.map((piece) => {
     const pitch = (pitches.get(piece.font) ?? 0) * piece.size;
-    const next = { ...piece, pitch: /^[^\u2e80-\uffff]*$/.test(piece.text) ? pitch : 0 };
+    return { ...piece, pitch: /^[^\u2e80-\uffff]*$/.test(piece.text) ? pitch : 0 };
+  });
+  const starts = cellStarts(pitched);
+  const phrases: Phrase[] = [];
+  for (const next of pitched) {
     const last = phrases.at(-1);
-    const isNear = last && (next.left - last.right < COLUMN_GAP * last.size || LIST_MARKER.test(last.text));
-    if (last && isNear && last.place === next.place && isLevel(last, next)) append(last, next);
+    if (last && !starts.has(next) && last.place === next.place && isLevel(last, next)) append(last, next);
     else phrases.push(next);
   }
   return phrases;
@@ -43,10 +44,6 @@ function linesOf(phrases: readonly Phrase[], { bodySize }: Typeface): Line[] {
     const isHeading = line.size > bodySize * HEADING_SCALE && line.text.length < 120;
     return { ...line, kind: isHeading ? "heading" : line.pitch ? "code" : "text" };
   });
-}
-
-function isLevel(line: Phrase, next: Phrase): boolean {
-  return Math.abs(next.y - line.y) < Math.max(line.size, next.size) * 0.55;
 }
 
 function append(line: Phrase, next: Phrase): void {

@@ -15,10 +15,7 @@ interface Annotation {
   contentsObj?: { str: string };
 }
 
-/**
- * Adobe's character maps, without which CJK fonts that a PDF only names give no text. The archive is the `cmaps`
- * folder of pdfjs-dist 6.5, with its licence; that package is 70 MB installed.
- */
+/** Without these, CJK fonts that a PDF only names give no text. cmaps.md has their origin and licence. */
 class CharacterMaps {
   async fetch({ filename }: { filename: string }): Promise<Uint8Array | undefined> {
     const archive = readFileSync(new URL("cmaps.zip", import.meta.url));

@@ -42,6 +42,34 @@ test("a table turned sideways, with wrapped and empty cells, keeps its columns",
   );
 });
 
+/** Lines of words, each as `x text`. Marked, so that PDF.js does not join those that are close. */
+function placed(...lines: string[][]) {
+  const draw = (word: string, y: number) => {
+    const [x, ...text] = word.split(" ");
+    return `/Span BMC ${drawText(text.join(" "), Number(x), y)} EMC\n`;
+  };
+  return makePdf([
+    { content: lines.flatMap((words, row) => words.map((word) => draw(word, 800 - 16 * row))).join("") },
+  ]);
+}
+
+test("a cell that fills its column stays apart from the next, and a dash in a cell is no bullet", async () => {
+  const pdf = placed(
+    ["50 Code", "100 Use", "200 Price"],
+    ["50 1234567", "100 Sport", "200 90"],
+    ["50 -", "100 Ice"],
+    ["50 8", "100 Wall", "200 70"],
+  );
+  expect(await markdownOf(pdf)).toContain("| 1234567 | Sport | 90 |\n| - | Ice |  |\n| 8 | Wall | 70 |");
+});
+
+test("a numbered list and justified lines are no table, though their gaps line up", async () => {
+  const list = placed(["50 1.", "66 Tie in"], ["50 2.", "66 Climb"]);
+  expect(await markdownOf(list)).toBe("[Page 1]\n\n1. Tie in\n2. Climb");
+  const justified = placed(["50 111", "75 222", "100 333"], ["50 444", "75 555", "100 666"]);
+  expect(await markdownOf(justified)).toBe("[Page 1]\n\n111 222 333\n444 555 666");
+});
+
 test("what was typed into a form, and comments, are read", async () => {
   const entries = `/Annots [<< /Subtype /Widget /FT /Tx /T (Rope) /V (Twin) /Rect [0 0 9 9] >>
     << /Subtype /Text /Contents (Too short) /Rect [0 0 9 9] >>]`;

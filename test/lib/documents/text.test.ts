@@ -22,6 +22,11 @@ test.for([
   ["empty rows and columns", `\n${CSV.replaceAll("\n", ",,\n,,,,\n")}`, TABLE],
   ["a title", `Sales, first quarter\n\n${SEMICOLONS}`, `Sales, first quarter\n\n${TABLE}`],
   ["a padded title", `Sales,,\n,,\n${CSV}`, `Sales\n\n${TABLE}`],
+  [
+    "a header of two rows",
+    "Shop,,Sold,,,\na,b,c,d,e,f\n1,2,3,4,5,6",
+    "| Shop |  | Sold |  |  |  |\n| --- | --- | --- | --- | --- | --- |\n| a | b | c | d | e | f |\n| 1 | 2 | 3 | 4 | 5 | 6 |",
+  ],
   ["a line break and quotes in a value", 'a,b\n"x\n""y""",1', '| a | b |\n| --- | --- |\n| x<br>"y" | 1 |'],
   ["a stray quote among tabs", 'a\tb\n"Big" wall\t1', '| a | b |\n| --- | --- |\n| "Big" wall | 1 |'],
   ["a row longer than the header", "a,b\n1,2\n3,4,5", "| a | b |  |\n| --- | --- | --- |\n| 1 | 2 |  |\n| 3 | 4 | 5 |"],
@@ -60,4 +65,5 @@ test("a notebook shows its cells and outputs, and no picture's bytes", async () 
     "[Cell 1]\n\n# Ropes\n\n[Cell 2]\n\n```python\nif a:\n  b()\n```\n\n```output\n60\n```\n\n[Image]\n\n```error\nValueError: short\n```",
   );
   await expect(convert(notebook.slice(0, 99), "a.ipynb")).rejects.toThrow("Cannot read a.ipynb: it is cut off");
+  await expect(convert('{"cells": [],\n"a": NaN}', "a.ipynb")).rejects.toThrow("its JSON is broken on line 2");
 });
