@@ -1,4 +1,5 @@
-export const MIB = 1024 * 1024;
+import { MIB } from "../../lib/documents/limits.ts";
+
 export const USER_AGENT = "Mozilla/5.0 (compatible; pi-belay)";
 
 interface Answer {

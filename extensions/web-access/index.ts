@@ -75,7 +75,10 @@ export default defineExtension({
     });
 
     if (fetches) {
-      pi.on("input", (event) => noteTyped(event, extension));
+      hub.offers.web = { typed: (text) => noteTyped(text, pi) };
+      pi.on("input", ({ text, source }) => {
+        if (source !== "extension") noteTyped(text, pi);
+      });
       hub.rules.push((tool) => (tool === "web_fetch" ? rule() : undefined));
     }
 

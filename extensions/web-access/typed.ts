@@ -1,5 +1,4 @@
-import type { InputEvent } from "@earendil-works/pi-coding-agent";
-import type { Extension } from "../../lib/hub/extension.ts";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 
 export const FACT_ENTRY = "belay-web";
 
@@ -19,9 +18,8 @@ export function isSubagent(): boolean {
 }
 
 /** This runs before every prompt, so it only sets words aside. They are parsed when a fetch needs them. */
-export function noteTyped({ text, source }: InputEvent, { pi, hub }: Extension): void {
-  // Pi does not say which extension sends a prompt, and of the pack's only `/plan <request>` relays the person's.
-  if (isSubagent() || (source === "extension" && !hub.offers.plan?.isOn())) return;
+export function noteTyped(text: string, pi: ExtensionAPI): void {
+  if (isSubagent()) return;
   const typed = text
     .split(/\s+/)
     .filter((word) => /\w[.:][\w/]/.test(word))

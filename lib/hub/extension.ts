@@ -91,6 +91,7 @@ export class Extension {
     // With no model to answer, Pi reports that and starts no run.
     const waits = !hasUI && model !== undefined && modelRegistry.hasConfiguredAuth(model);
     const settled = waits && new Promise<void>((resolve) => this.pi.on("agent_settled", () => resolve()));
+    this.hub.offers.web?.typed(text);
     this.pi.sendUserMessage(text, { deliverAs: "followUp" });
     await settled;
   }

@@ -14,9 +14,17 @@ export interface Offers {
     /** The file of the plan being written, if there is one. */
     file(): string | undefined;
   };
+  web?: {
+    /** The person typed `text`, so a URL in it needs no question. */
+    typed(text: string): void;
+  };
   sandbox?: {
     /** The last word on a shell command that the rules allow: the form in which it runs, or a refusal. */
     confine(action: Action & { kind: "run" }, allowed: Allow): Promise<Allow | Deny>;
+  };
+  provenance?: {
+    /** Where outside content in this conversation came from, oldest first. */
+    sources(): string[];
   };
   audit?: {
     /** If this throws, the call is refused. */

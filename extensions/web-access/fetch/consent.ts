@@ -31,9 +31,15 @@ export function hostRule(provenance: Provenance): Rule {
  */
 export function redirectCheck(from: URL, provenance: Provenance, settings: Settings): (to: URL) => void {
   const site = ({ host }: URL): string => host.replace(/^www\./, "");
+  const isFree = (to: URL): boolean =>
+    site(to) === site(from) ||
+    isOpen(to, provenance, settings) ||
+    provenance.vouchesFor(to) ||
+    (provenance.vouchesFor(from) && provenance.withoutEchoes([to.href]).length > 0);
   return (to) => {
-    if (site(to) === site(from) || isOpen(to, provenance, settings) || provenance.vouchesFor(to)) return;
-    if (provenance.vouchesFor(from) && provenance.withoutEchoes([to.href]).length > 0) return;
+    // The guard asks about these, and has seen only the first host.
+    const isGuarded = to.host !== from.host && isListed(to, settings["guard.ask"].hosts);
+    if (!isGuarded && isFree(to)) return;
     const where = outsideBlock(from.host, to.href);
     throw refusal(`this redirects to another host, which needs a yes. To ask, call web_fetch with:\n${where}`);
   };
@@ -42,7 +48,9 @@ export function redirectCheck(from: URL, provenance: Provenance, settings: Setti
 /** Whether any URL on this host may be fetched. */
 function isOpen(url: URL, provenance: Provenance, settings: Settings): boolean {
   if (settings["guard.level"] === "full" || provenance.isApproved(url)) return true;
-  return [...settings["fetch.allowHosts"], ...settings["guard.allow"].hosts].some((entry) =>
-    hostMatches(entry, url.host),
-  );
+  return isListed(url, [...settings["fetch.allowHosts"], ...settings["guard.allow"].hosts]);
+}
+
+function isListed({ host }: URL, entries: string[]): boolean {
+  return entries.some((entry) => hostMatches(entry, host));
 }

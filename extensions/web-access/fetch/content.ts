@@ -2,7 +2,6 @@ import { STATUS_CODES } from "node:http";
 import type { ImageContent } from "@earendil-works/pi-ai";
 import { resizeImage } from "@earendil-works/pi-coding-agent";
 import { type Converted, convertDocument } from "../../../lib/documents/convert.ts";
-import { outsideBlock } from "../../../lib/format.ts";
 import type { Download } from "./download.ts";
 import { wallOf } from "./wall.ts";
 
@@ -15,8 +14,16 @@ const IMAGES: readonly [signature: RegExp, type: string][] = [
   [/^RIFF.{4}WEBP/s, "image/webp"],
 ];
 
+/** Turns text from `url` into what the model is shown. */
+export type Quote = (url: URL, text: string) => string;
+
 /** What a download holds for the model. Throws where that is not the page that was asked for. */
-export async function contentOf(asked: URL, got: Download, signal?: AbortSignal): Promise<Converted | ImageContent> {
+export async function contentOf(
+  asked: URL,
+  got: Download,
+  quote: Quote,
+  signal?: AbortSignal,
+): Promise<Converted | ImageContent> {
   const { url, status, headers, bytes } = got;
   const isOk = status < 300;
   const imageType = IMAGES.find(([signature]) => signature.test(bytes.toString("latin1", 0, 12)))?.[1];
@@ -37,7 +44,7 @@ export async function contentOf(asked: URL, got: Download, signal?: AbortSignal)
     wait && `It asks for a wait of ${wait} s.`,
   ];
   const excerpt = page?.markdown.trim().slice(0, EXCERPT_CHARS);
-  throw new Error(sentences.filter(Boolean).join(" ") + (excerpt ? `\n${outsideBlock(url.href, excerpt)}` : ""));
+  throw new Error(sentences.filter(Boolean).join(" ") + (excerpt ? `\n${quote(url, excerpt)}` : ""));
 }
 
 async function imageOf({ url, bytes }: Download, type: string): Promise<ImageContent> {

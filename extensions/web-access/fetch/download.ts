@@ -3,8 +3,10 @@ import { lookup } from "node:dns/promises";
 import type { LookupFunction } from "node:net";
 import { Agent, type Dispatcher, fetch, type Headers, ProxyAgent } from "undici";
 import type { Settings } from "../../../lib/config/schema.ts";
+import { MIB } from "../../../lib/documents/limits.ts";
 import { messageOf, sanitizeLine } from "../../../lib/format.ts";
-import { MIB, readBody, rootCause, tooLarge, USER_AGENT } from "../body.ts";
+import { hostMatches } from "../../../lib/host.ts";
+import { readBody, rootCause, tooLarge, USER_AGENT } from "../body.ts";
 import { REFUSED, refusal } from "../refusal.ts";
 import { type Admitted, addressRefusal, type Resolver } from "./address.ts";
 import { checkTarget, rawFileOf } from "./target.ts";
@@ -23,7 +25,7 @@ export interface Download {
 }
 
 export interface DownloadOptions {
-  settings: Pick<Settings, "fetch.allowPrivateHosts" | "fetch.proxy" | "fetch.timeoutSeconds">;
+  settings: Pick<Settings, "fetch.allowPrivateHosts" | "fetch.proxy" | "fetch.timeoutSeconds" | "guard.deny">;
   /** Throws a refusal for a redirect that must not be followed. */
   checkRedirect(to: URL): void;
   signal?: AbortSignal;
@@ -58,7 +60,7 @@ export async function download(url: URL, options: DownloadOptions): Promise<Down
 async function follow(first: URL, dispatcher: Dispatcher, options: Required<DownloadOptions>): Promise<Download> {
   const { settings, checkRedirect, signal, resolve } = options;
   const admitted = settings["fetch.allowPrivateHosts"];
-  let url = rawFileOf(first);
+  let url = toRequest(first, settings["guard.deny"].hosts);
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
     if (settings["fetch.proxy"]) await checkBeforeProxy(url.hostname, admitted, resolve);
     const response = await fetch(url, { dispatcher, signal, headers: HEADERS, redirect: "manual" });
@@ -72,14 +74,22 @@ async function follow(first: URL, dispatcher: Dispatcher, options: Required<Down
     // A header's bytes arrive as Latin-1, and browsers read this one as UTF-8.
     const next = checkTarget(URL.parse(Buffer.from(location, "latin1").toString(), url)?.href ?? "", admitted);
     if (typeof next === "string") throw refusal(`${url.host} redirects to where web_fetch does not go: ${next}`);
+    url = toRequest(next, settings["guard.deny"].hosts);
     checkRedirect(next);
-    url = rawFileOf(next);
   }
   throw new Error(`it redirects more than ${MAX_REDIRECTS} times, as a page that needs cookies or a login may`);
 }
 
+/** The gate sees the first URL only, and not where a redirect or a raw file leads. */
+function toRequest(wanted: URL, denied: string[]): URL {
+  const url = rawFileOf(wanted);
+  const host = [wanted.host, url.host].find((name) => denied.some((entry) => hostMatches(entry, name)));
+  if (host) throw refusal(`this leads to ${host}, which guard.deny.hosts forbids. Use another source.`);
+  return url;
+}
+
 /** The socket's own lookup, so the addresses that were checked are the only ones that it can dial. */
-export function pinned(admitted: Admitted, resolve: Resolver): LookupFunction {
+function pinned(admitted: Admitted, resolve: Resolver): LookupFunction {
   return (hostname, { all }, answer) => {
     resolve(hostname)
       .then((found) => admit(hostname, found, admitted))

@@ -31,6 +31,12 @@ export function makeFetch(
   // Downloads run side by side. Conversions do not, so that their memory limit holds for a batch of calls too.
   const inTurn = serial();
 
+  function quote(url: URL, text: string): string {
+    // Where the redirects ended is shown to the model too.
+    provenance.given([url.href, ...linksIn(text, url)]);
+    return outsideBlock(url.href, text);
+  }
+
   function keep(asked: URL, page: Page): void {
     kept.delete(asked.href);
     kept.set(asked.href, page);
@@ -46,9 +52,7 @@ export function makeFetch(
     const { url, title, markdown, format, warning } = page;
     const next = (at: number): string => `web_fetch ${JSON.stringify({ url: asked.href, start: at })}`;
     const { text, note } = pageOf(markdown, { start, find }, next);
-    // Where the redirects ended is shown to the model too.
-    provenance.given([url.href, ...linksIn(text, url)]);
-    const block = outsideBlock(url.href, title ? `Title: ${title}\n\n${text}` : text);
+    const block = quote(url, title ? `Title: ${title}\n\n${text}` : text);
     const parts = [block, markdown.trim() === "" && "The page is empty.", warning, note];
     return {
       content: [{ type: "text", text: parts.filter(Boolean).join("\n") }],
@@ -64,10 +68,10 @@ export function makeFetch(
 
     if (!provenance.vouchesFor(asked)) provenance.sent(asked.href);
     const got = await download(asked, { settings, signal, checkRedirect: redirectCheck(asked, provenance, settings) });
-    const content = await inTurn(() => contentOf(asked, got, signal));
+    const content = await inTurn(() => contentOf(asked, got, quote, signal));
     if ("markdown" in content) return show(asked, { ...content, url: got.url }, input);
     return {
-      content: [{ type: "text", text: outsideBlock(got.url.href, "The image that follows.") }, content],
+      content: [{ type: "text", text: quote(got.url, "The image that follows.") }, content],
       details: { summary: content.mimeType },
     };
   };

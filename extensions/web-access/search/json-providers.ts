@@ -1,5 +1,15 @@
 import { z } from "zod";
-import { checkStatus, Failure, notUnderstood, type Provider, type Reply, request, withoutBangs } from "./provider.ts";
+import {
+  BAD_KEY,
+  checkStatus,
+  Failure,
+  NO_QUOTA,
+  notUnderstood,
+  type Provider,
+  type Reply,
+  request,
+  withoutBangs,
+} from "./provider.ts";
 
 const JSON_BODY = { "Content-Type": "application/json", Accept: "application/json" };
 
@@ -24,8 +34,8 @@ export function brave(url: string, key: string): Provider {
     const headers = { Accept: "application/json", "X-Subscription-Token": key };
     const parameters = { q: query, count: String(count), text_decorations: "false", result_filter: "web" };
     const reply = await request(url, { headers, signal }, parameters);
-    if (reply.text.includes("SUBSCRIPTION_TOKEN_INVALID")) checkStatus(reply, "the key was rejected");
-    if (reply.text.includes("QUOTA_LIMITED")) checkStatus(reply, "the quota is spent");
+    if (reply.text.includes("SUBSCRIPTION_TOKEN_INVALID")) checkStatus(reply, BAD_KEY);
+    if (reply.text.includes("QUOTA_LIMITED")) checkStatus(reply, NO_QUOTA);
     const results = read(reply, braveReply).web?.results ?? [];
     return results.map(({ description, page_age, ...rest }) => ({ ...rest, snippet: description, date: page_age }));
   };
@@ -36,7 +46,7 @@ export function tavily(url: string, key: string): Provider {
     const headers = { ...JSON_BODY, Authorization: `Bearer ${key}` };
     const body = JSON.stringify({ query, max_results: count });
     const reply = await request(url, { method: "POST", headers, body, signal });
-    if (reply.status === 432 || reply.status === 433) checkStatus(reply, "the quota is spent");
+    if (reply.status === 432 || reply.status === 433) checkStatus(reply, NO_QUOTA);
     const { results } = read(reply, tavilyReply);
     return results.map(({ content, published_date, ...rest }) => ({ ...rest, snippet: content, date: published_date }));
   };
@@ -58,7 +68,9 @@ export function exa(url: string, key: string): Provider {
 export function searxng(base: string): Provider {
   return async ({ query, signal }) => {
     const url = URL.parse(base);
-    if (!url?.host) throw new Failure("SEARXNG_BASE_URL must be a whole URL, such as http://127.0.0.1:8888");
+    if (!url?.host) {
+      throw new Failure("SEARXNG_BASE_URL must be a whole URL, such as http://127.0.0.1:8888", { needsPerson: true });
+    }
     // People paste the address of the search page too.
     url.pathname = url.pathname.replace(/(?:\/search)?\/?$/, "/search");
     // Its limiter turns away a client that does not accept HTML.

@@ -1,14 +1,14 @@
 import { STATUS_CODES } from "node:http";
+import { unescape as decodePercents } from "node:querystring";
 import type { Settings } from "../../../lib/config/schema.ts";
-import { MIB, readBody, USER_AGENT } from "../body.ts";
+import { MIB } from "../../../lib/documents/limits.ts";
+import { readBody, USER_AGENT } from "../body.ts";
 
 const MAX_BYTES = 4 * MIB;
 const MAX_REST_SECONDS = 3600;
-const MEANINGS: Readonly<Record<number, string>> = {
-  401: "the key was rejected",
-  402: "the quota is spent",
-  429: "rate limited",
-};
+export const BAD_KEY = "the key was rejected";
+export const NO_QUOTA = "the quota is spent";
+const FAULTS: Readonly<Record<number, string>> = { 401: BAD_KEY, 402: NO_QUOTA };
 
 export type ProviderName = Settings["search.providers"][number];
 
@@ -33,11 +33,14 @@ export class Failure extends Error {
   readonly said: string;
   /** How long to leave the provider alone. */
   readonly restSeconds: number;
+  /** Waiting will not mend it. */
+  readonly needsPerson: boolean;
 
-  constructor(message: string, { said = "", restSeconds = 0 } = {}) {
+  constructor(message: string, { said = "", restSeconds = 0, needsPerson = false } = {}) {
     super(message);
     this.said = said;
     this.restSeconds = restSeconds;
+    this.needsPerson = needsPerson;
   }
 }
 
@@ -58,7 +61,7 @@ export async function request(
   const sent = new Headers(init.headers);
   sent.set("User-Agent", USER_AGENT);
   if (target.username) {
-    const login = decodeURIComponent(`${target.username}:${target.password}`);
+    const login = decodePercents(`${target.username}:${target.password}`);
     sent.set("Authorization", `Basic ${Buffer.from(login).toString("base64")}`);
     Object.assign(target, { username: "", password: "" });
   }
@@ -69,10 +72,12 @@ export async function request(
   return { status, headers, text };
 }
 
-/** Throws for a status that is not a success. `meaning` is the provider's own reading of it. */
-export function checkStatus({ status, headers, text }: Reply, meaning = MEANINGS[status]): void {
+/** Throws for a status that is not a success. `fault` is what it tells the person to mend. */
+export function checkStatus({ status, headers, text }: Reply, fault = FAULTS[status]): void {
   if (status < 300) return;
-  throw new Failure(`${meaning ?? STATUS_CODES[status] ?? "it failed"} (HTTP ${status})`, {
+  const meaning = fault ?? (status === 429 ? "rate limited" : STATUS_CODES[status]) ?? "it failed";
+  throw new Failure(`${meaning} (HTTP ${status})`, {
+    needsPerson: fault !== undefined,
     said: headers.get("content-type")?.includes("html") ? "" : text,
     restSeconds: Math.min(Number(headers.get("retry-after")) || 0, MAX_REST_SECONDS),
   });

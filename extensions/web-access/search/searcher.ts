@@ -13,7 +13,7 @@ export interface Found {
   /** Who answered. Nobody did if this is absent, and then `hits` says nothing. */
   provider?: ProviderName;
   hits: Hit[];
-  failures: { provider: ProviderName; why: string; said: string }[];
+  failures: { provider: ProviderName; why: string; said: string; needsPerson: boolean }[];
 }
 
 /** Asks one provider after another until one answers. */
@@ -49,9 +49,9 @@ export class Searcher {
         return { provider: name, hits: cleaned, failures };
       } catch (error) {
         signal?.throwIfAborted();
-        const { message, said } =
-          error instanceof Failure ? error : { message: "the request failed", said: messageOf(rootCause(error)) };
-        failures.push({ provider: name, why: message, said: clean(said, 300) });
+        const { message, said, needsPerson } =
+          error instanceof Failure ? error : new Failure("the request failed", { said: messageOf(rootCause(error)) });
+        failures.push({ provider: name, why: message, said: clean(said, 300), needsPerson });
       }
     }
     return { hits: [], failures };

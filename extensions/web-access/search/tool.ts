@@ -38,8 +38,8 @@ export function makeSearch(
 
     const passedOver = failures.map(({ provider, why }) => `${provider} did not answer: ${why}.`);
     // Otherwise a wrong key or a spent quota would go unnoticed for as long as the fallback works.
-    for (const { provider, why } of failures) {
-      if (/key|quota|JSON|URL/.test(why)) hub.warnOnce(`web_search passed over ${provider}: ${why}.`);
+    for (const { provider, why, needsPerson } of failures) {
+      if (needsPerson) hub.warnOnce(`web_search passed over ${provider}: ${why}.`);
     }
     const answer = listed
       ? outsideBlock(`${provider} search`, listed)

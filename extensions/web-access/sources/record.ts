@@ -1,8 +1,8 @@
 import type { AgentToolResult, ToolExecutionEndEvent } from "@earendil-works/pi-coding-agent";
+import { MIB } from "../../../lib/documents/limits.ts";
 import { sanitizeLine, stripControlChars } from "../../../lib/format.ts";
 import type { Hub } from "../../../lib/hub/hub.ts";
 import type { Schema, Store } from "../../../lib/store.ts";
-import { MIB } from "../body.ts";
 import { REFUSED } from "../refusal.ts";
 import { keysOf, withoutKeys } from "../search/keys.ts";
 import type { Summary } from "../terminal.ts";
@@ -75,9 +75,8 @@ export class SourceRecord {
     return this.#store.get("SELECT text, image FROM sources WHERE id = ?", id);
   }
 
-  /** Returns how many calls were forgotten. */
-  clear(): number {
-    return this.#store.run("DELETE FROM sources");
+  clear(): void {
+    this.#store.run("DELETE FROM sources");
   }
 
   #prune(): void {
