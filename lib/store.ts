@@ -1,6 +1,6 @@
 import { closeSync, existsSync, mkdirSync, openSync, renameSync } from "node:fs";
 import { dirname } from "node:path";
-import { DatabaseSync, type SQLInputValue } from "node:sqlite";
+import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import { messageOf } from "./format.ts";
 import { Problem } from "./problem.ts";
 
@@ -20,6 +20,7 @@ export interface Schema {
 /** A SQLite database that many Pi processes write. What a call has returned from survives `kill -9`. */
 export class Store {
   readonly #db: DatabaseSync;
+  readonly #statements = new Map<string, StatementSync>();
 
   /** A damaged file is set aside and `warn` is told where. One from a newer release is refused untouched. */
   static open(file: string, schema: Schema, warn: (message: string) => void): Store {
@@ -57,16 +58,21 @@ export class Store {
   }
 
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
-    return this.#db.prepare(sql).all(...values) as Row[];
+    return this.#prepared(sql).all(...values) as Row[];
   }
 
   get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
-    return this.#db.prepare(sql).get(...values) as Row | undefined;
+    return this.#prepared(sql).get(...values) as Row | undefined;
+  }
+
+  /** Rows one at a time, all from one moment. No writer is held up. */
+  *each<Row>(sql: string, ...values: SQLInputValue[]): Generator<Row> {
+    yield* this.#db.prepare(sql).iterate(...values) as Iterable<Row>;
   }
 
   /** Returns how many rows changed. */
   run(sql: string, ...values: SQLInputValue[]): number {
-    return Number(this.#db.prepare(sql).run(...values).changes);
+    return Number(this.#prepared(sql).run(...values).changes);
   }
 
   /** Takes the write lock first, so what `work` reads cannot change under it. An inner call joins the outer one. */
@@ -85,6 +91,12 @@ export class Store {
 
   close(): void {
     if (this.#db.isOpen) this.#db.close();
+  }
+
+  #prepared(sql: string): StatementSync {
+    const statement = this.#statements.get(sql) ?? this.#db.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
   }
 
   /** The one statement that does not wait for a lock, which two processes that create the file at once both want. */

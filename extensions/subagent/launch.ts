@@ -58,7 +58,12 @@ export function launchOf(run: string, loadout: Loadout, extension: Extension, tr
   return {
     args,
     cwd: ctx.cwd,
-    env: { ...process.env, ...markOf(run), PI_BELAY_DEPTH: String(depth() + 1) },
+    env: {
+      ...process.env,
+      ...markOf(run),
+      PI_BELAY_DEPTH: String(depth() + 1),
+      PI_BELAY_AGENT: `${agent.name} ${run}`,
+    },
     brief: {
       run,
       instructions: instructions.filter(Boolean).join("\n\n"),

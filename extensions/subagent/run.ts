@@ -265,6 +265,8 @@ function outcomeOf(reply: AssistantMessage | undefined): Outcome {
   const failed = (reason: string): Outcome => ({ status: "failed", reason });
   if (reply?.stopReason === "error") return failed(`The model failed: ${reply.errorMessage}`);
   if (reply?.stopReason === "length") return failed("The model reached its output limit in the middle of the answer.");
+  // The guard says why it stopped a run.
+  if (reply?.errorMessage?.startsWith("Stopped: ")) return failed(reply.errorMessage);
   if (reply?.stopReason === "aborted") return failed("An extension aborted it.");
   if (reply?.stopReason !== "stop" || !textOf(reply.content).trim()) return failed("It ended without an answer.");
   return { status: "done", reason: "" };

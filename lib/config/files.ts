@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../format.ts";
 import { readText } from "../text-file.ts";
@@ -37,8 +38,11 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 }
 
 function read(path: string, scope: SettingsFile["scope"]): SettingsFile {
+  let text: string | undefined;
   try {
-    const text = readText(path, MAX_BYTES);
+    // The usual case for a project, and a thrown error costs more than the rest of a verdict.
+    if (!statSync(path, { throwIfNoEntry: false })) return { path, scope, values: {} };
+    text = readText(path, MAX_BYTES);
     const values: unknown = text.trim() === "" ? {} : JSON.parse(text);
     if (!isRecord(values)) throw new Error('it must hold one object, such as { "serve": { "port": 7400 } }');
     return { path, scope, values, text };
@@ -46,6 +50,6 @@ function read(path: string, scope: SettingsFile["scope"]): SettingsFile {
     const { code } = error as NodeJS.ErrnoException;
     if (code === "ENOENT" || code === "ENOTDIR") return { path, scope, values: {} };
     const problem = `${path} could not be read: ${messageOf(error)}. Until it is mended, boundary settings take their strictest values.`;
-    return { path, scope, values: {}, problem };
+    return { path, scope, values: {}, text, problem };
   }
 }

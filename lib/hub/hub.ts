@@ -32,6 +32,7 @@ export class Hub {
   readonly #status = new Map<string, string>();
   readonly #closers: (() => unknown)[] = [];
   #ctx: ExtensionContext | undefined;
+  #resolved: { source: string; settings: Settings } | undefined;
   #ended = false;
 
   /** The live session. Pi exits on the use of a replaced one, so this throws first. */
@@ -91,12 +92,25 @@ export class Hub {
 
   /** Read on every call, so a mended file takes effect without a restart. */
   async settings(): Promise<Settings> {
-    const { resolveSettings } = await this.load(() => import("../config/resolve.ts"));
+    const { resolveSettings } = await this.#resolver();
+    const files = readSettingsFiles(this.agentDir, this.ctx.cwd);
+    const source = files.map(({ problem, text }) => problem ?? text).join("\0");
+    if (this.#resolved?.source === source) return this.#resolved.settings;
     const extensions = readdirSync(join(import.meta.dirname, "..", "..", "extensions"));
-    const { settings, warnings } = resolveSettings(readSettingsFiles(this.agentDir, this.ctx.cwd), extensions);
+    const { settings, warnings } = resolveSettings(files, extensions);
     for (const warning of warnings) this.warnOnce(warning);
+    this.#resolved = { source, settings };
     return settings;
   }
+
+  /** Whether a settings file, even a broken one, has `key` in it. This loads no schema. */
+  mentions(key: string): boolean {
+    return readSettingsFiles(this.agentDir, this.ctx.cwd).some(({ text }) => text?.includes(key));
+  }
+
+  // Pi's loader resolves a module's path anew on each import, which every tool call would pay for.
+  readonly #resolver = this.lazy(() => this.load(() => import("../config/resolve.ts")));
+  readonly #gate = this.lazy(() => this.load(() => import("../policy/gate.ts")));
 
   readonly root: () => Promise<Root> = this.lazy(async () =>
     (await this.load(() => import("../git.ts"))).findRoot(this.ctx.cwd),
@@ -108,10 +122,10 @@ export class Hub {
     return server;
   });
 
-  /** The repository's database, with `schema` up to date. It closes with the session. */
-  async openStore(schema: Schema): Promise<Store> {
+  /** The repository's database, or the one that spans them, with `schema` up to date. It closes with the session. */
+  async openStore(schema: Schema, scope: "repository" | "all" = "repository"): Promise<Store> {
     const { Store } = await this.load(() => import("../store.ts"));
-    const file = join(this.agentDir, "belay", (await this.root()).repo, "state.db");
+    const file = join(this.agentDir, "belay", scope === "all" ? "" : (await this.root()).repo, "state.db");
     const store = Store.open(file, schema, (message) => this.notify(message, "warning"));
     this.onEnd(() => store.close());
     return store;
@@ -167,7 +181,7 @@ export class Hub {
     pi.on("tool_call", async (event) => {
       const rules = await Promise.all(this.rules.flatMap((inForce) => inForce(event.toolName) ?? []));
       if (rules.length === 0) return undefined;
-      return (await this.load(() => import("../policy/gate.ts"))).judgeCall(event, rules, pi, this);
+      return (await this.#gate()).judgeCall(event, rules, pi, this);
     });
     pi.on("session_shutdown", async () => {
       for (let close = this.#closers.pop(); close; close = this.#closers.pop()) await this.attempt(close);

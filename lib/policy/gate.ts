@@ -11,7 +11,7 @@ export type Allow = { kind: "allow"; command?: string };
 /** `onYes` remembers the answer. `instead` tells the model how to get by without it, such as the setting to change. */
 export type Ask = { kind: "ask"; question: Question; instead: string; onYes?(scope: Scope): void };
 /** `reason` says why, and what to do instead. `stop` also ends the run. */
-export type Deny = { kind: "deny"; reason: string; stop?: boolean };
+export type Deny = { kind: "deny"; reason: string; stop?: boolean; flag?: "credential" };
 export type Verdict = Allow | Ask | Deny;
 
 export interface RuleContext {
