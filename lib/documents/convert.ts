@@ -8,7 +8,8 @@ import { decode, textFormatOf } from "./text.ts";
 
 export type { Converted, DocumentSource };
 
-const UNDECODED = "\ufffd";
+const UNDECODED =
+  "Some characters show as \ufffd. The file is probably in an encoding that it does not name, such as Windows-1252 or GBK. Convert it to UTF-8 to read them.";
 
 /** Any document as Markdown. Throws a Problem that names the file and the cause, or the signal's reason. */
 export async function convertDocument(
@@ -35,6 +36,7 @@ export async function convertDocument(
   }
 }
 
+/** This part runs in Pi's process, so it does no work for each line: a file may have a hundred million. */
 async function convertText(source: DocumentSource, limits: Limits, signal?: AbortSignal): Promise<Converted> {
   const plain = decode(source, false);
   if (plain.startsWith("{\\rtf")) throw unreadable("it is an RTF file. Save it as DOCX or PDF.");
@@ -50,8 +52,5 @@ async function convertText(source: DocumentSource, limits: Limits, signal?: Abor
     format === "text" || format === "json"
       ? { format, markdown: text }
       : await parseInChild({ format, text, url: source.url }, limits, signal);
-  if (!converted.markdown.includes(UNDECODED)) return converted;
-  const line = text.slice(0, Math.max(text.indexOf(UNDECODED), 0)).split("\n").length;
-  const warning = `Some characters show as ${UNDECODED}, first on line ${line} of the file. It is probably in an encoding that it does not name, such as Windows-1252 or GBK. Convert it to UTF-8 to read them.`;
-  return { ...converted, warning };
+  return converted.markdown.includes("\ufffd") ? { ...converted, warning: UNDECODED } : converted;
 }

@@ -27,7 +27,7 @@ async function convert(job: Job): Promise<Converted> {
     case "html":
       return (await import("./html/page.ts")).convertPage(job.text, job.url);
     case "csv":
-      return (await import("./csv.ts")).convertCsv(job.text);
+      return (await import("./csv.ts")).convertCsv(job.text.replace(/\r\n?/g, "\n"));
     case "ipynb":
       return (await import("./notebook.ts")).convertNotebook(job.text);
     case "xls":

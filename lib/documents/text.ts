@@ -19,7 +19,7 @@ export function decode({ bytes, contentType = "" }: DocumentSource, isMarkup: bo
     transportLayerEncodingLabel: /charset\s*=\s*["']?([^\s"';]+)/i.exec(contentType)?.[1],
     defaultEncoding: "UTF-8",
   });
-  return legacyHookDecode(bytes, encoding).replace(/\r\n?/g, "\n");
+  return legacyHookDecode(bytes, encoding);
 }
 
 /** A server's word for the type stands, so that a page's source served as plain text stays source. */

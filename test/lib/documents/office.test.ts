@@ -61,6 +61,13 @@ Comment on ${format === "ods" ? '"007"' : "F5"}: Ask again
   });
 });
 
+test("an EPUB written with Windows line ends reads the same", async () => {
+  const chapter = (end: string) => ({
+    "OEBPS/sections/section0001.xhtml": () => ["<html><body><pre>if a:", "  b()</pre></body></html>"].join(end),
+  });
+  expect(await markdownOf(edited("report.epub", chapter("\r\n")))).toBe("```\nif a:\n  b()\n```");
+});
+
 test("slides come in the order of the show, not of their files", async () => {
   const swapped = edited("slides.pptx", {
     "ppt/presentation.xml": (xml) => xml.replace(/(<p:sldId [^>]*>)(<p:sldId [^>]*>)/, "$2$1"),

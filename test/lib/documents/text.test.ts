@@ -13,6 +13,7 @@ test.for([
   ["big-endian UTF-16", Buffer.from(`\ufeff${CSV}`, "utf16le").swap16(), "sales.csv"],
   ["semicolons, under a workbook's name", SEMICOLONS, "sales.xls"],
   ["no extension", CSV, "sales"],
+  ["carriage returns alone", SEMICOLONS.replaceAll("\n", "\r"), "sales"],
 ])("a table saved with %s reads the same", async ([, content, name]) => {
   expect(await convert(content, name)).toMatchObject({ markdown: TABLE });
 });
@@ -34,15 +35,16 @@ test.for([
   expect(convertCsv(text).markdown).toBe(markdown);
 });
 
-test("a file that is not UTF-8 is not guessed at: a warning names the line and the cause", async () => {
+test("a file that is not UTF-8 is not guessed at: a warning names the cause", async () => {
   const { markdown, warning } = await convert(Buffer.from(CSV, "latin1"), "sales.csv");
   expect(markdown).toBe(TABLE.replace("ü", "\ufffd"));
-  expect(warning).toMatch(/line 2 .* Convert it to UTF-8/);
+  expect(warning).toMatch(/an encoding that it does not name.* Convert it to UTF-8/);
   expect((await convert(Buffer.from(`\ufeff${CSV}`, "utf16le"), "sales.csv")).warning).toBeUndefined();
 });
 
 test.for([
   ["prose", "Yes, it is.\nNo, it is not.\nWell, maybe."],
+  ["text with Windows line ends", "One\r\nTwo\r\n"],
   ["code", "\ta();\n\tb();\n\tc();"],
   ["JSON lines", '{"a":1,"b":2}\n{"a":1,"b":2}\n{"a":1,"b":2}'],
   ["a note about PDF", "A PDF starts with %PDF-1.7 and ends with %%EOF."],
