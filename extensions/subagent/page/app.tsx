@@ -2,12 +2,12 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { ConnectionNotice, FailureText, Header, Notice } from "../../../lib/web/frame.tsx";
 import { Keys } from "../../../lib/web/keys.tsx";
+import { useFetched } from "../../../lib/web/use-fetched.ts";
 import { useLive } from "../../../lib/web/use-live.ts";
 import type { Overview } from "../view.ts";
 import { Definitions } from "./definitions.tsx";
 import { RunList } from "./run-list.tsx";
 import { RunView } from "./run-view.tsx";
-import { useFetched } from "./use-fetched.ts";
 
 /** Runs of the repository's other Pi processes send no event here. */
 const LOOK_MS = 3000;

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { FailureText } from "../../../lib/web/frame.tsx";
+import { useFetched } from "../../../lib/web/use-fetched.ts";
 import type { Roster } from "../view.ts";
-import { useFetched } from "./use-fetched.ts";
 
 export function Definitions(): JSX.Element {
   const [roster, failure] = useFetched<Roster>("definitions");

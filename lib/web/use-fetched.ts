@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { type Failure, get } from "../../../lib/web/api.ts";
+import { type Failure, get } from "./api.ts";
 
 /** A route's answer, fetched again whenever `version` changes. The last good one stays through a failure. */
 export function useFetched<Answer>(route: string, version?: unknown): [Answer | undefined, Failure | undefined] {
