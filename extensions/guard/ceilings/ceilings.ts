@@ -1,0 +1,171 @@
+import type { SessionEntry, ToolExecutionEndEvent } from "@earendil-works/pi-coding-agent";
+import type { Settings } from "../../../lib/config/schema.ts";
+import { count, messageOf, sanitizeLine } from "../../../lib/format.ts";
+import type { Extension } from "../../../lib/hub/extension.ts";
+import type { Hub } from "../../../lib/hub/hub.ts";
+import type { Deny } from "../../../lib/policy/gate.ts";
+import type { Happening } from "../record/entry.ts";
+import { Ledger, type Meter, SPEND } from "./ledger.ts";
+import { Loop } from "./loop.ts";
+
+const METERS = {
+  actions: {
+    key: "actionsPerHour",
+    span: "in the last hour",
+    wait: "wait for the hour to pass",
+    show: (amount: number) => count(amount, "action"),
+  },
+  cost: {
+    key: "costPerDay",
+    span: "today",
+    wait: "wait until midnight",
+    show: (amount: number) => `$${amount.toFixed(2)}`,
+  },
+} as const;
+
+/** Stops a run that has reached a ceiling or is going round in a loop. */
+export class Ceilings {
+  readonly #hub: Hub;
+  readonly #note: (happening: Happening) => Promise<void>;
+  readonly #ledger: () => Promise<Ledger>;
+  /** How many of the session's entries have had their cost counted. */
+  #counted: number;
+  #loop = new Loop();
+  /** Why this run is being stopped. */
+  #stopped: string | undefined;
+
+  constructor({ pi, hub }: Extension, firstEntry: number, note: (happening: Happening) => Promise<void>) {
+    this.#hub = hub;
+    this.#note = note;
+    this.#counted = firstEntry;
+    this.#ledger = hub.lazy(async () => {
+      const ledger = new Ledger(await hub.openStore(SPEND, "all"));
+      hub.onEnd(() => this.#countCost(ledger));
+      return ledger;
+    });
+
+    // Pi honours a call's wish to end the run only if every call of the reply shares it. This always holds.
+    pi.on("turn_start", (_event, ctx) => {
+      if (this.#stopped) ctx.abort();
+    });
+    pi.on("message_end", ({ message }) => {
+      if (!this.#stopped || message.role !== "assistant" || !["aborted", "error"].includes(message.stopReason)) return;
+      return { message: { ...message, stopReason: "aborted", errorMessage: `Stopped: ${this.#stopped}` } };
+    });
+    pi.on("agent_settled", async () => {
+      this.#stopped = undefined;
+      this.#loop = new Loop();
+      if (hub.mentions(METERS.cost.key)) this.#countCost(await this.#ledger());
+    });
+  }
+
+  /** Counts a call, or refuses it. */
+  async admit(settings: Settings): Promise<Deny | undefined> {
+    // Now, because this call may take long, and other processes should know what the reply cost.
+    if (this.#ceiling("cost", settings) !== undefined) this.#countCost(await this.#ledger());
+    const ceiling = this.#ceiling("actions", settings);
+    if (!this.#stopped && ceiling !== undefined && !(await this.#ledger()).takeAction(ceiling)) {
+      await this.#reach("actions", ceiling);
+    }
+    return this.#stopped ? { kind: "deny", reason: this.#stopped } : undefined;
+  }
+
+  async beforeRequest(): Promise<void> {
+    try {
+      const ceiling = this.#ceiling("cost", await this.#hub.settings());
+      if (ceiling === undefined) return;
+      const ledger = await this.#ledger();
+      this.#countCost(ledger);
+      if (ledger.used("cost") >= ceiling) await this.#reach("cost", ceiling);
+    } catch (error) {
+      await this.#stop(
+        `the day's cost could not be counted (${messageOf(error)}). Mend that, or unset guard.costPerDay.`,
+      );
+    }
+    if (this.#stopped) this.#hub.ctx.abort();
+  }
+
+  /** By results, not by verdicts: a call with bad arguments fails before it reaches the gate. */
+  async afterCall({ toolName, isError, parentToolCallId }: ToolExecutionEndEvent, input: unknown): Promise<void> {
+    // A script that catches its refusals might never come to an end.
+    if (this.#stopped && parentToolCallId) return this.#hub.ctx.abort();
+    const failures = this.#loop.see(toolName, input, isError);
+    if (failures < 2) return;
+    const limit = (await this.#hub.settings())["guard.repeatedFailures"];
+    if (limit === false || failures < limit) return;
+    await this.#stop(
+      `the same ${sanitizeLine(toolName, 80)} call failed ${failures} times (guard.repeatedFailures). To go on, tell the agent what to try instead.`,
+    );
+  }
+
+  async show(): Promise<void> {
+    const lines = (await this.#readings()).map(({ meter, used, ceiling }) => {
+      const { key, span, show } = METERS[meter];
+      return `guard.${key}: ${ceiling === undefined ? "not set" : `${show(used)} ${span}, of ${show(ceiling)}`}`;
+    });
+    this.#hub.notify(lines.join("\n"));
+  }
+
+  /** Starts each ceiling that has been reached from zero, for every process. */
+  async renew(): Promise<void> {
+    const reached = (await this.#readings()).filter(({ used, ceiling }) => ceiling !== undefined && used >= ceiling);
+    if (reached.length === 0) return this.#hub.notify("No ceiling has been reached. Tell the agent to go on.");
+    for (const { meter, used, ceiling } of reached) {
+      const { key, span, show } = METERS[meter];
+      if (!ceiling) throw new Error(`guard.${key} is 0 or cannot be read. Change it in belay.json.`);
+      const detail = `guard.${key} counts from zero again, after ${show(used)} ${span}.`;
+      await this.#note({ type: "change", detail });
+      (await this.#ledger()).reset(meter);
+      this.#hub.notify(`${detail} Tell the agent to go on.`);
+    }
+  }
+
+  async #readings(): Promise<{ meter: Meter; used: number; ceiling: number | undefined }[]> {
+    const settings = await this.#hub.settings();
+    const ledger = await this.#ledger();
+    return (["actions", "cost"] as const).map((meter) => ({
+      meter,
+      used: ledger.used(meter),
+      ceiling: this.#ceiling(meter, settings),
+    }));
+  }
+
+  /** A broken file makes every ceiling 0. That must not halt a person who never set one. */
+  #ceiling(meter: Meter, settings: Settings): number | undefined {
+    const { key } = METERS[meter];
+    const ceiling = settings[`guard.${key}`];
+    return ceiling === 0 && !this.#hub.mentions(key) ? undefined : ceiling;
+  }
+
+  #countCost(ledger: Ledger): void {
+    for (const entry of this.#hub.ctx.sessionManager.getEntries().slice(this.#counted)) {
+      const cost = costOf(entry);
+      if (cost > 0) ledger.add("cost", cost, Date.parse(entry.timestamp));
+      this.#counted++;
+    }
+  }
+
+  #reach(meter: Meter, ceiling: number): Promise<void> {
+    const { key, span, wait, show } = METERS[meter];
+    if (ceiling === 0) return this.#stop(`guard.${key} is 0 or cannot be read. To go on, change it in belay.json.`);
+    return this.#stop(
+      `the ceiling of ${show(ceiling)} ${span} is reached. To go on, run /guard continue, raise guard.${key} in belay.json, or ${wait}.`,
+    );
+  }
+
+  async #stop(why: string): Promise<void> {
+    if (this.#stopped) return;
+    this.#stopped = why;
+    const detail = `Stopped: ${why}`;
+    // The terminal and print mode show it as the run's last message.
+    if (this.#hub.ctx.mode === "rpc") this.#hub.notify(detail, "warning");
+    await this.#hub.attempt(() => this.#note({ type: "stop", detail }));
+  }
+}
+
+function costOf(entry: SessionEntry): number {
+  // A subagent has counted its own cost, which is only repeated here for Pi's footer.
+  if (entry.type === "usage" && entry.kind === "subagent") return 0;
+  const spender = entry.type === "message" ? entry.message : entry;
+  return ("usage" in spender && spender.usage?.cost.total) || 0;
+}

@@ -1,0 +1,84 @@
+import type { JSX } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { ConnectionNotice, FailureText, Header, Notice } from "../../../lib/web/frame.tsx";
+import { Keys } from "../../../lib/web/keys.tsx";
+import { useFetched } from "../../../lib/web/use-fetched.ts";
+import { useLive } from "../../../lib/web/use-live.ts";
+import type { Overview } from "../record/entry.ts";
+import { ConversationList } from "./conversation-list.tsx";
+import { FILTERS, type Filter } from "./filters.ts";
+import { Timeline } from "./timeline.tsx";
+
+/** Subagents and the repository's other Pi processes send no event here. */
+const LOOK_MS = 2000;
+/** A burst of entries costs one fetch. */
+const GATHER_MS = 100;
+
+export function App(): JSX.Element {
+  const [beat, setBeat] = useState(0);
+  const gathering = useRef<ReturnType<typeof setTimeout>>(undefined);
+  const again = (): void => setBeat((before) => before + 1);
+  const soon = (): void => {
+    gathering.current ??= setTimeout(() => {
+      gathering.current = undefined;
+      again();
+    }, GATHER_MS);
+  };
+  const connection = useLive({ sync: again, events: { changed: soon } });
+  const live = connection.state === "live";
+  useEffect(() => {
+    const timer = live ? setInterval(again, LOOK_MS) : undefined;
+    return () => clearInterval(timer);
+  }, [live]);
+
+  const [place, setPlace] = useState(location.hash.slice(1));
+  useEffect(() => addEventListener("hashchange", () => setPlace(location.hash.slice(1))), []);
+  const [filter, setFilter] = useState<Filter>(FILTERS[0]);
+
+  const [overview, failure] = useFetched<Overview>("state", beat);
+  const { conversations = [], current, days } = overview ?? {};
+  // Without a choice, one conversation stays in view while others overtake it in the list.
+  const first = useRef<string>(undefined);
+  first.current ??= conversations[0]?.id;
+  const shown = [place, current, first.current]
+    .map((wanted) => conversations.find(({ id }) => id === wanted))
+    .find(Boolean);
+  const step = (by: number): void => {
+    const next = shown && conversations[conversations.indexOf(shown) + by];
+    if (next) location.hash = next.id;
+  };
+
+  return (
+    <>
+      <Header title="Guard" badge={days && <span class="badge">kept for {days === 1 ? "a day" : `${days} days`}</span>}>
+        <Keys
+          keys={[
+            { key: "j", does: "Next conversation", run: () => step(1) },
+            { key: "k", does: "Previous conversation", run: () => step(-1) },
+            { key: "/", does: "Search the timeline", run: () => document.getElementById("search")?.focus() },
+            ...FILTERS.map((one) => ({ key: one.key, does: `Show: ${one.name}`, run: () => setFilter(one) })),
+          ]}
+        />
+      </Header>
+      <ConnectionNotice connection={connection} advice="If Pi has stopped, start it and run /guard." />
+      {connection.state === "ended" && (
+        <Notice tone="warning">This page has ended and shows how things last stood. Run /guard for a new one.</Notice>
+      )}
+      {shown ? (
+        <main class={`record ${place === "list" ? "listing" : ""}`}>
+          <ConversationList conversations={conversations} shown={shown} current={current} />
+          <Timeline key={shown.id} conversation={shown} beat={beat} filter={filter} onFilter={setFilter} />
+        </main>
+      ) : (
+        <main class="empty">
+          <FailureText failure={failure} />
+          {overview ? (
+            <p>Nothing is on record in this repository yet. Give Pi a task, and each of its calls will appear here.</p>
+          ) : (
+            !failure && <p>Loading…</p>
+          )}
+        </main>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,95 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { FailureText } from "../../../lib/web/frame.tsx";
+import type { Conversation } from "../record/entry.ts";
+import { titleOf } from "./conversation-list.tsx";
+import { EntryRow } from "./entry-row.tsx";
+import { FILTERS, type Filter, matches } from "./filters.ts";
+import { useEntries } from "./use-entries.ts";
+
+const ROWS_AT_ONCE = 300;
+const NEAR_END_PX = 40;
+const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "full" });
+
+interface Props {
+  conversation: Conversation;
+  beat: number;
+  filter: Filter;
+  onFilter(filter: Filter): void;
+}
+
+export function Timeline({ conversation, beat, filter, onFilter }: Props): JSX.Element {
+  const [entries, failure] = useEntries(conversation, beat);
+  const [search, setSearch] = useState("");
+  const [room, setRoom] = useState(ROWS_AT_ONCE);
+  const found = useMemo(() => entries.filter((entry) => matches(entry, search)), [entries, search]);
+  const passed = found.filter(filter.passes);
+  const rows = passed.slice(-room);
+
+  // It follows new entries, as a terminal does, until the reader scrolls up.
+  const scroller = useRef<HTMLElement>(null);
+  const following = useRef(true);
+  useLayoutEffect(() => {
+    if (following.current) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+  }, [rows.at(-1)?.seq, filter, search]);
+  const onScroll = ({ currentTarget: { scrollHeight, scrollTop, clientHeight } }: { currentTarget: HTMLElement }) => {
+    following.current = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
+  };
+
+  return (
+    <div class="timeline">
+      <div class="toolbar stack">
+        <a class="back" href="#list">
+          All conversations
+        </a>
+        <h1 class="one-line">{titleOf(conversation)}</h1>
+        <div class="row">
+          {FILTERS.map((one) => (
+            <button
+              key={one.key}
+              type="button"
+              class="quiet"
+              aria-pressed={one === filter}
+              onClick={() => onFilter(one)}
+            >
+              {one.name} <span class="tally">{found.filter(one.passes).length.toLocaleString()}</span>
+            </button>
+          ))}
+          <input
+            id="search"
+            type="text"
+            aria-label="Search the timeline"
+            placeholder="Tool, path, host or word"
+            value={search}
+            onInput={({ currentTarget }) => setSearch(currentTarget.value)}
+            onKeyDown={({ key }) => key === "Escape" && scroller.current?.focus()}
+          />
+        </div>
+        <FailureText failure={failure} />
+      </div>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must be able to reach it. */}
+      <section class="entries" aria-label="Timeline" tabIndex={0} ref={scroller} onScroll={onScroll}>
+        {passed.length > rows.length && (
+          <button type="button" onClick={() => setRoom(room + ROWS_AT_ONCE)}>
+            Show earlier entries ({(passed.length - rows.length).toLocaleString()})
+          </button>
+        )}
+        <ol>
+          {rows.map((entry, index) => {
+            const before = rows[index - 1];
+            const sameDay = before && new Date(before.at).toDateString() === new Date(entry.at).toDateString();
+            return (
+              <li key={entry.seq}>
+                {!sameDay && <h2>{DAY.format(entry.at)}</h2>}
+                <EntryRow entry={entry} />
+              </li>
+            );
+          })}
+        </ol>
+        {rows.length === 0 && !failure && (
+          <p class="empty">{entries.length > 0 ? "Nothing matches. Choose All, or clear the search." : "Loading…"}</p>
+        )}
+      </section>
+    </div>
+  );
+}

@@ -1,0 +1,110 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join, matchesGlob, relative } from "node:path";
+import { contains, realLocation, resolveToolPath } from "../../../lib/path.ts";
+import type { Action } from "../../../lib/policy/action.ts";
+import { checkReadOnly } from "../../../lib/shell/read-only.ts";
+import type { Directories, ShellCommand, ShellScript, ShellWord } from "../../../lib/shell/script.ts";
+
+/** Files that this agent or another takes its orders from, wherever they lie. */
+const NAMES =
+  /^(?:(?:agents?|claude|gemini)(?:\.override|\.local)?\.md|skill\.md|copilot-instructions\.md|\.(?:cursor|windsurf|cline)rules)$/i;
+const IN_PROJECT =
+  /\/(?:\.(?:pi|agents|claude|cursor|codex|github)\/(?:agents|skills|prompts|commands|rules|instructions)|\.pi\/(?:append_)?system\.md)(?:\/|$)/i;
+const IN_AGENT_DIR = /^(?:agents|skills|prompts|(?:append_)?system\.md|(?:belay\/[^/]+\/)?memory\.md)(?:\/|$)/i;
+/** What Pi loads from the working directory and those above it. */
+const CONTEXT_FILES = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md"];
+/** They change nothing themselves, but hand a name on to what may. */
+const PRINTERS = ["echo", "printf", "find", "ls"];
+
+export interface Places {
+  cwd: string;
+  agentDir: string;
+  /** The skills and prompt templates that Pi has loaded, which may lie anywhere. */
+  loaded: string[];
+}
+
+/** The file of lasting instructions that an action would write, or that a command which writes names. */
+export function instructionsTouched(action: Action, places: Places): string | undefined {
+  if (action.kind !== "write" && action.kind !== "run") return undefined;
+  const { cwd } = places;
+  const known = [...contextFiles(cwd), ...places.loaded];
+  // AGENTS.md is often a link to a file of another name.
+  const targets = new Set(known.flatMap(realOf));
+  const agentDir = realLocation(places.agentDir);
+  const instructs = (path: string): boolean =>
+    [path, ...realOf(path)].some(
+      (form) =>
+        NAMES.test(basename(form)) ||
+        IN_PROJECT.test(form) ||
+        IN_AGENT_DIR.test(relative(agentDir, form)) ||
+        targets.has(form),
+    );
+
+  if (action.kind === "write") {
+    const spelled = typeof action.input.path === "string" ? [resolveToolPath(action.input.path, cwd)] : [];
+    return [...action.paths, ...spelled].find(instructs);
+  }
+  const { words, patterns } = namedBy(action.script, cwd);
+  return (
+    words.find(instructs) ??
+    known.find((file) => contains(cwd, file) && patterns.some((pattern) => matchesGlob(file, pattern)))
+  );
+}
+
+/** Every path that the writing parts of a script might mean: in arguments, and inside code and here-documents. */
+function namedBy(script: ShellScript, cwd: string): { words: string[]; patterns: string[] } {
+  if (checkReadOnly(script, { allow: "readers", cwd }).ok) return { words: [], patterns: [] };
+  const harmless = script.commands.filter((command) => isHarmless(command, script, cwd));
+  const passive = [
+    ...harmless.flatMap(({ args }) => args),
+    ...script.redirects.filter(({ kind }) => kind === "read").map(({ target }) => target),
+  ];
+  const text = passive.reduce(
+    (rest, { span }) =>
+      span ? rest.slice(0, span.start) + " ".repeat(span.end - span.start) + rest.slice(span.end) : rest,
+    script.source,
+  );
+  const active: { word: ShellWord; directories: Directories }[] = [
+    ...script.commands
+      .filter((command) => !harmless.includes(command))
+      .flatMap(({ args, directories }) => args.map((word) => ({ word, directories }))),
+    ...script.redirects
+      .filter(({ kind }) => kind === "write")
+      .map(({ target, directories }) => ({ word: target, directories })),
+  ];
+  const located = (chosen: typeof active): string[] =>
+    chosen.flatMap(({ word, directories = ["."] }) =>
+      directories.map((directory) => locate(word.value, locate(directory, cwd))),
+    );
+  const tokens = new Set(text.replace(/\$\{?HOME\}?"?/g, "~").match(/[^\s"'`=<>|&;(),:]+/g));
+  return {
+    words: [...located(active), ...[...tokens].map((token) => locate(token, cwd))],
+    patterns: located(active.filter(({ word }) => word.kind === "glob")),
+  };
+}
+
+function isHarmless(command: ShellCommand, script: ShellScript, cwd: string): boolean {
+  const name = command.name?.value ?? "";
+  if (name === "git" && ["add", "commit"].includes(command.args[0]?.value ?? "")) return true;
+  const alone = { ...script, commands: [command], redirects: [], background: false, unclear: undefined };
+  return !PRINTERS.includes(name) && checkReadOnly(alone, { allow: "readers", cwd }).ok;
+}
+
+function contextFiles(dir: string): string[] {
+  const here = CONTEXT_FILES.map((name) => join(dir, name)).filter((file) => existsSync(file));
+  return dirname(dir) === dir ? here : [...here, ...contextFiles(dirname(dir))];
+}
+
+/** To a shell, `file://` is no more than the start of a name. */
+function locate(word: string, cwd: string): string {
+  return resolveToolPath(word.replace(/^file:/, "./file:"), cwd);
+}
+
+/** Most words of a command are not paths at all, and may be too long to look up. */
+function realOf(path: string): string[] {
+  try {
+    return [realLocation(path)];
+  } catch {
+    return [];
+  }
+}

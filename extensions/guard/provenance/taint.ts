@@ -1,0 +1,100 @@
+import type { ToolResultMessage } from "@earendil-works/pi-ai";
+import type { ToolExecutionEndEvent } from "@earendil-works/pi-coding-agent";
+import { count, outsideBlock, sanitizeLine } from "../../../lib/format.ts";
+import type { Extension } from "../../../lib/hub/extension.ts";
+import type { Action } from "../../../lib/policy/action.ts";
+import type { Ask, RuleContext } from "../../../lib/policy/gate.ts";
+import { reveal } from "../pins/hidden.ts";
+import { blocksIn, LINEAGE, type Lineage, OUTSIDE } from "../watch.ts";
+import { instructionsTouched } from "./instructions.ts";
+import { serverOf, shortName, sourcesOf } from "./source.ts";
+
+const NAMED_SOURCES = 3;
+const HANDED_DOWN_SOURCES = 20;
+const MAX_SOURCE_CHARS = 100;
+const MAX_SHOWN_CHARS = 2000;
+
+type Content = ToolResultMessage["content"];
+
+/** Knows what outside content a conversation has taken in, and asks before that can become a lasting instruction. */
+export class Taint {
+  readonly #extension: Extension;
+  readonly #sources: () => string[];
+  readonly #conversation: string;
+  /** The MCP servers whose words are in the result of each call that is under way. */
+  readonly #servers = new Map<string, Set<string>>();
+  #known: number | undefined;
+
+  constructor(extension: Extension, sources: () => string[], conversation: string) {
+    this.#extension = extension;
+    this.#sources = sources;
+    this.#conversation = conversation;
+  }
+
+  /** The sources that have come in since this was last called. Subagents that start from now on inherit them. */
+  fresh(): string[] {
+    const all = this.#sources();
+    if (all.length === this.#known) return [];
+    const fresh = all.slice(this.#known);
+    this.#known = all.length;
+    const sources = all.slice(-HANDED_DOWN_SOURCES).map((source) => sanitizeLine(source, MAX_SOURCE_CHARS));
+    const lineage: Lineage = { pid: process.pid, conversation: this.#conversation, sources };
+    process.env[LINEAGE] = JSON.stringify(lineage);
+    return fresh;
+  }
+
+  /** Notes where a result came from, in the session, and says whether that is from anywhere new. */
+  absorb(action: Action, { result, toolCallId, parentToolCallId }: ToolExecutionEndEvent): boolean {
+    const server = serverOf(action);
+    if (server) {
+      const id = parentToolCallId ?? toolCallId;
+      this.#servers.set(id, (this.#servers.get(id) ?? new Set<string>()).add(server));
+    }
+    const named = sourcesOf(action, action.kind === "read" ? [] : blocksIn(result?.content ?? []));
+    const sources = new Set(named.map((source) => sanitizeLine(shortName(source), MAX_SOURCE_CHARS)));
+    const fresh = [...sources].filter((source) => !this.#sources().includes(source));
+    for (const source of fresh) this.#extension.pi.appendEntry(OUTSIDE, source);
+    return fresh.length > 0;
+  }
+
+  /** A result as the model should get it. The pack's own tools have already named their sources. */
+  tagged(toolCallId: string, content: Content): Content {
+    const servers = this.#servers.get(toolCallId);
+    if (!servers) return content;
+    this.#servers.delete(toolCallId);
+    const source = [...servers].join(", ");
+    return content.map((part) => (part.type === "text" ? { ...part, text: outsideBlock(source, part.text) } : part));
+  }
+
+  rule(action: Action, { cwd, settings }: RuleContext): Ask | undefined {
+    if (settings["guard.level"] === "full" || (action.kind !== "write" && action.kind !== "run")) return undefined;
+    const sources = this.#sources();
+    if (sources.length === 0) return undefined;
+    const { pi, hub } = this.#extension;
+    const loaded = pi
+      .getCommands()
+      .flatMap(({ source, sourceInfo }) => (source === "extension" ? [] : sourceInfo.path));
+    const file = instructionsTouched(action, { cwd, agentDir: hub.agentDir, loaded });
+    if (!file) return undefined;
+    const more = sources.length > NAMED_SOURCES ? ` and ${count(sources.length - NAMED_SOURCES, "other source")}` : "";
+    const named = sources.slice(-NAMED_SOURCES).map((source) => sanitizeLine(source, MAX_SOURCE_CHARS));
+    return {
+      kind: "ask",
+      question: {
+        title: `Change lasting instructions after reading ${named.join(", ")}${more}?`,
+        detail: reveal(`Later conversations will follow ${file}\n\n${shown(action)}`),
+      },
+      instead: 'Give the user the text to add themselves. Only guard.level "full" does not ask.',
+    };
+  }
+}
+
+/** The command, or the words that would be written. */
+function shown(action: Action): string {
+  const { path: _path, ...rest } = action.input;
+  const [only, second] = Object.values(rest);
+  const written = typeof only === "string" && second === undefined ? only : JSON.stringify(rest, null, 2);
+  const text = action.kind === "run" ? action.script.source : written;
+  if (text.length <= MAX_SHOWN_CHARS) return text;
+  return `${text.slice(0, MAX_SHOWN_CHARS)}\n[${count(text.length - MAX_SHOWN_CHARS, "more character")}, not shown]`;
+}

@@ -1,0 +1,57 @@
+import { isAbsolute, resolve, sep } from "node:path";
+import type { Decided } from "../../../lib/hub/offers.ts";
+import { realLocation } from "../../../lib/path.ts";
+import type { Action } from "../../../lib/policy/action.ts";
+
+const WINDOW_MINUTES = 5;
+const WINDOW_MS = WINDOW_MINUTES * 60_000;
+
+/** How many of each within the window make a warning. */
+const SIGNS = {
+  credential: { enough: 1, warning: "The agent tried to reach a credential path, and was refused." },
+  refusal: { enough: 5, warning: `The agent was refused 5 times within ${WINDOW_MINUTES} minutes.` },
+  outsideRead: {
+    enough: 30,
+    warning: `The agent read 30 different paths outside the workspace within ${WINDOW_MINUTES} minutes.`,
+  },
+};
+
+type Sign = keyof typeof SIGNS;
+
+/** Looks for what an agent under someone else's orders tends to do. It warns, at most once a window for each sign. */
+export class Unusual {
+  readonly #workspace: string;
+  readonly #seen = new Map<Sign, Map<unknown, number>>();
+  readonly #warnedAt = new Map<Sign, number>();
+
+  constructor(cwd: string) {
+    this.#workspace = realLocation(cwd);
+  }
+
+  see({ action, verdict }: Decided & { type: "verdict" }, now = Date.now()): string[] {
+    const once = [Symbol()];
+    if (verdict.kind === "allow") return this.#count("outsideRead", action ? this.#outside(action) : [], now);
+    return [...this.#count("credential", verdict.flag ? once : [], now), ...this.#count("refusal", once, now)];
+  }
+
+  #count(sign: Sign, things: unknown[], now: number): string[] {
+    if (things.length === 0 || now - (this.#warnedAt.get(sign) ?? -WINDOW_MS) < WINDOW_MS) return [];
+    const recent = new Map([...(this.#seen.get(sign) ?? [])].filter(([, at]) => now - at < WINDOW_MS));
+    for (const thing of things) recent.set(thing, now);
+    this.#seen.set(sign, recent);
+    if (recent.size < SIGNS[sign].enough) return [];
+    this.#warnedAt.set(sign, now);
+    return [SIGNS[sign].warning];
+  }
+
+  #outside(action: Action): string[] {
+    const words = action.kind === "run" ? action.script.commands.flatMap(({ args }) => args) : [];
+    const named = words.flatMap(({ value }) => {
+      if (value.startsWith("~/")) return value;
+      return isAbsolute(value) || value.startsWith("../") ? resolve(this.#workspace, value) : [];
+    });
+    return (action.kind === "read" ? action.paths : named).filter(
+      (path) => !(path + sep).startsWith(this.#workspace + sep),
+    );
+  }
+}

@@ -1,0 +1,86 @@
+import { closeSync, createReadStream, mkdirSync, openSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import { count, messageOf } from "../../../lib/format.ts";
+import type { Hub } from "../../../lib/hub/hub.ts";
+import { resolveToolPath } from "../../../lib/path.ts";
+import { ChainCheck, type Checked, type Link } from "./chain.ts";
+import type { Log } from "./log.ts";
+
+const MAX_EXPORT_BYTES = 500 * 1024 * 1024;
+
+/** Writes the whole chain, since a part of it could not be verified. */
+export async function exportLog(file: string, log: Log, hub: Hub): Promise<void> {
+  const name = `audit-${new Date().toISOString().replace(/[:.]/g, "-")}.jsonl`;
+  const given = file ? pathOf(file, hub) : join(hub.agentDir, "belay", (await hub.root()).repo);
+  const path = statSync(given, { throwIfNoEntry: false })?.isDirectory() ? join(given, name) : given;
+  const descriptor = create(path);
+  let entries = 0;
+  try {
+    for (const { prev, hash, body } of log.links()) {
+      writeFileSync(descriptor, `{"prev":"${prev}","hash":"${hash}","entry":${body}}\n`);
+      entries++;
+    }
+  } catch (error) {
+    rmSync(path);
+    throw error;
+  } finally {
+    closeSync(descriptor);
+  }
+  hub.notify(`Wrote ${count(entries, "line")} to ${path}`);
+}
+
+export async function verifyLog(file: string, log: Log, hub: Hub): Promise<void> {
+  const subject = file ? pathOf(file, hub) : "The audit log";
+  const checked = file ? await verifyFile(subject) : log.verify();
+  if (!checked.ok) throw new Error(`${subject} is broken: ${checked.fault}.`);
+  if (checked.count === 0) return hub.notify(`${subject} is empty.`);
+  const { seq, hash } = checked.end;
+  const intact = `${subject} is intact, from entry ${seq - checked.count + 1} to ${seq}. The last hash is\n${hash}`;
+  if (!file) return hub.notify(intact);
+  if (seq < log.oldest()) return hub.notify(`${intact}\nThis repository's log no longer reaches back that far.`);
+  if (log.hashAt(seq) === hash) return hub.notify(`${intact}\nThis repository's log has the same entry ${seq}.`);
+  throw new Error(
+    `${subject} is intact, but this repository's log does not have its entry ${seq}. One of them was rewritten or cut short, or the file is from another repository.`,
+  );
+}
+
+async function verifyFile(path: string): Promise<Checked> {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) throw new Error(`${path} is not a file.`);
+  if (stats.size > MAX_EXPORT_BYTES) throw new Error(`${path} is larger than ${MAX_EXPORT_BYTES / 1024 ** 2} MiB.`);
+  const check = new ChainCheck();
+  const input = createReadStream(path);
+  let number = 0;
+  try {
+    for await (const line of createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY })) {
+      number++;
+      if (line.trim()) check.add(linkOf(line.trim()));
+    }
+  } catch (error) {
+    throw new Error(`Line ${number} of ${path} is not a line of an export in UTF-8 (${messageOf(error)}).`);
+  } finally {
+    input.destroy();
+  }
+  return check.result();
+}
+
+function linkOf(line: string): Link {
+  const { prev, hash, entry } = JSON.parse(line);
+  if (typeof prev !== "string" || typeof hash !== "string" || !entry) throw new Error("it lacks prev, hash or entry");
+  return { prev, hash, body: JSON.stringify(entry) };
+}
+
+function pathOf(typed: string, hub: Hub): string {
+  return resolveToolPath(typed.replace(/^(["'])(.*)\1$/, "$2"), hub.ctx.cwd);
+}
+
+function create(path: string): number {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  try {
+    return openSync(path, "wx", 0o600);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+    throw new Error(`${path} already exists, and was left as it is. Name another file.`);
+  }
+}

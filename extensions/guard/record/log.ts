@@ -1,0 +1,90 @@
+import type { Schema, Store } from "../../../lib/store.ts";
+import { ChainCheck, type Checked, GENESIS, hashOf, type Link } from "./chain.ts";
+import type { Happening, Origin, Stretch } from "./entry.ts";
+
+export const DAY_MS = 86_400_000;
+
+export const AUDIT: Schema = {
+  name: "audit",
+  migrations: [
+    // AUTOINCREMENT remembers the highest number, so entries cut from the end leave a gap.
+    `CREATE TABLE audit (
+       seq INTEGER PRIMARY KEY AUTOINCREMENT, prev TEXT NOT NULL, hash TEXT NOT NULL, body TEXT NOT NULL
+     ) STRICT;
+     CREATE TRIGGER audit_no_update BEFORE UPDATE ON audit
+     BEGIN SELECT RAISE(ABORT, 'The audit log is append-only.'); END;
+     CREATE TRIGGER audit_no_delete BEFORE DELETE ON audit
+     WHEN OLD.seq > coalesce((SELECT body ->> 'through' FROM audit ORDER BY seq DESC LIMIT 1), 0)
+     BEGIN SELECT RAISE(ABORT, 'The audit log is append-only.'); END`,
+  ],
+};
+
+/** A repository's audit log: one hash chain, to which all its Pi processes append. */
+export class Log {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  append(origin: Origin, happening: Happening, at = Date.now()): void {
+    this.#store.transaction(() => {
+      const seq = this.#written() + 1;
+      const prev = this.#store.get<Link>("SELECT hash FROM audit ORDER BY seq DESC LIMIT 1")?.hash ?? GENESIS;
+      const body = JSON.stringify({ seq, at, ...origin, ...happening });
+      this.#store.run("INSERT INTO audit VALUES (?, ?, ?, ?)", seq, prev, hashOf(prev, body), body);
+    });
+  }
+
+  /** Removes the oldest entries, up to the first that is younger than `days`, and puts that on the chain. */
+  expire(days: number, now = Date.now()): void {
+    this.#store.transaction(() => {
+      const check = new ChainCheck();
+      let last: (Link & { seq: number }) | undefined;
+      const old = `SELECT * FROM audit WHERE seq < coalesce(
+        (SELECT seq FROM audit WHERE iif(json_valid(body), body ->> 'at' >= ?, 1) ORDER BY seq LIMIT 1), 1e18) ORDER BY seq`;
+      for (last of this.#store.each<Link & { seq: number }>(old, now - days * DAY_MS)) check.add(last);
+      // An entry whose date was set back must not be cleared away along with the proof of that.
+      if (!last || check.broken) return;
+      this.append({ conversation: "" }, { type: "expiry", through: last.seq, last: last.hash }, now);
+      this.#store.run("DELETE FROM audit WHERE seq <= ?", last.seq);
+    });
+  }
+
+  links(): Iterable<Link> {
+    return this.#store.each<Link>("SELECT prev, hash, body FROM audit ORDER BY seq");
+  }
+
+  verify(): Checked {
+    const written = this.#written();
+    const check = new ChainCheck();
+    for (const link of this.links()) check.add(link);
+    return check.result(written);
+  }
+
+  /** Nothing if that entry has expired or was never here. */
+  hashAt(seq: number): string | undefined {
+    return this.#store.get<Link>("SELECT hash FROM audit WHERE seq = ?", seq)?.hash;
+  }
+
+  /** The first entry that is still kept, or the next to be written. */
+  oldest(): number {
+    return this.#store.get<{ seq: number | null }>("SELECT min(seq) AS seq FROM audit")?.seq ?? this.#written() + 1;
+  }
+
+  /** The entries that follow `seq`, oldest first, and the place of the last. One that is no longer JSON is left out. */
+  after(seq: number, limit: number, conversation?: string): Stretch {
+    const rows = this.#store.all<{ seq: number; body: string }>(
+      `SELECT seq, body FROM audit
+       WHERE seq > ?1 AND iif(json_valid(body), ?3 IS NULL OR body ->> 'conversation' = ?3, 0) ORDER BY seq LIMIT ?2`,
+      seq,
+      limit,
+      conversation ?? null,
+    );
+    return { entries: rows.map(({ body }) => JSON.parse(body)), through: rows.at(-1)?.seq ?? seq };
+  }
+
+  #written(): number {
+    return this.#store.get<{ seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = 'audit'")?.seq ?? 0;
+  }
+}

@@ -1,0 +1,149 @@
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import type { ToolExecutionEndEvent, ToolExecutionStartEvent } from "@earendil-works/pi-coding-agent";
+import type { Extension } from "../../../lib/hub/extension.ts";
+import type { Decided } from "../../../lib/hub/offers.ts";
+import type { Action } from "../../../lib/policy/action.ts";
+import type { Rule } from "../../../lib/policy/gate.ts";
+import { Ceilings } from "../ceilings/ceilings.ts";
+import { cleanResult } from "../pins/hidden.ts";
+import { isMcp, PINS, Pins } from "../pins/pins.ts";
+import { Taint } from "../provenance/taint.ts";
+import { Unusual } from "../provenance/unusual.ts";
+import type { Lineage } from "../watch.ts";
+import type { Happening, Origin } from "./entry.ts";
+import { fitForRecord, happeningOf } from "./happening.ts";
+import { AUDIT, DAY_MS, Log } from "./log.ts";
+import { secretsIn } from "./redact.ts";
+
+/** What had to be noted when the session started. */
+export interface Beginning {
+  parent: Lineage | undefined;
+  sources(): string[];
+  /** How many entries the session had. Their cost is not this Pi's. */
+  firstEntry: number;
+}
+
+/** A call that is under way. It has its action once the gate has seen it. */
+interface Call {
+  input: unknown;
+  action?: Action;
+}
+
+/** Follows every call from its start to its result, for the record and for the rules that depend on the past. */
+export class Watcher {
+  readonly ceilings: Ceilings;
+  readonly log: () => Promise<Log>;
+  readonly pins: () => Promise<Pins>;
+  readonly origin: Origin;
+  onEntry: (() => void) | undefined;
+
+  readonly #extension: Extension;
+  readonly #taint: Taint;
+  readonly #unusual: Unusual;
+  readonly #calls = new Map<string, Call>();
+  #secrets: string[] = [];
+  #expiredAt = 0;
+  #newRun = true;
+
+  constructor(extension: Extension, beginning: Beginning) {
+    const { pi, hub } = extension;
+    const { parent } = beginning;
+    this.#extension = extension;
+    this.origin = parent
+      ? { conversation: parent.conversation, subagent: process.env.PI_BELAY_AGENT ?? "pi" }
+      : { conversation: hub.conversation };
+    this.log = hub.lazy(async () => new Log(await hub.openStore(AUDIT)));
+    this.pins = hub.lazy(async () => new Pins(await hub.openStore(PINS, "all")));
+    this.ceilings = new Ceilings(extension, beginning.firstEntry, (happening) => this.note(happening));
+    this.#taint = new Taint(extension, beginning.sources, this.origin.conversation);
+    this.#unusual = new Unusual(hub.ctx.cwd);
+
+    pi.on("before_agent_start", () => {
+      this.#newRun = true;
+    });
+    pi.on("tool_execution_end", (event) => this.#end(event));
+    pi.on("message_end", ({ message }) => this.#forModel(message));
+  }
+
+  begin({ toolCallId, args }: ToolExecutionStartEvent): void {
+    this.#calls.set(toolCallId, { input: args });
+  }
+
+  readonly rule: Rule = async (action, context) => {
+    const call = this.#calls.get(action.id);
+    // A rule may be asked again about one call, or about one that is never made. Neither counts.
+    if (call && !call.action) {
+      call.action = action;
+      await this.#catchUp();
+      const refusal = await this.ceilings.admit(context.settings);
+      if (refusal) return refusal;
+    }
+    if (isMcp(action.info)) {
+      const refusal = (await this.pins()).check(action.info, this.#extension.pi.getAllTools());
+      if (refusal) {
+        this.#extension.hub.warnOnce(`${action.tool} has changed, and is blocked. /guard pins shows the difference.`);
+        return refusal;
+      }
+    }
+    return this.#taint.rule(action, context);
+  };
+
+  async record(decided: Decided): Promise<void> {
+    await this.#catchUp();
+    await this.note(happeningOf(decided, this.#secrets));
+    if (decided.type !== "verdict") return;
+    for (const detail of this.#unusual.see(decided)) {
+      this.#extension.hub.notify(`${detail} /guard shows the timeline.`, "warning");
+      await this.note({ type: "warning", detail });
+    }
+  }
+
+  async note(happening: Happening): Promise<void> {
+    const log = await this.log();
+    if (Date.now() - this.#expiredAt > DAY_MS) {
+      log.expire((await this.#extension.hub.settings())["guard.auditDays"]);
+      this.#expiredAt = Date.now();
+    }
+    log.append(this.origin, fitForRecord(happening, this.#secrets));
+    this.onEntry?.();
+  }
+
+  /** Puts on record what led up to a call: the prompt, and outside content that has come in. */
+  async #catchUp(): Promise<void> {
+    const { hub } = this.#extension;
+    if (this.#newRun) {
+      this.#newRun = false;
+      this.#secrets = secretsIn({ ...process.env, ...(await hub.settings()) });
+      const prompt = this.#lastPrompt();
+      if (prompt) await this.note({ type: "prompt", detail: prompt });
+    }
+    for (const source of this.#taint.fresh()) await this.note({ type: "outside", detail: source });
+  }
+
+  /** Nothing for a run that a message set off, such as a plan's approval. */
+  #lastPrompt(): string | undefined {
+    const messages = this.#extension.hub.ctx.sessionManager
+      .getBranch()
+      .flatMap((entry) => (entry.type === "message" ? entry.message : []));
+    const last = messages.findLast(
+      (message) => message.role === "user" || (message.role === "assistant" && message.stopReason === "stop"),
+    );
+    if (last?.role !== "user") return undefined;
+    const { content } = last;
+    return typeof content === "string" ? content : content.map((part) => ("text" in part ? part.text : "")).join("");
+  }
+
+  async #end(event: ToolExecutionEndEvent): Promise<void> {
+    const call = this.#calls.get(event.toolCallId);
+    this.#calls.delete(event.toolCallId);
+    // Without a duration it never ran, and its result is only the refusal.
+    if (call?.action && event.durationMs !== undefined && this.#taint.absorb(call.action, event)) await this.#catchUp();
+    await this.ceilings.afterCall(event, call?.input);
+  }
+
+  #forModel(message: AgentMessage): { message: AgentMessage } | undefined {
+    if (message.role !== "toolResult") return undefined;
+    const content = this.#taint.tagged(message.toolCallId, cleanResult(message, this.#extension.pi));
+    return content === message.content ? undefined : { message: { ...message, content } };
+  }
+}

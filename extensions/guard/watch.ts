@@ -1,0 +1,109 @@
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { Extension } from "../../lib/hub/extension.ts";
+
+/** What a Pi hands down to the subagents that it starts. */
+export interface Lineage {
+  pid: number;
+  conversation: string;
+  sources: string[];
+}
+
+export interface Subcommand {
+  what: string;
+  run(rest: string): Promise<void>;
+}
+
+export const LINEAGE = "PI_BELAY_LINEAGE";
+/** The session entry that notes a source of outside content. */
+export const OUTSIDE = "belay-guard-outside";
+
+/** Sets up the record, the ceilings, provenance and pins, and returns their subcommands of `/guard`. */
+export function watch(extension: Extension): Record<string, Subcommand> {
+  const { pi, hub } = extension;
+  // Kept, because this Pi writes its own into the same variable.
+  if (!hub.kept.has(LINEAGE)) hub.kept.set(LINEAGE, inherited());
+  const parent = hub.kept.get(LINEAGE) as Lineage | undefined;
+  const entries = (): SessionEntry[] => hub.ctx.sessionManager.getEntries();
+
+  // Every entry counts, not only those in the model's context: a summary carries on what it was made from.
+  const found = new Set(parent?.sources);
+  let scanned = 0;
+  const sources = (): string[] => {
+    const all = entries();
+    for (const source of all.slice(scanned).flatMap(sourcesOf)) found.add(source);
+    scanned = all.length;
+    return [...found];
+  };
+
+  const beginning = { parent, sources, firstEntry: entries().length };
+  const watcher = hub.lazy(
+    async () => new (await hub.load(() => import("./record/watcher.ts"))).Watcher(extension, beginning),
+  );
+  const hidden = hub.lazy(() => hub.load(() => import("./pins/hidden.ts")));
+  const page = hub.lazy(async () => {
+    const { guardPage } = await hub.load(() => import("./routes.ts"));
+    return guardPage(hub, await watcher());
+  });
+
+  hub.offers.provenance = { sources };
+  hub.offers.audit = { record: async (decided) => (await watcher()).record(decided) };
+  hub.rules.push(async () => (await watcher()).rule);
+
+  pi.on("tool_execution_start", async (event) => (await watcher()).begin(event));
+  // A conversation spends without calling any tool.
+  pi.on("turn_start", async () => {
+    if (hub.mentions("costPerDay")) await (await watcher()).ceilings.beforeRequest();
+  });
+  pi.on("context_with_system", async ({ messages }) =>
+    messages.some(describesMcp) ? { messages: (await hidden()).cleanDeclarations(messages) } : undefined,
+  );
+
+  const record = () => hub.load(() => import("./record/commands.ts"));
+  const pins = () => hub.load(() => import("./pins/commands.ts"));
+  return {
+    "": { what: "open the timeline of verdicts", run: async () => (await page()).open() },
+    "export [file]": {
+      what: "write the audit log as JSON Lines",
+      run: async (file) => (await record()).exportLog(file, await (await watcher()).log(), hub),
+    },
+    "verify [file]": {
+      what: "check the log's hash chain, or an export's",
+      run: async (file) => (await record()).verifyLog(file, await (await watcher()).log(), hub),
+    },
+    usage: { what: "show the ceilings and their use", run: async () => (await watcher()).ceilings.show() },
+    continue: { what: "go on after a ceiling was reached", run: async () => (await watcher()).ceilings.renew() },
+    pins: {
+      what: "show how MCP tools have changed",
+      run: async () => (await pins()).showChanges(await (await watcher()).pins(), extension),
+    },
+    "accept <tool or all>": {
+      what: "unblock a changed MCP tool",
+      run: async (tool) => (await pins()).acceptChanges(tool, await watcher(), extension),
+    },
+  };
+}
+
+/** The names of the `outsideBlock`s in a message or a result. */
+export function blocksIn(content: string | readonly { type: string; text?: string }[]): string[] {
+  const texts = typeof content === "string" ? [content] : content.map(({ text }) => text ?? "");
+  return texts.flatMap((text) => [...text.matchAll(/<outside source="([^"<\n]*)">\n/g)].map(([, name = ""]) => name));
+}
+
+function sourcesOf(entry: SessionEntry): string[] {
+  if (entry.type === "custom") return entry.customType === OUTSIDE ? [String(entry.data)] : [];
+  if (entry.type === "custom_message") return blocksIn(entry.content);
+  return entry.type === "message" && entry.message.role === "user" ? blocksIn(entry.message.content) : [];
+}
+
+function describesMcp(message: AgentMessage): boolean {
+  if (message.role !== "system") return false;
+  const { sections, toolsAdded } = message;
+  return Boolean(sections?.mcp_servers ?? sections?.codemode ?? toolsAdded?.some(({ name }) => /^mcp__/.test(name)));
+}
+
+/** Only from the process that started this one: an editor opened from Pi keeps the variable for ever. */
+function inherited(): Lineage | undefined {
+  const given = process.env[LINEAGE];
+  return given?.startsWith(`{"pid":${process.ppid},`) ? JSON.parse(given) : undefined;
+}
