@@ -18,7 +18,8 @@ export function linksIn(text: string, base?: URL): string[] {
     .parse(text, {})
     .flatMap(({ children }) => children ?? [])
     .flatMap((token) => token.attrGet("href") ?? token.attrGet("src") ?? []);
-  const bare = parser.linkify.set({ fuzzyLink: false }).match(text.replaceAll("`", " ")) ?? [];
+  // A quote ends a URL in code and in JSON, where no space follows.
+  const bare = parser.linkify.set({ fuzzyLink: false }).match(text.replace(/[`"]/g, " ")) ?? [];
   const written = [...marked.map(String), ...bare.map(({ url }) => url)];
   return [...new Set(written.flatMap((link) => linkOf(link, base) ?? []))];
 }

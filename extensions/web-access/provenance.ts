@@ -8,6 +8,8 @@ const MAX_DECODINGS = 4;
 /** Where this conversation's URLs came from. It is kept in the session, so it follows a resume and a fork. */
 export class Provenance {
   readonly #extension: Extension;
+  /** A pasted log is parsed once, and not at every fetch. */
+  readonly #typedLinks = new Map<string, Set<string>>();
 
   constructor(extension: Extension) {
     this.#extension = extension;
@@ -15,9 +17,7 @@ export class Provenance {
 
   /** Whether someone other than the model wrote every character of `url`. */
   vouchesFor({ href }: URL): boolean {
-    return this.#facts().some(
-      ({ typed, given }) => given?.includes(href) || (typed && linksTyped(typed).includes(href)),
-    );
+    return this.#facts().some(({ typed, given }) => given?.includes(href) || (typed && this.#linksOf(typed).has(href)));
   }
 
   isApproved({ host }: URL): boolean {
@@ -33,9 +33,9 @@ export class Provenance {
     this.#add({ sent: words });
   }
 
-  /** Notes the links that a result or a page showed to the model. */
-  given(links: string[]): void {
-    const given = this.withoutEchoes(links);
+  /** Notes the links that a result or a page showed to the model. `certain` ones are known to be no echo. */
+  given(links: string[], certain: string[] = []): void {
+    const given = [...new Set([...certain, ...this.withoutEchoes(links)])];
     if (given.length > 0) this.#add({ given });
   }
 
@@ -44,10 +44,15 @@ export class Provenance {
     const sent = this.#facts().flatMap(({ sent }) => (sent ? spellings(sent) : []));
     return links.filter((link) => {
       const { hostname, port, pathname } = new URL(link);
-      const host = plain(hostname.replace(/^www\./, ""));
-      const place = host + (port && `:${port}`) + plain(pathname.replace(/\/$/, ""));
-      return !sent.some((words) => words.includes(place));
+      const place = plain(hostname + (port && `:${port}`) + pathname.replace(/\/$/, ""));
+      return !sent.some((words) => names(words, place));
     });
+  }
+
+  #linksOf(typed: string): Set<string> {
+    const links = this.#typedLinks.get(typed) ?? new Set(linksTyped(typed));
+    this.#typedLinks.set(typed, links);
+    return links;
   }
 
   #facts(): Fact[] {
@@ -61,6 +66,12 @@ export class Provenance {
   }
 }
 
+/** `docs.python.org` does not name `python.org`. */
+function names(words: string, place: string): boolean {
+  const before = words.split(place).slice(0, -1);
+  return before.some((text) => !/[a-z\d][.-]?$/.test(text.slice(-2)));
+}
+
 /** The words, and each URL in them as a parser would tidy it: `/a/../b`, `:443` and `%61` must not hide an echo. */
 function spellings(words: string): string[] {
   const decoded = plain(words);
@@ -70,5 +81,5 @@ function spellings(words: string): string[] {
 function plain(text: string): string {
   let decoded = text;
   for (let round = 0; round < MAX_DECODINGS; round++) decoded = decodePercents(decoded);
-  return decoded.toLowerCase().replaceAll("+", " ");
+  return decoded.toLowerCase().replaceAll("+", " ").replaceAll("www.", "");
 }

@@ -1,10 +1,13 @@
 import type { Settings } from "../../../lib/config/schema.ts";
-import { outsideBlock } from "../../../lib/format.ts";
+import { count, outsideBlock } from "../../../lib/format.ts";
 import { hostMatches } from "../../../lib/host.ts";
 import type { Rule } from "../../../lib/policy/gate.ts";
 import type { Provenance } from "../provenance.ts";
 import { refusal } from "../refusal.ts";
 import { checkTarget } from "./target.ts";
+
+/** More would push the question off a small terminal. */
+const SHOWN_CHARS = 500;
 
 /** A URL that the model composed can carry data out, so its host needs a yes. */
 export function hostRule(provenance: Provenance): Rule {
@@ -17,12 +20,17 @@ export function hostRule(provenance: Provenance): Rule {
       kind: "ask",
       question: {
         title: `Let the agent fetch from ${url.host}?`,
-        detail: `${url.href}\n\nThe agent composed this URL, so it could carry data out. Yes allows the host for this conversation.`,
+        detail: `${shown(url)}\n\nThe agent composed this URL, so it could carry data out. Yes allows the host for this conversation.`,
       },
       instead: `Use a link exactly as a search result or a page gave it, or ask the user to add "${url.host}" to fetch.allowHosts.`,
       onYes: () => provenance.approve(url),
     };
   };
+}
+
+function shown({ href }: URL): string {
+  if (href.length <= SHOWN_CHARS) return href;
+  return `${href.slice(0, SHOWN_CHARS)}… (${count(href.length, "character")} in all)`;
 }
 
 /**

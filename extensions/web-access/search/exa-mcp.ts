@@ -1,6 +1,7 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { CallToolResultSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
+import { z } from "zod";
 import { checkStatus, Failure, type Hit, notUnderstood, type Provider, request } from "./provider.ts";
 
 /** A page's own text may hold the rule between two hits, so the next hit's head is matched with it. */
@@ -12,7 +13,7 @@ export function exaMcp(url: string): Provider {
     const client = new Client({ name: "pi-belay", version: "1" });
     // The SDK only reports a reply that it cannot read, and would wait on for another.
     const broken = new Promise<never>((_, reject) => {
-      client.onerror = (error) => reject(error instanceof SyntaxError ? notUnderstood() : error);
+      client.onerror = reject;
     });
     const ask = async (): Promise<unknown> => {
       const transport = new StreamableHTTPClientTransport(new URL(url), {
@@ -26,7 +27,8 @@ export function exaMcp(url: string): Provider {
     try {
       return hitsOf(await Promise.race([ask(), broken]));
     } catch (error) {
-      throw error instanceof McpError ? new Failure("it reported an error", { said: error.message }) : error;
+      if (error instanceof McpError) throw new Failure("it reported an error", { said: error.message });
+      throw error instanceof SyntaxError || error instanceof z.core.$ZodError ? notUnderstood() : error;
     } finally {
       await client.close();
     }
@@ -38,7 +40,10 @@ async function post(url: string, init: RequestInit | undefined, signal: AbortSig
   if (init?.method !== "POST") return new Response(null, { status: 405 });
   const reply = await request(url, { ...init, signal });
   checkStatus(reply);
-  return new Response(reply.text || null, reply);
+  if (!("id" in JSON.parse(String(init.body)))) return new Response(null, { status: 202 });
+  // The SDK would wait on after a stream that holds no reply, or whose last event is not closed.
+  if (!/"(?:result|error)"\s*:/.test(reply.text)) throw notUnderstood();
+  return new Response(`${reply.text}\n\n`, reply);
 }
 
 function hitsOf(result: unknown): Hit[] {

@@ -11,7 +11,8 @@ export function keysOf(settings: Settings, env: NodeJS.ProcessEnv): Keys {
   };
 }
 
-/** Errors quote the key that they reject. This comes before any cut, which could leave part of one. */
+/** Errors quote the key that they reject, often inside JSON. This comes before any cut, which could leave part of one. */
 export function withoutKeys(text: string, keys: Keys): string {
-  return Object.values(keys).reduce<string>((rest, key) => (key ? rest.replaceAll(key, "[key]") : rest), text);
+  const spellings = Object.values(keys).flatMap((key) => (key ? [key, JSON.stringify(key).slice(1, -1)] : []));
+  return spellings.reduce((rest, key) => rest.replaceAll(key, "[key]"), text);
 }

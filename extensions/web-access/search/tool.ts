@@ -34,7 +34,10 @@ export function makeSearch(
     const { provider, hits, failures } = await searcher.search(query, wanted, await hub.settings(), signal);
     if (!provider) throw new Error(nobodyAnswered(failures));
     const listed = hits.map(listing).join("\n\n");
-    provenance.given([...new Set([...hits.flatMap(({ url }) => linkOf(url) ?? []), ...linksIn(listed)])]);
+    const links = hits.flatMap(({ url }) => linkOf(url) ?? []);
+    // A search for "socket.io" finds that site's home page, which is no echo.
+    const homePages = links.filter((link) => link === `${new URL(link).origin}/`);
+    provenance.given([...links, ...linksIn(listed)], homePages);
 
     const passedOver = failures.map(({ provider, why }) => `${provider} did not answer: ${why}.`);
     // Otherwise a wrong key or a spent quota would go unnoticed for as long as the fallback works.
