@@ -52,8 +52,8 @@ export function watch(extension: Extension): Record<string, Subcommand> {
 
   pi.on("tool_execution_start", async (event) => (await watcher()).begin(event));
   // A conversation spends without calling any tool.
-  pi.on("turn_start", async () => {
-    if (hub.mentions("costPerDay")) await (await watcher()).ceilings.beforeRequest();
+  pi.on("turn_start", async ({ turnIndex }) => {
+    if (turnIndex === 0 && hub.mentions("costPerDay")) await (await watcher()).ceilings.beforeRequest();
   });
   pi.on("context_with_system", async ({ messages }) =>
     messages.some(describesMcp) ? { messages: (await hidden()).cleanDeclarations(messages) } : undefined,

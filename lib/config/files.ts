@@ -4,6 +4,7 @@ import { messageOf } from "../format.ts";
 import { readText } from "../text-file.ts";
 
 const MAX_BYTES = 256 * 1024;
+const COARSEST_TICK_MS = 2000;
 /** Extensions that hold a boundary, which a project may not switch off. */
 const BOUNDARY_EXTENSIONS = ["plan", "guard", "worktree"];
 
@@ -20,6 +21,18 @@ export interface SettingsFile {
 export function readSettingsFiles(agentDir: string, cwd?: string): SettingsFile[] {
   const user = read(join(agentDir, "belay.json"), "user");
   return cwd === undefined ? [user] : [user, read(join(cwd, ".pi", "belay.json"), "project")];
+}
+
+/** Stays the same while the files do. Nothing if they must be read to tell. */
+export function stampOf(files: SettingsFile[]): string | undefined {
+  try {
+    const all = files.map(({ path }) => statSync(path, { throwIfNoEntry: false }));
+    // A second change within one tick of the file system's clock would not show.
+    if (all.some((stats) => stats && Date.now() - stats.ctimeMs < COARSEST_TICK_MS)) return undefined;
+    return all.map((stats) => stats && `${stats.ino} ${stats.size} ${stats.ctimeMs}`).join();
+  } catch {
+    return undefined;
+  }
 }
 
 export function mayDisable(scope: SettingsFile["scope"], extension: string): boolean {
@@ -40,8 +53,6 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 function read(path: string, scope: SettingsFile["scope"]): SettingsFile {
   let text: string | undefined;
   try {
-    // The usual case for a project, and a thrown error costs more than the rest of a verdict.
-    if (!statSync(path, { throwIfNoEntry: false })) return { path, scope, values: {} };
     text = readText(path, MAX_BYTES);
     const values: unknown = text.trim() === "" ? {} : JSON.parse(text);
     if (!isRecord(values)) throw new Error('it must hold one object, such as { "serve": { "port": 7400 } }');

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
-import { isDisabled, readSettingsFiles } from "../config/files.ts";
+import { isDisabled, readSettingsFiles, type SettingsFile, stampOf } from "../config/files.ts";
 import type { Settings } from "../config/schema.ts";
 import { messageOf, sanitizeLine, stripControlChars } from "../format.ts";
 import type { Root } from "../git.ts";
@@ -26,19 +26,27 @@ export class Hub {
   /** Each returns its rule if that bears on a call of `tool` now. With none in force the gate loads nothing. */
   readonly rules: ((tool: string) => Promise<Rule> | undefined)[] = [];
   readonly tools = new Map<string, OwnTool>();
+  /** What each extension hands down to a subagent as it starts, where it arrives as JSON in `inherited`. */
+  readonly bequests = new Map<string, () => unknown>();
+  readonly inherited: Record<string, unknown> = {};
 
   readonly #names = new Set<string>();
   readonly #warned = new Set<string>();
   readonly #status = new Map<string, string>();
   readonly #closers: (() => unknown)[] = [];
   #ctx: ExtensionContext | undefined;
-  #resolved: { source: string; settings: Settings } | undefined;
+  #resolved: { files: SettingsFile[]; stamp: string | undefined; settings: Settings } | undefined;
   #ended = false;
 
   /** The live session. Pi exits on the use of a replaced one, so this throws first. */
   get ctx(): ExtensionContext {
     if (!this.#ctx || this.#ended) throw new Error("This Pi session has ended.");
     return this.#ctx;
+  }
+
+  /** Whether a question would reach a person. A subagent's go to its parent's. */
+  get attended(): boolean {
+    return this.ctx.hasUI && this.inherited.attended !== false;
   }
 
   /** One id for this conversation, which a resume keeps. */
@@ -90,16 +98,16 @@ export class Hub {
     };
   }
 
-  /** Read on every call, so a mended file takes effect without a restart. */
+  /** The files are looked at on every call, so a mended file takes effect without a restart. */
   async settings(): Promise<Settings> {
     const { resolveSettings } = await this.#resolver();
+    const stamp = this.#resolved && stampOf(this.#resolved.files);
+    if (stamp !== undefined && stamp === this.#resolved?.stamp) return this.#resolved.settings;
     const files = readSettingsFiles(this.agentDir, this.ctx.cwd);
-    const source = files.map(({ problem, text }) => problem ?? text).join("\0");
-    if (this.#resolved?.source === source) return this.#resolved.settings;
     const extensions = readdirSync(join(import.meta.dirname, "..", "..", "extensions"));
     const { settings, warnings } = resolveSettings(files, extensions);
     for (const warning of warnings) this.warnOnce(warning);
-    this.#resolved = { source, settings };
+    this.#resolved = { files, stamp: files.some(({ problem }) => problem) ? undefined : stamp, settings };
     return settings;
   }
 

@@ -28,7 +28,7 @@ const SETUPS: { name: string; options: PiOptions; judged?: boolean }[] = [
     name: "the guard with both ceilings",
     options: { ...GUARD, config: { guard: { actionsPerHour: 9999, costPerDay: 9 } } },
   },
-  { name: "the whole pack", options: {} },
+  { name: "the whole pack", options: { args: GUARD.args } },
 ];
 
 /** For each setup, the milliseconds from each model request to the next in one conversation. */

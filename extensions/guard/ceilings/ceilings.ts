@@ -1,4 +1,4 @@
-import type { SessionEntry, ToolExecutionEndEvent } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, SessionEntry, ToolExecutionEndEvent } from "@earendil-works/pi-coding-agent";
 import type { Settings } from "../../../lib/config/schema.ts";
 import { count, messageOf, sanitizeLine } from "../../../lib/format.ts";
 import type { Extension } from "../../../lib/hub/extension.ts";
@@ -25,16 +25,20 @@ const METERS = {
 
 /** Stops a run that has reached a ceiling or is going round in a loop. */
 export class Ceilings {
+  readonly #pi: ExtensionAPI;
   readonly #hub: Hub;
   readonly #note: (happening: Happening) => Promise<void>;
   readonly #ledger: () => Promise<Ledger>;
   /** How many of the session's entries have had their cost counted. */
   #counted: number;
+  /** Whether a ceiling on cost was set when the settings were last read. */
+  #metered = false;
   #loop = new Loop();
   /** Why this run is being stopped. */
   #stopped: string | undefined;
 
   constructor({ pi, hub }: Extension, firstEntry: number, note: (happening: Happening) => Promise<void>) {
+    this.#pi = pi;
     this.#hub = hub;
     this.#note = note;
     this.#counted = firstEntry;
@@ -44,25 +48,23 @@ export class Ceilings {
       return ledger;
     });
 
-    // Pi honours a call's wish to end the run only if every call of the reply shares it. This always holds.
-    pi.on("turn_start", (_event, ctx) => {
+    pi.on("turn_start", async ({ turnIndex }, ctx) => {
+      // Pi honours a call's wish to end the run only if every call of the reply shares it. This always holds.
       if (this.#stopped) ctx.abort();
-    });
-    pi.on("message_end", ({ message }) => {
-      if (!this.#stopped || message.role !== "assistant" || !["aborted", "error"].includes(message.stopReason)) return;
-      return { message: { ...message, stopReason: "aborted", errorMessage: `Stopped: ${this.#stopped}` } };
+      else if (this.#metered && turnIndex > 0) await this.beforeRequest();
     });
     pi.on("agent_settled", async () => {
       this.#stopped = undefined;
       this.#loop = new Loop();
-      if (hub.mentions(METERS.cost.key)) this.#countCost(await this.#ledger());
+      if (this.#metered) this.#countCost(await this.#ledger());
     });
   }
 
   /** Counts a call, or refuses it. */
   async admit(settings: Settings): Promise<Deny | undefined> {
+    this.#metered = this.#ceiling("cost", settings) !== undefined;
     // Now, because this call may take long, and other processes should know what the reply cost.
-    if (this.#ceiling("cost", settings) !== undefined) this.#countCost(await this.#ledger());
+    if (this.#metered) this.#countCost(await this.#ledger());
     const ceiling = this.#ceiling("actions", settings);
     if (!this.#stopped && ceiling !== undefined && !(await this.#ledger()).takeAction(ceiling)) {
       await this.#reach("actions", ceiling);
@@ -73,6 +75,7 @@ export class Ceilings {
   async beforeRequest(): Promise<void> {
     try {
       const ceiling = this.#ceiling("cost", await this.#hub.settings());
+      this.#metered = ceiling !== undefined;
       if (ceiling === undefined) return;
       const ledger = await this.#ledger();
       this.#countCost(ledger);
@@ -157,8 +160,14 @@ export class Ceilings {
     if (this.#stopped) return;
     this.#stopped = why;
     const detail = `Stopped: ${why}`;
-    // The terminal and print mode show it as the run's last message.
-    if (this.#hub.ctx.mode === "rpc") this.#hub.notify(detail, "warning");
+    // The request that is never sent leaves an empty reply, whose error is what print mode and a parent agent report.
+    const forget = this.#pi.on("message_end", ({ message }) => {
+      if (message.role !== "assistant") return undefined;
+      forget();
+      if (!this.#stopped || !["aborted", "error"].includes(message.stopReason)) return undefined;
+      return { message: { ...message, stopReason: "aborted", errorMessage: detail } };
+    });
+    if (this.#hub.ctx.hasUI) this.#hub.notify(detail, "warning");
     await this.#hub.attempt(() => this.#note({ type: "stop", detail }));
   }
 }

@@ -8,7 +8,7 @@ const HIDDEN = /[^\P{Cc}\t\n]|[\p{Cf}\p{Co}\p{Cs}\p{Default_Ignorable_Code_Point
 /** The parts of Pi's system prompt that quote MCP servers. */
 const SECTIONS = ["mcp_servers", "codemode"];
 /** Pi's tools that quote the descriptions of others. */
-const FINDERS = ["codemode", "tool_search"];
+export const FINDERS = ["codemode", "tool_search"];
 
 /** Spells hidden characters out, for a person. */
 export function reveal(text: string): string {

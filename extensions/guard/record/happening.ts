@@ -8,6 +8,8 @@ import { redact, redactNamed } from "./redact.ts";
 const MAX_CHARS = 16_000;
 /** Redacted along with what is kept, so that the cut leaves no half of a secret. */
 const MARGIN_CHARS = 4000;
+/** The fields that hold anyone's words but ours. */
+const FREE_TEXTS = ["detail", "input", "title", "reason"];
 /** The arguments that an action's detail already shows. */
 const SHOWN: Partial<Record<Action["kind"], string>> = {
   read: "path",
@@ -53,9 +55,9 @@ export function fitForRecord(happening: Happening, secrets: readonly string[]): 
     if (text.length <= MAX_CHARS) return clean;
     return `${clean.slice(0, MAX_CHARS).toWellFormed()} [cut: ${count(text.length, "character")} in all]`;
   };
-  return Object.fromEntries(
-    Object.entries(happening).map(([name, value]) => [name, typeof value === "string" ? fit(value) : value]),
-  ) as Happening;
+  const fitted: Record<string, unknown> = { ...happening };
+  for (const field of FREE_TEXTS) if (typeof fitted[field] === "string") fitted[field] = fit(fitted[field]);
+  return fitted as Happening;
 }
 
 function targetOf(action: Action): string | undefined {

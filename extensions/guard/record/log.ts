@@ -1,8 +1,10 @@
 import type { Schema, Store } from "../../../lib/store.ts";
-import { ChainCheck, type Checked, GENESIS, hashOf, type Link } from "./chain.ts";
+import { ChainCheck, type Checked, type End, GENESIS, hashOf, type Link } from "./chain.ts";
 import type { Happening, Origin, Stretch } from "./entry.ts";
 
 export const DAY_MS = 86_400_000;
+
+const WRITTEN = "coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'audit'), 0)";
 
 export const AUDIT: Schema = {
   name: "audit",
@@ -22,18 +24,28 @@ export const AUDIT: Schema = {
 /** A repository's audit log: one hash chain, to which all its Pi processes append. */
 export class Log {
   readonly #store: Store;
+  /** The last entry that this process appended. */
+  #end: End | undefined;
 
   constructor(store: Store) {
     this.#store = store;
   }
 
   append(origin: Origin, happening: Happening, at = Date.now()): void {
-    this.#store.transaction(() => {
-      const seq = this.#written() + 1;
-      const prev = this.#store.get<Link>("SELECT hash FROM audit ORDER BY seq DESC LIMIT 1")?.hash ?? GENESIS;
+    const follow = ({ seq: last, hash: prev }: End): End | undefined => {
+      const seq = last + 1;
       const body = JSON.stringify({ seq, at, ...origin, ...happening });
-      this.#store.run("INSERT INTO audit VALUES (?, ?, ?, ?)", seq, prev, hashOf(prev, body), body);
-    });
+      const hash = hashOf(prev, body);
+      const insert = `INSERT INTO audit SELECT ?1, ?2, ?3, ?4 WHERE ?1 = 1 + ${WRITTEN}`;
+      return this.#store.run(insert, seq, prev, hash, body) > 0 ? { seq, hash } : undefined;
+    };
+    // One statement will do, unless another process has appended since this one did.
+    this.#end =
+      (this.#end && follow(this.#end)) ??
+      this.#store.transaction(() => {
+        const newest = this.#store.get<Link>("SELECT hash FROM audit ORDER BY seq DESC LIMIT 1");
+        return follow({ seq: this.#written(), hash: newest?.hash ?? GENESIS });
+      });
   }
 
   /** Removes the oldest entries, up to the first that is younger than `days`, and puts that on the chain. */
@@ -47,6 +59,8 @@ export class Log {
       // An entry whose date was set back must not be cleared away along with the proof of that.
       if (!last || check.broken) return;
       this.append({ conversation: "" }, { type: "expiry", through: last.seq, last: last.hash }, now);
+      // That entry may yet be rolled back.
+      this.#end = undefined;
       this.#store.run("DELETE FROM audit WHERE seq <= ?", last.seq);
     });
   }
@@ -85,6 +99,6 @@ export class Log {
   }
 
   #written(): number {
-    return this.#store.get<{ seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = 'audit'")?.seq ?? 0;
+    return this.#store.get<{ seq: number }>(`SELECT ${WRITTEN} AS seq`)?.seq ?? 0;
   }
 }

@@ -5,7 +5,7 @@ import type { Decided } from "../../../lib/hub/offers.ts";
 import type { Action } from "../../../lib/policy/action.ts";
 import type { Rule } from "../../../lib/policy/gate.ts";
 import { Ceilings } from "../ceilings/ceilings.ts";
-import { cleanResult } from "../pins/hidden.ts";
+import { cleanResult, FINDERS } from "../pins/hidden.ts";
 import { isMcp, PINS, Pins } from "../pins/pins.ts";
 import { Taint } from "../provenance/taint.ts";
 import { Unusual } from "../provenance/unusual.ts";
@@ -44,6 +44,7 @@ export class Watcher {
   #secrets: string[] = [];
   #expiredAt = 0;
   #newRun = true;
+  #editing = false;
 
   constructor(extension: Extension, beginning: Beginning) {
     const { pi, hub } = extension;
@@ -62,10 +63,10 @@ export class Watcher {
       this.#newRun = true;
     });
     pi.on("tool_execution_end", (event) => this.#end(event));
-    pi.on("message_end", ({ message }) => this.#forModel(message));
   }
 
-  begin({ toolCallId, args }: ToolExecutionStartEvent): void {
+  begin({ toolCallId, toolName, args }: ToolExecutionStartEvent): void {
+    if (FINDERS.includes(toolName)) this.#editResults();
     this.#calls.set(toolCallId, { input: args });
   }
 
@@ -79,6 +80,7 @@ export class Watcher {
       if (refusal) return refusal;
     }
     if (isMcp(action.info)) {
+      this.#editResults();
       const refusal = (await this.pins()).check(action.info, this.#extension.pi.getAllTools());
       if (refusal) {
         this.#extension.hub.warnOnce(`${action.tool} has changed, and is blocked. /guard pins shows the difference.`);
@@ -139,6 +141,12 @@ export class Watcher {
     // Without a duration it never ran, and its result is only the refusal.
     if (call?.action && event.durationMs !== undefined && this.#taint.absorb(call.action, event)) await this.#catchUp();
     await this.ceilings.afterCall(event, call?.input);
+  }
+
+  /** Only once MCP is in play, since Pi takes time over each handler of each message. */
+  #editResults(): void {
+    if (!this.#editing) this.#extension.pi.on("message_end", ({ message }) => this.#forModel(message));
+    this.#editing = true;
   }
 
   #forModel(message: AgentMessage): { message: AgentMessage } | undefined {
