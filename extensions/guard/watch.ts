@@ -3,8 +3,7 @@ import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { Extension } from "../../lib/hub/extension.ts";
 
 /** What a Pi hands down to the subagents that it starts. */
-export interface Lineage {
-  pid: number;
+interface Lineage {
   conversation: string;
   sources: string[];
 }
@@ -14,29 +13,28 @@ export interface Subcommand {
   run(rest: string): Promise<void>;
 }
 
-export const LINEAGE = "PI_BELAY_LINEAGE";
+const LINEAGE = "lineage";
 /** The session entry that notes a source of outside content. */
 export const OUTSIDE = "belay-guard-outside";
 
 /** Sets up the record, the ceilings, provenance and pins, and returns their subcommands of `/guard`. */
 export function watch(extension: Extension): Record<string, Subcommand> {
   const { pi, hub } = extension;
-  // Kept, because this Pi writes its own into the same variable.
-  if (!hub.kept.has(LINEAGE)) hub.kept.set(LINEAGE, inherited());
-  const parent = hub.kept.get(LINEAGE) as Lineage | undefined;
+  const parent = () => hub.inherited[LINEAGE] as Lineage | undefined;
+  const conversation = (): string => parent()?.conversation ?? hub.conversation;
   const entries = (): SessionEntry[] => hub.ctx.sessionManager.getEntries();
 
   // Every entry counts, not only those in the model's context: a summary carries on what it was made from.
-  const found = new Set(parent?.sources);
+  const found = new Set<string>();
   let scanned = 0;
   const sources = (): string[] => {
     const all = entries();
-    for (const source of all.slice(scanned).flatMap(sourcesOf)) found.add(source);
+    for (const source of [...(parent()?.sources ?? []), ...all.slice(scanned).flatMap(sourcesOf)]) found.add(source);
     scanned = all.length;
     return [...found];
   };
 
-  const beginning = { parent, sources, firstEntry: entries().length };
+  const beginning = { conversation, sources, firstEntry: entries().length };
   const watcher = hub.lazy(
     async () => new (await hub.load(() => import("./record/watcher.ts"))).Watcher(extension, beginning),
   );
@@ -46,6 +44,7 @@ export function watch(extension: Extension): Record<string, Subcommand> {
     return guardPage(hub, await watcher());
   });
 
+  hub.bequests.set(LINEAGE, (): Lineage => ({ conversation: conversation(), sources: sources() }));
   hub.offers.provenance = { sources };
   hub.offers.audit = { record: async (decided) => (await watcher()).record(decided) };
   hub.rules.push(async () => (await watcher()).rule);
@@ -100,10 +99,4 @@ function describesMcp(message: AgentMessage): boolean {
   if (message.role !== "system") return false;
   const { sections, toolsAdded } = message;
   return Boolean(sections?.mcp_servers ?? sections?.codemode ?? toolsAdded?.some(({ name }) => /^mcp__/.test(name)));
-}
-
-/** Only from the process that started this one: an editor opened from Pi keeps the variable for ever. */
-function inherited(): Lineage | undefined {
-  const given = process.env[LINEAGE];
-  return given?.startsWith(`{"pid":${process.ppid},`) ? JSON.parse(given) : undefined;
 }

@@ -18,7 +18,7 @@ const FILE = "export const value = 1;\n".repeat(50);
 
 const GUARD = {
   packages: [],
-  args: ["-e", process.env.GUARD_ENTRY ?? join(checkout, "extensions", "guard", "index.ts")],
+  args: ["-e", join(checkout, "extensions", "guard", "index.ts")],
 };
 const SETUPS: { name: string; options: PiOptions; judged?: boolean }[] = [
   { name: "bare Pi", options: { packages: [] } },
@@ -28,7 +28,7 @@ const SETUPS: { name: string; options: PiOptions; judged?: boolean }[] = [
     name: "the guard with both ceilings",
     options: { ...GUARD, config: { guard: { actionsPerHour: 9999, costPerDay: 9 } } },
   },
-  { name: "the whole pack", options: { args: GUARD.args } },
+  { name: "the whole pack", options: {} },
 ];
 
 /** For each setup, the milliseconds from each model request to the next in one conversation. */

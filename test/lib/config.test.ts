@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { isDisabled, readSettingsFiles } from "../../lib/config/files.ts";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { isDisabled, readSettingsFiles, stampOf } from "../../lib/config/files.ts";
 import { resolveSettings } from "../../lib/config/resolve.ts";
 import { SETTINGS } from "../../lib/config/schema.ts";
 import { checkout } from "../../scripts/paths.js";
@@ -86,6 +86,20 @@ test("a project cannot loosen a boundary, redirect links or switch a boundary's 
   });
   expect([isDisabled(files, "plan"), isDisabled(files, "web-access")]).toEqual([false, true]);
   expect(warnings).toHaveLength(3);
+});
+
+test("settings are reused only while their files have stood unchanged for a while", () => {
+  const { files } = load({ serve: { port: 1 } });
+  const now = vi.spyOn(Date, "now").mockReturnValue(Math.floor(statSync(files[0].path).ctimeMs) + 100);
+  onTestFinished(() => now.mockRestore());
+  expect(stampOf(files)).toBeUndefined();
+  now.mockReturnValue(Date.now() + 60_000);
+  const stamps = [stampOf(files), stampOf(files)];
+  for (const { path } of files) {
+    writeFileSync(path, "{}");
+    stamps.push(stampOf(files));
+  }
+  expect(stamps.map((stamp) => stamp && stamps.indexOf(stamp))).toEqual([0, 0, 2, 3]);
 });
 
 test.each(Object.entries(SETTINGS))("%s has a valid example and is in the docs", (name, { schema, example }) => {

@@ -4,15 +4,14 @@ import { count, outsideBlock, sanitizeLine } from "../../../lib/format.ts";
 import type { Extension } from "../../../lib/hub/extension.ts";
 import type { Action } from "../../../lib/policy/action.ts";
 import type { Ask, RuleContext } from "../../../lib/policy/gate.ts";
+import { detailOf } from "../detail.ts";
 import { reveal } from "../pins/hidden.ts";
-import { blocksIn, LINEAGE, type Lineage, OUTSIDE } from "../watch.ts";
+import { blocksIn, OUTSIDE } from "../watch.ts";
 import { instructionsTouched } from "./instructions.ts";
 import { serverOf, shortName, sourcesOf } from "./source.ts";
 
 const NAMED_SOURCES = 3;
-const HANDED_DOWN_SOURCES = 20;
 const MAX_SOURCE_CHARS = 100;
-const MAX_SHOWN_CHARS = 2000;
 
 type Content = ToolResultMessage["content"];
 
@@ -20,26 +19,19 @@ type Content = ToolResultMessage["content"];
 export class Taint {
   readonly #extension: Extension;
   readonly #sources: () => string[];
-  readonly #conversation: string;
   /** The MCP servers whose words are in the result of each call that is under way. */
   readonly #servers = new Map<string, Set<string>>();
-  #known: number | undefined;
+  #known = 0;
 
-  constructor(extension: Extension, sources: () => string[], conversation: string) {
+  constructor(extension: Extension, sources: () => string[]) {
     this.#extension = extension;
     this.#sources = sources;
-    this.#conversation = conversation;
   }
 
-  /** The sources that have come in since this was last called. Subagents that start from now on inherit them. */
+  /** The sources that have come in since this was last called. */
   fresh(): string[] {
-    const all = this.#sources();
-    if (all.length === this.#known) return [];
-    const fresh = all.slice(this.#known);
-    this.#known = all.length;
-    const sources = all.slice(-HANDED_DOWN_SOURCES).map((source) => sanitizeLine(source, MAX_SOURCE_CHARS));
-    const lineage: Lineage = { pid: process.pid, conversation: this.#conversation, sources };
-    process.env[LINEAGE] = JSON.stringify(lineage);
+    const fresh = this.#sources().slice(this.#known);
+    this.#known += fresh.length;
     return fresh;
   }
 
@@ -82,19 +74,9 @@ export class Taint {
       kind: "ask",
       question: {
         title: `Change lasting instructions after reading ${named.join(", ")}${more}?`,
-        detail: reveal(`Later conversations will follow ${file}\n\n${shown(action)}`),
+        detail: `Later conversations will follow ${reveal(file)}\n\n${detailOf(action)}`,
       },
       instead: 'Give the user the text to add themselves. Only guard.level "full" does not ask.',
     };
   }
-}
-
-/** The command, or the words that would be written. */
-function shown(action: Action): string {
-  const { path: _path, ...rest } = action.input;
-  const [only, second] = Object.values(rest);
-  const written = typeof only === "string" && second === undefined ? only : JSON.stringify(rest, null, 2);
-  const text = action.kind === "run" ? action.script.source : written;
-  if (text.length <= MAX_SHOWN_CHARS) return text;
-  return `${text.slice(0, MAX_SHOWN_CHARS)}\n[${count(text.length - MAX_SHOWN_CHARS, "more character")}, not shown]`;
 }

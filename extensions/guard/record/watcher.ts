@@ -9,7 +9,6 @@ import { cleanResult, FINDERS } from "../pins/hidden.ts";
 import { isMcp, PINS, Pins } from "../pins/pins.ts";
 import { Taint } from "../provenance/taint.ts";
 import { Unusual } from "../provenance/unusual.ts";
-import type { Lineage } from "../watch.ts";
 import type { Happening, Origin } from "./entry.ts";
 import { fitForRecord, happeningOf } from "./happening.ts";
 import { AUDIT, DAY_MS, Log } from "./log.ts";
@@ -17,7 +16,8 @@ import { secretsIn } from "./redact.ts";
 
 /** What had to be noted when the session started. */
 export interface Beginning {
-  parent: Lineage | undefined;
+  /** In a subagent, its parent's. */
+  conversation(): string;
   sources(): string[];
   /** How many entries the session had. Their cost is not this Pi's. */
   firstEntry: number;
@@ -48,15 +48,12 @@ export class Watcher {
 
   constructor(extension: Extension, beginning: Beginning) {
     const { pi, hub } = extension;
-    const { parent } = beginning;
     this.#extension = extension;
-    this.origin = parent
-      ? { conversation: parent.conversation, subagent: process.env.PI_BELAY_AGENT ?? "pi" }
-      : { conversation: hub.conversation };
+    this.origin = { conversation: beginning.conversation(), subagent: hub.inherited.subagent as string | undefined };
     this.log = hub.lazy(async () => new Log(await hub.openStore(AUDIT)));
     this.pins = hub.lazy(async () => new Pins(await hub.openStore(PINS, "all")));
     this.ceilings = new Ceilings(extension, beginning.firstEntry, (happening) => this.note(happening));
-    this.#taint = new Taint(extension, beginning.sources, this.origin.conversation);
+    this.#taint = new Taint(extension, beginning.sources);
     this.#unusual = new Unusual(hub.ctx.cwd);
 
     pi.on("before_agent_start", () => {

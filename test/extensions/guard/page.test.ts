@@ -33,17 +33,15 @@ test("the page replays conversations live, filters them, and only reads", async 
   );
   expect(await rows.nth(1).textContent()).toContain(`${MARKUP}\\u{202e}`);
   expect(await page.locator("main img").count()).toBe(0);
-  await page.getByText(/All \d+ characters/).click();
+  await rows.nth(1).locator("summary").click();
   expect(await rows.nth(1).locator("pre").innerText()).toContain("echo the end");
 
   for (const colorScheme of ["light", "dark"] as const) {
     await page.emulateMedia({ colorScheme });
     expect(await seriousViolations(page)).toEqual([]);
-    if (process.env.SHOTS) await page.screenshot({ path: `${process.env.SHOTS}/${colorScheme}.png` });
   }
   await page.setViewportSize({ width: 375, height: 700 });
   expect(await page.evaluate("document.querySelector('.entries').scrollWidth <= innerWidth")).toBe(true);
-  if (process.env.SHOTS) await page.screenshot({ path: `${process.env.SHOTS}/phone.png` });
   await page.getByRole("link", { name: "All conversations" }).click();
   await page.getByRole("link", { name: /Tidy the project's notes/ }).click();
   await page.setViewportSize({ width: 1200, height: 800 });

@@ -14,10 +14,7 @@ export const read = (path: string) => call("read", { path });
 
 /** Options for a Pi with the guard, the extensions in `also`, and no sandbox. */
 export function guarded({ guard = {}, also = [], ...options }: Options = {}): Options {
-  const entries = ["guard", ...also].flatMap((name) => [
-    "-e",
-    name === "guard" ? join(import.meta.dirname, "record-entry.ts") : join(checkout, "extensions", name, "index.ts"),
-  ]);
+  const entries = ["guard", ...also].flatMap((name) => ["-e", join(checkout, "extensions", name, "index.ts")]);
   const config =
     typeof options.config === "string" ? options.config : { ...options.config, guard: { sandbox: "off", ...guard } };
   return { ...options, packages: [], config, args: [...entries, ...(options.args ?? [])] };
