@@ -41,7 +41,8 @@ export default defineExtension({
     );
     if (!isOurs) return;
 
-    pi.on("turn_end", () => judged.clear());
+    // Not `turn_end`, for whose handlers Pi rebuilds the whole context.
+    pi.on("turn_start", () => judged.clear());
     pi.on("tool_result", async (event, { cwd }) => {
       const [first] = event.content;
       if (event.toolName !== "read" || first?.type !== "text" || !GARBLED.test(first.text)) return undefined;

@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { isDisabled, readSettingsFiles, type SettingsFile, stampOf } from "../config/files.ts";
 import type { Settings } from "../config/schema.ts";
@@ -24,7 +25,7 @@ export class Hub {
   readonly agentDir = getAgentDir();
   readonly offers: Offers = {};
   /** Each returns its rule if that bears on a call of `tool` now. With none in force the gate loads nothing. */
-  readonly rules: ((tool: string) => Promise<Rule> | undefined)[] = [];
+  readonly rules: ((tool: string, callId: string) => Promise<Rule> | undefined)[] = [];
   readonly tools = new Map<string, OwnTool>();
   /** What each extension hands down to a subagent as it starts, where it arrives as JSON in `inherited`. */
   readonly bequests = new Map<string, () => unknown>();
@@ -104,9 +105,12 @@ export class Hub {
     const stamp = this.#resolved && stampOf(this.#resolved.files);
     if (stamp !== undefined && stamp === this.#resolved?.stamp) return this.#resolved.settings;
     const files = readSettingsFiles(this.agentDir, this.ctx.cwd);
-    const extensions = readdirSync(join(import.meta.dirname, "..", "..", "extensions"));
-    const { settings, warnings } = resolveSettings(files, extensions);
-    for (const warning of warnings) this.warnOnce(warning);
+    let settings = this.#resolved?.settings;
+    if (!settings || !isDeepStrictEqual(files, this.#resolved?.files)) {
+      const resolved = resolveSettings(files, readdirSync(join(import.meta.dirname, "..", "..", "extensions")));
+      for (const warning of resolved.warnings) this.warnOnce(warning);
+      settings = resolved.settings;
+    }
     this.#resolved = { files, stamp: files.some(({ problem }) => problem) ? undefined : stamp, settings };
     return settings;
   }
@@ -187,7 +191,7 @@ export class Hub {
     this.#ctx = ctx;
     // Pi blocks a call whose handler throws, so a gate that cannot load is closed.
     pi.on("tool_call", async (event) => {
-      const rules = await Promise.all(this.rules.flatMap((inForce) => inForce(event.toolName) ?? []));
+      const rules = await Promise.all(this.rules.flatMap((inForce) => inForce(event.toolName, event.toolCallId) ?? []));
       if (rules.length === 0) return undefined;
       return (await this.#gate()).judgeCall(event, rules, pi, this);
     });

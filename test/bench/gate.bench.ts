@@ -32,7 +32,7 @@ const SETUPS: { name: string; options: PiOptions; judged?: boolean }[] = [
 ];
 
 /** For each setup, the milliseconds from each model request to the next in one conversation. */
-async function converse(): Promise<{ first: number; rest: number[] }[]> {
+async function converse(): Promise<number[][]> {
   const close = openScope();
   try {
     const runs = [];
@@ -55,32 +55,39 @@ async function converse(): Promise<{ first: number; rest: number[] }[]> {
       const verdicts = entriesOf(pi).filter(({ type }) => type === "verdict").length;
       if (verdicts !== PROMPTS * CALLS) throw new Error(`Only ${verdicts} verdicts are on record.`);
     }
-    return runs.map(({ gaps }) => ({ first: gaps[0] ?? Number.NaN, rest: gaps.slice(WARM_UP * CALLS) }));
+    return runs.map(({ gaps }) => gaps);
   } finally {
     await close();
   }
 }
 
 export default async function gate(): Promise<boolean> {
-  const starts: Awaited<ReturnType<typeof converse>>[] = [];
+  const starts: number[][][] = [];
   for (let start = 0; start < STARTS; start++) starts.push(await converse());
-  const typical = (index: number) => median(starts.flatMap((runs) => runs[index]?.rest ?? []));
+  const gapsOf = (setup: number, from: number, to?: number) =>
+    starts.flatMap((runs) => runs[setup]?.slice(from, to) ?? []);
+  const mean = (values: number[]) => values.reduce((sum, value) => sum + value) / values.length;
+  const warm = WARM_UP * CALLS;
 
   let withinBudget = true;
-  const rows = SETUPS.map(({ name, judged }, index) => {
-    const ratio = typical(index) / typical(0);
-    const over = judged === true && ratio >= BUDGET;
+  const rows = SETUPS.map(({ name, judged }, setup) => {
+    const ratio = (figure: typeof mean, from: number, to?: number) =>
+      figure(gapsOf(setup, from, to)) / figure(gapsOf(0, from, to));
+    const over = judged === true && ratio(median, warm) >= BUDGET;
     withinBudget &&= !over;
     return [
       name,
       judged ? `${BUDGET.toFixed(2)}×` : "none",
-      `${ratio.toFixed(2)}× (${typical(index).toFixed(2)} ms)${over ? " OVER" : ""}`,
-      `${median(starts.map((runs) => runs[index]?.first ?? Number.NaN)).toFixed(0)} ms`,
+      `${ratio(median, warm).toFixed(2)}× (${median(gapsOf(setup, warm)).toFixed(2)} ms)${over ? " OVER" : ""}`,
+      `${ratio(mean, warm).toFixed(2)}×`,
+      `${ratio(median, 1, warm).toFixed(2)}×`,
+      `${median(gapsOf(setup, 0, 1)).toFixed(0)} ms`,
     ];
   });
-  console.log(table([["one model request to the next, around a read", "budget", "measured", "first call"], ...rows]));
+  const heading = ["request to request, around a read", "budget", "median", "mean", `calls 2 to ${warm}`, "first call"];
+  console.log(table([heading, ...rows]));
   console.log(
-    `Medians of ${STARTS * (PROMPTS - WARM_UP) * CALLS} calls in ${STARTS} starts. The model answers at once.`,
+    `Calls ${warm + 1} to ${PROMPTS * CALLS} of a conversation, in ${STARTS} starts. The model answers at once.`,
   );
   return withinBudget;
 }
