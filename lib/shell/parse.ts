@@ -29,6 +29,7 @@ export type { ShellCommand, ShellRedirect, ShellScript, ShellWord } from "./scri
 export const MAX_LENGTH = 32_768;
 export const MAX_COMMANDS = 200;
 export const MAX_WORDS = 4096;
+const RUNNABLE = ["Script", "CompoundList", "Command", "Redirected"];
 
 interface Walk {
   script: ShellScript;
@@ -36,17 +37,23 @@ interface Walk {
   inSubstitution: boolean;
 }
 
+class TooLarge extends Error {}
+
 /** Reports what a bash command runs and redirects to, or why that cannot be told. Never throws. */
 export function parseShell(source: string): ShellScript {
-  const script: ShellScript = { source, commands: [], redirects: [], background: false, unclear: undefined };
+  const script: ShellScript = {
+    ...{ source, commands: [], redirects: [] },
+    ...{ background: false, unclear: undefined, cutShort: false },
+  };
   try {
     if (source.length > MAX_LENGTH) throw tooLarge(MAX_LENGTH, "character");
     if (/[^\P{Cc}\t\n]/u.test(source)) {
-      throw new Unclear("The command holds a control character. Remove it, or write it as an escape such as $'\\r'.");
+      script.unclear = "The command holds a control character. Remove it, or write it as an escape such as $'\\r'.";
     }
     visit(parse(source), ["."], { script, words: 0, inSubstitution: false });
   } catch (error) {
-    script.unclear = error instanceof Unclear ? error.message : "The command could not be parsed. Simplify it.";
+    script.unclear = error instanceof TooLarge ? error.message : "The command could not be parsed. Simplify it.";
+    script.cutShort = true;
   }
   return script;
 }
@@ -55,9 +62,11 @@ function visit(node: SyntaxNode, here: Directories, walk: Walk): Outcome {
   switch (node.type) {
     case "Script": {
       const [error] = node.errors ?? [];
-      if (error) throw new Unclear(`The command is not valid bash: ${cite(error.message)}. Correct its syntax.`);
+      if (error) walk.script.unclear ??= `The command is not valid bash: ${cite(error.message)}. Correct its syntax.`;
       return visitSequence(node.commands, here, walk);
     }
+    case "CompoundList":
+      return visitSequence(node.commands, here, walk);
     case "BraceGroup":
       return visitSequence(node.body.commands, here, walk);
     case "Subshell":
@@ -76,8 +85,32 @@ function visit(node: SyntaxNode, here: Directories, walk: Walk): Outcome {
     case "Command":
       return visitCommand(node, here, walk);
     default:
-      throw notPlain(node, walk);
+      notPlain(node, walk);
+      return visitWithin(node, node.type === "Function" ? undefined : here, walk) ? staying(undefined) : staying(here);
   }
+}
+
+/** Lists the commands inside a loop, a test or an expansion. Returns whether they may change the directory. */
+function visitWithin(node: object, here: Directories, walk: Walk): boolean {
+  const { commands, redirects } = walk.script;
+  const before = [commands.length, redirects.length];
+  for (const inner of runnablesIn(node)) visit(inner, here, walk);
+  const moves = commands.slice(before[0]).some((command) => {
+    const start = ["."];
+    return outcomeOf({ ...command, directories: start }).passed !== start;
+  });
+  if (moves) {
+    for (const each of [...commands.slice(before[0]), ...redirects.slice(before[1])]) each.directories = undefined;
+  }
+  return moves;
+}
+
+/** unbash makes some of a node's parts on demand, and `toJSON` has them all. */
+function runnablesIn(node: object & { toJSON?(): object }): SyntaxNode[] {
+  return Object.values(node.toJSON?.() ?? node).flatMap((part) => {
+    if (typeof part !== "object" || part === null) return [];
+    return RUNNABLE.includes(part.type) ? [part] : runnablesIn(part);
+  });
 }
 
 function visitSequence(statements: readonly Statement[], here: Directories, walk: Walk): Outcome {
@@ -125,7 +158,11 @@ function visitCommand(node: Command, here: Directories, walk: Walk): Outcome {
 }
 
 function assigned(node: Assignment, here: Directories, walk: Walk): ShellCommand["assignments"][number] {
-  if (node.index || node.append || node.value.type !== "Word") throw notPlain(node, walk);
+  if (node.index || node.append || node.value.type !== "Word") {
+    notPlain(node, walk);
+    visitWithin(node, here, walk);
+    return { name: node.name, value: { kind: "unknown", value: "", text: node.text } };
+  }
   const [first] = wordsOf(node.value, here, walk);
   // Braces stay as they are in an assignment.
   const kind = first ? "unknown" : "literal";
@@ -133,17 +170,19 @@ function assigned(node: Assignment, here: Directories, walk: Walk): ShellCommand
 }
 
 function visitRedirection(node: Redirection, here: Directories, walk: Walk): void {
-  if (node.descriptor?.type === "FileDescriptorVariable") throw notPlain(node, walk);
+  if (node.descriptor?.type === "FileDescriptorVariable") notPlain(node, walk);
   if (node.type === "HereDoc") {
     checkHereDoc(node, walk);
+    visitWithin(node, here, walk);
     return;
   }
   const [target, ...extra] = node.target ? wordsOf(node.target, here, walk) : [];
-  if (!target || extra.length > 0) throw notPlain(node, walk);
-  if (node.type === "HereString") return;
+  if (!target || extra.length > 0) notPlain(node, walk);
+  if (!target || node.type === "HereString") return;
+  const numbered = node.descriptor?.type === "FileDescriptor" ? node.descriptor.value : undefined;
   walk.script.redirects.push({
     kind: redirectKind(node, target),
-    descriptor: node.descriptor?.value ?? (node.operator.startsWith("<") ? 0 : 1),
+    descriptor: numbered ?? (node.operator.startsWith("<") ? 0 : 1),
     target,
     text: walk.script.source.slice(node.pos, node.end),
     directories: here,
@@ -161,26 +200,32 @@ function checkHereDoc({ delimiter, body, closing }: HereDoc, walk: Walk): void {
   // Releases of bash disagree on where one ends inside a substitution.
   const bounded = delimiter && closing && !walk.inSubstitution && /^(['"]?)\w+\1$/.test(delimiter.text);
   if (bounded && (delimiter.quoted || !/[$`\\]/.test(body.text))) return;
-  throw new Unclear("The here-document may run commands. Use <<'EOF' with a closing EOF line, outside any $(…).");
+  walk.script.unclear ??= "The here-document may run commands. Use <<'EOF' with a closing EOF line, outside any $(…).";
 }
 
 function wordsOf(word: Word, here: Directories, walk: Walk): ShellWord[] {
-  const words = expandWord(word, (script) => {
-    const outer = walk.inSubstitution;
-    walk.inSubstitution = true;
-    visit(script, here, walk);
-    walk.inSubstitution = outer;
-  });
+  const outer = walk.inSubstitution;
+  walk.inSubstitution = true;
+  visitWithin(word, here, walk);
+  walk.inSubstitution = outer;
+  let words: ShellWord[];
+  try {
+    words = expandWord(word);
+  } catch (error) {
+    if (!(error instanceof Unclear)) throw error;
+    walk.script.unclear ??= error.message;
+    words = [{ kind: "split", value: "", text: word.text }];
+  }
   walk.words += Math.max(words.length, 1);
   if (walk.words > MAX_WORDS) throw tooLarge(MAX_WORDS, "word");
   return words;
 }
 
-function notPlain(node: SyntaxNode, walk: Walk): Unclear {
+function notPlain(node: SyntaxNode, walk: Walk): void {
   const text = cite(walk.script.source.slice(node.pos, node.end));
-  return new Unclear(`Only running ${text} would tell what it does. Use plain commands joined by |, &&, || or ;.`);
+  walk.script.unclear ??= `Only running ${text} would tell what it does. Use plain commands joined by |, &&, || or ;.`;
 }
 
-function tooLarge(limit: number, noun: string): Unclear {
-  return new Unclear(`The command has more than ${count(limit, noun)}. Split it into smaller commands.`);
+function tooLarge(limit: number, noun: string): TooLarge {
+  return new TooLarge(`The command has more than ${count(limit, noun)}. Split it into smaller commands.`);
 }

@@ -46,8 +46,10 @@ export interface ShellScript {
   redirects: ShellRedirect[];
   /** Whether `&` leaves something running. */
   background: boolean;
-  /** Why the rest cannot be told, and what to write instead. When it is set, the lists are incomplete. */
+  /** Why only running it would tell what it does, and what to write instead. The lists then hold what is written. */
   unclear: string | undefined;
+  /** It is past a limit, so the lists are incomplete. */
+  cutShort: boolean;
 }
 
 /** Thrown inside the parser, and reported as `unclear`. */

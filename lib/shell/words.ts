@@ -1,10 +1,7 @@
 import { homedir } from "node:os";
-import type { ParsedScript, Word, WordPart } from "unbash";
+import type { Word, WordPart } from "unbash";
 import { type Atom, bare, expandBraces, isBare } from "./braces.ts";
 import { cite, type ShellWord, Unclear } from "./script.ts";
-
-/** Called with the script of each substitution in a word. */
-type Nested = (script: ParsedScript) => void;
 
 // Anything richer can assign (`${a:=b}`) or evaluate text as code (`${a@P}`, `${a[b]}`).
 const PLAIN_VARIABLE = /^\$(?:(\w+|[?$#])|\{(\w+)(:?-[\w ./-]*)?\})$/;
@@ -12,8 +9,8 @@ const PLAIN_VARIABLE = /^\$(?:(\w+|[?$#])|\{(\w+)(:?-[\w ./-]*)?\})$/;
 const PLAIN_SUBSTITUTION = /^(?:[$<>]\((?!\()|`[^\\'"#\n]*`$)/;
 
 /** The arguments that bash makes of one written word. */
-export function expandWord(word: Word, nested: Nested): ShellWord[] {
-  const atoms = word.parts ? word.parts.flatMap((part) => atomsOf(part, false, nested)) : unquoted(word.text);
+export function expandWord(word: Word): ShellWord[] {
+  const atoms = word.parts ? word.parts.flatMap((part) => atomsOf(part, false)) : unquoted(word.text);
   const expanded = expandBraces(atoms, word.text);
   const whole = expanded[0] === atoms;
   // Braces expand first, so `{$,}{a@P}` assembles an expansion that no parser saw.
@@ -25,8 +22,8 @@ export function expandWord(word: Word, nested: Nested): ShellWord[] {
   return expanded.filter((each) => each.length > 0).map((each) => ({ ...valueFor(each), text: word.text, span }));
 }
 
-function atomsOf(part: WordPart, quoted: boolean, nested: Nested): Atom[] {
-  const inner = (parts: readonly WordPart[]): Atom[] => parts.flatMap((each) => atomsOf(each, quoted, nested));
+function atomsOf(part: WordPart, quoted: boolean): Atom[] {
+  const inner = (parts: readonly WordPart[]): Atom[] => parts.flatMap((each) => atomsOf(each, quoted));
   switch (part.type) {
     case "Literal":
       if (!quoted) return unquoted(part.text);
@@ -40,7 +37,7 @@ function atomsOf(part: WordPart, quoted: boolean, nested: Nested): Atom[] {
       if (/\\(?:[c\n]|x\{)/.test(part.text)) break;
       return [{ kind: "quoted", text: part.value }];
     case "DoubleQuoted":
-      return [{ kind: "quoted", text: "" }, ...part.parts.flatMap((each) => atomsOf(each, true, nested))];
+      return [{ kind: "quoted", text: "" }, ...part.parts.flatMap((each) => atomsOf(each, true))];
     case "Glob":
       return part.parts ? [...bare("["), ...inner(part.parts), ...bare("]")] : bare(part.text);
     case "BraceExpansion":
@@ -51,7 +48,6 @@ function atomsOf(part: WordPart, quoted: boolean, nested: Nested): Atom[] {
     case "CommandExpansion":
     case "ProcessSubstitution":
       if (!part.script || !PLAIN_SUBSTITUTION.test(part.text)) break;
-      nested(part.script);
       if (part.type === "ProcessSubstitution") return [{ kind: "unknown", text: "/" }];
       return [{ kind: quoted ? "unknown" : "split", text: "" }];
   }

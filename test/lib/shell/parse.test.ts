@@ -87,6 +87,28 @@ test.each([
 });
 
 test.each([
+  ["for f in $(one); do two; done; three", "one two three"],
+  ["if one; then two; elif three; then four; else five; fi", "one two three four five"],
+  ["case $(one) in a) two;; esac", "one two"],
+  ["f() { one; }; coproc two", "one two"],
+  ["[[ $(one) ]] && (( $(two) ))", "one two"],
+  ["a=($(one)) b[$(two)]=1 three", "one two three"],
+  ["three $\u007ba:=$(one)} `two 'a'`", "one two three"],
+  ["one <<EOF\n$(two)\nEOF", "one two"],
+  ["two \"$(one <<'EOF'\n$(never)\nEOF\n)\"", "one two"],
+])("lists what %j runs, though it is unclear", (source, names) => {
+  const { commands, unclear, cutShort } = parseShell(source);
+  expect(commands.map(({ name }) => name.value).join(" ")).toBe(names);
+  expect([typeof unclear, cutShort]).toEqual(["string", false]);
+});
+
+test("a loop keeps the directory known, unless it holds a cd", () => {
+  const directories = (source) => parseShell(source).redirects.map((redirect) => redirect.directories);
+  expect(directories("cd a && for f in 1; do ls >x; done >y")).toEqual([["a"], ["a"]]);
+  expect(directories("for f in 1 2; do ls >x; cd a; done; ls >y")).toEqual([undefined, undefined]);
+});
+
+test.each([
   ["32,768 characters", (extra) => "x".repeat(MAX_LENGTH + extra)],
   ["200 program calls", (extra) => "ls;".repeat(MAX_COMMANDS + extra)],
   ["4,096 words", (extra) => "a ".repeat(MAX_WORDS + extra)],
