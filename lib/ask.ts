@@ -1,7 +1,7 @@
 import { sanitizeLine, stripControlChars } from "./format.ts";
 import type { Hub } from "./hub/hub.ts";
 
-const PATIENCE_MS = 120_000;
+export const PATIENCE_MS = 120_000;
 
 export interface Question {
   title: string;
@@ -21,7 +21,7 @@ export type Reply =
 
 /** Puts a question to the person. Callers take their turn through `hub.asking`. */
 export async function ask(hub: Hub, question: Question): Promise<Reply> {
-  const reply = hub.ctx.hasUI ? await show(hub, question) : { answer: "nobody" as const };
+  const reply = hub.attended ? await show(hub, question) : { answer: "nobody" as const };
   await hub.offers.audit?.record({ type: "question", question, reply });
   return reply;
 }

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
+import { dirname, isAbsolute, join, parse, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const UNICODE_SPACES = /[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g;
@@ -48,8 +48,12 @@ export function realLocation(path: string): string {
 
 /** Whether `path` is `dir` or lies under it, by where both really lead. */
 export function contains(dir: string, path: string): boolean {
-  const way = relative(realLocation(dir), realLocation(path));
-  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+  return isUnder(realLocation(dir), realLocation(path));
+}
+
+/** The same by their spelling alone, for paths that are absolute and normal already. */
+export function isUnder(dir: string, path: string): boolean {
+  return path === dir || path.startsWith(dir.endsWith(sep) ? dir : dir + sep);
 }
 
 function segments(path: string): string[] {
@@ -58,10 +62,10 @@ function segments(path: string): string[] {
 
 function isSymlink(path: string): boolean {
   try {
-    return lstatSync(path).isSymbolicLink();
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    if (code === "ENOENT" || code === "ENOTDIR") return false;
+    if (code === "ENOTDIR") return false;
     throw error;
   }
 }

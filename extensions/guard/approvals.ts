@@ -1,13 +1,12 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import type { Question } from "../../lib/ask.ts";
 import { editSetting } from "../../lib/config/edit.ts";
 import type { Settings } from "../../lib/config/schema.ts";
-import { messageOf } from "../../lib/format.ts";
+import { messageOf, sanitizeLine } from "../../lib/format.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
-import type { Ask } from "../../lib/policy/gate.ts";
-
-const ENTRY = "belay-guard-grant";
+import type { Ask, Deny } from "../../lib/policy/gate.ts";
+import { GRANTS, grantsIn } from "./grants.ts";
+import type { Finding } from "./rules/finding.ts";
 
 type List = keyof Settings["guard.allow"];
 
@@ -18,11 +17,11 @@ export interface Grant {
 }
 
 const WORDING: Record<List, (entry: string) => string> = {
-  commands: (entry) => `\`${entry}\``,
+  commands: (entry) => `\`${sanitizeLine(entry, 60)}\``,
   tools: (entry) => `the ${entry} tool`,
-  paths: (entry) => `writing ${entry}`,
+  paths: (entry) => `using ${entry}`,
   hosts: (entry) => `reaching ${entry}`,
-  outside: (entry) => `\`${entry}\` outside the sandbox`,
+  outside: (entry) => `\`${sanitizeLine(entry, 60)}\` outside the sandbox`,
 };
 
 /** What the person has said yes to: in their settings, or for this conversation, which a resume keeps. */
@@ -34,30 +33,40 @@ export class Approvals {
   constructor({ pi, hub }: Extension) {
     this.#pi = pi;
     this.#hub = hub;
-    this.#granted = hub.ctx.sessionManager
-      .getEntries()
-      .flatMap((entry) => (entry.type === "custom" && entry.customType === ENTRY ? (entry.data as Grant[]) : []));
+    this.#granted = grantsIn(hub);
   }
 
-  allowed(list: List, settings: Settings): string[] {
-    return [
-      ...settings["guard.allow"][list],
-      ...this.#granted.filter((grant) => grant.list === list).map(({ entry }) => entry),
+  allowed(settings: Settings): Settings["guard.allow"] {
+    const allowed = structuredClone(settings["guard.allow"]);
+    for (const { list, entry } of this.#granted) allowed[list].push(entry);
+    return allowed;
+  }
+
+  /** The first refusal among `findings`, or else one question about all of them. */
+  verdict(findings: Finding[], subject: "command" | "call", detail: string): Ask | Deny {
+    const denial = findings.find((finding) => finding.kind === "deny");
+    if (denial) return denial;
+    const concerns = findings.filter((finding) => finding.kind === "concern");
+    const grants = [
+      ...new Map(concerns.flatMap((each) => each.grants).map((grant) => [JSON.stringify(grant), grant])).values(),
     ];
-  }
-
-  /** A question whose lasting yes adds `grants`. With none, a yes counts once. */
-  ask(question: Omit<Question, "lasting">, grants: Grant[]): Ask {
-    const additions = grants.map(({ list, entry }) => `${JSON.stringify(entry)} to guard.allow.${list}`);
+    const additions = grants.map(
+      ({ list, entry }) => `${JSON.stringify(sanitizeLine(entry, 200))} to guard.allow.${list}`,
+    );
+    const whys = [...new Set(concerns.map(({ why }) => sanitizeLine(why)))];
     return {
       kind: "ask",
-      question: { ...question, lasting: grants.map(({ list, entry }) => WORDING[list](entry)).join(", ") || undefined },
-      instead: `Do without it, or tell the user${grants.length > 0 ? `, who can add ${additions.join(" and ")} in belay.json` : ""}.`,
+      question: {
+        title: `This ${subject} ${whys.join(", and ")}. Allow it?`,
+        detail,
+        lasting: grants.map(({ list, entry }) => WORDING[list](entry)).join(", "),
+      },
+      instead: `Do without it, or tell the user, who can add ${additions.join(" and ")} in belay.json.`,
       onYes: (scope) => {
         if (scope === "once") return;
         if (scope === "always" && this.#save(grants)) return;
         this.#granted.push(...grants);
-        this.#pi.appendEntry(ENTRY, grants);
+        this.#pi.appendEntry(GRANTS, grants);
       },
     };
   }

@@ -1,8 +1,7 @@
 import type { RpcExtensionUIRequest } from "@earendil-works/pi-coding-agent";
+import { PATIENCE_MS } from "../../lib/ask.ts";
 import { sanitizeLine, stripControlChars } from "../../lib/format.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
-
-const PATIENCE_MS = 120_000;
 
 export type Dialog = Extract<RpcExtensionUIRequest, { method: "confirm" | "select" | "input" }>;
 

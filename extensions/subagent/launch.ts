@@ -23,7 +23,7 @@ export interface Launch {
 /** How to start a Pi that has this one's extensions, and so its rules and its providers, and only the loadout's tools. */
 export function launchOf(run: string, loadout: Loadout, extension: Extension, trusted: boolean): Launch {
   const { agent, allowed, declared, readOnly, model, thinking } = loadout;
-  const { ctx } = extension.hub;
+  const { ctx, attended, bequests } = extension.hub;
   const parent = parseArgs(process.argv.slice(2));
   const anchored = (source: string): string => (existsSync(source) ? resolve(source) : source);
   const entries = new Set([...(parent.extensions ?? []).map(anchored), ...packEntries(extension), CHILD_ENTRY]);
@@ -51,7 +51,7 @@ export function launchOf(run: string, loadout: Loadout, extension: Extension, tr
   const instructions = [
     ROLE,
     readOnly && `You are read-only${agent.shell ? ", in the shell too" : ""}: describe a change instead of making it.`,
-    !ctx.hasUI && "No user is present, so a call that needs permission is refused.",
+    !attended && "No user is present, so a call that needs permission is refused.",
     agent.prompt,
   ];
   const keyed = ctx.modelRegistry.getProviderAuthStatus(model.provider).source === "runtime";
@@ -62,7 +62,6 @@ export function launchOf(run: string, loadout: Loadout, extension: Extension, tr
       ...process.env,
       ...markOf(run),
       PI_BELAY_DEPTH: String(depth() + 1),
-      PI_BELAY_AGENT: `${agent.name} ${run}`,
     },
     brief: {
       run,
@@ -73,6 +72,11 @@ export function launchOf(run: string, loadout: Loadout, extension: Extension, tr
       model,
       thinking,
       apiKey: keyed ? parent.apiKey : undefined,
+      inherited: {
+        attended,
+        subagent: `${agent.name} ${run}`,
+        ...Object.fromEntries([...bequests].map(([name, make]) => [name, make()])),
+      },
     },
   };
 }

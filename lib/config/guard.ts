@@ -1,9 +1,22 @@
 import { z } from "zod";
+import { isHostEntry } from "../host.ts";
 import { ordered, setting } from "./setting.ts";
 
 const entries = z.array(z.string().trim().min(1)).default([]);
-const lists = { commands: entries, tools: entries, paths: entries, hosts: entries };
-const restrictions = z.strictObject(lists).prefault({});
+const hosts = z
+  .array(z.string().refine(isHostEntry, "expected a host such as example.com or *.example.com"))
+  .default([]);
+const lists = { commands: entries, tools: entries, paths: entries, hosts };
+/** An entry that is no plain command would match nothing. */
+const commands = z
+  .array(
+    z
+      .string()
+      .trim()
+      .regex(/^[^-\s|&;<>()$`][^\n|&;<>()$`]*$/, "expected the start of one command, such as git push"),
+  )
+  .default([]);
+const restrictions = z.strictObject({ ...lists, commands }).prefault({});
 
 export type Restrictions = z.output<typeof restrictions>;
 

@@ -30,3 +30,13 @@ export function ordered<const Value>(...values: [Value, ...Value[]]): {
     project: (current, wanted) => values.indexOf(wanted) >= values.indexOf(current),
   };
 }
+
+/** A boundary that a project may only lower. */
+export function cap(
+  schema: z.ZodDefault<z.ZodNumber>,
+  strictest: number,
+  example: number,
+  description: string,
+): Setting<typeof schema> {
+  return setting({ schema, description, example, strictest, project: (current, wanted) => wanted <= current });
+}

@@ -1,15 +1,5 @@
 import { z } from "zod";
-import { type Setting, setting } from "./setting.ts";
-
-/** A boundary that a project may only lower. */
-function cap(
-  schema: z.ZodDefault<z.ZodNumber>,
-  strictest: number,
-  example: number,
-  description: string,
-): Setting<typeof schema> {
-  return setting({ schema, description, example, strictest, project: (current, wanted) => wanted <= current });
-}
+import { cap } from "./setting.ts";
 
 /** The settings of the subagent extension. */
 export const SUBAGENT_SETTINGS = {

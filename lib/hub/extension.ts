@@ -1,5 +1,5 @@
 import type { ExtensionAPI, ExtensionCommandContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import type { TUnsafe } from "typebox";
+import type { TSchema, TUnsafe } from "typebox";
 import type { OwnTool } from "../policy/action.ts";
 import type { Hub } from "./hub.ts";
 
@@ -31,20 +31,23 @@ export class Extension {
   }
 
   /** `describe` tells the gate what a call does. Returns false where another package holds the name. */
-  tool<Input>(tool: PlainTool<Input>, describe: OwnTool["describe"]): boolean {
-    const holder = (): string | undefined =>
-      this.pi.getAllTools().find(({ name }) => name === tool.name)?.sourceInfo.path;
-    const taken = holder();
+  tool<Input>(tool: PlainTool<Input>, describe: NonNullable<OwnTool["describe"]>): boolean {
+    const taken = this.#holderOf(tool.name);
     if (taken) {
       this.#tellOnce(
         `${taken} already provides a "${tool.name}" tool, so pi-belay's is off. Remove that one to use it.`,
       );
       return false;
     }
-    this.pi.registerTool({ ...tool, parameters: tool.parameters as TUnsafe<Input> });
-    const source = holder();
-    if (source) this.hub.tools.set(tool.name, { source, describe });
+    this.#register({ ...tool, parameters: tool.parameters as TUnsafe<Input> }, describe);
     return true;
+  }
+
+  /** Takes the place of Pi's tool of the same name. Returns false where another package has taken it already. */
+  replaceBuiltIn<Input extends TSchema, Details, State>(tool: ToolDefinition<Input, Details, State>): boolean {
+    const holder = this.#holderOf(tool.name);
+    if (holder === `builtin:${tool.name}`) this.#register(tool, undefined);
+    return holder === undefined || holder === `builtin:${tool.name}`;
   }
 
   command(wanted: string, { description, usage, run }: CommandDefinition): Command {
@@ -94,6 +97,19 @@ export class Extension {
     this.hub.offers.web?.typed(text);
     this.pi.sendUserMessage(text, { deliverAs: "followUp" });
     await settled;
+  }
+
+  #holderOf(tool: string): string | undefined {
+    return this.pi.getAllTools().find(({ name }) => name === tool)?.sourceInfo.path;
+  }
+
+  #register<Input extends TSchema, Details, State>(
+    tool: ToolDefinition<Input, Details, State>,
+    describe: OwnTool["describe"],
+  ): void {
+    this.pi.registerTool(tool);
+    const source = this.#holderOf(tool.name);
+    if (source) this.hub.tools.set(tool.name, { source, describe });
   }
 
   #tellOnce(message: string): void {

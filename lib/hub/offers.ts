@@ -7,6 +7,12 @@ export type Decided =
   | { type: "verdict"; tool: string; input: Record<string, unknown>; action?: Action; verdict: Allow | Deny }
   | { type: "question"; question: Question; reply: Reply };
 
+/** An executable that passes its arguments to a confined program. */
+export interface Launcher {
+  path: string;
+  release(): Promise<void>;
+}
+
 /** What one extension offers to the others. When the provider is absent, so is the feature. */
 export interface Offers {
   plan?: {
@@ -19,8 +25,10 @@ export interface Offers {
     typed(text: string): void;
   };
   sandbox?: {
-    /** The last word on a shell command that the rules allow: the form in which it runs, or a refusal. */
-    confine(action: Action & { kind: "run" }, allowed: Allow): Promise<Allow | Deny>;
+    /** Hears of each shell command that the rules allow, before it runs. */
+    place(action: Action & { kind: "run" }, allowed: Allow): Promise<void>;
+    /** Nothing where there is no sandbox. */
+    launcher(program: string, writable: string[]): Promise<Launcher | undefined>;
   };
   provenance?: {
     /** Where outside content in this conversation came from, oldest first. */

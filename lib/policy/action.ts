@@ -33,7 +33,8 @@ export type Action = Effect & {
 export interface OwnTool {
   /** Where Pi says the tool comes from. A name alone proves nothing. */
   source: string;
-  describe(input: Record<string, unknown>, cwd: string, callId: string): Effect;
+  /** Absent where it stands in for Pi's tool of that name, and does what that does. */
+  describe?(input: Record<string, unknown>, cwd: string, callId: string): Effect;
 }
 
 export interface Surroundings {
@@ -69,7 +70,8 @@ export function describeCall(event: ToolCallEvent, info: ToolInfo | undefined, a
   const call = { tool: event.toolName, id: event.toolCallId, input: { ...event.input }, info };
   const source = info?.sourceInfo.path ?? "";
   const own = around.ownTools.get(call.tool);
-  const effect =
-    own?.source === source ? own.describe(call.input, around.cwd, call.id) : BUILT_IN[source]?.(call.input, around);
+  const isOwn = own?.source === source;
+  const builtIn = BUILT_IN[isOwn ? `builtin:${call.tool}` : source];
+  const effect = isOwn && own.describe ? own.describe(call.input, around.cwd, call.id) : builtIn?.(call.input, around);
   return { ...call, ...(effect ?? { kind: "foreign", readOnlyHint: info?.annotations?.readOnlyHint === true }) };
 }

@@ -6,10 +6,16 @@ import type { Hub } from "../hub/hub.ts";
 import { isProblem } from "../problem.ts";
 import { type Action, describeCall } from "./action.ts";
 
-/** `command` replaces a shell command with a safer form of itself, which is then also known to change nothing. */
-export type Allow = { kind: "allow"; command?: string };
-/** `onYes` remembers the answer. `instead` tells the model how to get by without it, such as the setting to change. */
-export type Ask = { kind: "ask"; question: Question; instead: string; onYes?(scope: Scope): void };
+/**
+ * `command` replaces a shell command with a safer form of itself, which is then also known to change nothing. `input`
+ * replaces other arguments.
+ */
+export type Allow = { kind: "allow"; command?: string; input?: Record<string, unknown> };
+/**
+ * `onYes` remembers the answer, and `form` is what a yes allows. `instead` tells the model how to get by without it,
+ * such as the setting to change.
+ */
+export type Ask = { kind: "ask"; question: Question; instead: string; form?: Allow; onYes?(scope: Scope): void };
 /** `reason` says why, and what to do instead. `stop` also ends the run. */
 export type Deny = { kind: "deny"; reason: string; stop?: boolean; flag?: "credential" };
 export type Verdict = Allow | Ask | Deny;
@@ -37,9 +43,7 @@ export async function judgeCall(
     const info = pi.getAllTools().find(({ name }) => name === event.toolName);
     action = describeCall(event, info, { cwd, planFile: hub.offers.plan?.file(), ownTools: hub.tools });
     verdict = await settle(action, rules, { cwd, settings: await hub.settings() }, hub);
-    if (verdict.kind === "allow" && action.kind === "run" && hub.offers.sandbox) {
-      verdict = await hub.offers.sandbox.confine(action, verdict);
-    }
+    if (verdict.kind === "allow" && action.kind === "run") await hub.offers.sandbox?.place(action, verdict);
   } catch (error) {
     const reason = `this call could not be judged (${messageOf(error)}). Try another way, or tell the user.`;
     verdict = { kind: "deny", reason: isProblem(error) ? error.message : reason };
@@ -53,7 +57,7 @@ export async function judgeCall(
   if (verdict.kind === "deny") {
     return { block: true, reason: `Refused: ${stripControlChars(verdict.reason)}`, terminate: verdict.stop };
   }
-  if (verdict.command !== undefined) input.command = verdict.command;
+  Object.assign(input, verdict.input, verdict.command !== undefined && { command: verdict.command });
   return undefined;
 }
 
@@ -66,8 +70,10 @@ async function settle(action: Action, rules: readonly Rule[], context: RuleConte
     const refusal = await resolve(hub, () => rule(action, context));
     if (refusal) return refusal;
   }
-  const allows = verdicts.filter((verdict) => verdict?.kind === "allow");
-  return allows.find(({ command }) => command !== undefined) ?? { kind: "allow" };
+  return Object.assign(
+    { kind: "allow" },
+    ...verdicts.map((verdict) => (verdict?.kind === "ask" ? verdict.form : verdict)),
+  );
 }
 
 /** Puts a verdict's question to the person. It is judged in its turn, since an earlier answer may have settled it. */

@@ -26,6 +26,8 @@ type DialogAnswer = { confirmed: boolean } | { value: string } | { cancelled: tr
 interface RpcOptions extends PiOptions {
   /** Answers a dialog, or returns nothing to leave it open. Without it every dialog is cancelled. */
   onDialog?: (request: PiEvent) => DialogAnswer | Promise<DialogAnswer>;
+  /** A command that executes Pi's, such as `unshare`. */
+  through?: string[];
 }
 
 const DIALOGS = new Set<unknown>(["select", "confirm", "input", "editor"]);
@@ -40,7 +42,8 @@ export async function startPi(options: RpcOptions = {}) {
   const { args = [], onDialog = () => ({ cancelled: true }) } = options;
   const { scratch, model, env } = await setUpPi(options);
   const startedAt = performance.now();
-  const running = startProcess(process.execPath, [piCli, "--mode", "rpc", ...args], { cwd: scratch.cwd, env });
+  const [program = "", ...words] = [...(options.through ?? []), process.execPath, piCli, "--mode", "rpc", ...args];
+  const running = startProcess(program, words, { cwd: scratch.cwd, env });
   const { child, output } = running;
   const events: PiEvent[] = [];
   const write = (record: object) => child.stdin.write(`${JSON.stringify(record)}\n`);

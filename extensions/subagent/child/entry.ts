@@ -20,6 +20,7 @@ const entry: ExtensionFactory = async (pi) => {
 export default entry;
 
 function obey(brief: Brief, { pi, hub }: Extension): void {
+  Object.assign(hub.inherited, brief.inherited);
   // The parent answers in the order asked. No answer means that it has gone, or has ended this run.
   const waiting: ((leave?: Leave) => void)[] = [];
   process.on("message", (leave: Leave) => waiting.shift()?.(leave));

@@ -13,6 +13,7 @@ export interface Brief {
   thinking: Thinking;
   /** The parent's `--api-key`. */
   apiKey?: string;
+  inherited: Record<string, unknown>;
 }
 
 /**

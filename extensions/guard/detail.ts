@@ -1,0 +1,36 @@
+import { count } from "../../lib/format.ts";
+import type { Action } from "../../lib/policy/action.ts";
+
+const SHOWN_LINES = 12;
+const SHOWN_CHARACTERS = 1200;
+
+/** The action, for a question. A command is shown whole, and a file's new text by its start. */
+export function detailOf(action: Action): string {
+  const { tool, input } = action;
+  if (action.kind === "run") return visible(action.script.source);
+  if (action.kind !== "write") return visible(`${tool} ${JSON.stringify(input)}`);
+  const edits = Array.isArray(input.edits) ? (input.edits as { oldText?: unknown; newText?: unknown }[]) : [];
+  const marked = (mark: string, text: unknown): string[] =>
+    typeof text === "string"
+      ? text
+          .trimEnd()
+          .split("\n")
+          .map((line) => `${mark} ${line}`)
+      : [];
+  const lines = [
+    ...marked("+", input.content),
+    ...edits.flatMap(({ oldText, newText }) => [...marked("-", oldText), ...marked("+", newText)]),
+  ];
+  const whole = lines.join("\n");
+  const start = lines.slice(0, SHOWN_LINES).join("\n").slice(0, SHOWN_CHARACTERS);
+  const rest = whole.length > start.length ? `\n… and ${count(whole.length - start.length, "more character")}` : "";
+  return visible(`${tool} ${action.paths.join(", ")}\n${start}${rest}`.trim());
+}
+
+/** Removing an escape sequence, or a run of blank lines that scrolls the rest away, would show another action. */
+function visible(text: string): string {
+  return text
+    .replace(/[^\P{Cc}\t\n]|[\p{Cf}\u2028\u2029]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`)
+    .replace(/\n\s*\n(?:\s*\n)+/g, "\n\n")
+    .replace(/[ \t]{40,}/g, (blank) => ` [${blank.length} spaces] `);
+}

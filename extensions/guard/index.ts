@@ -1,0 +1,56 @@
+import { createBashToolDefinition } from "@earendil-works/pi-coding-agent";
+import { defineExtension } from "../../lib/hub/define.ts";
+import { GRANTS, grantsIn } from "./grants.ts";
+import { type Subcommand, watch } from "./watch.ts";
+
+export default defineExtension({
+  name: "guard",
+
+  start(extension) {
+    const { hub } = extension;
+    const guard = hub.lazy(async () => new (await hub.load(() => import("./guard.ts"))).Guard(extension));
+    const shell = async () => (await guard()).shell();
+    const command = () => hub.load(() => import("./command.ts"));
+
+    hub.rules.push(async (tool, id) => {
+      const { turns, rule } = await guard();
+      await turns.beginCall(tool, id);
+      return rule;
+    });
+    hub.bequests.set(GRANTS, () => grantsIn(hub));
+    hub.offers.sandbox = {
+      place: async ({ id, script }, allowed) => (await shell()).place(id, script, allowed),
+      launcher: async (program, writable) => (await shell()).launcher(program, writable),
+    };
+
+    // Pi's own tool with another way to run, so that the sandbox gets the command after every extension has seen it.
+    const confines = extension.replaceBuiltIn({
+      ...createBashToolDefinition(hub.ctx.cwd),
+      execute: async (...call) => (await guard()).turns.runCommand(async () => (await shell()).execute(...call)),
+    });
+    if (!confines)
+      hub.notify("Another package provides the bash tool, so the guard cannot confine its commands.", "warning");
+
+    const subcommands: Record<string, Subcommand> = {
+      ...watch(extension),
+      status: {
+        what: "show the level, the sandbox and the lists",
+        run: async () => (await command()).status(await guard(), hub),
+      },
+      "why <command>": {
+        what: "explain the verdict on a shell command",
+        run: async (rest) => (await command()).why(rest, await guard(), hub),
+      },
+    };
+    const { name } = extension.command("guard", {
+      description: "See what the agent did and may do",
+      usage: Object.fromEntries(Object.entries(subcommands).map(([form, { what }]) => [form, what])),
+      run: async (argument) => {
+        const [word = ""] = argument.split(/\s/);
+        const found = Object.entries(subcommands).find(([form]) => form.split(" ")[0] === word);
+        if (!found) throw new Error(`There is no ${name} ${word}. See ${name} help.`);
+        await found[1].run(argument.slice(word.length).trim());
+      },
+    });
+  },
+});

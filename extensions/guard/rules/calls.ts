@@ -1,0 +1,59 @@
+import picomatch from "picomatch";
+import { hostMatches } from "../../../lib/host.ts";
+import { resolveToolPath } from "../../../lib/path.ts";
+import type { Action } from "../../../lib/policy/action.ts";
+import { checkAccess, checkWrite } from "./files.ts";
+import { concern, denied, type Finding, type Standing } from "./finding.ts";
+
+/** Other packages' shells, which the guard cannot confine. */
+const SHELLS = ["bash", "powershell"];
+
+/** What holds for any call but for a shell command's own text. */
+export function checkCall(action: Action, standing: Standing): Finding[] {
+  return [...checkTool(action, standing), ...checkEffect(action, standing)];
+}
+
+export function checkHost(host: string, { settings, allowed }: Standing): Finding[] {
+  const covers = (entry: string): boolean => hostMatches(entry, host);
+  const forbidden = settings["guard.deny"].hosts.find(covers);
+  if (forbidden) return [denied(host, "hosts", forbidden)];
+  const isAsked = settings["guard.ask"].hosts.some(covers) && !allowed.hosts.includes(host);
+  return isAsked ? [concern(`reaches ${host}, which guard.ask.hosts lists`, "hosts", host)] : [];
+}
+
+function checkTool(action: Action, { settings, allowed }: Standing): Finding[] {
+  const { tool } = action;
+  const covers = (entry: string): boolean => picomatch.isMatch(tool, [entry, `${entry}__*`], { nocase: true });
+  const forbidden = settings["guard.deny"].tools.find(covers);
+  if (forbidden) return [denied(`the ${tool} tool`, "tools", forbidden)];
+  if (action.kind === "foreign" && SHELLS.includes(tool) && settings["guard.sandbox"] === "required") {
+    return [
+      { kind: "deny", reason: `guard.sandbox is "required", and this ${tool} tool cannot be confined. Tell the user.` },
+    ];
+  }
+  if (settings["guard.ask"].tools.some(covers)) {
+    return allowed.tools.includes(tool) ? [] : [concern(`uses ${tool}, which guard.ask.tools lists`, "tools", tool)];
+  }
+  const isUnknown = action.kind === "foreign" && !action.readOnlyHint;
+  if (!isUnknown || settings["guard.level"] === "full" || allowed.tools.some(covers)) return [];
+  return [concern(`uses ${tool}, which runs outside the sandbox and is not marked read-only`, "tools", tool)];
+}
+
+function checkEffect(action: Action, standing: Standing): Finding[] {
+  // A symlink in a forbidden folder may lead out of it. And another package's file tool takes a `path` too.
+  const { path } = action.input;
+  const spelled = typeof path === "string" ? [resolveToolPath(path, standing.places.cwd)] : [];
+  const access = (paths: string[]): Finding[] => [...new Set(paths)].flatMap((each) => checkAccess(each, standing));
+  switch (action.kind) {
+    case "read":
+      return access([...action.paths, ...spelled]);
+    case "write":
+      return [...access([...action.paths, ...spelled]), ...action.paths.flatMap((each) => checkWrite(each, standing))];
+    case "foreign":
+      return access(spelled);
+    case "fetch":
+      return checkHost(URL.parse(action.url)?.host ?? "", standing);
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,50 @@
+import { existsSync, readdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Settings } from "../../../lib/config/schema.ts";
+
+const IN_HOME = [
+  ...[".ssh", ".aws", ".azure", ".gnupg", ".kube", ".oci", ".password-store", ".docker/config.json"],
+  ...[".netrc", ".git-credentials", ".pgpass", ".my.cnf", ".vault-token", ".npmrc", ".yarnrc.yml", ".pypirc"],
+  ...[".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".terraform.d/credentials.tfrc.json"],
+  ...[".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".pi/agent/auth.json"],
+  ...[".cache/huggingface/token", ".local/share/keyrings", ".bash_history", ".zsh_history", ".mozilla"],
+  ...["Library/Keychains", "Library/Cookies", "Library/Application Support/Google/Chrome"],
+];
+const IN_CONFIG = [
+  ...["gcloud", "gh", "glab-cli", "git/credentials", "op", "rclone", "sops", "containers/auth.json"],
+  ...["google-chrome", "chromium", "BraveSoftware", "microsoft-edge"],
+];
+/** Variables that move a store elsewhere. */
+const MOVED_BY = ["KUBECONFIG", "GNUPGHOME", "AWS_SHARED_CREDENTIALS_FILE", "GOOGLE_APPLICATION_CREDENTIALS", "NETRC"];
+const IN_AGENT_DIR = ["auth.json", "models.json", "mcp.json", "mcp-auth.json"];
+
+/** A process's environment holds the model's keys, and its memory the pages' tokens. */
+export const PROCESS_SECRETS = /^\/proc\/[^/]+\/(?:task\/[^/]+\/)?(?:environ|mem)$/;
+
+export function configHome(): string {
+  return process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
+}
+
+/** The files and folders that nothing of the model's may read or write, at any level. */
+export function credentialStores(agentDir: string, settings: Settings): string[] {
+  const holdsKeys = Object.entries(settings).some(([name, value]) => name.endsWith("Key") && value);
+  return [
+    ...IN_HOME.map((path) => join(homedir(), path)),
+    ...IN_CONFIG.map((path) => join(configHome(), path)),
+    ...MOVED_BY.flatMap((name) => process.env[name]?.split(":") ?? []).filter((path) => /^\/(?!dev\/)./.test(path)),
+    ...[...IN_AGENT_DIR, ...(holdsKeys ? ["belay.json"] : [])].map((path) => join(agentDir, path)),
+    ...["belay", "wechat"].map((path) => join(agentDir, path)),
+    ...["/etc/shadow", "/etc/gshadow", "/run/secrets"],
+  ];
+}
+
+/** What the pack keeps for the model among its own private state: long answers, notes and chat attachments. */
+export const MEANT_FOR_MODEL = /^(?:belay\/[^/]+\/(?:answers|memory\.md)|wechat\/media)(?:\/|$)/;
+
+export function meantForModel(agentDir: string): string[] {
+  const repos = existsSync(join(agentDir, "belay")) ? readdirSync(join(agentDir, "belay")) : [];
+  return ["wechat/media", ...repos.flatMap((repo) => [`belay/${repo}/answers`, `belay/${repo}/memory.md`])]
+    .map((path) => join(agentDir, path))
+    .filter((path) => existsSync(path));
+}

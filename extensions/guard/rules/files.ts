@@ -1,0 +1,78 @@
+import { existsSync, statSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { dirname, relative } from "node:path";
+import { isUnder, realLocation } from "../../../lib/path.ts";
+import type { Allow, Deny } from "../../../lib/policy/gate.ts";
+import { concern, denied, type Finding, type Standing } from "./finding.ts";
+import type { Protected } from "./places.ts";
+
+/** `*.ts`, or `*.{ts,tsx}`, with or without a leading `**`. */
+const BY_EXTENSION = /^(?:\*\*\/)?\*\.(?:(\w+)|\{([\w,]+)\})$/;
+
+/** What holds for a path however it is used. */
+export function checkAccess(path: string, { places }: Standing): Finding[] {
+  if (places.isCredential(path)) {
+    const reason = `${path} holds credentials or the guard's own state, which are off limits at every level. Do without it, or ask the user for what you need.`;
+    return [{ kind: "deny", reason, flag: "credential" }];
+  }
+  const [forbidden] = places.denied.covering(path);
+  if (forbidden) return [denied(path, "paths", forbidden.written)];
+  const [asked] = places.asked.covering(path);
+  const isLifted = places.allowed.covering(path).some(({ base }) => base === path);
+  return asked && !isLifted ? [concern(`uses ${path}, which guard.ask.paths lists`, "paths", path)] : [];
+}
+
+export function checkSealed(path: string, { places }: Standing): Deny[] {
+  const reason = `${path} is part of the guard's own settings, state or code, which only the user may change. Tell them what you would change.`;
+  return places.sealed().some((sealed) => isUnder(sealed, path)) ? [{ kind: "deny", reason }] : [];
+}
+
+/** Whether `guard.allow.paths` lets `path` be written in a protected place. Leave for a wider folder does not. */
+export function isUnprotected(path: string, place: Protected, { places }: Standing): boolean {
+  return places.allowed.covering(path).some(({ base }) => isUnder(place.path, base));
+}
+
+export function checkWrite(path: string, standing: Standing): Finding[] {
+  const place = standing.places.protectedAt(path);
+  const changes =
+    place && !isUnprotected(path, place, standing) && concern(`changes ${place.what} (${path})`, "paths", path);
+  return [...checkSealed(path, standing), ...(changes ? [changes] : checkOutside(path, standing))];
+}
+
+export function checkOutside(path: string, { places, settings, tempDir }: Standing): Finding[] {
+  const isFree =
+    [places.workspace, places.git?.common, tempDir].some((dir) => dir && isUnder(dir, path)) ||
+    places.allowed.covering(path).length > 0;
+  if (isFree || settings["guard.level"] === "full") return [];
+  const folder = dirname(path);
+  const isBroad = [homedir(), tmpdir(), places.workspace].some((each) => isUnder(folder, realLocation(each)));
+  return [concern(`writes outside the workspace (${path})`, "paths", isBroad ? path : folder)];
+}
+
+/** What a search of `dir` must not look into. */
+export function hiddenBelow(dir: string, { places }: Standing): string[] {
+  return [...places.credentials, ...places.denied.expand(), ...places.asked.expand()].filter(
+    (path) => path !== dir && isUnder(dir, path) && existsSync(path),
+  );
+}
+
+/** Pi's grep takes one glob. Where that is free, it leaves the hidden files out. */
+export function narrowSearch(dir: string, glob: unknown, standing: Standing): Allow | Deny | undefined {
+  const refusal = (path: string, instead: string): Deny => ({
+    kind: "deny",
+    reason: `searching ${dir} would read ${path}, which is off limits. ${instead}`,
+  });
+  if (isUnder(dir, "/proc") || isUnder("/proc", dir)) {
+    return statSync(dir).isFile() ? undefined : refusal("a process's environment", "Search a narrower folder.");
+  }
+  const hidden = hiddenBelow(dir, standing);
+  if (hidden.length === 0) return undefined;
+  if (!glob) {
+    const names = hidden.map((path) => relative(dir, path).replace(/[^\p{L}\p{N}/]/gu, "\\$&"));
+    return { kind: "allow", input: { glob: `!/{${names.join(",")}}` } };
+  }
+  const [, one, many] = String(glob).match(BY_EXTENSION) ?? [];
+  const endings = (one ?? many)?.split(",") ?? [""];
+  const reached = hidden.find((path) => !statSync(path).isFile() || endings.some((ending) => path.endsWith(ending)));
+  return reached ? refusal(reached, "Leave out `glob`, or search a narrower folder.") : undefined;
+}

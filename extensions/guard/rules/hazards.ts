@@ -1,0 +1,92 @@
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { isUnder } from "../../../lib/path.ts";
+import { type GitCall, gitCall } from "./git-call.ts";
+import type { Invocation } from "./invocations.ts";
+import { operandsOf, pathsOf } from "./named-paths.ts";
+import type { Places } from "./places.ts";
+import { hasOption } from "./prefix.ts";
+
+/** A command that destroys work which nothing else holds. */
+export interface Hazard {
+  /** Its name in `guard.allow.commands`. */
+  entry: string;
+  why: string;
+}
+
+export type Change = "tracked" | "untracked" | "ignored";
+/** The kinds of uncommitted work in a checkout. */
+export type Changes = (dir: string) => Promise<Change[]>;
+
+interface GitHazard extends Hazard {
+  when(call: GitCall): boolean;
+  /** It destroys nothing unless the checkout has one of these. */
+  over?(call: GitCall): Change[];
+}
+
+const UNCOMMITTED = "discards uncommitted changes";
+const tracked = (): Change[] => ["tracked"];
+const wholeTree = ({ operands }: GitCall): boolean => operands.some((path) => /^(?:\.\/?|:\/|\*)$/.test(path));
+
+const GIT_HAZARDS: readonly GitHazard[] = [
+  {
+    entry: "git push --force",
+    why: "overwrites history on the remote",
+    when: ({ has, operands }) =>
+      has("-f", "--force", "--force-with-lease", "--mirror") || operands.some((ref) => ref.startsWith("+")),
+  },
+  {
+    entry: "git push --delete",
+    why: "deletes a branch on the remote",
+    when: ({ has, operands }) => has("-d", "--delete", "--prune") || operands.some((ref) => /^:./.test(ref)),
+  },
+  { entry: "git reset --hard", why: UNCOMMITTED, when: ({ has }) => has("--hard"), over: tracked },
+  { entry: "git checkout --force", why: UNCOMMITTED, when: ({ has }) => has("-f", "--force"), over: tracked },
+  { entry: "git checkout .", why: UNCOMMITTED, when: wholeTree, over: tracked },
+  {
+    entry: "git switch --force",
+    why: UNCOMMITTED,
+    when: ({ has }) => has("-f", "--force", "--discard-changes"),
+    over: tracked,
+  },
+  {
+    entry: "git restore .",
+    why: UNCOMMITTED,
+    when: (call) => wholeTree(call) && (!call.has("-S", "--staged") || call.has("-W", "--worktree")),
+    over: tracked,
+  },
+  {
+    entry: "git clean",
+    why: "deletes files that git does not hold",
+    when: ({ has }) => !has("-n", "--dry-run"),
+    over: ({ has }) => (has("-x", "-X") ? ["untracked", "ignored"] : ["untracked"]),
+  },
+  { entry: "git stash clear", why: "discards every stash", when: ({ operands }) => operands[0] === "clear" },
+];
+
+export async function hazardsOf(invocation: Invocation, places: Places, changes: Changes): Promise<Hazard[]> {
+  const call = gitCall(invocation, places.cwd);
+  if (!call) return deletesRoot(invocation, places);
+  const hazards: Hazard[] = [];
+  for (const { entry, why, when, over } of GIT_HAZARDS) {
+    if (entry.split(" ")[1] !== call.subcommand || !when(call)) continue;
+    const present = over && call.dirs && (await Promise.all(call.dirs.filter((dir) => existsSync(dir)).map(changes)));
+    if (!present || over(call).some((kind) => present.flat().includes(kind))) hazards.push({ entry, why });
+  }
+  return hazards;
+}
+
+function deletesRoot({ program, args, directories }: Invocation, { cwd, workspace, git }: Places): Hazard[] {
+  const isRm = program === "rm" && ["-r", "-R", "--recursive"].some((option) => hasOption(args, option));
+  const tests = args.filter(({ value }) => /^-(?!delete|(?:min)?depth|type|xdev|print)/.test(value));
+  const isFind = program === "find" && args.some(({ value }) => value === "-delete") && tests.length === 0;
+  if (!isRm && !isFind) return [];
+  const here = { kind: "literal" as const, value: ".", text: "." };
+  const start = args[0]?.value.startsWith("-") ? [here] : args.slice(0, 1);
+  const targets = (isRm ? operandsOf(args) : start)
+    .map((word) => (/^"?\$(?:PWD|\{PWD\}|\(pwd\))"?\/?\*?$/.test(word.text) ? here : word))
+    .flatMap((word) => pathsOf(word, directories, cwd))
+    .map((path) => (path.endsWith("/*") ? dirname(path) : path));
+  const lost = [workspace, cwd, git?.common].find((kept) => kept && targets.some((target) => isUnder(target, kept)));
+  return lost ? [{ entry: [program, ...args.map(({ text }) => text)].join(" "), why: `deletes all of ${lost}` }] : [];
+}

@@ -1,0 +1,89 @@
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import { globSync } from "tinyglobby";
+import { realLocation } from "../../../lib/path.ts";
+import type { Directories, ShellWord } from "../../../lib/shell/script.ts";
+import type { Invocation, Unwrapped } from "./invocations.ts";
+import { hasOption } from "./prefix.ts";
+
+const MAX_PATH_LENGTH = 1024;
+/** Their arguments are text, whatever they look like. */
+const PRINTERS = ["echo", "printf"];
+const WRITE_EVERY_OPERAND = ["tee", "rm", "rmdir", "mv", "touch", "mkdir", "chmod", "chown", "truncate"];
+const WRITE_LAST_OPERAND = ["cp", "ln", "install", "rsync"];
+const READ_BELOW = ["rg", "ag", "tar", "zip", "rsync"];
+const READ_BELOW_IF_RECURSIVE = ["grep", "egrep", "fgrep", "cp", "scp", "diff"];
+
+/** The paths that a script spells out. A program can reach others, which only the sandbox stops. */
+export interface NamedPaths {
+  all: string[];
+  written: string[];
+  /** Folders whose whole content is read. */
+  searched: string[];
+}
+
+export function namedPaths({ invocations, redirects }: Unwrapped, cwd: string): NamedPaths {
+  const of = (pick: (invocation: Invocation) => ShellWord[]): string[] =>
+    invocations.flatMap((each) => pick(each).flatMap((word) => pathsOf(word, each.directories, cwd)));
+  const opened = (...kinds: string[]): string[] =>
+    redirects.flatMap(({ kind, target, directories }) =>
+      kinds.includes(kind) ? pathsOf(target, directories, cwd) : [],
+    );
+  const named = {
+    all: [...opened("read", "write"), ...of(({ program, args }) => (PRINTERS.includes(program ?? "") ? [] : args))],
+    written: [...opened("write"), ...of(writtenBy)].filter((path) => !/^\/(?:dev|proc)\//.test(path)),
+    searched: of(searchedBy),
+  };
+  return { all: [...new Set(named.all)], written: [...new Set(named.written)], searched: [...new Set(named.searched)] };
+}
+
+/** Where a word may lead, as it is spelled and with symlinks followed. `--file=a`, `if=a` and `@a` all name `a`. */
+export function pathsOf({ kind, value, text }: ShellWord, directories: Directories, cwd: string): string[] {
+  const home = text.replaceAll('"', "").match(/^(?:[\w-]+=)?@?(?:\$HOME|\$\{HOME\}|~)(\/[^$`]*)?$/);
+  if (!home && kind !== "literal" && kind !== "glob") return [];
+  const spelling =
+    home && kind !== "literal" ? homedir() + (home[1] ?? "") : value.replace(/^(?:[\w-]+=)?(?:@|file:\/\/)?/, "");
+  if (spelling === "" || spelling.startsWith("-") || spelling.length > MAX_PATH_LENGTH) return [];
+  return (directories ?? ["."]).flatMap((directory) => {
+    const path = resolve(cwd, directory, spelling);
+    return [path, ...(kind === "literal" ? [] : matching(path))].flatMap((each) => [each, ...leadsTo(each)]);
+  });
+}
+
+export function operandsOf(args: ShellWord[]): ShellWord[] {
+  return args.filter(({ value }) => !value.startsWith("-"));
+}
+
+function writtenBy({ program = "", args }: Invocation): ShellWord[] {
+  if (WRITE_EVERY_OPERAND.includes(program)) return operandsOf(args);
+  if (WRITE_LAST_OPERAND.includes(program)) return operandsOf(args).slice(-1);
+  if (program === "sed" && args.some(({ value }) => /^(?:-\w*i|--in)/.test(value))) return operandsOf(args).slice(1);
+  return program === "dd" ? args.filter(({ value }) => value.startsWith("of=")) : [];
+}
+
+function searchedBy({ program = "", args }: Invocation): ShellWord[] {
+  const isRecursive = ["-r", "-R", "--recursive", ...(program === "cp" ? ["-a"] : [])].some((each) =>
+    hasOption(args, each),
+  );
+  if (!READ_BELOW.includes(program) && !(isRecursive && READ_BELOW_IF_RECURSIVE.includes(program))) return [];
+  const operands = operandsOf(args);
+  if (WRITE_LAST_OPERAND.includes(program)) return operands.slice(0, -1);
+  if (!/^(?:.?grep|rg|ag)$/.test(program)) return operands;
+  return operands.length > 1 ? operands.slice(1) : [{ kind: "literal", value: ".", text: "." }];
+}
+
+/** To bash, `**` is `*`. */
+function matching(pattern: string): string[] {
+  if (!/[*?[]/.test(pattern) || pattern.startsWith("/proc/")) return [];
+  const options = { cwd: "/", absolute: true, onlyFiles: false, expandDirectories: false };
+  return globSync(pattern.replace(/\*+/g, "*"), options).map((found) => resolve(found));
+}
+
+function leadsTo(path: string): string[] {
+  try {
+    return [realLocation(path)];
+  } catch {
+    // An argument that is no path at all, such as a long message.
+    return [];
+  }
+}

@@ -1,0 +1,84 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type { ShellCommand, ShellScript } from "../../../lib/shell/script.ts";
+import { gitCall } from "./git-call.ts";
+import type { Invocation } from "./invocations.ts";
+import { operandsOf } from "./named-paths.ts";
+import type { Places } from "./places.ts";
+import { permits } from "./prefix.ts";
+
+/** How the model asks. A comment costs no bytes of tool definition, and a blocked command's output teaches it. */
+export const OUTSIDE = "# outside-sandbox:";
+export const UNGUARDED = "# unguarded:";
+const MARK = /^\s*#\s*(outside[- ]sandbox|unguarded)\b.*(?:\n|$)/i;
+
+/** They talk to a daemon through a socket, which the sandbox blocks. */
+const DAEMON_CLIENTS = ["docker", "docker-compose", "podman"];
+/** What may follow a permitted command, as in `| tail -5`. None of these can name a file. */
+const COMPANION = /^(?:true|echo(?: [^$`*?[]*)?|sleep [\d.]+|(?:head|tail)(?: -n ?\d+| -\d+)?)$/;
+/** With any other option, or an address in place of a remote's name, a push can be made to run a program. */
+const PLAIN_PUSH =
+  /^(?:-[uqvnfd]+|--(?:set-upstream|tags|follow-tags|dry-run|quiet|verbose|no-verify|force|force-with-lease|delete|all|atomic)|[+:]?\w[\w./-]*(?::\w[\w./-]*)?)$/;
+
+/** Whether a script needs more than the sandbox gives: the machine's network and files, or credentials as well. */
+export function needsOf(
+  script: ShellScript,
+  invocations: Invocation[],
+  cwd: string,
+): "outside" | "unguarded" | undefined {
+  const mark = script.source.match(MARK)?.[1]?.toLowerCase();
+  if (mark === "unguarded" || invocations.some((each) => gitCall(each, cwd)?.subcommand === "push")) return "unguarded";
+  return mark || invocations.some(({ program }) => DAEMON_CLIENTS.includes(program ?? "")) ? "outside" : undefined;
+}
+
+/** Whether `entries` cover all that the script does: word for word, or each of its commands by prefix. */
+export function isPermitted(script: ShellScript, entries: readonly string[], places: Places): boolean {
+  if (entries.includes(exactly(script))) return true;
+  return mainCommands(script, places)?.every((command) => entries.some((entry) => permits(entry, command))) ?? false;
+}
+
+/** What a lasting yes would permit: a kind of command where that is safe to name, or else this very script. */
+export function entriesFor(script: ShellScript, places: Places): string[] {
+  const kinds = mainCommands(script, places)?.map(kindOf);
+  return kinds?.every((kind) => kind !== undefined) ? [...new Set(kinds)] : [exactly(script)];
+}
+
+export function exactly({ source }: ShellScript): string {
+  return source.replace(MARK, "").trim();
+}
+
+function kindOf(command: ShellCommand): string | undefined {
+  const [first, second] = command.args.map(({ value }) => value);
+  const program = command.name?.value ?? "";
+  const isScript = /^(?:npm|pnpm|yarn|bun)$/.test(program) && first === "run";
+  const hasSubcommands =
+    /^(?:git|gh|npm|pnpm|yarn|bun|cargo|go|make|kubectl)$/.test(program) || DAEMON_CLIENTS.includes(program);
+  const entry = [program, first, ...(isScript ? [second] : [])].join(" ");
+  return hasSubcommands && /^\w[\w-]*( \w[\w:-]*)+$/.test(entry) && permits(entry, command) ? entry : undefined;
+}
+
+/** Nothing if the script does more than run them here: a redirection writes anywhere, and a `cd` finds other config. */
+function mainCommands(script: ShellScript, { cwd, workspace }: Places): ShellCommand[] | undefined {
+  const redirectsAway = script.redirects.some(
+    ({ kind, target }) => kind !== "duplicate" && target.text !== "/dev/null",
+  );
+  if (script.unclear || redirectsAway) return undefined;
+  const main = script.commands.filter((command) => {
+    const { name, args, assignments } = command;
+    const words = [name, ...args];
+    if (assignments.length > 0 || words.some((word) => word?.kind !== "literal")) return true;
+    const staysHome =
+      name?.value === "cd" && args.length === 1 && [cwd, workspace].includes(resolve(cwd, args[0]?.value ?? ""));
+    return !staysHome && !COMPANION.test(words.map((word) => word?.value).join(" "));
+  });
+  return main.length > 0 && !main.some((command) => isOddPush(command, cwd)) ? main : undefined;
+}
+
+function isOddPush({ name, args }: ShellCommand, cwd: string): boolean {
+  if (name?.value !== "git" || args[0]?.value !== "push") return false;
+  const remote = operandsOf(args)[1]?.value;
+  // A folder of that name would be pushed to, and its hooks would run.
+  const isPath =
+    remote !== undefined && (/[/:]/.test(remote) || ["", ".git"].some((end) => existsSync(resolve(cwd, remote + end))));
+  return isPath || args.some(({ kind, value }) => kind !== "literal" || !PLAIN_PUSH.test(value));
+}

@@ -1,0 +1,62 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import picomatch from "picomatch";
+import { escapePath, globSync } from "tinyglobby";
+import { isUnder, realLocation } from "../../../lib/path.ts";
+
+interface Entry {
+  written: string;
+  /** The part before any wildcard, with symlinks followed. */
+  base: string;
+  glob: string | undefined;
+  covers(path: string): boolean;
+}
+
+/**
+ * The `paths` of one of the person's lists. As in `.gitignore`, a bare name counts anywhere in the workspace, and a
+ * folder covers what it holds.
+ */
+export class PathList {
+  readonly #entries: Entry[];
+
+  constructor(entries: readonly string[], workspace: string) {
+    this.#entries = entries.map((written) => parse(written, workspace));
+  }
+
+  /** Each entry that covers `path`, as it is written, with the place where it starts. */
+  covering(path: string): { written: string; base: string }[] {
+    return this.#entries.filter((entry) => entry.covers(path));
+  }
+
+  /** What the entries name now. Looking through installed packages would slow every command. */
+  expand(): string[] {
+    const ignore = ["**/node_modules/**", "**/.git/**"];
+    const options = { dot: true, onlyFiles: false, expandDirectories: false, followSymbolicLinks: false, ignore };
+    return this.#entries.flatMap(({ base, glob }) =>
+      glob ? globSync(glob, { ...options, cwd: base }).map((found) => resolve(base, found)) : base,
+    );
+  }
+}
+
+function parse(written: string, workspace: string): Entry {
+  const path = written.replace(/^(?:~|\$HOME|\$\{HOME\})(?=\/|$)/, homedir()).replace(/(?<=.)\/(?:\*\*)?$/, "");
+  const isName = !path.includes("/") && !/^\.\.?$/.test(path);
+  // Only * and ? are wildcards: brackets and parentheses are common in the names of routes.
+  const segments = (isName ? `**/${path}` : path).split("/");
+  const wild = segments.findIndex((segment) => /[*?]/.test(segment));
+  const spelled = resolve(workspace, wild < 0 ? path : join(...segments.slice(0, wild).map((each) => each || "/")));
+  const base = realLocation(spelled);
+  const glob =
+    wild < 0
+      ? undefined
+      : segments
+          .slice(wild)
+          .join("/")
+          .replace(/[^*?/]+/g, escapePath);
+  const matches = glob && picomatch([glob, `${glob}/**`], { dot: true });
+  const covers = (candidate: string): boolean =>
+    [base, spelled].some(
+      (start) => isUnder(start, candidate) && (!matches || matches(candidate.slice(start.length).replace(/^\//, ""))),
+    );
+  return { written, base, glob, covers };
+}

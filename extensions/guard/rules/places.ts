@@ -1,0 +1,130 @@
+import { existsSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { dirname, join, relative, resolve, sep } from "node:path";
+import { globSync } from "tinyglobby";
+import { type Checkout, findCheckout } from "../../../lib/checkout.ts";
+import type { Settings } from "../../../lib/config/schema.ts";
+import { isUnder, realLocation } from "../../../lib/path.ts";
+import { readText } from "../../../lib/text-file.ts";
+import { configHome, credentialStores, MEANT_FOR_MODEL, PROCESS_SECRETS } from "./credentials.ts";
+import { PathList } from "./path-list.ts";
+
+const PACK = resolve(import.meta.dirname, "..", "..", "..");
+const MAX_CONFIG_BYTES = 1024 * 1024;
+const STARTUP_FILES = [".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshrc", ".zshenv", ".zprofile"];
+const STARTUP_CONFIG = ["fish", "autostart", "systemd"];
+const GIT_CONTROL = ["config", "config.worktree", "hooks", "commondir"];
+
+export interface Protected {
+  path: string;
+  /** Such as "git's hooks or config". */
+  what: string;
+}
+
+const PI = "Pi's configuration";
+const GIT = "git's hooks or config";
+
+/** Where the model may read and write. The rules and the sandbox both go by this, so they agree. */
+export class Places {
+  readonly cwd: string;
+  /** The checkout that holds the working directory, or else that directory. */
+  readonly workspace: string;
+  readonly git: Checkout["git"];
+  readonly agentDir: string;
+  readonly credentials: string[];
+  readonly allowed: PathList;
+  readonly asked: PathList;
+  readonly denied: PathList;
+
+  constructor(cwd: string, agentDir: string, settings: Settings, allowedPaths: string[]) {
+    this.cwd = realLocation(cwd);
+    const found = findCheckout(cwd);
+    // A repository of dotfiles would make the whole home directory the workspace.
+    const checkout =
+      found && (found.top === this.cwd || !isUnder(found.top, realLocation(homedir()))) ? found : undefined;
+    this.workspace = checkout?.top ?? this.cwd;
+    this.git = checkout?.git;
+    this.agentDir = realLocation(agentDir);
+    this.credentials = withTargets(credentialStores(this.agentDir, settings));
+    this.allowed = new PathList(allowedPaths, this.workspace);
+    this.asked = new PathList(settings["guard.ask"].paths, this.workspace);
+    this.denied = new PathList(settings["guard.deny"].paths, this.workspace);
+  }
+
+  isCredential(path: string): boolean {
+    if (PROCESS_SECRETS.test(path)) return true;
+    return (
+      this.credentials.some((store) => isUnder(store, path)) && !MEANT_FOR_MODEL.test(relative(this.agentDir, path))
+    );
+  }
+
+  /** What holds the guard up: its settings, state and code, the approvals in sessions, and Pi's compile caches. */
+  sealed(): string[] {
+    // npm puts a package's dependencies beside it.
+    const installed = PACK.match(/^.*?[\\/]node_modules(?=[\\/])/)?.[0];
+    return withTargets([
+      ...["belay.json", "belay", "wechat", "sessions"].map((name) => join(this.agentDir, name)),
+      ...[this.workspace, this.cwd].map((dir) => join(dir, ".pi", "belay.json")),
+      ...(installed
+        ? [installed]
+        : ["extensions", "lib", "agents", "node_modules", "package.json"].map((name) => join(PACK, name))),
+      ...["jiti", "node-compile-cache"].map((name) => join(tmpdir(), name)),
+    ]);
+  }
+
+  /** What runs later with the person's own authority, so that writing it needs a yes at every level. */
+  protected(): Protected[] {
+    const home = (name: string): string => join(homedir(), name);
+    const config = (name: string): string => join(configHome(), name);
+    return Object.entries({
+      [PI]: [join(this.workspace, ".pi"), join(this.cwd, ".pi"), this.agentDir],
+      [GIT]: [...this.#gitControls(), home(".gitconfig"), config("git")],
+      "a start-up file": [...STARTUP_FILES.map(home), ...STARTUP_CONFIG.map(config)],
+    }).flatMap(([what, paths]) => withTargets(paths).map((path) => ({ path, what })));
+  }
+
+  /** The protected place that holds `path`, also in a repository or project other than this one. */
+  protectedAt(path: string): Protected | undefined {
+    const start = isUnder(this.workspace, path) ? this.workspace : "";
+    const below = path.slice(start.length).replaceAll(sep, "/");
+    const [pi] = below.match(/^.*?\/\.pi(?=\/|$)/i) ?? [];
+    const [git] =
+      below.match(/^.*?\/\.git(?:$|(?:\/.*)?\/(?:config|config\.worktree|hooks|commondir|gitdir)(?=\/|$))/i) ?? [];
+    const elsewhere = pi ? { path: start + pi, what: PI } : git ? { path: start + git, what: GIT } : undefined;
+    // A project may itself lie in a protected folder, as a package of Pi's does.
+    const known = this.protected().filter((each) => !start || !isUnder(each.path, start));
+    return known.find((each) => isUnder(each.path, path)) ?? elsewhere;
+  }
+
+  #gitControls(): string[] {
+    if (!this.git) return [];
+    const { dir, common } = this.git;
+    const others = globSync(["worktrees/*/HEAD", "modules/**/HEAD"], {
+      cwd: common,
+      ignore: ["**/{objects,logs,refs}/**"],
+    }).map((head) => join(common, dirname(head)));
+    const config = join(common, "config");
+    const hooksPath =
+      existsSync(config) && readText(config, MAX_CONFIG_BYTES).match(/^\s*hooksPath\s*=\s*"?([^"\n]*[^"\s])/im)?.[1];
+    return [
+      ...[common, ...others].flatMap((each) => [...GIT_CONTROL, "gitdir"].map((name) => join(each, name))),
+      ...(dir === join(this.workspace, ".git") ? [] : [join(this.workspace, ".git")]),
+      ...(hooksPath && !hooksPath.startsWith("/dev/")
+        ? [resolve(this.workspace, hooksPath.replace(/^~/, homedir()))]
+        : []),
+    ];
+  }
+}
+
+/** Each path as it is spelled and where it leads, since a store may be a symlink into a folder of dotfiles. */
+function withTargets(paths: string[]): string[] {
+  const target = (path: string): string => {
+    try {
+      return realLocation(path);
+    } catch {
+      // What this process cannot look into, the model cannot either.
+      return path;
+    }
+  };
+  return [...new Set(paths.flatMap((path) => [path, target(path)]))];
+}

@@ -1,0 +1,123 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { isUnder } from "../../../lib/path.ts";
+import type { ShellScript } from "../../../lib/shell/script.ts";
+import { checkAccess, checkOutside, checkSealed, hiddenBelow, isUnprotected } from "./files.ts";
+import { concern, denied, type Finding, type Standing } from "./finding.ts";
+import { configChanged, gitCall } from "./git-call.ts";
+import { type Changes, hazardsOf } from "./hazards.ts";
+import { type Invocation, unwrap } from "./invocations.ts";
+import { namedPaths } from "./named-paths.ts";
+import { entriesFor, exactly, isPermitted, needsOf } from "./outside.ts";
+import type { Protected } from "./places.ts";
+import { restricts } from "./prefix.ts";
+
+/** Where a command runs once its concerns are settled. */
+export interface Placement {
+  /** "open" is outside the sandbox, yet without credentials or protected files: for when nobody has said yes. */
+  in: "sandbox" | "open" | "host";
+  /** The protected places that it may write. */
+  unlocked: string[];
+  /** The paths that it names, so that the person was asked about any that `guard.ask.paths` lists. */
+  named: string[];
+}
+
+export interface Machine {
+  /** Whether commands can be confined, and if not, whether each needs a yes. */
+  sandbox: "works" | "none" | "none, so ask";
+  changes: Changes;
+}
+
+export interface Judged {
+  findings: Finding[];
+  placement: Placement;
+}
+
+export async function judgeShell(script: ShellScript, standing: Standing, machine: Machine): Promise<Judged> {
+  const { places } = standing;
+  const unwrapped = unwrap(script);
+  const { invocations } = unwrapped;
+  const named = namedPaths(unwrapped, places.cwd);
+  const gitCalls = invocations.flatMap((each) => gitCall(each, places.cwd) ?? []);
+  // A push is asked about as a whole, with the line of config that `-u` writes.
+  const configs = gitCalls.filter(({ subcommand }) => subcommand !== "push").map(configChanged);
+  const written = [
+    ...named.written,
+    ...(configs.includes("own") && places.git ? [join(places.git.common, "config")] : []),
+    ...(configs.includes("global") ? [join(homedir(), ".gitconfig")] : []),
+  ];
+  const guarded = written.flatMap((path) => places.protectedAt(path) ?? []);
+  const inReach = ({ path }: Protected): boolean =>
+    [places.workspace, places.git?.common].some((dir) => dir && isUnder(dir, path));
+  const needs = guarded.every(inReach) ? needsOf(script, invocations, places.cwd) : "unguarded";
+  const where = place(script, needs, gitCalls.some(configChanged), standing, machine);
+  const placement = { in: where.in, unlocked: guarded.map(({ path }) => path), named: named.all };
+
+  // The whole place is open to the whole script, so no lasting yes covers more than this script.
+  const unlocking = isPermitted(script, standing.allowed.commands, places)
+    ? []
+    : guarded.filter((each) => !isUnprotected(each.path, each, standing));
+  const findings = [
+    ...invocations.flatMap((each) => checkLists(each, standing)),
+    ...named.all.flatMap((path) => checkAccess(path, standing)),
+    ...written.flatMap((path) => checkSealed(path, standing)),
+    ...unlocking.map(({ what, path }) => concern(`changes ${what} (${path})`, "commands", exactly(script))),
+    // A sandbox refuses these by itself, and a yes to leaving it covers them.
+    ...(machine.sandbox === "none" ? written.flatMap((path) => checkOutside(path, standing)) : []),
+    ...(where.in === "host" ? named.searched.flatMap((dir) => checkSearch(dir, standing)) : []),
+    ...where.findings,
+  ];
+  if (findings.some(({ kind }) => kind === "deny")) return { findings, placement };
+  for (const invocation of invocations) {
+    for (const { entry, why } of await hazardsOf(invocation, places, machine.changes)) {
+      if (!standing.allowed.commands.includes(entry)) findings.push(concern(`${why} (${entry})`, "commands", entry));
+    }
+  }
+  return { findings, placement };
+}
+
+function place(
+  script: ShellScript,
+  needs: ReturnType<typeof needsOf>,
+  changesConfig: boolean,
+  { settings, places, allowed }: Standing,
+  { sandbox }: Machine,
+): { in: Placement["in"]; findings: Finding[] } {
+  const isFull = settings["guard.level"] === "full";
+  const asking = (why: string, list: "outside" | "commands"): ReturnType<typeof place> => ({
+    in: "host",
+    findings: [concern(why, list, ...entriesFor(script, places))],
+  });
+  if (sandbox === "works" && !needs) return { in: "sandbox", findings: [] };
+  const permitted = [
+    ...allowed.outside,
+    ...(isFull && !changesConfig ? ["git push"] : []),
+    ...(sandbox === "works" ? [] : allowed.commands),
+  ];
+  if (sandbox === "none" || isPermitted(script, permitted, places)) return { in: "host", findings: [] };
+  if (sandbox !== "works") return asking("runs unconfined, since this machine has no sandbox", "commands");
+  if (isFull && needs === "outside" && process.platform === "linux") return { in: "open", findings: [] };
+  return asking("runs outside the sandbox, with your files, credentials and network", "outside");
+}
+
+function checkLists(invocation: Invocation, { settings, allowed }: Standing): Finding[] {
+  const denials = settings["guard.deny"].commands.flatMap((entry): Finding[] => {
+    const match = restricts(entry, invocation);
+    if (match !== "maybe") return match ? [denied("this command", "commands", entry)] : [];
+    const reason = `only running this command would tell whether it is ${JSON.stringify(entry)}, which guard.deny.commands forbids. Write its words out, without variables, and keep it short.`;
+    return [{ kind: "deny", reason }];
+  });
+  const asked = settings["guard.ask"].commands.filter(
+    (entry) => restricts(entry, invocation) && !allowed.commands.includes(entry),
+  );
+  return [
+    ...denials,
+    ...asked.map((entry) => concern(`may run \`${entry}\`, which guard.ask.commands lists`, "commands", entry)),
+  ];
+}
+
+function checkSearch(dir: string, standing: Standing): Finding[] {
+  const hidden = isUnder(dir, "/proc") ? "a process's environment" : hiddenBelow(dir, standing)[0];
+  const reason = `this would read all of ${dir}, and so ${hidden}, which is off limits. Name a narrower folder, or use the grep tool.`;
+  return hidden ? [{ kind: "deny", reason }] : [];
+}

@@ -1,0 +1,54 @@
+import { PATIENCE_MS } from "../../../lib/ask.ts";
+import { editSetting } from "../../../lib/config/edit.ts";
+import { stripControlChars } from "../../../lib/format.ts";
+import type { Hub } from "../../../lib/hub/hub.ts";
+import { Problem } from "../../../lib/problem.ts";
+import type { Machine } from "../rules/shell.ts";
+
+const CHOICES = new Map<string | undefined, "ask" | "run">([
+  ["Ask me before each command", "ask"],
+  ["Run commands unconfined", "run"],
+]);
+
+export function howToGetOne(failure: string): string {
+  if (process.platform !== "linux") return "The sandbox needs Linux, WSL 2 or macOS.";
+  if (/not installed|not found/.test(failure))
+    return "Install it: sudo apt-get install bubblewrap socat (or with dnf or pacman), then /reload.";
+  return "Bubblewrap needs user namespaces, which a container or Ubuntu's AppArmor may forbid: see the pack's docs/guard.md.";
+}
+
+/** What becomes of commands on a machine where the sandbox does not work. */
+export class WithoutSandbox {
+  readonly #hub: Hub;
+  #chosen: "ask" | "run" | undefined;
+
+  constructor(hub: Hub) {
+    this.#hub = hub;
+  }
+
+  async decide(failure: string): Promise<Machine["sandbox"]> {
+    const hub = this.#hub;
+    const problem = `There is no working sandbox. Tried ${process.platform === "darwin" ? "sandbox-exec" : "bubblewrap"} through sandbox-runtime: ${failure}. ${howToGetOne(failure)}`;
+    if ((await hub.settings())["guard.sandbox"] === "required") {
+      hub.setStatus("sandbox", "no sandbox: commands refused");
+      throw new Problem(403, `guard.sandbox is "required", so no command can run. ${problem} Tell the user.`);
+    }
+    const choice = await hub.asking(
+      async () => (await hub.settings())["guard.withoutSandbox"] ?? this.#chosen ?? this.#ask(problem),
+    );
+    hub.setStatus("sandbox", choice === "run" ? "no sandbox: unconfined" : "no sandbox: asks");
+    if (choice === "run" && !hub.attended) hub.warnOnce(`${problem} Commands run unconfined.`);
+    return choice === "run" ? "none" : "none, so ask";
+  }
+
+  async #ask(problem: string): Promise<"ask" | "run"> {
+    const hub = this.#hub;
+    if (!hub.attended) return "run";
+    const options = { timeout: PATIENCE_MS, signal: hub.ctx.signal, blockedKind: "permission" as const };
+    const title = stripControlChars(`${problem}\n\nUntil then, how should the agent's commands run?`);
+    const choice = CHOICES.get(await hub.ctx.ui.select(title, [...CHOICES.keys()].map(String), options));
+    if (choice) await hub.attempt(() => editSetting(hub.agentDir, "guard.withoutSandbox", [], () => choice));
+    this.#chosen = choice ?? "ask";
+    return this.#chosen;
+  }
+}

@@ -1,0 +1,42 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import picomatch from "picomatch";
+import writeFileAtomic from "write-file-atomic";
+import { readText } from "../../../lib/text-file.ts";
+
+const MAX_NPMRC_BYTES = 256 * 1024;
+const SECRET_NAME =
+  /(?:^|_)(?:(?:API|ACCESS|SECRET|PRIVATE)?KEYS?|PAT|PASS|PWD|AUTH|DSN|JWT|COOKIE|CREDS?)(?:_|$)|TOKEN(?!S|IZER)|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|WEBHOOK|^(?:BW|OP)_SESSION/i;
+/** A URL with a password, a private key, and the best-known shapes of token. */
+const SECRET_VALUE =
+  /:\/\/[^\s/:@]*:[^\s/@]+@|-----BEGIN [A-Z ]*PRIVATE KEY|^(?:sk-[\w-]{20}|gh[pousr]_\w{20}|github_pat_|glpat-|xox[abp]-|AKIA[A-Z0-9]{16}|AIza[\w-]{30}|npm_\w{30}|hf_\w{30})/;
+/** They only look like secrets. */
+const HARMLESS = /^(?:PWD|SSH_AUTH_SOCK|GIT_CONFIG_KEY_\d+)$/;
+
+/** `env` without its secrets, but for those whose names match `passed`. */
+export function withoutSecrets(env: NodeJS.ProcessEnv, passed: readonly string[]): NodeJS.ProcessEnv {
+  const isSecret = (name: string, value = ""): boolean =>
+    !HARMLESS.test(name) && (SECRET_NAME.test(name) || SECRET_VALUE.test(value));
+  return Object.fromEntries(
+    Object.entries(env).filter(([name, value]) => !isSecret(name, value) || picomatch.isMatch(name, [...passed])),
+  );
+}
+
+/** `~/.npmrc` is hidden for its tokens, yet it names the registry. A token given as `${VARIABLE}` stays. */
+export function npmrcWithoutSecrets(): string {
+  const file = join(homedir(), ".npmrc");
+  if (!existsSync(file)) return "";
+  return readText(file, MAX_NPMRC_BYTES)
+    .split(/\r?\n/)
+    .filter((line) => !/^\s*[#;]|(?:_auth\w*|_password|\bkey\w*)\s*=(?!\s*"?\$\{\w+\??\}"?\s*$)/i.test(line))
+    .map((line) => line.replace(/(?<=:\/\/)[^\s/@]+@/, ""))
+    .join("\n");
+}
+
+export function npmVariables(ownDir: string): Record<string, string> {
+  if (process.env.npm_config_userconfig ?? process.env.NPM_CONFIG_USERCONFIG) return {};
+  const copy = join(ownDir, "npmrc");
+  writeFileAtomic.sync(copy, npmrcWithoutSecrets(), { fsync: false });
+  return { npm_config_userconfig: copy };
+}

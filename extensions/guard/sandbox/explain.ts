@@ -1,0 +1,72 @@
+import type { Settings } from "../../../lib/config/schema.ts";
+import { OUTSIDE, UNGUARDED } from "../rules/outside.ts";
+import type { Aftermath } from "./runtime.ts";
+
+const SIGXCPU = 128 + 24;
+const FILE_REFUSED =
+  /Read-only file system|EROFS|Device or resource busy|EBUSY|could not (?:write|lock) config file|unable to write upstream/i;
+const DENIED =
+  /Permission denied|Operation not permitted|EACCES|EPERM|no new privileges|Authentication failed|could not read Username|Host key verification failed|\bE401\b|ENEEDAUTH|gpg failed/i;
+const NO_ROUTE =
+  /Connection refused|ECONNREFUSED|Couldn't connect|Failed to connect|Network is unreachable|ENETUNREACH|EAI_AGAIN|name resolution|Could not resolve/i;
+const NO_MEMORY = /out of memory|Cannot allocate memory|cannot allocate|MemoryError|bad_alloc|allocation failed/i;
+
+export interface Ending extends Aftermath {
+  exitCode: number | null;
+  /** The end of what it printed. */
+  output: string;
+  background: boolean;
+}
+
+export interface Confinement {
+  in: "sandbox" | "read-only" | "open";
+  workspace: string;
+  tempDir: string;
+  settings: Settings;
+}
+
+/** What the sandbox did to a command, and how to ask for more. The kernel's refusals are known only by their words. */
+export function explain(ending: Ending, { in: where, workspace, tempDir, settings }: Confinement): string[] {
+  const { exitCode, output, background, setAside, refusals } = ending;
+  const failed = exitCode !== 0;
+  const ask = (mark: string): string => `send the command again with a first line "${mark} <why>".`;
+  const limited = [
+    exitCode === SIGXCPU &&
+      `It used up its ${settings["guard.commandCpuMinutes"]} minutes of CPU time (guard.commandCpuMinutes).`,
+    failed &&
+      NO_MEMORY.test(output) &&
+      `A process may use ${settings["guard.commandMemoryGb"]} GB (guard.commandMemoryGb).`,
+    ...setAside.map(
+      ({ path, kept }) =>
+        `Refused: creating ${path} needs the user's yes, so it was moved to ${kept}. Use the write tool, which asks.`,
+    ),
+  ];
+  const blocked = FILE_REFUSED.test(output) || (failed && DENIED.test(output));
+  if (where === "read-only") return [...limited, blocked && "It ran read-only, with no network."].filter(isText);
+  if (where === "open") {
+    return [
+      ...limited,
+      blocked && `It ran without credentials, and cannot write protected files. If it needs them, ${ask(UNGUARDED)}`,
+    ].filter(isText);
+  }
+
+  const reasons = [
+    blocked &&
+      `It can write only to ${workspace} (not to .pi, or git's config and hooks) and $TMPDIR (${tempDir}), and sees no credentials or sockets.`,
+    ...new Set(
+      refusals.map((line) =>
+        line.replace(/^deny network-outbound (\S+) \((.*)\)$/s, "Refused: the connection to $1, because $2"),
+      ),
+    ),
+    failed &&
+      refusals.length === 0 &&
+      NO_ROUTE.test(output) &&
+      "It reaches other hosts only through $HTTPS_PROXY, and this machine's servers only where it names them as localhost:<port>.",
+    background && "Its background jobs ended with it, and a server in it cannot be reached from elsewhere.",
+  ].filter(isText);
+  return [...limited, ...reasons, reasons.length > 0 && `To run outside the sandbox, ${ask(OUTSIDE)}`].filter(isText);
+}
+
+function isText(line: string | false): line is string {
+  return line !== false;
+}

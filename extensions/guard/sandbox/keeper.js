@@ -1,0 +1,88 @@
+// The one file that touches sandbox-runtime. It is a process of its own because the library keeps its state in
+// modules, takes over signals, and guards whatever folder it runs in by dropping placeholder files there.
+// JavaScript, because Node runs no TypeScript under node_modules.
+import { rmSync } from "node:fs";
+import { SandboxManager } from "@anthropic-ai/sandbox-runtime";
+import { note, sweep } from "./sweep.js";
+
+/** @typedef {import("./runtime.ts").Requests} Requests */
+
+const [folder = ""] = process.argv.slice(2);
+/** @type {Map<string, { noted: import("./sweep.js").Noted[], aside: string }>} */
+const running = new Map();
+/** @type {Map<string, (refusal: string | undefined) => void>} */
+const questions = new Map();
+
+/** @param {string[]} paths */
+const literal = (paths) => paths.map((path) => ({ path, literal: /** @type {const} */ (true) }));
+
+/** @type {import("@anthropic-ai/sandbox-runtime").SandboxAskCallback} */
+function mayReach({ host, port }) {
+  const question = crypto.randomUUID();
+  process.send?.({ question, host, port });
+  return new Promise((resolve) =>
+    questions.set(question, (reason) => resolve(reason ? { allow: false, reason } : true)),
+  );
+}
+
+/** @type {{ [Name in keyof Requests]: (given: Requests[Name]["given"]) => Promise<Requests[Name]["answer"]> }} */
+const handlers = {
+  async start({ bwrapPath, socatPath }) {
+    const config = {
+      network: { allowedDomains: [], deniedDomains: [] },
+      filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },
+      // The library would search this empty folder for files to protect, before every command.
+      ripgrep: { command: "true" },
+      bwrapPath,
+      socatPath,
+    };
+    await SandboxManager.initialize(config, mayReach);
+    return SandboxManager.checkDependencies().warnings;
+  },
+
+  async wrap({ id, command, shell, profile }) {
+    const filesystem = {
+      allowWrite: literal(profile.writable),
+      denyWrite: literal(profile.locked),
+      denyRead: literal(profile.hidden),
+      allowRead: literal(profile.shown),
+    };
+    return SandboxManager.wrapWithSandbox(command, shell, { filesystem }, undefined, { commandId: id });
+  },
+
+  async watch({ id, paths, aside }) {
+    running.set(id, { noted: paths.map(note), aside });
+  },
+
+  async done({ id }) {
+    const run = running.get(id);
+    running.delete(id);
+    SandboxManager.cleanupAfterCommand();
+    const refusals = SandboxManager.getSandboxViolationStore().getViolationsForCommand(id);
+    return { setAside: run ? sweep(run.noted, run.aside) : [], refusals: refusals.map(({ line }) => line) };
+  },
+
+  async answer({ question, refusal }) {
+    questions.get(question)?.(refusal);
+    questions.delete(question);
+  },
+};
+
+process.on("message", async (/** @type {{ ticket: string, name: keyof Requests, given: never }} */ message) => {
+  const reply = await handlers[message.name](message.given).then(
+    (answer) => ({ answer }),
+    (error) => ({ error: String(error?.message ?? error) }),
+  );
+  if (process.connected) process.send?.({ ticket: message.ticket, ...reply });
+});
+
+// The channel closes however Pi ends, and the commands die with Pi.
+process.on("disconnect", async () => {
+  try {
+    for (const { noted, aside } of running.values()) sweep(noted, aside);
+    await SandboxManager.reset();
+    rmSync(folder, { recursive: true, force: true });
+  } finally {
+    process.exit();
+  }
+});

@@ -1,0 +1,84 @@
+import ipaddr from "ipaddr.js";
+import { hostMatches } from "../../../lib/host.ts";
+import type { Hub } from "../../../lib/hub/hub.ts";
+import { type Deny, resolve, type Verdict } from "../../../lib/policy/gate.ts";
+import type { Approvals } from "../approvals.ts";
+import { checkHost } from "../rules/calls.ts";
+import { concern, type Standing } from "../rules/finding.ts";
+import { hostName } from "./known-hosts.ts";
+
+/** Cloud metadata services that lie outside the link-local range. They hand out credentials. */
+const METADATA = ["100.100.100.200", "168.63.129.16", "192.0.0.192", "fd00:ec2::254", "fd20:ce::254"];
+
+export interface Surroundings {
+  hub: Hub;
+  approvals: Approvals;
+  standing(): Promise<Standing>;
+  usualHosts(standing: Standing): Promise<string[]>;
+}
+
+/** Decides each connection that a confined command makes. */
+export class Network {
+  readonly #around: Surroundings;
+  /** The commands that may use the network now, by call. */
+  readonly #commands = new Map<string, string>();
+  /** An answer holds until they have all ended: an install opens many connections, and retries a refused one. */
+  readonly #answers = new Map<string, Promise<Deny | undefined>>();
+
+  constructor(around: Surroundings) {
+    this.#around = around;
+  }
+
+  opened(id: string, command: string): void {
+    this.#commands.set(id, command);
+  }
+
+  closed(id: string): void {
+    this.#commands.delete(id);
+    if (this.#commands.size === 0) this.#answers.clear();
+  }
+
+  async refusal(name: string, port: number): Promise<string | undefined> {
+    const [id, command] = [...this.#commands].at(-1) ?? [];
+    if (!id || command === undefined) return "read-only commands have no network";
+    const host = hostName(name, port);
+    const answer = this.#answers.get(host) ?? this.#decide(host, id, command);
+    this.#answers.set(host, answer);
+    return (await answer)?.reason;
+  }
+
+  async #decide(host: string, id: string, command: string): Promise<Deny | undefined> {
+    const { hub } = this.#around;
+    const first = await this.#judge(host);
+    // Only a question waits for its turn.
+    const refusal = first?.kind === "ask" ? await resolve(hub, () => this.#judge(host)) : first;
+    const call = { tool: "bash", input: { command } };
+    const action = { ...call, id, info: undefined, kind: "fetch" as const, url: `https://${host}/` };
+    await hub.offers.audit?.record({ type: "verdict", ...call, action, verdict: refusal ?? { kind: "allow" } });
+    return refusal;
+  }
+
+  async #judge(host: string): Promise<Exclude<Verdict, { kind: "allow" }> | undefined> {
+    const standing = await this.#around.standing();
+    const commands = [...this.#commands.values()].join("\n\n");
+    if (isMetadata(host)) return { kind: "deny", reason: `${host} hands out credentials.`, flag: "credential" };
+    const listed = checkHost(host, standing);
+    if (listed.length > 0) return this.#around.approvals.verdict(listed, "command", commands);
+    const isAllowed = (each: string): boolean =>
+      standing.allowed.hosts.some((entry) => hostMatches(entry.replace(/^localhost\b/, "127.0.0.1"), each));
+    if (isAllowed(host) || standing.settings["guard.level"] === "full") return undefined;
+    const usual = await this.#around.usualHosts(standing);
+    const offered = usual.includes(host)
+      ? usual.filter((each) => !isAllowed(each) && checkHost(each, standing).length === 0)
+      : [host];
+    const why = `connects to ${host}${usual.includes(host) ? ", one of your package registries or git remotes" : ""}`;
+    return this.#around.approvals.verdict([concern(why, "hosts", ...offered)], "command", commands);
+  }
+}
+
+export function isMetadata(host: string): boolean {
+  const name = URL.parse(`http://${host}`)?.hostname.replace(/^\[|\]$/g, "") ?? "";
+  if (!ipaddr.isValid(name)) return false;
+  const address = ipaddr.process(name);
+  return address.range() === "linkLocal" || METADATA.includes(address.toString());
+}

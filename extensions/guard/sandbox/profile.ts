@@ -1,0 +1,44 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { isUnder, realLocation } from "../../../lib/path.ts";
+import { meantForModel } from "../rules/credentials.ts";
+import type { Places } from "../rules/places.ts";
+import type { Placement } from "../rules/shell.ts";
+
+/** What one command may do with files. Every path in the first four lists exists. */
+export interface Profile {
+  writable: string[];
+  /** Read-only, though they lie in what is writable. */
+  locked: string[];
+  hidden: string[];
+  /** Readable, though they lie in what is hidden. */
+  shown: string[];
+  /** Where nothing may appear. */
+  watched: string[];
+}
+
+/** sandbox-runtime leaves these writable for another product. */
+const notOurs = (): string[] => ["/tmp/claude", "/private/tmp/claude", join(homedir(), ".claude", "debug")];
+
+export function profileOf(places: Places, writable: string[], leave: Pick<Placement, "unlocked" | "named">): Profile {
+  const roots = writable.map(realLocation);
+  const inReach = (path: string): boolean => roots.some((root) => isUnder(root, path));
+  const exists = (path: string): boolean => existsSync(path);
+  const unasked = places.asked.expand().filter((path) => !leave.named.some((named) => isUnder(path, named)));
+  const hidden = [...places.credentials, ...places.denied.expand(), ...unasked];
+  const guarded = places
+    .protected()
+    .map(({ path }) => path)
+    .filter((path) => !leave.unlocked.includes(path) && !isUnder(path, places.workspace));
+  const closed = [...places.sealed(), ...guarded];
+  const locked = [...closed, ...notOurs()].filter(exists);
+  const isCovered = (path: string): boolean => locked.some((each) => each !== path && isUnder(each, path));
+  return {
+    writable: roots.filter(exists),
+    locked,
+    hidden: hidden.filter(exists),
+    shown: meantForModel(places.agentDir),
+    watched: [...closed, ...places.credentials].filter((path) => inReach(path) && !isCovered(path)),
+  };
+}

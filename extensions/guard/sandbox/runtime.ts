@@ -1,0 +1,100 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, isAbsolute, join } from "node:path";
+import which from "which";
+import { contains } from "../../../lib/path.ts";
+import type { Profile } from "./profile.ts";
+
+export interface Aftermath {
+  setAside: { path: string; kept: string }[];
+  /** The connections that were refused, in the library's words. */
+  refusals: string[];
+}
+
+/** What the keeper does. */
+export interface Requests {
+  start: { given: { bwrapPath?: string; socatPath?: string }; answer: string[] };
+  wrap: { given: { id: string; command: string; shell: string; profile: Profile }; answer: string };
+  watch: { given: { id: string; paths: string[]; aside: string }; answer: unknown };
+  done: { given: { id: string }; answer: Aftermath };
+  answer: { given: { question: string; refusal: string | undefined }; answer: unknown };
+}
+
+type Message = { ticket: string; answer?: never; error?: string } | { question: string; host: string; port: number };
+
+/** Why a connection is refused, or nothing if it may be made. */
+export type Gatekeeper = (host: string, port: number) => Promise<string | undefined>;
+
+/** Pi's end of the keeper process. */
+export class Runtime {
+  /** Writable by commands. */
+  readonly tempDir: string;
+  /** Not writable by them. */
+  readonly ownDir: string;
+  readonly programs: Requests["start"]["given"];
+  readonly #folder: string;
+  readonly #keeper: ChildProcess;
+  readonly #waiting = new Map<string, PromiseWithResolvers<never>>();
+
+  constructor(workspace: string, gatekeeper: Gatekeeper) {
+    this.#folder = realpathSync(mkdtempSync(join(tmpdir(), "belay-")));
+    this.tempDir = join(this.#folder, "tmp");
+    this.ownDir = join(this.#folder, "own");
+    for (const dir of [this.tempDir, this.ownDir]) mkdirSync(dir);
+    // A command could put a program of its own in a folder of the workspace that is on PATH.
+    const folders = (process.env.PATH ?? "").split(delimiter);
+    const path = folders
+      .filter((dir) => isAbsolute(dir) && (workspace === "/" || !contains(workspace, dir)))
+      .join(delimiter);
+    const find = (name: string): string | undefined => which.sync(name, { path, nothrow: true }) ?? undefined;
+    this.programs = { bwrapPath: find("bwrap"), socatPath: find("socat") };
+
+    this.#keeper = spawn(process.execPath, [join(import.meta.dirname, "keeper.js"), this.#folder], {
+      cwd: this.ownDir,
+      env: { ...process.env, PATH: path, TMPDIR: this.ownDir, NODE_OPTIONS: "" },
+      stdio: ["ignore", "ignore", "ignore", "ipc"],
+      // It cleans up after a Pi whose whole process group was killed.
+      detached: true,
+    });
+    this.#keeper.on("message", async (message: Message) => {
+      if ("ticket" in message) return this.#settle(message);
+      const refusal = await gatekeeper(message.host, message.port).catch(() => "the question failed");
+      await this.request("answer", { question: message.question, refusal }).catch(() => undefined);
+    });
+    for (const ending of ["error", "exit"]) this.#keeper.on(ending, () => this.#abandon());
+  }
+
+  get isRunning(): boolean {
+    return this.#keeper.connected;
+  }
+
+  request<Name extends keyof Requests>(name: Name, given: Requests[Name]["given"]): Promise<Requests[Name]["answer"]> {
+    const ticket = crypto.randomUUID();
+    const reply = Promise.withResolvers<never>();
+    this.#waiting.set(ticket, reply);
+    this.#keeper.send({ ticket, name, given }, (error) => error && this.#abandon());
+    return reply.promise;
+  }
+
+  async close(): Promise<void> {
+    if (this.isRunning) {
+      const exited = once(this.#keeper, "exit");
+      this.#keeper.disconnect();
+      await exited;
+    }
+    rmSync(this.#folder, { recursive: true, force: true });
+  }
+
+  #settle({ ticket, answer, error }: Extract<Message, { ticket: string }>): void {
+    const reply = this.#waiting.get(ticket);
+    this.#waiting.delete(ticket);
+    if (error === undefined) reply?.resolve(answer as never);
+    else reply?.reject(new Error(error));
+  }
+
+  #abandon(): void {
+    for (const ticket of this.#waiting.keys()) this.#settle({ ticket, error: "the sandbox's process has ended" });
+  }
+}

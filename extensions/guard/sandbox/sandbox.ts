@@ -1,0 +1,188 @@
+import { execFile } from "node:child_process";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { type BashOperations, getShellConfig } from "@earendil-works/pi-coding-agent";
+import { messageOf, sanitizeLine } from "../../../lib/format.ts";
+import type { Hub } from "../../../lib/hub/hub.ts";
+import type { Launcher } from "../../../lib/hub/offers.ts";
+import { isUnder } from "../../../lib/path.ts";
+import type { Approvals } from "../approvals.ts";
+import type { Standing } from "../rules/finding.ts";
+import type { Placement } from "../rules/shell.ts";
+import { cacheVariables, ownCache, writableCaches } from "./caches.ts";
+import { npmVariables, withoutSecrets } from "./environment.ts";
+import { explain } from "./explain.ts";
+import { loopbackPorts, usualHosts } from "./known-hosts.ts";
+import { Network } from "./network.ts";
+import { profileOf } from "./profile.ts";
+import { Runtime } from "./runtime.ts";
+import { limits, openCommand, preamble, quote } from "./script.ts";
+
+const KEPT_OUTPUT_BYTES = 16_384;
+const NO_LEAVE = { unlocked: [], named: [] };
+
+/** One command of the model's that is to be confined. */
+export interface Job extends Pick<Placement, "unlocked" | "named"> {
+  in: "sandbox" | "read-only" | "open";
+  /** As the model wrote it. */
+  source: string;
+  background: boolean;
+}
+
+/** Starts the sandbox on first use, proves that it holds, and runs commands in it. */
+export class Sandbox {
+  readonly #hub: Hub;
+  readonly #standing: () => Promise<Standing>;
+  readonly #network: Network;
+  #starting: Promise<Runtime | string> | undefined;
+  #runtime: Runtime | undefined;
+  #usual: Promise<string[]> | undefined;
+
+  constructor(hub: Hub, approvals: Approvals, standing: () => Promise<Standing>) {
+    this.#hub = hub;
+    this.#standing = standing;
+    this.#network = new Network({
+      ...{ hub, approvals, standing },
+      usualHosts: ({ places }) => (this.#usual ??= usualHosts(places, this.#runtime?.ownDir ?? "/")),
+    });
+  }
+
+  get tempDir(): string | undefined {
+    return this.#runtime?.tempDir;
+  }
+
+  /** Why there is no sandbox, if there is none. */
+  async failure(): Promise<string | undefined> {
+    const started = await this.#started();
+    return typeof started === "string" ? started : undefined;
+  }
+
+  /** Runs a command through `local`, and adds to its output what the sandbox did to it. */
+  confine(job: Job, local: BashOperations, shell: string): BashOperations["exec"] {
+    return async (command, cwd, { onData, env = process.env, ...options }) => {
+      const runtime = await this.#started();
+      if (typeof runtime === "string") throw new Error(`Refused: the sandbox has stopped working (${runtime}).`);
+      const { settings, places, allowed } = await this.#standing();
+      const { tempDir } = runtime;
+      const id = crypto.randomUUID();
+      const work = [
+        places.workspace,
+        ...(places.git ? [places.git.common] : []),
+        ...places.allowed.expand(),
+        ...writableCaches(),
+      ];
+      const profile = profileOf(
+        places,
+        { sandbox: [...work, tempDir], "read-only": [tempDir], open: ["/"] }[job.in],
+        job,
+      );
+      const relayed = job.in === "sandbox" ? loopbackPorts([command, ...allowed.hosts], places) : undefined;
+      const wrapped =
+        job.in === "open"
+          ? openCommand(runtime.programs.bwrapPath ?? "", profile, shell, command)
+          : await runtime.request("wrap", {
+              id,
+              shell,
+              profile,
+              command: `${limits(settings)}; ${preamble(tempDir, relayed)}; ${command}`,
+            });
+      // Other programs write all over the machine meanwhile, so only the workspace is watched.
+      const paths = profile.watched.filter((path) => job.in !== "open" || work.some((dir) => isUnder(dir, path)));
+      await runtime.request("watch", { id, paths, aside: join(places.agentDir, "belay", "refused") });
+
+      let tail = Buffer.alloc(0);
+      const keep = (data: Buffer): void => {
+        tail = Buffer.concat([tail, data]).subarray(-KEPT_OUTPUT_BYTES);
+        onData(data);
+      };
+      if (relayed) this.#network.opened(id, job.source);
+      const variables = { ...env, ...npmVariables(runtime.ownDir), ...(job.in === "open" ? {} : cacheVariables()) };
+      const running = local.exec(`exec ${wrapped}`, cwd, { ...options, onData: keep, env: variables });
+      const exitCode = await running.then(
+        ({ exitCode }) => exitCode,
+        () => null,
+      );
+      this.#network.closed(id);
+
+      const aftermath = await runtime.request("done", { id });
+      const ending = { ...aftermath, exitCode, output: tail.toString(), background: job.background };
+      const notes = explain(ending, { in: job.in, workspace: places.workspace, tempDir, settings });
+      if (notes.length > 0) onData(Buffer.from(`\n[Sandbox] ${notes.join("\n")}`));
+      await running;
+      return { exitCode: exitCode || (aftermath.setAside.length > 0 ? 1 : exitCode) };
+    };
+  }
+
+  /** A program that runs `program` confined, with no network, and able to write only `writable`. */
+  async launcher(program: string, writable: string[]): Promise<Launcher | undefined> {
+    const runtime = await this.#started();
+    if (typeof runtime === "string") return undefined;
+    const { settings, places } = await this.#standing();
+    const id = crypto.randomUUID();
+    const { shell } = getShellConfig();
+    const profile = profileOf(places, [...writable, runtime.tempDir], NO_LEAVE);
+    // A masked file would show as changed.
+    profile.hidden = profile.hidden.filter(
+      (path) => places.credentials.includes(path) && !isUnder(places.workspace, path),
+    );
+    const command = `${preamble(runtime.tempDir, undefined)}; eval "exec ${program} $BELAY_ARGUMENTS"`;
+    const wrapped = await runtime.request("wrap", { id, shell, profile, command });
+    const kept = withoutSecrets(process.env, settings["guard.passEnv"]);
+    const secrets = Object.keys(process.env).filter((name) => !(name in kept) && /^\w+$/.test(name));
+    const path = join(runtime.ownDir, id);
+    const script = [
+      `#!${shell}`,
+      `unset ${secrets.join(" ")}`,
+      `export BELAY_ARGUMENTS=$(printf '%q ' "$@")`,
+      `exec ${wrapped}`,
+    ];
+    writeFileSync(path, script.join("\n"), { mode: 0o700 });
+    return {
+      path,
+      release: async () => {
+        rmSync(path, { force: true });
+        await runtime.request("done", { id });
+      },
+    };
+  }
+
+  #started(): Promise<Runtime | string> {
+    if (this.#runtime?.isRunning === false) this.#starting = this.#runtime = undefined;
+    this.#starting ??= this.#start();
+    return this.#starting;
+  }
+
+  async #start(): Promise<Runtime | string> {
+    const { places } = await this.#standing();
+    const runtime = new Runtime(places.workspace, (host, port) => this.#network.refusal(host, port));
+    this.#hub.onEnd(() => runtime.close());
+    try {
+      for (const warning of await runtime.request("start", runtime.programs)) this.#hub.warnOnce(`Sandbox: ${warning}`);
+      await probe(runtime);
+    } catch (error) {
+      await runtime.close();
+      return sanitizeLine((error as { stderr?: string }).stderr || messageOf(error), 300);
+    }
+    await this.#hub.attempt(
+      () => mkdirSync(ownCache(), { recursive: true, mode: 0o700 }),
+      "Confined commands have no package cache: ",
+    );
+    this.#runtime = runtime;
+    return runtime;
+  }
+}
+
+/** Having the programs proves nothing: a container may forbid what they need. */
+async function probe(runtime: Runtime): Promise<void> {
+  const [allowed, forbidden] = [join(runtime.tempDir, "probe"), join(runtime.ownDir, "probe")];
+  const { shell } = getShellConfig();
+  const profile = { writable: [runtime.tempDir], locked: [], hidden: [], shown: [], watched: [] };
+  const command = `: > ${quote(allowed)}; (: > ${quote(forbidden)}) 2>/dev/null; true`;
+  await promisify(execFile)(shell, ["-c", await runtime.request("wrap", { id: "probe", shell, profile, command })], {
+    timeout: 20_000,
+  });
+  await runtime.request("done", { id: "probe" });
+  if (!existsSync(allowed) || existsSync(forbidden)) throw new Error("a trial command was not confined");
+  rmSync(allowed);
+}

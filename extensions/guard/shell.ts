@@ -1,0 +1,114 @@
+import {
+  type BashOperations,
+  createBashToolDefinition,
+  createLocalBashOperations,
+  getShellConfig,
+} from "@earendil-works/pi-coding-agent";
+import { withGit } from "../../lib/git.ts";
+import type { Extension } from "../../lib/hub/extension.ts";
+import type { Launcher } from "../../lib/hub/offers.ts";
+import { resolveToolPath } from "../../lib/path.ts";
+import type { Allow } from "../../lib/policy/gate.ts";
+import type { ShellScript } from "../../lib/shell/script.ts";
+import type { Approvals } from "./approvals.ts";
+import type { Finding, Standing } from "./rules/finding.ts";
+import type { Change } from "./rules/hazards.ts";
+import { type Judged, judgeShell, type Machine } from "./rules/shell.ts";
+import { WithoutSandbox } from "./sandbox/availability.ts";
+import { withoutSecrets } from "./sandbox/environment.ts";
+import { type Job, Sandbox } from "./sandbox/sandbox.ts";
+
+type Bash = ReturnType<typeof createBashToolDefinition>;
+
+/** The model's shell: each command is judged, placed, and then run where it was placed. */
+export class Shell {
+  readonly sandbox: Sandbox;
+  readonly #extension: Extension;
+  readonly #standing: () => Promise<Standing>;
+  readonly #withoutSandbox: WithoutSandbox;
+  /** Where the latest judgement of a script put it. */
+  readonly #placed = new WeakMap<ShellScript, Judged["placement"]>();
+  /** By call. A call that the gate has not seen runs in the sandbox, or not at all. */
+  readonly #jobs = new Map<string, Job | "host">();
+
+  constructor(extension: Extension, approvals: Approvals, standing: () => Promise<Standing>) {
+    this.#extension = extension;
+    this.#standing = standing;
+    this.sandbox = new Sandbox(extension.hub, approvals, standing);
+    this.#withoutSandbox = new WithoutSandbox(extension.hub);
+    extension.pi.on("agent_settled", () => this.#jobs.clear());
+  }
+
+  async judge(script: ShellScript, standing: Standing, sandbox: Machine["sandbox"]): Promise<Judged> {
+    return judgeShell(script, standing, { sandbox, changes: (dir) => this.#changes(dir) });
+  }
+
+  async check(script: ShellScript, standing: Standing): Promise<Finding[]> {
+    const failure = standing.settings["guard.sandbox"] === "off" ? "off" : await this.sandbox.failure();
+    const sandbox =
+      failure === undefined ? "works" : failure === "off" ? "none" : await this.#withoutSandbox.decide(failure);
+    const { findings, placement } = await this.judge(script, standing, sandbox);
+    this.#placed.set(script, placement);
+    return findings;
+  }
+
+  /** A command that a read-only rule has passed takes the read-only form, whatever it asked for. */
+  async place(id: string, script: ShellScript, allowed: Allow): Promise<void> {
+    const placement = this.#placed.get(script);
+    if (!placement) return;
+    const isReadOnly = allowed.command !== undefined && (await this.#isOn()) && !(await this.sandbox.failure());
+    const where = isReadOnly ? "read-only" : placement.in;
+    const { source, background } = script;
+    this.#jobs.set(id, where === "host" ? where : { ...placement, in: where, source, background });
+  }
+
+  async launcher(program: string, writable: string[]): Promise<Launcher | undefined> {
+    return (await this.#isOn()) ? this.sandbox.launcher(program, writable) : undefined;
+  }
+
+  readonly execute: Bash["execute"] = async (id, input, ...rest) => {
+    const { pi, hub } = this.#extension;
+    const job = this.#jobs.get(id) ?? {
+      in: "sandbox",
+      source: input.command,
+      background: false,
+      unlocked: [],
+      named: [],
+    };
+    this.#jobs.delete(id);
+    const settings = await hub.settings();
+    const { shellCommandPrefix: commandPrefix, shellPath: given } = pi.getSettings();
+    const shellPath = given?.startsWith("~") ? resolveToolPath(given, hub.ctx.cwd) : given;
+    const local = createLocalBashOperations({ shellPath });
+    const run = job === "host" ? local.exec : this.sandbox.confine(job, local, getShellConfig(shellPath).shell);
+    const exec: BashOperations["exec"] = async (command, cwd, { env = process.env, ...options }) => {
+      try {
+        return await run(command, cwd, { ...options, env: withoutSecrets(env, settings["guard.passEnv"]) });
+      } catch (error) {
+        const isOurs = timeout !== input.timeout && String(error).includes("timeout:");
+        if (isOurs) options.onData(Buffer.from("\n[Sandbox] It reached the limit in guard.commandMinutes."));
+        throw error;
+      }
+    };
+    const limit = settings["guard.commandMinutes"] * 60;
+    const timeout = job === "host" ? input.timeout : Math.min(input.timeout ?? limit, limit);
+    return createBashToolDefinition(hub.ctx.cwd, { commandPrefix, operations: { exec } }).execute(
+      id,
+      { ...input, timeout },
+      ...rest,
+    );
+  };
+
+  async #isOn(): Promise<boolean> {
+    return (await this.#standing()).settings["guard.sandbox"] !== "off";
+  }
+
+  /** Where git cannot tell, there may be anything. */
+  async #changes(dir: string): Promise<Change[]> {
+    const status = ["status", "--porcelain", "--ignored", "--untracked-files=normal"];
+    const listing = await withGit(this.#extension.hub, dir, (git) => git.raw(status)).catch(() => "M\n??\n!!");
+    const kindOf = (line: string): Change =>
+      line.startsWith("??") ? "untracked" : line.startsWith("!!") ? "ignored" : "tracked";
+    return listing.split("\n").filter(Boolean).map(kindOf);
+  }
+}

@@ -1,0 +1,38 @@
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+
+const FILE_TOOLS = ["read", "write", "edit", "grep", "find", "ls", "read_doc"];
+
+/**
+ * File tools and commands take turns. Pi's file tools run outside the sandbox, and a command beside one could swap a
+ * path for a symlink after the gate has judged it.
+ */
+export class Turns {
+  readonly #fileCalls = new Map<string, PromiseWithResolvers<void>>();
+  readonly #commands = new Set<Promise<unknown>>();
+
+  constructor(pi: ExtensionAPI) {
+    pi.on("tool_execution_end", ({ toolCallId }) => this.#end(toolCallId));
+    pi.on("agent_settled", () => {
+      for (const id of this.#fileCalls.keys()) this.#end(id);
+    });
+  }
+
+  /** Await this before a call is judged. */
+  async beginCall(tool: string, id: string): Promise<void> {
+    if (!FILE_TOOLS.includes(tool)) return;
+    while (this.#commands.size > 0) await Promise.allSettled(this.#commands);
+    if (!this.#fileCalls.has(id)) this.#fileCalls.set(id, Promise.withResolvers());
+  }
+
+  async runCommand<Result>(run: () => Promise<Result>): Promise<Result> {
+    while (this.#fileCalls.size > 0) await Promise.all([...this.#fileCalls.values()].map(({ promise }) => promise));
+    const running = run().finally(() => this.#commands.delete(running));
+    this.#commands.add(running);
+    return running;
+  }
+
+  #end(id: string): void {
+    this.#fileCalls.get(id)?.resolve();
+    this.#fileCalls.delete(id);
+  }
+}

@@ -1,0 +1,44 @@
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { isUnder, realLocation } from "./path.ts";
+import { readText } from "./text-file.ts";
+
+const MAX_POINTER_BYTES = 8192;
+
+export interface Checkout {
+  /** The top of the working tree. */
+  top: string;
+  /** Where git keeps this tree's HEAD and index, and what all worktrees share. Absent if `.git` leads anywhere odd. */
+  git?: { dir: string; common: string };
+}
+
+/**
+ * The checkout that holds `dir`. Git is not asked: it believes any `.git` file, and a confined command can write one to
+ * claim a repository that lies elsewhere.
+ */
+export function findCheckout(dir: string): Checkout | undefined {
+  for (let top = realLocation(dir); ; top = dirname(top)) {
+    const dotGit = join(top, ".git");
+    const kind = statSync(dotGit, { throwIfNoEntry: false });
+    if (kind?.isFile()) return { top, git: follow(dotGit) };
+    if (kind && existsSync(join(dotGit, "HEAD"))) {
+      return { top, git: realLocation(dotGit) === dotGit ? { dir: dotGit, common: dotGit } : undefined };
+    }
+    if (top === dirname(top)) return undefined;
+  }
+}
+
+function follow(pointer: string): Checkout["git"] {
+  const dir = target(pointer);
+  if (!dir) return undefined;
+  const isWorktree = basename(dirname(dir)) === "worktrees" && target(join(dir, "gitdir")) === pointer;
+  if (isWorktree) return { dir, common: dirname(dirname(dir)) };
+  const [superproject, module] = dir.split(/[\\/]\.git[\\/](?:worktrees[\\/][^\\/]+[\\/])?modules[\\/]/);
+  return superproject && module && isUnder(superproject, pointer) ? { dir, common: dir } : undefined;
+}
+
+function target(pointer: string): string | undefined {
+  if (!existsSync(pointer)) return undefined;
+  const written = readText(pointer, MAX_POINTER_BYTES).replace(/^gitdir: /, "");
+  return realLocation(resolve(dirname(pointer), written.trim()));
+}
