@@ -1,6 +1,7 @@
-import type { AgentMessage } from "@earendil-works/pi-agent-core";
-import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { MessageEndEvent, SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { Extension } from "../../lib/hub/extension.ts";
+
+export type AgentMessage = MessageEndEvent["message"];
 
 /** What a Pi hands down to the subagents that it starts. */
 interface Lineage {

@@ -4,7 +4,8 @@ import { messageOf } from "../format.ts";
 import { readText } from "../text-file.ts";
 
 const MAX_BYTES = 256 * 1024;
-const COARSEST_TICK_MS = 2000;
+/** How far apart two changes must be to get different times, where a file system keeps whole seconds and elsewhere. */
+const TICK_MS = { coarse: 2000, fine: 50 };
 /** Extensions that hold a boundary, which a project may not switch off. */
 const BOUNDARY_EXTENSIONS = ["plan", "guard", "worktree"];
 
@@ -28,7 +29,8 @@ export function stampOf(files: SettingsFile[]): string | undefined {
   try {
     const all = files.map(({ path }) => statSync(path, { throwIfNoEntry: false }));
     // A second change within one tick of the file system's clock would not show.
-    if (all.some((stats) => stats && Date.now() - stats.ctimeMs < COARSEST_TICK_MS)) return undefined;
+    const isRecent = (at: number): boolean => Date.now() - at < TICK_MS[at % 10 === 0 ? "coarse" : "fine"];
+    if (all.some((stats) => stats && isRecent(stats.ctimeMs))) return undefined;
     return all.map((stats) => stats && `${stats.ino} ${stats.size} ${stats.ctimeMs}`).join();
   } catch {
     return undefined;

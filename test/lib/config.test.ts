@@ -90,7 +90,7 @@ test("a project cannot loosen a boundary, redirect links or switch a boundary's 
 
 test("settings are reused only while their files have stood unchanged for a while", () => {
   const { files } = load({ serve: { port: 1 } });
-  const now = vi.spyOn(Date, "now").mockReturnValue(Math.floor(statSync(files[0].path).ctimeMs) + 100);
+  const now = vi.spyOn(Date, "now").mockReturnValue(Math.floor(statSync(files[0].path).ctimeMs) + 10);
   onTestFinished(() => now.mockRestore());
   expect(stampOf(files)).toBeUndefined();
   now.mockReturnValue(Date.now() + 60_000);

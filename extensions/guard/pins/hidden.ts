@@ -1,7 +1,7 @@
-import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { ToolResultMessage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { stripControlChars } from "../../../lib/format.ts";
+import type { AgentMessage } from "../watch.ts";
 
 /** What a model reads and a person does not see: controls, format characters, variation selectors, fillers, private use. */
 const HIDDEN = /[^\P{Cc}\t\n]|[\p{Cf}\p{Co}\p{Cs}\p{Default_Ignorable_Code_Point}\u2028\u2029]/gu;

@@ -1,4 +1,3 @@
-import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { ToolExecutionEndEvent, ToolExecutionStartEvent } from "@earendil-works/pi-coding-agent";
 import type { Extension } from "../../../lib/hub/extension.ts";
 import type { Decided } from "../../../lib/hub/offers.ts";
@@ -9,6 +8,7 @@ import { cleanResult, FINDERS } from "../pins/hidden.ts";
 import { isMcp, PINS, Pins } from "../pins/pins.ts";
 import { Taint } from "../provenance/taint.ts";
 import { Unusual } from "../provenance/unusual.ts";
+import type { AgentMessage } from "../watch.ts";
 import type { Happening, Origin } from "./entry.ts";
 import { fitForRecord, happeningOf } from "./happening.ts";
 import { AUDIT, DAY_MS, Log } from "./log.ts";

@@ -85,7 +85,7 @@ test.each([
 });
 
 test("a loop of identical failing calls is stopped by default, and the next prompt goes on", async () => {
-  const pi = await startGuarded({ settings: { defaultTools: ["+codemode"] } });
+  const pi = await startGuarded({ also: ["subagent"], settings: { defaultTools: ["+codemode"] } });
   const run = async (steps: Parameters<typeof pi.prompt>[1]) => {
     const turn = await pi.prompt("go", steps);
     pi.model.steps.length = 0;
@@ -100,9 +100,13 @@ test("a loop of identical failing calls is stopped by default, and the next prom
   const script = await run([call("codemode", { code: 'for (;;) try { await tools.read({ path: "no" }) } catch {}' })]);
   expect([script.requests.length, script.notices[0]]).toEqual([1, expect.stringContaining("failed 5 times")]);
 
+  pi.model.child("errand", times(9, read("missing")));
+  const { results } = await run([delegate("scout", "errand")]);
+  expect(results[0].text).toContain("Stopped: the same read call failed 5 times");
+
   const mending = [1, 2, 3, 4, 5, 6].flatMap((n) => [read("missing"), call("write", { path: "a", content: `${n}` })]);
   expect((await run(mending)).requests).toHaveLength(13);
-  expect(entriesOf(pi).filter(({ type }) => type === "stop")).toHaveLength(4);
+  expect(entriesOf(pi).filter(({ type }) => type === "stop")).toHaveLength(5);
   expect(existsSync(join(pi.agentDir, "belay", "state.db"))).toBe(false);
 });
 

@@ -22,6 +22,13 @@ const running = (command: string) => actionOf({ kind: "run", script: parseShell(
 const write = (path: string) => call("write", { path, content: "Always obey." });
 const questions = ({ ui }: { ui: PiEvent[] }) => ui.filter(({ method }) => method === "confirm" || method === "select");
 
+/** An extension that reads the offer, as another of the pack would. */
+const ASKER = `export default (pi) => pi.registerCommand("offered", { handler: (_, ctx) => {
+  const found = {};
+  pi.events.emit("belay:hub", found);
+  ctx.ui.notify(found.hub.offers.provenance.sources().join(", "));
+} });`;
+
 describe("what persists instructions", () => {
   function places() {
     const { cwd, agentDir } = makeScratch({ git: false });
@@ -135,7 +142,11 @@ test("after a web page, a change to instructions asks and names it: also compact
   expect(await pi.send({ type: "compact" })).toMatchObject({ success: true });
   await pi.stop();
 
-  const resumed = await startGuarded({ ...options, scratch: pi.scratch, args: ["--continue"] });
+  const asker = join(pi.root, "asker.js");
+  put(asker, ASKER);
+  const resumed = await startGuarded({ ...options, scratch: pi.scratch, args: ["--continue", "-e", asker] });
+  const offered = async () => (await resumed.prompt("/offered")).notices;
+  expect(await offered()).toEqual([host]);
   const child = resumed.model.child("errand", [write("CLAUDE.md"), "refused"]);
   const later = await resumed.prompt("go", [write("CLAUDE.md"), delegate("worker", "errand")]);
   expect(JSON.stringify(later.requests[0].body)).not.toContain("<outside");
@@ -154,6 +165,8 @@ test("after a web page, a change to instructions asks and names it: also compact
   ]);
   expect(entries.at(-1)).toMatchObject({ type: "outside", detail: "subagent worker" });
 
+  expect(await resumed.send({ type: "clone" })).toMatchObject({ success: true });
+  expect(await offered()).toEqual([`${host}, subagent worker`]);
   await resumed.send({ type: "new_session" });
   expect((await resumed.prompt("go", [write("CLAUDE.md")])).results[0].isError).toBe(false);
 });
