@@ -3,6 +3,7 @@ import type { Hub } from "../hub/hub.ts";
 import { serial } from "../serial.ts";
 import type { RouteEnv } from "./envelope.ts";
 import type { Mount } from "./mount.ts";
+import { ownLink } from "./own-link.ts";
 import type { Page } from "./pages.ts";
 
 /** A page for the owner that only shows: GET and HEAD, mounted when it is opened and given back when it is left. */
@@ -34,7 +35,7 @@ export class ReadView {
           ownerRoutes: this.#routes,
         });
       }
-      this.#hub.notify(`${this.#page.title}:\n${this.#mount.url}`);
+      this.#hub.notify(ownLink(this.#page.title, this.#mount.url));
       await server.show(this.#mount);
     });
   }

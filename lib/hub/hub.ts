@@ -1,7 +1,12 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import {
+  type ExtensionAPI,
+  type ExtensionCommandContext,
+  type ExtensionContext,
+  getAgentDir,
+} from "@earendil-works/pi-coding-agent";
 import { isDisabled, readSettingsFiles, type SettingsFile, stampOf } from "../config/files.ts";
 import type { Settings } from "../config/schema.ts";
 import { messageOf, sanitizeLine, stripControlChars } from "../format.ts";
@@ -11,16 +16,22 @@ import type { OwnTool } from "../policy/action.ts";
 import type { Rule } from "../policy/gate.ts";
 import { type Serial, serial } from "../serial.ts";
 import type { Schema, Store } from "../store.ts";
+import { conversationOf } from "./conversation.ts";
 import type { Definition } from "./define.ts";
 import { Extension } from "./extension.ts";
+import { keepOnScreen } from "./lasting-notice.ts";
+import { LastingPi } from "./lasting-pi.ts";
+import type { Move } from "./move.ts";
 import type { Offers } from "./offers.ts";
 
 type Level = "info" | "warning" | "error";
 
 const KEPT = Symbol.for("pi-belay.kept");
+/** Under this key of `kept`, the next session's handshake finds a hub that is moving. */
+const MOVING = "hub.moving";
 const IDLE_CHECK_MS = 25;
 
-/** What the extensions of one Pi session share. Whatever costs anything is made on first use. */
+/** What the extensions of one conversation share. Whatever costs anything is made on first use. */
 export class Hub {
   readonly agentDir = getAgentDir();
   readonly offers: Offers = {};
@@ -35,14 +46,18 @@ export class Hub {
   readonly #warned = new Set<string>();
   readonly #status = new Map<string, string>();
   readonly #closers: (() => unknown)[] = [];
+  readonly #running = new Map<string, LastingPi>();
+  readonly #followers: (() => unknown)[] = [];
   #ctx: ExtensionContext | undefined;
+  #conversation: string | undefined;
+  #move: Move | undefined;
   #resolved: { files: SettingsFile[]; stamp: string | undefined; settings: Settings } | undefined;
   #ended = false;
 
   /** The live session. Pi exits on the use of a replaced one, so this throws first. */
   get ctx(): ExtensionContext {
     if (!this.#ctx || this.#ended) throw new Error("This Pi session has ended.");
-    return this.#ctx;
+    return this.#move?.ctx ?? this.#ctx;
   }
 
   /** Whether a question would reach a person. A subagent's go to its parent's. */
@@ -50,9 +65,10 @@ export class Hub {
     return this.ctx.hasUI && this.inherited.attended !== false;
   }
 
-  /** One id for this conversation, which a resume keeps. */
+  /** One id for this conversation, which a resume and a move keep. */
   get conversation(): string {
-    return this.ctx.sessionManager.getSessionId();
+    this.#conversation ??= conversationOf(this.ctx.sessionManager);
+    return this.#conversation;
   }
 
   /** Outlives `/reload`, `/new` and `/fork`, which each make a new hub. */
@@ -65,20 +81,64 @@ export class Hub {
   add(pi: ExtensionAPI, definition: Definition): void {
     const { name } = definition;
     // A second copy of the pack would register its flags twice, which ends Pi.
-    if (this.#names.has(name) || isDisabled(readSettingsFiles(this.agentDir), name)) return;
+    if (this.#names.has(name)) return;
+    if (this.#move ? !this.#running.has(name) : isDisabled(readSettingsFiles(this.agentDir), name)) return;
     this.#names.add(name);
     definition.load?.(pi);
+    if (this.#move) {
+      this.#move.offer(name, pi);
+      return;
+    }
+    const lasting = new LastingPi(pi);
+    this.#running.set(name, lasting);
     const stop = pi.on("session_start", async (event, ctx) => {
       stop();
-      if (!this.#ctx) this.#begin(pi, ctx);
+      if (!this.#ctx) this.#begin(lasting.api, ctx);
       const files = readSettingsFiles(this.agentDir, ctx.cwd);
       for (const { problem } of files) if (problem) this.warnOnce(problem);
       if (isDisabled(files, name)) return;
       await this.attempt(
-        () => definition.start(new Extension(pi, this), event),
+        () => definition.start(new Extension(lasting.api, this), event),
         `pi-belay's ${name} extension failed to start: `,
       );
     });
+  }
+
+  /** Pi is loading the entries again, for the session that a move leads to. */
+  expectEntries(): this {
+    this.#names.clear();
+    return this;
+  }
+
+  /**
+   * Takes the conversation to `dir` once Pi is idle, and returns a command's context there. Pi starts a new session for
+   * that, but the hub and every extension go on as they are.
+   */
+  async move(ctx: ExtensionCommandContext, dir: string): Promise<ExtensionCommandContext> {
+    const { Move } = await this.load(() => import("./move.ts"));
+    await ctx.waitForIdle();
+    if (this.#move) throw new Error("The conversation is moving already.");
+    this.kept.set(MOVING, this);
+    this.#move = new Move(this.ctx, this.#running, (next) => {
+      this.kept.delete(MOVING);
+      this.#move = undefined;
+      if (!next) return;
+      this.#ctx = next;
+      this.#resolved = undefined;
+      this.#paintStatus();
+      for (const follow of this.#followers) void this.attempt(follow);
+    });
+    return this.#move.run(ctx, dir);
+  }
+
+  /** For what was made from the working directory, and for widgets, which Pi clears. */
+  onMove(follow: () => unknown): void {
+    this.#followers.push(follow);
+  }
+
+  /** Resolves at once, or when the move that is under way is over. */
+  async settled(): Promise<void> {
+    await this.#move?.over;
   }
 
   /** Runs one lazy import at a time: two at once with a common dependency can yield undefined exports. */
@@ -102,6 +162,7 @@ export class Hub {
   /** The files are looked at on every call, so a mended file takes effect without a restart. */
   async settings(): Promise<Settings> {
     const { resolveSettings } = await this.#resolver();
+    if (this.#move) await this.settled();
     const stamp = this.#resolved && stampOf(this.#resolved.files);
     if (stamp !== undefined && stamp === this.#resolved?.stamp) return this.#resolved.settings;
     const files = readSettingsFiles(this.agentDir, this.ctx.cwd);
@@ -124,13 +185,15 @@ export class Hub {
   readonly #resolver = this.lazy(() => this.load(() => import("../config/resolve.ts")));
   readonly #gate = this.lazy(() => this.load(() => import("../policy/gate.ts")));
 
-  readonly root: () => Promise<Root> = this.lazy(async () =>
-    (await this.load(() => import("../git.ts"))).findRoot(this.ctx.cwd),
-  );
+  /** A move changes `dir`, never `repo`. */
+  readonly root = async (): Promise<Root> => ({ ...(await this.#firstRoot()), dir: this.ctx.cwd });
+
+  readonly #firstRoot = this.lazy(async () => (await this.load(() => import("../git.ts"))).findRoot(this.ctx.cwd));
 
   readonly server: () => Promise<Server> = this.lazy(async () => {
     const server = new (await this.load(() => import("../http/server.ts"))).Server(this);
     this.onEnd(() => server.close());
+    this.onMove(() => server.refresh());
     return server;
   });
 
@@ -160,6 +223,7 @@ export class Hub {
   /** Turns a failure into a notification, because an unhandled one ends Pi. */
   async attempt(work: () => unknown, prefix = ""): Promise<void> {
     try {
+      if (this.#move) await this.settled();
       await work();
     } catch (error) {
       this.notify(prefix + messageOf(error), "error");
@@ -168,8 +232,14 @@ export class Hub {
 
   notify(message: string, level: Level = "info"): void {
     if (!this.#ctx || this.#ended) return;
-    if (this.#ctx.hasUI) this.#ctx.ui.notify(stripControlChars(message), level);
-    else console.error(stripControlChars(message));
+    if (this.#move) {
+      void this.attempt(() => this.notify(message, level));
+      return;
+    }
+    const text = stripControlChars(message);
+    if (this.#ctx.hasUI) this.#ctx.ui.notify(text, level);
+    else console.error(text);
+    if (this.#ctx.mode === "tui" && level === "info") keepOnScreen(this.#ctx.ui, text);
   }
 
   warnOnce(message: string): void {
@@ -182,6 +252,10 @@ export class Hub {
     if (text === this.#status.get(extension)) return;
     if (text) this.#status.set(extension, text);
     else this.#status.delete(extension);
+    if (!this.#move) this.#paintStatus();
+  }
+
+  #paintStatus(): void {
     const line = sanitizeLine([...this.#status.values()].join(" · "));
     const { ui, mode } = this.ctx;
     ui.setStatus("belay", line && mode === "tui" ? ui.theme.fg("accent", line) : line || undefined);
