@@ -12,6 +12,10 @@ const TICKET_MS = 5 * 60_000;
 export interface ServerHost {
   settings(): Promise<Settings>;
   notify(message: string, level: "error"): void;
+  /** A request waits for this, so that no route runs between two sessions. */
+  settled?(): Promise<void>;
+  /** Outlives the server. */
+  kept?: Map<string, unknown>;
 }
 
 /** The one server. It binds 127.0.0.1 for its first mount and closes with its last. */
@@ -36,11 +40,12 @@ export class Server {
         ...this.#door("owner", () => [...this.#mounts]),
         redeem: (ticket: string) => this.#redeem(ticket),
       };
-      this.#listener ??= await listen("127.0.0.1", port, "serve.port", door);
+      this.#listener ??= await this.#listen("127.0.0.1", port, "serve.port", door);
       const mount = new Mount(options, {
         origin: this.#listener.origin,
         report: (error) => this.#host.notify(`The ${options.name} page failed: ${error.message}`, "error"),
         release: () => this.#release(mount),
+        settled: async () => this.#host.settled?.(),
       });
       this.#mounts.add(mount);
       return mount;
@@ -77,7 +82,7 @@ export class Server {
 
       const settings = await this.#host.settings();
       const tunnel = settings["share.publicUrl"] ? new URL(settings["share.publicUrl"]) : undefined;
-      const listener = await listen(address, settings["share.port"], "share.port", {
+      const listener = await this.#listen(address, settings["share.port"], "share.port", {
         ...this.#door("reviewer", () => [mount]),
         hosts: [hostOf(address), ...(tunnel ? [tunnel.hostname] : [])],
         publicOrigin: tunnel?.origin,
@@ -97,10 +102,25 @@ export class Server {
     this.#shares.delete(mount);
   }
 
+  /** Has every open page fetch its state again. */
+  refresh(): void {
+    for (const mount of this.#mounts) mount.streams.send("ready", {});
+  }
+
   close(): Promise<void> {
     return this.#inTurn(async () => {
       for (const mount of this.#mounts) mount.close("shutdown");
     });
+  }
+
+  /** Where any port will do, the last one comes first: a browser keeps a page's drafts under its port. */
+  async #listen(address: string, port: number, setting: string, door: Door): Promise<Listener> {
+    if (port !== 0) return listen(address, port, setting, door);
+    const on = (wanted: number): Promise<Listener> => listen(address, wanted, setting, door);
+    const last = this.#host.kept?.get(setting);
+    const listener = await (typeof last === "number" ? on(last).catch(() => on(0)) : on(0));
+    this.#host.kept?.set(setting, Number(new URL(listener.origin).port));
+    return listener;
   }
 
   #door(role: Door["role"], mounts: () => Mount[]): Door {
