@@ -87,7 +87,9 @@ export function bodyOf<Schema extends z.ZodType>(c: Context<RouteEnv>, schema: S
   const parsed = schema.safeParse(json);
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
-  throw new Problem(400, issue?.path.length ? `${issue.path.join(".")}: ${issue.message}` : `${issue?.message}`);
+  // A whole sentence was written for a person, and needs no field's name before it.
+  const field = issue?.path.length && !issue.message.endsWith(".") ? `${issue.path.join(".")}: ` : "";
+  throw new Problem(400, `${field}${issue?.message}`);
 }
 
 /** A sentence for a person who followed a link, and `{ error, code }` for a program. */
