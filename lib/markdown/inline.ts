@@ -20,12 +20,19 @@ export function renderInline(tokens: Token[], inCell: boolean): string {
       const closed = open.pop();
       if (closed) parts.push(link(closed.token, parts.splice(closed.start).join("")));
     } else if (token.type === "image") {
-      parts.push(link(token, escapeHtml(token.content.trim() || "image")));
+      parts.push(link(token, escapeHtml(imageLabel(token))));
     } else {
       parts.push(renderSpan(token, inCell));
     }
   }
   return parts.join("");
+}
+
+/** An image in the repository cannot be linked to, so its path is spelled out. */
+function imageLabel(token: Token): string {
+  const source = String(token.attrGet("src") ?? "");
+  const alt = token.content.trim() || "image";
+  return /^(?:$|#|[a-z][\w+.-]*:)/i.test(source) ? alt : `${alt} (${decodePercents(source)})`;
 }
 
 function renderSpan(token: Token, inCell: boolean): string {

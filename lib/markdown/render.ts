@@ -22,6 +22,7 @@ export interface Rendered {
 }
 
 const TASK = /^\[([ xX])\][ \t]+/;
+const ALERT = /^\[!(note|tip|important|warning|caution)\](?=[ \t]*(?:\n|$))/i;
 const TOO_COMPLEX = "<p>This document is too complex to format, so it is shown as plain text.</p>\n";
 
 export async function renderMarkdown(source: string): Promise<Rendered> {
@@ -53,6 +54,8 @@ async function renderBlocks(tokens: Token[]): Promise<Omit<Rendered, "text">> {
       html += renderContent(tokens, index);
     } else if (token.type === "list_item_open" && taskMark(tokens, index + 2)) {
       html += '<li class="task">';
+    } else if (token.type === "blockquote_open" && alertKind(tokens, index + 2)) {
+      html += `<blockquote class="alert ${alertKind(tokens, index + 2)}">`;
     } else {
       html += renderTag(token, tokens[index + 1]);
     }
@@ -69,9 +72,23 @@ function taskMark(tokens: Token[], index: number): RegExpExecArray | null {
   return inline && first?.type === "text" && TASK.test(inline.content) ? TASK.exec(first.content) : null;
 }
 
+/** The kind in the `[!NOTE]` line that opens the inline token at `index`, when that is a quote's first paragraph. */
+function alertKind(tokens: Token[], index: number): string | undefined {
+  if (tokens[index - 2]?.type !== "blockquote_open" || tokens[index - 1]?.type !== "paragraph_open") return undefined;
+  const inline = tokens[index];
+  // A link definition of that name makes it a link.
+  if (!ALERT.test(inline?.children?.[0]?.content ?? "")) return undefined;
+  return ALERT.exec(inline?.content ?? "")?.[1]?.toLowerCase();
+}
+
 function renderContent(tokens: Token[], index: number): string {
   const parent = tokens[index - 1]?.tag;
   const html = renderInline(tokens[index]?.children ?? [], parent === "td" || parent === "th");
+  const alert = alertKind(tokens, index);
+  if (alert) {
+    const title = alert.charAt(0).toUpperCase() + alert.slice(1);
+    return html.replace(/^\[!\w+\](?:<br>)?/, `<strong class="alert-title">${title}</strong>`);
+  }
   const mark = taskMark(tokens, index);
   if (!mark) return html;
   const state = mark[1] === " " ? 'aria-label="To do"' : 'aria-label="Done" checked';

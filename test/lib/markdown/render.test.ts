@@ -30,6 +30,10 @@ describe("links", () => {
     expect(await html(source)).not.toContain("<a ");
   });
 
+  it("an image in the repository shows its path", async () => {
+    expect((await renderMarkdown("![The flow](docs/a%20b.png)")).text).toBe("The flow (docs/a b.png)\n");
+  });
+
   it("an image is a link, and plain text inside another link", async () => {
     expect(await hrefs("![x](https://a.example/i.png)")).toEqual(["https://a.example/i.png"]);
     expect(await hrefs("[![x](https://a.example/i.png)](https://b.example)")).toEqual(["https://b.example"]);
@@ -145,4 +149,22 @@ it("an ordinary plan of 512 KiB is formatted", async () => {
     "## Step\n\nWhat changes in `src/a.ts`, and why.\n\n- [ ] Write the failing test first\n  - and run it\n\n| file | change |\n|-|-|\n| a.ts | add the cache |\n\n";
   const sections = Math.floor((512 * 1024) / section.length);
   expect((await renderMarkdown(section.repeat(sections))).outline).toHaveLength(sections);
+});
+
+describe("alerts", () => {
+  it.each(["> [!NOTE]\n> Mind this.", "> [!note]  \n> Mind this.", "> [!NOTE]\n>\n> Mind this."])(
+    "%j has a title",
+    async (source) => {
+      const rendered = await renderMarkdown(source);
+      expect(rendered.html).toContain('<blockquote class="alert note"><p><strong class="alert-title">Note</strong>');
+      expect(rendered.text.trim()).toBe("Note\nMind this.");
+    },
+  );
+
+  it.each(["[!NOTE]", "> [!OTHER]\n> x", "> \\[!NOTE]\n> x", "> [!NOTE] x", "> x\n>\n> [!NOTE]"])(
+    "%j stays text",
+    async (source) => {
+      expect(await html(source)).toMatch(/\[![A-Z]+\]/);
+    },
+  );
 });
