@@ -1,7 +1,8 @@
 import "./theme.css";
 import type { ComponentChildren, JSX } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 import type { Failure } from "./api.ts";
+import { guardDoubleClicks } from "./double-click.ts";
 import type { Connection } from "./use-live.ts";
 
 interface HeaderProps {
@@ -11,11 +12,12 @@ interface HeaderProps {
   children?: ComponentChildren;
 }
 
-/** The header that every page has. It also names the tab. */
+/** The header that every page has. It also names the tab, and guards the page against double clicks. */
 export function Header({ title, badge, children }: HeaderProps): JSX.Element {
   useEffect(() => {
     document.title = `${title} · pi-belay`;
   }, [title]);
+  useLayoutEffect(guardDoubleClicks, []);
   return (
     <header class="header">
       <span class="brand">
