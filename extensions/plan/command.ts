@@ -1,9 +1,11 @@
 import { renderUnicodeCompact } from "uqr";
 import { count, messageOf, sanitizeLine } from "../../lib/format.ts";
+import { ownLink } from "../../lib/http/own-link.ts";
 import { ownAddress, shareAddresses } from "../../lib/http/share.ts";
 import { Problem } from "../../lib/problem.ts";
 import type { Desk } from "./desk.ts";
-import type { Mode } from "./mode.ts";
+import { isUndecided, type Mode } from "./mode.ts";
+import { nearMiss } from "./near-miss.ts";
 import type { Review } from "./review/review.ts";
 
 type Subcommand = (mode: Mode, desk: Desk) => Promise<void> | void;
@@ -17,12 +19,9 @@ const decisions = ({ hub }: Mode): Promise<typeof import("./decisions.ts")> => h
 const SUBCOMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, Subcommand>([
   ["review", (mode, desk) => open(mode, desk, latest(mode, desk))],
   ["list", list],
-  ["approve", async (mode, desk) => (await decisions(mode)).approve(mode, undecided(mode, desk), {})],
-  [
-    "approve fresh",
-    async (mode, desk) => (await decisions(mode)).approve(mode, undecided(mode, desk), { clearContext: true }),
-  ],
-  ["changes", askForChanges],
+  ["approve", (mode, desk) => approve(mode, desk, false)],
+  ["approve fresh", (mode, desk) => approve(mode, desk, true)],
+  ["changes", (mode, desk) => askForChanges(mode, undecided(mode, desk))],
   ["cancel", async (mode, desk) => (await decisions(mode)).cancel(mode, undecided(mode, desk))],
   [
     "unshare",
@@ -31,16 +30,71 @@ const SUBCOMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, Subcommand>
   ],
 ]);
 
-/** A subcommand has to be the whole argument. Anything else is a request to plan. */
+/** A subcommand has to be the whole argument. Anything else is a request, unless the person says otherwise. */
 export async function runCommand(argument: string, mode: Mode, desk: () => Promise<Desk>): Promise<void> {
+  const { hub, pi, command } = mode;
+  if (isUndecided(mode.state.plan?.status)) await hub.attempt(async () => (await desk()).followStore());
   if (argument === "") return mode.toggle();
   if (argument === "done") return mode.update({ work: undefined });
   const subcommand = SUBCOMMANDS.get(argument);
   if (subcommand) return subcommand(mode, await desk());
   const sharing = SHARE.exec(argument);
   if (sharing) return share(mode, await desk(), sharing[1]);
-  mode.enter(true);
-  await mode.extension.prompt(argument);
+  if (!hub.ctx.hasUI) return startPlan(mode, argument);
+
+  const meant = nearMiss(argument, [...SUBCOMMANDS.keys(), "share", "done", "help"]);
+  if (meant) {
+    const run = `Yes, run ${command.name} ${meant}`;
+    const picked = await hub.ctx.ui.select(`Did you mean ${command.name} ${meant}?`, [
+      run,
+      `No, "${sanitizeLine(argument)}" is a request for the agent`,
+    ]);
+    if (picked === undefined) return;
+    if (picked === run && meant === "help")
+      return pi.sendUserMessage(`${command.name} help`, { expandPromptTemplates: true });
+    if (picked === run) return runCommand(meant, mode, desk);
+  }
+  const review = (await desk()).inView();
+  return review && isUndecided(review.plan.status) ? changeOrStart(mode, review, argument) : startPlan(mode, argument);
+}
+
+async function changeOrStart(mode: Mode, review: Review, request: string): Promise<void> {
+  const { hub, command } = mode;
+  const change = "Change this plan, with my text as the note";
+  const picked = await hub.ctx.ui.select(`"${sanitizeLine(review.plan.title, 44)}" is still in review.`, [
+    change,
+    `Start a new plan; this one stays in ${command.name} list`,
+  ]);
+  if (picked === change) return askForChanges(mode, review, request.replace(/^changes:?\s+/i, ""));
+  if (picked !== undefined) return startPlan(mode, request);
+  // Escape must not cost what was typed.
+  hub.ctx.ui.setEditorText(`${command.name} ${request}`);
+}
+
+async function startPlan(mode: Mode, request: string): Promise<void> {
+  const start = (): Promise<void> => {
+    mode.enter(true);
+    return mode.extension.prompt(request);
+  };
+  // A turn that is revising the old plan would otherwise save it as the new one.
+  if (mode.hub.ctx.isIdle() || !isUndecided(mode.state.plan?.status)) return start();
+  mode.hub.notify("The new plan starts when the agent's turn ends.");
+  mode.hub.whenIdle(start);
+}
+
+async function approve(mode: Mode, desk: Desk, clearContext: boolean): Promise<void> {
+  const { hasUI, ui } = mode.hub.ctx;
+  const inView = desk.inView();
+  const review = inView?.plan.status === "approved" ? inView : undecided(mode, desk);
+  const { title, status } = review.plan;
+  const revision = review.revision().number;
+  const again = status === "approved" && hasUI;
+  if (again) {
+    const yes = "Approve it again, and start the work again";
+    const question = `"${sanitizeLine(title, 44)}" is already approved.`;
+    if ((await ui.select(question, ["Leave it", yes])) !== yes) return;
+  }
+  (await decisions(mode)).approve(mode, review, { clearContext, revision, again });
 }
 
 /** The plan in view or, in a conversation that has none, the repository's newest. */
@@ -53,8 +107,7 @@ function latest(mode: Mode, desk: Desk): Review {
 /** Never a plan that the person has not been shown in this conversation. */
 function undecided({ command }: Mode, desk: Desk): Review {
   const review = desk.inView();
-  const status = review?.plan.status;
-  if (review && (review.mount || status === "pending" || status === "changes-requested")) return review;
+  if (review && (review.mount || isUndecided(review.plan.status))) return review;
   throw new Problem(
     409,
     `No plan is waiting for a decision. ${command.name} review or ${command.name} list opens one.`,
@@ -64,7 +117,7 @@ function undecided({ command }: Mode, desk: Desk): Review {
 async function open(mode: Mode, desk: Desk, review: Review): Promise<void> {
   const remark = await catchUp(review);
   const url = await desk.show(review);
-  mode.hub.notify(`Review "${review.plan.title}" (revision ${review.revision().number}):\n${url}${remark}`);
+  mode.hub.notify(ownLink(`Review "${review.plan.title}" (revision ${review.revision().number})`, url) + remark);
 }
 
 /** Takes a draft, or an edit made by hand, into the review. Returns what the person should know of that. */
@@ -75,6 +128,8 @@ async function catchUp(review: Review): Promise<string> {
     return "";
   }
   try {
+    const restored = review.restoreFile();
+    if (restored) return `\n${restored}`;
     if (!review.fileDiffers()) return "";
     await review.submitFile();
     return "\nThe plan file had changed, so this is a new revision.";
@@ -104,8 +159,7 @@ async function list(mode: Mode, desk: Desk): Promise<void> {
   }
 }
 
-async function askForChanges(mode: Mode, desk: Desk): Promise<void> {
-  const review = undecided(mode, desk);
+async function askForChanges(mode: Mode, review: Review, typed?: string): Promise<void> {
   const { ui } = mode.hub.ctx;
   const { openComments, requestChanges } = await decisions(mode);
   const shown = await review.shown();
@@ -120,11 +174,16 @@ async function askForChanges(mode: Mode, desk: Desk): Promise<void> {
     if (picked === undefined) return;
     if (picked !== all) chosen = own;
   }
-  const note = await ui.editor(
-    chosen.length > 0 ? `A note to go with ${count(chosen.length, "comment")} (optional)` : "What should change?",
-  );
+  const note =
+    typed ??
+    (await ui.editor(
+      chosen.length > 0 ? `A note to go with ${count(chosen.length, "comment")} (optional)` : "What should change?",
+    ));
   if (note === undefined) return;
-  await requestChanges(mode, review, { note: note.trim(), comments: chosen.map(({ id }) => id) });
+  const unchanged = chosen.filter(({ id, edits }) => review.comments.get(id).edited === edits);
+  if (unchanged.length < chosen.length)
+    mode.hub.notify(`Not sent, because edited meanwhile: ${count(chosen.length - unchanged.length, "comment")}.`);
+  await requestChanges(mode, review, { note: note.trim(), comments: unchanged.map(({ id }) => id) });
 }
 
 async function share(mode: Mode, desk: Desk, typed: string | undefined): Promise<void> {

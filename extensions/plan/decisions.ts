@@ -13,15 +13,19 @@ export interface Approval {
   revision?: number;
   clearContext?: boolean;
   note?: string;
+  /** The owner knows that the plan is already approved. */
+  again?: boolean;
 }
 
 export interface ChangeRequest {
   note?: string;
   /** By default, every comment of every open thread. */
   comments?: string[];
+  /** For each comment, how often it had been edited when the owner read it. */
+  edits?: Record<string, number>;
 }
 
-export function approve(mode: Mode, review: Review, { revision, clearContext, note }: Approval): void {
+export function approve(mode: Mode, review: Review, { revision, clearContext, note, again }: Approval): void {
   const { number, markdown } = review.revision();
   if (revision !== undefined && revision !== number) {
     throw new Problem(
@@ -30,11 +34,16 @@ export function approve(mode: Mode, review: Review, { revision, clearContext, no
       "stale",
     );
   }
+  if (review.plan.status === "approved" && !again) {
+    throw new Problem(409, "This plan is already approved. Approving it again starts the work again.", "approved");
+  }
   let differs: boolean;
   try {
+    restoreFile(mode, review);
     differs = review.fileDiffers();
   } catch (error) {
-    throw new Problem(409, `Nothing was approved: the plan file has changed. ${messageOf(error)}`);
+    const how = `Mend the file, or delete it to get revision ${number} back.`;
+    throw new Problem(409, `Nothing was approved: the plan file has changed. ${messageOf(error)} ${how}`);
   }
   if (differs) {
     const how = `Look at the new text first (${mode.command.name} review).`;
@@ -68,7 +77,7 @@ export function approve(mode: Mode, review: Review, { revision, clearContext, no
 export async function requestChanges(
   mode: Mode,
   review: Review,
-  { note = "", comments: ids }: ChangeRequest,
+  { note = "", comments: ids, edits = {} }: ChangeRequest,
 ): Promise<void> {
   const shown = await review.shown();
   const comments = review.comments.list().map((comment) => review.view(comment, shown));
@@ -76,18 +85,22 @@ export async function requestChanges(
   const chosen = ids
     ? ids.filter((id) => !review.comments.get(id).deleted)
     : openComments(comments).map(({ id }) => id);
+  if (comments.some((one) => chosen.includes(one.id) && one.edits !== (edits[one.id] ?? one.edits))) {
+    throw new Problem(409, "Nothing was sent: a comment was edited just now. Read it, then send again.", "edited");
+  }
   const { id, file } = review.plan;
   const content = describeFeedback({
     ...{ file, comments, note, revision: shown.number, text: shown.text },
     chosen: new Set(chosen),
-    fileDiffers: differsOrUnreadable(review),
+    fileDiffers: differsOrUnreadable(mode, review),
   });
   review.comments.markSent(chosen);
   review.setStatus("changes-requested");
   review.changed();
+  const sent = [chosen.length > 0 && count(chosen.length, "comment"), note && "a note"].filter(Boolean).join(" and ");
   deliver(mode, {
     kind: "changes",
-    summary: `Changes requested: ${count(chosen.length, "comment")}${note ? " and a note" : ""}`,
+    summary: sent ? `Changes requested: ${sent}` : "Changes requested",
     content,
     state: { planning: true, plan: { id, file, status: "changes-requested" } },
   });
@@ -113,8 +126,14 @@ export function openComments(comments: CommentView[]): CommentView[] {
   return comments.filter(({ id, parent, deleted }) => !deleted && !resolved.has(parent ?? id));
 }
 
-function differsOrUnreadable(review: Review): boolean {
+function restoreFile({ hub }: Mode, review: Review): void {
+  const restored = review.restoreFile();
+  if (restored) hub.notify(restored);
+}
+
+function differsOrUnreadable(mode: Mode, review: Review): boolean {
   try {
+    restoreFile(mode, review);
     return review.fileDiffers();
   } catch {
     return true;

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { Problem } from "../../lib/problem.ts";
 import { serial } from "../../lib/serial.ts";
 import type { Store } from "../../lib/store.ts";
-import type { Mode } from "./mode.ts";
-import { cleanPlan, createPlanFile, plansDir, writePlanFile } from "./plan-file.ts";
+import { isUndecided, type Mode } from "./mode.ts";
+import { cleanPlan, createPlanFile, plansDir, readPlanFile, writePlanFile } from "./plan-file.ts";
 import { Plans } from "./plans.ts";
 import { Comments } from "./review/comments.ts";
 import { Review } from "./review/review.ts";
@@ -28,6 +28,8 @@ export class Desk {
   readonly #inTurn = serial();
   /** The review that the person last opened, which is the one that their commands mean. */
   #opened: Review | undefined;
+  /** What `plan write` last saved, which the next one may replace without a trace. */
+  #written: string | undefined;
 
   static async open(mode: Mode): Promise<Desk> {
     const { hub } = mode;
@@ -53,18 +55,32 @@ export class Desk {
     return plan && this.review(this.plans.ensure(plan.file, "Untitled plan", plan.id).id);
   }
 
+  /** Takes over a decision that this conversation has not heard of: another Pi's, or one on another branch. */
+  followStore(): void {
+    const { state, hub, command } = this.#mode;
+    const stored = this.own()?.plan;
+    if (!state.plan || !stored || state.waiting || !isUndecided(state.plan.status)) return;
+    if (stored.status !== "approved" && stored.status !== "cancelled") return;
+    this.#mode.update({ plan: { ...state.plan, status: stored.status } });
+    const still = state.planning ? ` Plan mode is still on here; ${command.name} leaves it.` : "";
+    hub.notify(`"${stored.title}" was ${stored.status} outside this conversation.${still}`);
+  }
+
   /** What a decision typed in the terminal is about: the page that is open, or else this conversation's plan. */
   inView(): Review | undefined {
     return this.#opened?.mount ? this.#opened : this.own();
   }
 
   /** Saves this conversation's plan and returns its file. */
-  write(content: string): string {
+  async write(content: string): Promise<string> {
     const markdown = cleanPlan(content);
     const title = titleOf(markdown);
-    const known = this.own()?.plan;
+    const own = this.own();
+    if (own) await this.#keepUnsubmitted(own, markdown);
+    const known = own?.plan;
     const file = known?.file ?? createPlanFile(this.#dir, title);
     writePlanFile(file, markdown);
+    this.#written = markdown;
     if (!known) this.#mode.update({ plan: { id: this.plans.ensure(file, title).id, file, status: "draft" } });
     else if (known.status === "draft") this.plans.update(known.id, { title });
     return file;
@@ -90,6 +106,22 @@ export class Desk {
   /** Returns whether anything was shared. */
   stopSharing(): boolean {
     return [...this.#served.values()].filter(({ sharing }) => sharing.stop()).length > 0;
+  }
+
+  /** An edit made by hand exists only in the file, which is about to be replaced. */
+  async #keepUnsubmitted(review: Review, next: string): Promise<void> {
+    const latest = this.plans.revision(review.id);
+    if (!latest) return;
+    let current: string;
+    try {
+      current = readPlanFile(review.plan.file);
+    } catch {
+      // Gone, empty or no text: there is nothing to keep.
+      return;
+    }
+    if ([latest.markdown, this.#written, next].includes(current)) return;
+    const number = await review.keep(current);
+    this.#mode.hub.notify(`The agent is rewriting the plan. The edits in its file are kept as revision ${number}.`);
   }
 
   async #mount(review: Review): Promise<ServedReview> {

@@ -72,7 +72,7 @@ export default defineExtension({
       mode.state.planning ? hub.load(() => import("./rule.ts")).then((m) => m.planModeRule(mode)) : undefined,
     );
 
-    await mode.restore(event);
+    await mode.restore(event, desk);
     if (event.reason === "startup" && pi.getFlag(FLAG)) {
       (await hub.load(() => import("./start-flag.ts"))).startInPlanMode(FLAG, mode);
     }

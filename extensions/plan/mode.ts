@@ -2,6 +2,7 @@ import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendi
 import type { Command, Extension } from "../../lib/hub/extension.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
 import type { Decision } from "./delivery.ts";
+import type { Desk } from "./desk.ts";
 import type { Told } from "./guidance.ts";
 import type { Status } from "./review/view.ts";
 import type { Work } from "./steps.ts";
@@ -24,6 +25,10 @@ export interface PlanState {
 }
 
 const NEVER_PLANNED: PlanState = { planning: false };
+
+export function isUndecided(status: Status | undefined): boolean {
+  return status === "pending" || status === "changes-requested";
+}
 
 /** Plan mode: whether it is on, and what the terminal shows of it. */
 export class Mode {
@@ -53,11 +58,11 @@ export class Mode {
     this.#paint();
   }
 
-  /** An unfinished plan is taken up again, unless this is a new request from outside plan mode. */
+  /** An unfinished plan is taken up again, but a new request never writes over one that was submitted. */
   enter(newRequest = false): void {
     const { planning, plan } = this.#state;
     const finished = plan?.status === "approved" || plan?.status === "cancelled";
-    const anew = planning ? newRequest && finished : newRequest || finished;
+    const anew = planning ? newRequest && plan?.status !== "draft" : newRequest || finished;
     this.update({ planning: true, plan: anew ? undefined : plan });
   }
 
@@ -74,7 +79,7 @@ export class Mode {
   }
 
   /** Reads the state from the session, and follows the session from then on. */
-  async restore(event: SessionStartEvent): Promise<void> {
+  async restore(event: SessionStartEvent, desk: () => Promise<Desk>): Promise<void> {
     const { pi, hub } = this;
     const forked = hub.kept.get(FORKED) as PlanState | undefined;
     hub.kept.delete(FORKED);
@@ -86,7 +91,13 @@ export class Mode {
     if (chosen?.model) await pi.setModel(chosen.model);
     if (chosen?.thinkingLevel) pi.setThinkingLevel(chosen.thinkingLevel);
 
-    pi.on("session_tree", () => this.#moveFrom(this.#state));
+    const followStore = (): Promise<void> =>
+      hub.attempt(async () => isUndecided(this.#state.plan?.status) && (await desk()).followStore());
+    hub.onMove(() => this.#paint());
+    pi.on("session_tree", () => {
+      this.#moveFrom(this.#state);
+      return followStore();
+    });
     pi.on("session_shutdown", ({ reason }) => void (reason === "fork" && hub.kept.set(FORKED, this.#state)));
     pi.on("before_agent_start", async (run) => {
       // A decision that starts the run says itself what mode follows.
@@ -100,8 +111,10 @@ export class Mode {
     });
 
     if (this.#state.waiting?.length) (await hub.load(() => import("./delivery.ts"))).deliverLeftOver(this);
-    else if (this.#state.plan?.status === "pending" && event.reason !== "new") {
-      hub.notify(`A plan is waiting for your review. Open it with ${this.command.name} review.`);
+    else if (event.reason !== "new") {
+      await followStore();
+      if (this.#state.plan?.status === "pending")
+        hub.notify(`A plan is waiting for your review. Open it with ${this.command.name} review.`);
     }
   }
 

@@ -49,10 +49,14 @@ export function writePlanFile(file: string, markdown: string): void {
   writeFileAtomic.sync(file, markdown, { mode: 0o600 });
 }
 
+export function isGone(file: string): boolean {
+  return !lstatSync(file, { throwIfNoEntry: false });
+}
+
 export function readPlanFile(file: string): string {
   // Through a symlink, any file could be put in front of a colleague.
   refuseSymlink(file);
-  if (!lstatSync(file, { throwIfNoEntry: false })) throw new Problem(409, `The plan file ${file} is gone.`);
+  if (isGone(file)) throw new Problem(409, `The plan file ${file} is gone.`);
   let text: string;
   try {
     text = readText(file, MAX_PLAN_BYTES);

@@ -57,15 +57,24 @@ export class Plans {
     return this.#store.get<Revision>(sql, id, number);
   }
 
-  /** Puts the text up for review and returns its number. Text that has not changed keeps the number that it has. */
+  /** Puts the text up for review and returns its number. */
   submit(id: string, title: string, markdown: string, text: string): number {
     return this.#store.transaction(() => {
       this.update(id, { status: "pending", title });
-      const latest = this.revision(id);
-      if (latest?.markdown === markdown) return latest.number;
-      const number = (latest?.number ?? 0) + 1;
-      this.#store.run("INSERT INTO plan_revisions VALUES (?, ?, ?, ?, ?)", id, number, markdown, text, Date.now());
-      return number;
+      return this.#append(id, markdown, text);
     });
+  }
+
+  addRevision(id: string, markdown: string, text: string): number {
+    return this.#store.transaction(() => this.#append(id, markdown, text));
+  }
+
+  /** Text that has not changed keeps the number that it has. */
+  #append(id: string, markdown: string, text: string): number {
+    const latest = this.revision(id);
+    if (latest?.markdown === markdown) return latest.number;
+    const number = (latest?.number ?? 0) + 1;
+    this.#store.run("INSERT INTO plan_revisions VALUES (?, ?, ?, ?, ?)", id, number, markdown, text, Date.now());
+    return number;
   }
 }

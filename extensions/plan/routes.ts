@@ -14,10 +14,10 @@ import { diffRevisions } from "./review/revision-diff.ts";
 import type { Sharing } from "./review/sharing.ts";
 import type { ReviewState } from "./review/view.ts";
 
-const words = (max: number): z.ZodType<string, string> =>
+const words = (what: string, max = LIMITS.text): z.ZodType<string, string> =>
   z
     .string()
-    .max(max, `may have ${count(max, "character")} at most`)
+    .max(max, `${what} may have ${count(max, "character")} at most.`)
     .transform((text) => stripControlChars(text).trim());
 
 const id = z.string().max(64);
@@ -25,13 +25,13 @@ const revision = z.int().positive();
 
 const newComment = z
   .object({
-    text: words(LIMITS.text).default(""),
-    quote: words(LIMITS.quote)
+    text: words("A comment").default(""),
+    quote: words("A quote", LIMITS.quote)
       .nullish()
       .transform((quote) => quote || undefined),
     name: z.string().max(1000).optional(),
     kind: z.enum(["comment", "replace", "strike"]).default("comment"),
-    replacement: words(LIMITS.text).optional(),
+    replacement: words("A replacement").optional(),
     parent: id.optional(),
     revision: revision.optional(),
     start: z.int().nonnegative().optional(),
@@ -45,13 +45,18 @@ const newComment = z
   )
   .refine(({ parent, quote }) => !(parent && quote), "A reply takes no quote.");
 
-const editedComment = z.object({ id, text: words(LIMITS.text), replacement: words(LIMITS.text).optional() });
+const editedComment = z.object({ id, text: words("A comment"), replacement: words("A replacement").optional() });
 const resolution = z.object({ id, resolved: z.boolean().default(true) });
-const changeRequest = z.object({ note: words(LIMITS.text).optional(), comments: z.array(id).optional() });
+const changeRequest = z.object({
+  note: words("A note").optional(),
+  comments: z.array(id).optional(),
+  edits: z.record(id, z.int()).optional(),
+});
 const approval = z.object({
   clearContext: z.boolean().optional(),
   revision: revision.optional(),
-  note: words(LIMITS.text).optional(),
+  note: words("A note").optional(),
+  again: z.boolean().optional(),
 });
 const newLink = z.object({ address: z.string().max(64), reviewer: id.optional() });
 const one = z.object({ id });
@@ -90,7 +95,7 @@ export function reviewRoutes(
     .post("/comments", async (c) => {
       const { comment, isNew } = await review.post(c.env.grant, bodyOf(c, newComment));
       if (isNew && comment.role === "reviewer") {
-        announce(mode, review, comment);
+        announce(mode, comment);
         sharing.changed();
       }
       return c.json({ id: comment.id });
@@ -98,6 +103,7 @@ export function reviewRoutes(
     .post("/comments/edit", async (c) => {
       const { id, text, replacement } = bodyOf(c, editedComment);
       await review.change(id, (comments) => comments.edit(c.env.grant, id, text, replacement));
+      if (c.env.grant.role === "reviewer") announce(mode, review.comments.get(id));
       return c.json({});
     })
     .post("/comments/delete", async (c) => {
@@ -152,10 +158,8 @@ export function reviewRoutes(
   return { routes, ownerRoutes };
 }
 
-function announce({ hub }: Mode, review: Review, { author, kind, parent, text, quote, replacement }: Comment): void {
+function announce({ hub }: Mode, { author, kind, parent, text, quote, replacement, edited }: Comment): void {
   const did = { comment: parent ? "replied" : "commented", replace: "suggested", strike: "struck" }[kind];
   const said = { comment: text, replace: replacement, strike: quote }[kind];
-  // In the terminal a notice takes the place of the one before it, which may have been the URL.
-  const url = hub.ctx.mode === "tui" && review.mount ? `\n${review.mount.url}` : "";
-  hub.notify(`${author} ${did}: ${sanitizeLine(said ?? "", 160)}${url}`);
+  hub.notify(`${author} ${did}${edited ? " (edited)" : ""}: ${sanitizeLine(said ?? "", 160)}`);
 }

@@ -1,6 +1,6 @@
 import type { ExtensionContext, MessageRenderer, Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
-import { sanitizeLine, stripControlChars } from "../../lib/format.ts";
+import { count, sanitizeLine, stripControlChars } from "../../lib/format.ts";
 import type { StepStatus, Work } from "./steps.ts";
 import type { PlanArguments } from "./tool.ts";
 
@@ -15,7 +15,8 @@ const MARKS: Record<StepStatus, [string, ThemeColor]> = {
 };
 
 export function renderPlanCall(input: Partial<PlanArguments>, theme: Theme): Text {
-  const lines = typeof input.content === "string" ? `${input.content.split("\n").length} lines` : undefined;
+  const lines =
+    typeof input.content === "string" ? count(input.content.trimEnd().split("\n").length, "line") : undefined;
   const detail = [input.action, lines, input.comment, input.text, input.step, input.status].filter(Boolean).join(" ");
   return new Text(`${theme.fg("toolTitle", theme.bold("plan"))} ${theme.fg("muted", sanitizeLine(detail, 300))}`, 0, 0);
 }

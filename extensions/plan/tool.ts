@@ -1,6 +1,7 @@
 import { writeSync } from "node:fs";
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import { count, messageOf, stripControlChars } from "../../lib/format.ts";
+import { ownLink } from "../../lib/http/own-link.ts";
 import type { Desk } from "./desk.ts";
 import { comesWithSubmit, endTurnDespiteOthers } from "./end-turn.ts";
 import { planningGuidance, type Told } from "./guidance.ts";
@@ -38,11 +39,11 @@ export async function runTool(
       return answer(planningGuidance(mode), { told: "planning" });
     case "write":
       checkMayRevise(mode);
-      return answer(`Saved ${(await desk()).write(input.content ?? "")}. Call plan submit when it is ready.`);
+      return answer(`Saved ${await (await desk()).write(input.content ?? "")}. Call plan submit when it is ready.`);
     case "submit": {
       checkMayRevise(mode);
       // Models do send the text along with the submit, and it must not be dropped.
-      if (input.content) (await desk()).write(input.content);
+      if (input.content) await (await desk()).write(input.content);
       const outcome = await submit(mode, await desk());
       endTurnDespiteOthers(id, mode);
       return answer(outcome);
@@ -82,7 +83,7 @@ async function submit(mode: Mode, desk: Desk): Promise<string> {
   try {
     const url = await desk.show(review);
     const here = `${command.name} approve, ${command.name} changes or ${command.name} cancel`;
-    hub.notify(`Review "${title}" (revision ${revision}):\n${url}\nOr decide here: ${here}.`);
+    hub.notify(`${ownLink(`Review "${title}" (revision ${revision})`, url)}\nOr decide here: ${here}.`);
   } catch (error) {
     const next = `Then run ${command.name} review, or decide here with ${command.name} approve.`;
     hub.notify(`The plan is saved at ${file}, but its page could not open. ${messageOf(error)} ${next}`, "error");

@@ -5,6 +5,7 @@ import { type Key, Keys } from "../../../lib/web/keys.tsx";
 import type { Connection } from "../../../lib/web/use-live.ts";
 import type { CommentKind, Span } from "../review/view.ts";
 import { CommentsPanel } from "./comments-panel.tsx";
+import { focusComposer } from "./composer.tsx";
 import { DiffView } from "./diff-view.tsx";
 import { PlanDocument, PROPOSALS } from "./document.tsx";
 import { NewComment, type Propose } from "./new-comment.tsx";
@@ -60,14 +61,21 @@ function ReviewPage({ session, connection }: { session: Session; connection: Con
     goTo(open.at(at < 0 && by < 0 ? -1 : (at + by) % open.length)?.first.id);
   };
   const propose = (kind: CommentKind): void => {
-    const selected = map?.selected();
+    const selected = view === "Plan" ? map?.selected() : undefined;
+    const inMain = getSelection()?.anchorNode?.parentElement?.closest(".diff, .source");
+    const cited = inMain ? getSelection()?.toString().trim() : undefined;
     if (ended || (!selected && kind !== "comment")) return;
     setRaised(true);
     setFocus({});
-    proposeRef.current?.(kind, selected);
+    proposeRef.current?.(kind, selected, cited);
     getSelection()?.removeAllRanges();
   };
   const press = (name: string): void => document.querySelector<HTMLElement>(`.thread.active [name=${name}]`)?.click();
+  const reply = (): void => {
+    press("reply");
+    // A reply that was begun has a form instead of the button.
+    focusComposer(".thread.active > .composer");
+  };
   const deciding = state.role === "owner" && !ended;
 
   const keys: Key[] = [
@@ -79,7 +87,7 @@ function ReviewPage({ session, connection }: { session: Session; connection: Con
     { key: "Esc", does: "Leave the field and keep the draft" },
     { key: "j", does: "Next thread", run: () => step(1) },
     { key: "k", does: "Previous thread", run: () => step(-1) },
-    { key: "r", does: "Reply to the thread", run: () => press("reply") },
+    { key: "r", does: "Reply to the thread", run: reply },
     {
       key: "d",
       does: "Show or hide the changes",
@@ -144,6 +152,12 @@ function ReviewPage({ session, connection }: { session: Session; connection: Con
             />
           </div>
           {view === "Outline" && outline}
+          {(view === "Changes" || view === "Source") && !ended && (
+            <p class="hint muted">
+              Threads attach to text on the Plan tab. Here, <kbd>c</kbd> quotes the selection in a comment on the whole
+              plan.
+            </p>
+          )}
           {view === "Changes" && <DiffView revision={state.revision} />}
           {view === "Source" && <pre class="source">{state.markdown}</pre>}
         </main>

@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { FailureText } from "../../../lib/web/frame.tsx";
 import { useAction } from "../../../lib/web/use-action.ts";
 import { useStored } from "../../../lib/web/use-stored.ts";
@@ -41,6 +42,11 @@ export function Composer<Fields extends Draft>(props: Props<Fields>): JSX.Elemen
   const ready = { comment: draft.text, replace: draft.replacement, strike: "yes" }[draft.kind]?.trim();
   const over = Math.max(draft.text.length, draft.replacement?.length ?? 0) - limits.text;
 
+  const nameField = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    if (failure?.code === "name") nameField.current?.focus();
+  }, [failure]);
+
   const submit = (event: Event): void => {
     event.preventDefault();
     if (ready && !session.ended) run(() => onSubmit({ ...draft, name: you.name ? undefined : name }));
@@ -72,11 +78,14 @@ export function Composer<Fields extends Draft>(props: Props<Fields>): JSX.Elemen
       {children}
       {draft.kind === "replace" && field("replacement", "Replace it with")}
       {field("text", draft.kind === "comment" ? label : "Why? (optional)")}
-      {over > 0 && <p class="failure">Too long by {over.toLocaleString()} characters.</p>}
+      {over > 0 && (
+        <p class="failure">Too long by {over === 1 ? "one character" : `${over.toLocaleString()} characters`}.</p>
+      )}
       <FailureText failure={failure} />
       <div class="row end">
         {!you.name && (
           <input
+            ref={nameField}
             type="text"
             class="grow"
             size={8}
@@ -107,9 +116,10 @@ export function newKey(): string {
   return crypto.getRandomValues(new Uint32Array(3)).join("-");
 }
 
-/** Puts the caret at the end of the first field in `selector`, once that has been drawn. */
+/** Puts the caret at the end of the first field in `selector`, as soon as that has been drawn. */
 export function focusComposer(selector: string): void {
-  requestAnimationFrame(() => {
+  // Preact draws in a microtask that is queued already. Waiting for a frame would drop the keys typed before it.
+  queueMicrotask(() => {
     const field = document.querySelector<HTMLTextAreaElement>(`${selector} textarea`);
     field?.focus();
     field?.setSelectionRange(field.name === "replacement" ? 0 : field.value.length, field.value.length);

@@ -18,6 +18,9 @@ interface Props {
 const saidIn = ({ first, replies }: Thread): CommentView[] =>
   [first, ...replies].filter(({ deleted, role }) => !deleted && role !== "agent");
 
+const editsOf = (comments: CommentView[]): Record<string, number | undefined> =>
+  Object.fromEntries(comments.map(({ id, edits }) => [id, edits]));
+
 function Note({ note, onChange }: { note: string; onChange(note: string): void }): JSX.Element {
   const label = "A note to the agent (optional)";
   return (
@@ -35,15 +38,16 @@ function Note({ note, onChange }: { note: string; onChange(note: string): void }
 export function ChangesDialog({ session, open, onClose }: Props): JSX.Element {
   const [note = "", setNote] = useStored<string>(session.draftKey("changes"));
   const comments = open.flatMap(saidIn);
-  // Chosen when the dialog opens: a comment that arrives later is not sent unread.
-  const [ticked, setTicked] = useState(() => new Set(comments.filter(({ sent }) => !sent).map(({ id }) => id)));
-  const chosen = comments.filter(({ id }) => ticked.has(id)).map(({ id }) => id);
+  // A tick is for one wording: a comment that arrives or is edited later is not sent unread.
+  const [ticked, setTicked] = useState(() => editsOf(comments.filter(({ sent }) => !sent)));
+  const isTicked = ({ id, edits }: CommentView): boolean => ticked[id] === edits;
+  const chosen = comments.filter(isTicked);
   const { busy, failure, run } = useAction();
-  const toggle = (id: string): void =>
-    setTicked(new Set(ticked.has(id) ? chosen.filter((one) => one !== id) : [...chosen, id]));
+  const toggle = (comment: CommentView): void =>
+    setTicked({ ...ticked, [comment.id]: isTicked(comment) ? undefined : comment.edits });
   const all = chosen.length === comments.length;
   const send = async (): Promise<void> => {
-    await session.send("request-changes", { note, comments: chosen });
+    await session.send("request-changes", { note, comments: chosen.map(({ id }) => id), edits: editsOf(chosen) });
     setNote(undefined);
     onClose();
   };
@@ -54,11 +58,7 @@ export function ChangesDialog({ session, open, onClose }: Props): JSX.Element {
         <>
           <div class="row">
             <p class="grow">Tick the comments that go to the agent.</p>
-            <button
-              type="button"
-              class="quiet"
-              onClick={() => setTicked(new Set(all ? [] : comments.map(({ id }) => id)))}
-            >
+            <button type="button" class="quiet" onClick={() => setTicked(editsOf(all ? [] : comments))}>
               {all ? "Untick all" : "Tick all"}
             </button>
           </div>
@@ -68,9 +68,12 @@ export function ChangesDialog({ session, open, onClose }: Props): JSX.Element {
                 {thread.first.quote && <div class={`quote ${thread.first.kind}`}>{thread.first.quote}</div>}
                 {saidIn(thread).map((comment) => (
                   <label key={comment.id} class="choice">
-                    <input type="checkbox" checked={ticked.has(comment.id)} onChange={() => toggle(comment.id)} />
+                    <input type="checkbox" checked={isTicked(comment)} onChange={() => toggle(comment)} />
                     <span>
                       <Author comment={comment} /> {comment.sent && <span class="muted">sent before</span>}
+                      {ticked[comment.id] !== undefined && !isTicked(comment) && (
+                        <span class="badge warning">edited just now</span>
+                      )}
                       <Words comment={comment} />
                     </span>
                   </label>
@@ -83,9 +86,11 @@ export function ChangesDialog({ session, open, onClose }: Props): JSX.Element {
       <Note note={note} onChange={setNote} />
       <FailureText failure={failure} />
       <div class="row end">
-        <span class="muted">
-          {chosen.length} of {comments.length} comments
-        </span>
+        {comments.length > 0 && (
+          <span class="muted">
+            {chosen.length} of {comments.length} ticked
+          </span>
+        )}
         <button
           type="button"
           class="primary"
@@ -111,8 +116,10 @@ export function ApproveDialog({
   const [clearContext, setClearContext] = useState(false);
   const { busy, failure, run } = useAction();
   const unsent = open.flatMap(saidIn).filter(({ sent }) => !sent).length;
+  // Another Pi may have approved it, which this page learns only by trying.
+  const again = session.state.status === "approved" || failure?.code === "approved";
   const approve = (): Promise<void> =>
-    session.send("approve", { revision, clearContext, note }).then(() => setNote(undefined));
+    session.send("approve", { revision, clearContext, note, again }).then(() => setNote(undefined));
   const showChanges = (): Promise<void> => session.send("refresh").then(onShowChanges);
   const option = (fresh: boolean, name: string, detail: string): JSX.Element => (
     <label class="choice">
@@ -141,7 +148,12 @@ export function ApproveDialog({
           does not send any.
         </p>
       )}
-      <FailureText failure={failure} />
+      {again && (
+        <p class="callout warning" role="alert">
+          This plan is already approved. Approving it again starts the work again.
+        </p>
+      )}
+      <FailureText failure={failure?.code === "approved" ? undefined : failure} />
       <div class="row end">
         {failure?.code === "changed" || failure?.code === "stale" ? (
           <button type="button" onClick={() => run(showChanges)}>
@@ -149,7 +161,7 @@ export function ApproveDialog({
           </button>
         ) : (
           <button type="button" class="primary" disabled={busy} onClick={() => run(approve)}>
-            Approve and start
+            {again ? "Approve again" : "Approve and start"}
           </button>
         )}
       </div>

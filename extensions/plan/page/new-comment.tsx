@@ -1,5 +1,5 @@
 import type { JSX, RefObject } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import { useStored } from "../../../lib/web/use-stored.ts";
 import type { CommentKind, Span } from "../review/view.ts";
 import { Composer, type Draft, focusComposer, newKey } from "./composer.tsx";
@@ -10,7 +10,8 @@ interface NewDraft extends Draft, Partial<Selected> {
   revision?: number;
 }
 
-export type Propose = (kind: CommentKind, selected: Selected | undefined) => void;
+/** `cited` is text selected outside the rendered plan, where no thread can be attached. */
+export type Propose = (kind: CommentKind, selected: Selected | undefined, cited?: string) => void;
 
 interface Props {
   session: Session;
@@ -23,27 +24,48 @@ interface Props {
 const EMPTY: NewDraft = { kind: "comment", text: "" };
 const SUBMIT_LABELS = { comment: "Comment", replace: "Suggest", strike: "Strike" };
 
+/** What the person has written in a draft. A replacement starts as a copy of the quote. */
+function typedIn({ text, replacement, quote }: NewDraft): string {
+  return [replacement !== quote && replacement, text].filter(Boolean).join("\n");
+}
+
 export function NewComment({ session, propose, onTarget, onPosted }: Props): JSX.Element {
   const { revision } = session.state;
   const [draft = EMPTY, setDraft] = useStored<NewDraft>(session.draftKey("new"));
+  const [aside = [], setAside] = useStored<NewDraft[]>(session.draftKey("aside"));
   const { start, end, quote } = draft;
 
-  // What was typed is kept when the comment is pointed at other text.
-  propose.current = (kind, selected) => {
-    if (selected) {
-      const typed = draft.replacement !== draft.quote ? draft.replacement : undefined;
-      const replacement = kind === "replace" ? (typed ?? selected.quote) : undefined;
-      const text = kind === "replace" ? draft.text : [typed, draft.text].filter(Boolean).join("\n");
-      setDraft({ ...selected, kind, text, replacement, revision, key: newKey() });
-    }
+  /** Puts `next` in the form in place of `from`. Any other draft with words in it is set aside, with its own quote. */
+  const takeUp = (next: NewDraft, from: NewDraft | undefined): void => {
+    const others = [draft, ...aside].filter((one) => one !== from && typedIn(one).trim());
+    setAside(others.length > 0 ? others : undefined);
+    setDraft(next);
     focusComposer(".new-comment");
+  };
+  propose.current = (kind, selected, cited) => {
+    if (!selected && !cited) return focusComposer(".new-comment");
+    const isSame = (one: NewDraft): boolean =>
+      one.quote === selected?.quote && (!selected || (one.start === selected.start && one.revision === revision));
+    const begun = [draft, ...aside].find(isSame);
+    const own = begun ?? EMPTY;
+    const words = {
+      comment: { text: [typedIn(own), cited && `${cited.replace(/^/gm, "> ")}\n`].filter(Boolean).join("\n") },
+      strike: { text: typedIn(own) },
+      replace: { text: own.text, replacement: own.replacement ?? selected?.quote },
+    }[kind];
+    takeUp({ ...selected, ...words, kind, revision, key: newKey() }, begun);
   };
   useEffect(() => {
     onTarget(start !== undefined && end !== undefined && draft.revision === revision ? { start, end } : undefined);
   }, [start, end, draft.revision, revision]);
 
+  const latest = useRef({ draft, aside });
+  latest.current = { draft, aside };
   const submit = async (fields: NewDraft): Promise<void> => {
     const { id } = await session.send<{ id: string }>("comments", fields);
+    // Another draft may have been taken up while this one was on its way.
+    const { draft: current, aside: others } = latest.current;
+    if (current.key !== fields.key) return setAside(others.filter(({ key }) => key !== fields.key));
     setDraft(undefined);
     onPosted(id);
   };
@@ -61,6 +83,17 @@ export function NewComment({ session, propose, onTarget, onPosted }: Props): JSX
       >
         {quote && <div class={`quote ${draft.kind}`}>{quote}</div>}
       </Composer>
+      {aside.length > 0 && (
+        <ul class="drafts" aria-label="Unsent drafts">
+          {aside.map((one) => (
+            <li key={one.key}>
+              <button type="button" class="quiet" title="Go on with this draft" onClick={() => takeUp(one, one)}>
+                <b>Draft</b> on {one.quote ? <q>{one.quote}</q> : "the whole plan"}: {typedIn(one)}
+              </button>
+            </li>
+          ))}
+        </ul>
+      )}
     </div>
   );
 }

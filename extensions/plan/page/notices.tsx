@@ -21,7 +21,9 @@ const ENDINGS: Record<string, string> = {
 
 export function StatusBadge({ state, connection }: { state: ReviewState; connection: Connection }): JSX.Element {
   const reason = connection.state === "ended" ? connection.reason : undefined;
-  const [label, tone] = STATUSES[reason === "approved" || reason === "cancelled" ? reason : state.status];
+  const status = reason === "approved" || reason === "cancelled" ? reason : state.status;
+  const isOver = connection.state === "ended" && status !== "approved" && status !== "cancelled";
+  const [label, tone] = isOver ? ["Ended", ""] : STATUSES[status];
   return <span class={`badge ${tone}`}>{label}</span>;
 }
 

@@ -149,6 +149,15 @@ export function Author({ comment: { author, role } }: { comment: CommentView }):
   );
 }
 
+/** A fenced block, or a span in backticks. */
+const CODE = /^```.*\n([\s\S]*?)\n```$|(?<!`)`([^`\n]+)`(?!`)/gm;
+
+/** Code is the only markup in a comment. */
+function withCode(text: string): (string | JSX.Element)[] {
+  // Splitting gives the text between matches, then each of the two groups.
+  return text.split(CODE).map((part, at) => (at % 3 === 0 || !part ? part : <code key={at}>{part}</code>));
+}
+
 export function Words({ comment: { kind, text, replacement } }: { comment: CommentView }): JSX.Element {
   return (
     <>
@@ -156,7 +165,7 @@ export function Words({ comment: { kind, text, replacement } }: { comment: Comme
       {kind === "strike" && <span class="words muted">Remove this text.</span>}
       {text && (
         <span class="words" dir="auto">
-          {text}
+          {withCode(text)}
         </span>
       )}
     </>

@@ -15,6 +15,8 @@ export class Passages {
   readonly #dense: string;
   /** Where each character of the dense text stands in the whole. */
   readonly #offsets: Uint32Array;
+  /** Where each line starts in the dense text; null for one that stands more than once. */
+  #lines: Map<string, number | null> | undefined;
 
   constructor(text: string) {
     this.text = text;
@@ -44,9 +46,27 @@ export class Passages {
     // Its whole lines first: where those stand unchanged, no look-alike elsewhere can draw it away.
     const lineEnd = this.text.indexOf("\n", span.end);
     const from = this.#denseAt(this.text.lastIndexOf("\n", span.start) + 1);
-    const lines = this.#counterpart(from, this.#denseAt(lineEnd < 0 ? this.text.length : lineEnd) - from, other);
+    const to = this.#denseAt(lineEnd < 0 ? this.text.length : lineEnd);
+    const lines = this.#counterpart(from, to - from, other) ?? this.#movedLine(this.#dense.slice(from, to), other);
     const found = lines === undefined ? this.#counterpart(at, length, other) : lines + at - from;
     return found === undefined ? undefined : other.#span(found, length);
+  }
+
+  /** However short, a whole line that stands once in each text is the same line. */
+  #movedLine(line: string, other: Passages): number | undefined {
+    return this.#soleLine(line) === undefined ? undefined : other.#soleLine(line);
+  }
+
+  #soleLine(wanted: string): number | undefined {
+    if (!this.#lines) {
+      this.#lines = new Map();
+      let at = 0;
+      for (const line of this.text.split("\n").map(dense)) {
+        this.#lines.set(line, this.#lines.has(line) ? null : at);
+        at += line.length;
+      }
+    }
+    return this.#lines.get(wanted) ?? undefined;
   }
 
   #counterpart(at: number, length: number, other: Passages): number | undefined {

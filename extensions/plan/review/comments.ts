@@ -28,7 +28,8 @@ export interface Comment {
   spanEnd: number | null;
   resolved: 0 | 1;
   sent: 0 | 1;
-  edited: 0 | 1;
+  /** How many times. */
+  edited: number;
   deleted: 0 | 1;
   createdAt: number;
 }
@@ -131,7 +132,7 @@ export class Comments {
     if (comment.kind === "comment" && text === "")
       throw new Problem(400, "A comment needs some text. To remove it, delete it.");
     const replaced = comment.kind === "replace" ? replacement || comment.replacement : null;
-    this.#set(id, "text = ?, replacement = ?, edited = 1, sent = 0", text, replaced);
+    this.#set(id, "text = ?, replacement = ?, edited = edited + 1, sent = 0", text, replaced);
   }
 
   delete(author: Author, id: string): void {

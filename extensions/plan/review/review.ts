@@ -1,7 +1,7 @@
 import type { Mount } from "../../../lib/http/mount.ts";
 import { type Rendered, renderMarkdown } from "../../../lib/markdown/render.ts";
 import { Problem } from "../../../lib/problem.ts";
-import { readPlanFile } from "../plan-file.ts";
+import { isGone, readPlanFile, writePlanFile } from "../plan-file.ts";
 import type { Plan, Plans, Revision } from "../plans.ts";
 import { titleOf } from "../steps.ts";
 import { Passages } from "./anchor.ts";
@@ -61,6 +61,24 @@ export class Review {
     return number;
   }
 
+  /** Stores text that was never submitted as the next revision, and leaves the status alone. */
+  async keep(markdown: string): Promise<number> {
+    const rendered = await renderMarkdown(markdown);
+    const number = this.#plans.addRevision(this.id, markdown, rendered.text);
+    this.#show(number, markdown, rendered);
+    this.changed();
+    return number;
+  }
+
+  /** Writes a deleted plan file again from the latest revision. Returns what the person should know of that. */
+  restoreFile(): string | undefined {
+    const { file } = this.plan;
+    const latest = this.#plans.revision(this.id);
+    if (!latest || !isGone(file)) return undefined;
+    writePlanFile(file, latest.markdown);
+    return `The plan file was gone, so it is restored from revision ${latest.number}: ${file}`;
+  }
+
   /** Whether the file says something else than the latest revision. Throws if it cannot be read. */
   fileDiffers(): boolean {
     return readPlanFile(this.plan.file) !== this.#plans.revision(this.id)?.markdown;
@@ -114,7 +132,8 @@ export class Review {
       outdated: quote !== null && span === null,
       resolved: comment.resolved === 1,
       sent: comment.sent === 1,
-      edited: comment.edited === 1,
+      edited: comment.edited > 0,
+      edits: comment.edited,
       deleted: comment.deleted === 1,
     };
   }

@@ -33,6 +33,8 @@ export interface CommentView {
   /** The agent has been given it. */
   sent: boolean;
   edited: boolean;
+  /** How many times, which tells one wording from the next. */
+  edits: number;
   /** Only its place remains, because others replied to it. */
   deleted: boolean;
   createdAt: number;

@@ -22,6 +22,12 @@ test.each([
     "[Never block the request path.] Then other things.",
   ],
   [
+    "its short list item moves",
+    "First thing\n[Second thing]\nThird one\n",
+    "Third one\nNew\nFirst step\n[Second thing]\nLast\n",
+  ],
+  ["it is part of a short line that moves", "Alpha\nRun [it]\nOmega\n", "Begin\nOmega\nRun it twice\nRun [it]\nZ\n"],
+  [
     "its words appear elsewhere too",
     "Reads use the [cache] before the database.",
     "A cache is new. Reads use the [cache] before the database. The cache is small.",
@@ -46,6 +52,11 @@ test.each([
     "only an unrelated use of its word remains",
     "Reads use the [cache] before the database.",
     "Do not cache passwords anywhere at all.",
+  ],
+  [
+    "one of two like short lines remains",
+    "The first part\nTest\nThe second part\n[Test]\nEnd",
+    "The first part\nTest\nOther",
   ],
   [
     "its twin remains and it does not",

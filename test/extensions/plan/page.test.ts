@@ -1,4 +1,5 @@
 import { appendFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { button, marked, PLAN, select, startReview, submit, write } from "./review.ts";
@@ -28,6 +29,101 @@ test("a draft survives a reload and a new revision, and lands on its text", asyn
   await page.reload();
   expect(await page.getByLabel("Comment on the whole plan").inputValue()).toBe("");
   expect(await comments()).toMatchObject([{ text: "half a thought", revision: 1 }]);
+});
+
+test("a draft stays with its own quote when other text is selected", async () => {
+  const { page, comments } = await openReview();
+  await select(page, "Entries are dropped");
+  await page.keyboard.type("cOn the first");
+  await page.keyboard.press("Escape");
+  await select(page, "Redis");
+  await page.keyboard.press("x");
+  await page.keyboard.press("Enter");
+  await page.locator(".thread").waitFor();
+  await page.reload();
+  await page.getByRole("list", { name: "Unsent drafts" }).getByText("On the first").click();
+  expect(await seriousViolations(page)).toEqual([]);
+  await page.keyboard.press("Enter");
+  await expect.poll(comments).toMatchObject([
+    { kind: "strike", quote: "Redis", text: "" },
+    { kind: "comment", quote: "Entries are dropped", text: "On the first" },
+  ]);
+  expect(await page.locator(".drafts").count()).toBe(0);
+});
+
+test("a draft is still there when the review reopens after /reload, and the old tab says that it has ended", async () => {
+  const { pi, page } = await openReview({ args: ["-e", join(import.meta.dirname, "session-commands.ts")] });
+  await page.getByLabel("Comment on the whole plan").fill("half a thought");
+  await pi.prompt("/reload-now");
+  await page.locator(".header .badge", { hasText: "Ended" }).waitFor();
+  const from = pi.events.length;
+  await pi.prompt("/plan review");
+  await page.goto(await pi.url(/\/plan\//, from));
+  expect(await page.getByLabel("Comment on the whole plan").inputValue()).toBe("half a thought");
+});
+
+test("a double click neither confirms a deletion nor resolves the next thread", async () => {
+  const { page, owner, comments } = await openReview();
+  for (const text of ["one", "two"]) await owner.post("comments", { text });
+  await page.getByText("two", { exact: true }).waitFor();
+  const twice = async (name, between) => {
+    await button(page, name).first().click();
+    await between.waitFor();
+    await page.mouse.down({ clickCount: 2 });
+    await page.mouse.up({ clickCount: 2 });
+  };
+  await twice("Delete", button(page, "Delete for good"));
+  await button(page, "Keep").click();
+  await twice("Resolve", button(page, "Show 1 resolved"));
+  // A later write shows that the page has sent all that it was going to.
+  await page.getByLabel("Comment on the whole plan").fill("three");
+  await page.keyboard.press("Enter");
+  await expect.poll(comments).toMatchObject([{ resolved: true }, { resolved: false }, { text: "three" }]);
+});
+
+test("keys typed straight after c or r reach the field, with no frame drawn between, and code shows as code", async () => {
+  const { page, comments } = await openReview();
+  await page.evaluate(() => Object.assign(window, { requestAnimationFrame: () => 0 }));
+  await page.keyboard.type("cuse `Map<a>` here\n");
+  await page.locator(".thread.active").waitFor();
+  expect(await page.locator(".thread code").textContent()).toBe("Map<a>");
+  await page.keyboard.type("rbegun");
+  await page.keyboard.press("Escape");
+  await page.keyboard.type("r, ended\n");
+  await expect.poll(comments).toMatchObject([{ text: "use `Map<a>` here" }, { text: "begun, ended", resolved: false }]);
+});
+
+test("a missing name takes the focus, a phone shows who is connected, and an edit takes a comment's tick away", async () => {
+  const { pi, page, owner } = await openReview({}, PHONE);
+  const link = await owner.link();
+  const theirs = await openPage(link.url);
+  await theirs.getByLabel("Comment on the whole plan").fill("seen");
+  await theirs.keyboard.press("Enter");
+  await theirs.getByText("Give your name").waitFor();
+  await theirs.keyboard.type("Colleague\n");
+  await page.locator(".here").getByText("Colleague").waitFor();
+
+  await button(page, "Request changes").tap();
+  const tick = page.getByRole("dialog").getByRole("checkbox");
+  expect(await tick.isChecked()).toBe(true);
+  await link.post("comments/edit", { id: "c1", text: "unseen" });
+  await page.getByText("edited just now").waitFor();
+  expect(await tick.isChecked()).toBe(false);
+  await tick.tap();
+  const { requests } = await pi.nextTurn([], () => button(page, "Send to the agent").tap());
+  expect(requests[0].userMessages.at(-1)).toContain("unseen");
+});
+
+test("an approved plan that is opened again says so before it is approved again", async () => {
+  const { pi, owner } = await startReview();
+  await pi.nextTurn([], () => owner.post("approve"));
+  const from = pi.events.length;
+  await pi.prompt("/plan review");
+  const page = await openPage(await pi.url(/\/plan\//, from));
+  await button(page, "Approve").click();
+  await page.getByText("This plan is already approved").waitFor();
+  const { requests } = await pi.nextTurn([], () => button(page, "Approve again").click());
+  expect(requests[0].userMessages.at(-1)).toMatch(/^The owner approved/);
 });
 
 test("Enter during IME composition does not post, and Shift+Enter starts a line", async () => {
@@ -155,6 +251,11 @@ test("approving a changed file says so, and shows the change", async () => {
   await page.getByText("Nothing was approved").waitFor();
   await button(page, "Show what changed").click();
   await page.locator(".line.added", { hasText: "Also drop the database." }).waitFor();
+
+  await page.getByText("Threads attach to text on the Plan tab").waitFor();
+  await page.getByText("Also drop the database.").last().selectText();
+  await page.keyboard.press("c");
+  expect(await page.getByLabel("Comment on the whole plan").inputValue()).toBe("> Also drop the database.\n");
 });
 
 test("a revoked link's tab says that it has ended, and keeps what was being typed", async () => {

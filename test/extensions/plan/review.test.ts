@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { defer } from "../../support/cleanup.ts";
 import { call } from "../../support/model.ts";
-import { startPi } from "../../support/pi.ts";
+import { runPi, startPi } from "../../support/pi.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { until } from "../../support/wait.ts";
 import { client, conversation, isClosed, PLAN, startReview, submit, write } from "./review.ts";
@@ -89,6 +89,7 @@ describe("comments", () => {
     ];
     for (const body of bad)
       expect(await owner.post("comments", body)).toMatchObject({ status: 400, error: expect.any(String) });
+    expect((await owner.post("comments", bad[4])).error).toBe("A comment may have 10,000 characters at most.");
     expect((await owner.post("comments", { text: "x", parent: "c9" })).status).toBe(404);
     expect((await owner.post("comments", { text: "x", revision: 9 })).status).toBe(404);
     expect((await owner.state()).comments).toEqual([]);
@@ -178,6 +179,28 @@ describe("a request for changes", () => {
     });
   });
 
+  test("keeps an edit made by hand as a revision when the agent writes over it, but not the agent's drafts", async () => {
+    const { pi, file, owner } = await startReview();
+    appendFileSync(file, "\nBy hand.\n");
+    const steps = [write("# Draft"), write("# Final"), submit()];
+    const { notices } = await pi.nextTurn(steps, () => owner.post("request-changes", { note: "Shorter" }));
+    expect(notices.join()).toContain("kept as revision 2");
+    expect(JSON.stringify((await owner.get("diff?from=1&to=2")).rows)).toContain("By hand.");
+    expect(await owner.state()).toMatchObject({ revision: 3, markdown: "# Final" });
+    expect(JSON.stringify(pi.events)).toContain('"summary":"Changes requested: a note"');
+  });
+
+  test("is refused when a ticked comment was edited after it was read", async () => {
+    const { pi, owner } = await startReview();
+    const link = await owner.link();
+    const { id } = await link.post("comments", { text: "seen", name: "A" });
+    await link.post("comments/edit", { id, text: "unseen" });
+    const answer = await owner.post("request-changes", { comments: [id], edits: { [id]: 0 } });
+    expect(answer).toMatchObject({ status: 409, code: "edited" });
+    expect(await owner.state()).toMatchObject({ status: "pending", comments: [{ sent: false }] });
+    await until(() => pi.notices().includes("A commented (edited): unseen"));
+  });
+
   test("leads to revisions that can each be compared, and a thread finds text that comes back", async () => {
     const { pi, owner } = await startReview();
     await owner.post("comments", { text: "x", quote: "Entries are dropped" });
@@ -213,12 +236,44 @@ describe("approval", () => {
     );
   });
 
-  test("is refused when the file is gone, and given when it was only saved with a BOM and CRLF", async () => {
+  test("says what to do about an emptied file, and is given when it was only saved with a BOM and CRLF", async () => {
     const { pi, file, owner } = await startReview();
-    rmSync(file);
-    expect((await owner.post("approve")).error).toMatch(/is gone/);
+    writeFileSync(file, "");
+    expect((await owner.post("approve")).error).toMatch(/empty.*delete it to get revision 1 back/);
     writeFileSync(file, `\ufeff${PLAN.replaceAll("\n", "\r\n")}`);
     expect(lastSaid(await pi.nextTurn([], () => owner.post("approve")))).toMatch(/^The owner approved revision 1/);
+  });
+
+  test("restores a deleted file, as do opening the review and asking for changes", async () => {
+    const { pi, file, owner } = await startReview();
+    const decide = (route) => () => pi.nextTurn([], () => owner.post(route));
+    for (const act of [() => pi.prompt("/plan review"), decide("request-changes"), decide("approve")]) {
+      rmSync(file);
+      expect((await act()).notices.join()).toMatch(/restored from revision 1/);
+      expect(readFileSync(file, "utf8")).toBe(PLAN);
+    }
+  });
+
+  test("from another Pi shows in a resumed conversation, and is repeated only after a question", async () => {
+    const { pi: first } = await startReview();
+    const { sessionFile } = (await first.send({ type: "get_state" })).data;
+    await first.stop();
+    const second = await startPi({ scratch: first.scratch });
+    const page = await reopen(second);
+    await second.nextTurn([], () => page.post("approve"));
+    expect(await (await reopen(second)).post("approve")).toMatchObject({ status: 409, code: "approved" });
+
+    let pick = 0;
+    const onDialog = ({ options }) => ({ value: options[pick++] });
+    const resumed = await startPi({ scratch: first.scratch, args: ["--session", sessionFile], onDialog });
+    const declined = await resumed.prompt("/plan approve");
+    expect(declined.ui.at(-1).title).toBe('"Add a cache" is already approved.');
+    expect(resumed.notices()).toEqual([expect.stringMatching(/was approved outside this conversation/)]);
+    expect(resumed.events.findLast(({ method }) => method === "setStatus").statusText).toBe("plan mode (read-only)");
+    await resumed.nextTurn([], () => resumed.prompt("/plan approve"));
+    expect(resumed.model.requests.map(({ userMessages }) => userMessages.at(-1))).toEqual([
+      expect.stringMatching(/^The owner approved/),
+    ]);
   });
 
   test("in a fresh conversation gives the agent the plan and nothing else, and steps can be ticked there", async () => {
@@ -331,6 +386,43 @@ describe("in the terminal", () => {
     const said = lastSaid(await pi.nextTurn([], () => pi.prompt("/plan changes")));
     expect(said).toMatch(/Smaller, please\.[\s\S]*mine/);
     expect(said).not.toContain("theirs");
+  });
+
+  test("a request during a review is a note on that plan or a new plan, as the person says", async () => {
+    let pick: number | undefined;
+    const onDialog = ({ options }) => (pick === undefined ? { cancelled: true } : { value: options[pick] });
+    const { pi, file, owner } = await startReview({ onDialog });
+    const escaped = await pi.prompt("/plan add logging");
+    expect(escaped.ui.at(-1)).toMatchObject({ method: "set_editor_text", text: "/plan add logging" });
+
+    pick = 0;
+    await owner.post("comments", { text: "on the cache" });
+    const changes = await pi.nextTurn([submit()], () => pi.prompt("/plan changes make it shorter"));
+    expect(lastSaid(changes)).toMatch(/The owner's note:\nmake it shorter\n[\s\S]*on the cache/);
+
+    pick = 1;
+    const from = pi.events.length;
+    await pi.nextTurn([write("# Add logging"), submit()], () => pi.prompt("/plan add logging"));
+    const next = client(await pi.url(/\/plan\//, from));
+    expect(await next.state()).toMatchObject({ title: "Add logging", revision: 1, comments: [] });
+    expect(await owner.state()).toMatchObject({ title: "Add a cache", revision: 1, status: "pending" });
+    expect(readFileSync(file, "utf8")).toBe(PLAN);
+
+    pick = 0;
+    expect((await pi.prompt("/plan hlep")).ui[0].title).toBe("Did you mean /plan help?");
+    await until(() => pi.notices().at(-1).includes("open the review page"));
+    expect(lastSaid(await pi.nextTurn([], () => pi.prompt("/plan aprove")))).toMatch(
+      /^The owner approved[\s\S]*logging/,
+    );
+  });
+
+  test("with nobody to ask, a request during a review starts a new plan", async () => {
+    const { pi, file } = await startReview();
+    await pi.stop();
+    const steps = [write("# Add logging"), submit()];
+    const { stdout } = await runPi({ scratch: pi.scratch, args: ["--continue", "/plan add logging"], steps });
+    expect(stdout).toContain("add-logging.md");
+    expect(readFileSync(file, "utf8")).toBe(PLAN);
   });
 
   test("a decision with no plan to decide on says so", async () => {

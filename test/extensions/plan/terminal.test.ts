@@ -1,3 +1,5 @@
+import { globSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call } from "../../support/model.ts";
 import { startTerminal } from "../../support/terminal.ts";
@@ -33,6 +35,38 @@ test("the terminal shows the mode, the URL, a colleague's comment and the progre
   enter("/plan done");
   await terminal.waitFor((shown) => !shown.includes("Add a cache 1/3"));
 });
+
+test.each(["regular", "fullscreen"])(
+  "links and announcements stay on a %s screen, and out of the session",
+  async (mode) => {
+    const terminal = await startTerminal({ columns: 80, rows: 150, args: ["--tui-mode", mode] });
+    const enter = (text) => {
+      terminal.type(text);
+      terminal.keys("Enter");
+    };
+    const urlsOn = (screen) => screen.match(/http:\S+/g) ?? [];
+    terminal.model.steps.push(write("# One line\n"), submit());
+    enter("/plan add a cache");
+    await terminal.waitFor("Or decide here");
+    for (const links of [2, 3]) {
+      enter("/plan share 127.0.0.1");
+      await terminal.waitFor((screen) => urlsOn(screen).length === links);
+    }
+    const urls = urlsOn(terminal.screen());
+    for (const text of ["first", "second"]) await client(urls[1]).post("comments", { name: "A", text });
+    await terminal.waitFor("A commented: second");
+    // Pi's own status would take the last notice's place too.
+    terminal.keys("C-o");
+    const screen = await terminal.waitFor("Tool output: expanded");
+
+    expect(urlsOn(screen)).toEqual(urls);
+    expect(screen).toMatch(/plan write 1 line\s[\s\S]*Or decide here[\s\S]*A commented: first\s+A commented: second/);
+    expect(screen.match(/not for sharing:\s+(\S+)/)[1]).toBe(urls[0]);
+    const saved = globSync(join(terminal.agentDir, "sessions/**/*.jsonl")).map((file) => readFileSync(file, "utf8"));
+    expect(saved.join()).toContain("One line");
+    for (const url of urls) expect(saved.join()).not.toContain(url.split("/").at(-2));
+  },
+);
 
 test("a prompt after --belay-plan is sent once", async () => {
   const terminal = await startTerminal({ args: ["--belay-plan", "add a cache"] });
