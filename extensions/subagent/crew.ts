@@ -23,18 +23,18 @@ export class Crew implements RunHost {
   /** Called soon after any change. */
   onChange: (() => void) | undefined;
 
-  readonly #vetted: boolean;
+  readonly #vetted: () => boolean;
   readonly #active = new Set<Run>();
   readonly #waiting: (() => void)[] = [];
   #placesTaken = 0;
   #timer: NodeJS.Timeout | undefined;
   #soon = false;
 
-  static async open(extension: Extension, command: string, vetted: boolean): Promise<Crew> {
+  static async open(extension: Extension, command: string, vetted: () => boolean): Promise<Crew> {
     return new Crew(extension, command, vetted, await Log.open(extension.hub));
   }
 
-  private constructor(extension: Extension, command: string, vetted: boolean, log: Log) {
+  private constructor(extension: Extension, command: string, vetted: () => boolean, log: Log) {
     this.extension = extension;
     this.command = command;
     this.#vetted = vetted;
@@ -53,7 +53,7 @@ export class Crew implements RunHost {
   }
 
   catalog(): Catalog {
-    return new Catalog(this.extension, this.#vetted);
+    return new Catalog(this.extension, this.#vetted());
   }
 
   async isPlanning(): Promise<boolean> {
@@ -81,7 +81,7 @@ export class Crew implements RunHost {
       const settings = await extension.hub.settings();
       const loadout = loadoutOf(agent, readOnly || (await this.isPlanning()), extension, settings);
       for (const warning of loadout.warnings) extension.hub.warnOnce(warning);
-      run.start(loadout, launchOf(run.id, loadout, extension, isTrusted(extension, this.#vetted)));
+      run.start(loadout, launchOf(run.id, loadout, extension, isTrusted(extension, this.#vetted())));
     } catch (error) {
       run.fail(`It could not be started: ${messageOf(error)}`);
     }

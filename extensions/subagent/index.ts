@@ -18,7 +18,10 @@ export default defineExtension({
   async start(extension) {
     const { hub } = extension;
     // Taken now: files that appear later were never put to the person.
-    const vetted = hasTrustRequiringProjectResources(hub.ctx.cwd);
+    let vetted = hasTrustRequiringProjectResources(hub.ctx.cwd);
+    hub.onMove(() => {
+      vetted = hasTrustRequiringProjectResources(hub.ctx.cwd);
+    });
 
     const command = extension.command("agents", {
       description: "Watch subagents, and see which there are",
@@ -34,7 +37,7 @@ export default defineExtension({
           : (await hub.load(() => import("./command.ts"))).runCommand(argument, await crew()),
     });
     const crew = hub.lazy(async () =>
-      (await hub.load(() => import("./crew.ts"))).Crew.open(extension, command.name, vetted),
+      (await hub.load(() => import("./crew.ts"))).Crew.open(extension, command.name, () => vetted),
     );
     const page = hub.lazy(async () => (await hub.load(() => import("./routes.ts"))).agentsPage(await crew()));
 

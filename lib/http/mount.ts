@@ -32,6 +32,7 @@ export interface MountHost {
   origin: string;
   report(error: Error): void;
   release(mount: Mount): void;
+  settled(): Promise<void>;
 }
 
 /** 22 characters of nanoid's alphabet hold 132 bits. */
@@ -72,6 +73,7 @@ export class Mount {
     });
     this.app.notFound((c) => answerError(new Problem(404, "There is no such route."), c));
     this.app.use(async (c, next) => {
+      await host.settled();
       if (new URL(c.req.url).pathname !== `/${this.name}/${c.env.grant.token}/`) return next();
       return c.html(pageHtml(this.name, this.page));
     });

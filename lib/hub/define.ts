@@ -19,7 +19,8 @@ export function defineExtension(definition: Definition): ExtensionFactory {
       const found: { hub?: Hub } = {};
       pi.events.emit(HANDSHAKE, found);
       if (!found.hub) {
-        const hub = new (await import("./hub.ts")).Hub();
+        const kept = (globalThis as Record<symbol, Map<string, Hub> | undefined>)[Symbol.for("pi-belay.kept")];
+        const hub = kept?.get("hub.moving")?.expectEntries() ?? new (await import("./hub.ts")).Hub();
         pi.events.on(HANDSHAKE, (asking) => Object.assign(asking as object, { hub }));
         found.hub = hub;
       }

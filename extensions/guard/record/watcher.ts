@@ -39,7 +39,7 @@ export class Watcher {
 
   readonly #extension: Extension;
   readonly #taint: Taint;
-  readonly #unusual: Unusual;
+  #unusual: Unusual;
   readonly #calls = new Map<string, Call>();
   #secrets: string[] = [];
   #expiredAt = 0;
@@ -55,6 +55,9 @@ export class Watcher {
     this.ceilings = new Ceilings(extension, beginning.firstEntry, (happening) => this.note(happening));
     this.#taint = new Taint(extension, beginning.sources);
     this.#unusual = new Unusual(hub.ctx.cwd);
+    hub.onMove(() => {
+      this.#unusual = new Unusual(hub.ctx.cwd);
+    });
 
     pi.on("before_agent_start", () => {
       this.#newRun = true;
