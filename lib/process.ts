@@ -1,0 +1,55 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync, readlinkSync } from "node:fs";
+
+/** In `/proc/<pid>/stat`, counted from the state, which follows the program's name. */
+const START_FIELD = 19;
+const ENDED = /^[ZX]/;
+
+/** Names one run of one process: its pid and when it started. Nothing if it has ended, even as a zombie. */
+export function identityOf(pid: number): string | undefined {
+  if (!Number.isInteger(pid) || pid <= 0) return undefined;
+  const start = process.platform === "linux" ? startInProc(pid) : startByPs(pid);
+  return start && `${pid} ${start}`;
+}
+
+/** A reused pid, a reboot and a zombie all count as dead. A process in another container cannot be seen, so it lives. */
+export function isAlive(identity: string): boolean {
+  const [pid, , boot, namespace] = identity.split(" ");
+  if (process.platform === "linux" && boot === bootId() && namespace !== pidNamespace()) return true;
+  return identityOf(Number(pid)) === identity;
+}
+
+function startInProc(pid: number): string | undefined {
+  let stat: string;
+  try {
+    stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+  } catch (error) {
+    // Any other failure, such as running out of descriptors, says nothing about the process.
+    if (["ENOENT", "ESRCH"].includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
+    throw error;
+  }
+  // The name may hold spaces and brackets.
+  const fields = stat.slice(stat.lastIndexOf(")") + 2);
+  return ENDED.test(fields) ? undefined : `${fields.split(" ")[START_FIELD]} ${bootId()} ${pidNamespace()}`;
+}
+
+function startByPs(pid: number): string | undefined {
+  let row: string;
+  try {
+    // The same words in every Pi, whatever its language and time zone.
+    const env = { PATH: "/bin:/usr/bin", LC_ALL: "C", TZ: "UTC" };
+    row = execFileSync("ps", ["-o", "state=", "-o", "lstart=", "-p", String(pid)], { env, encoding: "utf8" }).trim();
+  } catch (error) {
+    if ((error as { status?: number }).status === 1) return undefined;
+    throw error;
+  }
+  return ENDED.test(row) ? undefined : row.split(/\s+/).slice(1).join("-");
+}
+
+function bootId(): string {
+  return readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim();
+}
+
+function pidNamespace(): string {
+  return readlinkSync("/proc/self/ns/pid");
+}
