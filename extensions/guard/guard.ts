@@ -16,7 +16,7 @@ import { Turns } from "./turns.ts";
 export const READ_ONLY = readOnlyRule({
   name: 'guard.level "readonly"',
   instead: "Describe the change instead, or ask the user to change that setting.",
-  also: ["run", "fetch", "foreign", "dispatch", "plan", "delegate"],
+  also: ["run", "fetch", "foreign", "dispatch", "plan", "delegate", "consult"],
 });
 
 /** The guard's rule: its level, its lists, and what holds at every level. */

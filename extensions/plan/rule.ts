@@ -9,6 +9,6 @@ export function planModeRule(mode: Mode): Rule {
   return readOnlyRule({
     name: "plan mode",
     instead,
-    also: ["run", "fetch", "foreign", "dispatch", "plan", "delegate"],
+    also: ["run", "fetch", "foreign", "dispatch", "plan", "delegate", "consult"],
   });
 }

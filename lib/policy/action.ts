@@ -16,6 +16,10 @@ export type Effect =
   | { kind: "delegate" }
   /** Writes the plan file, or works on its review. */
   | { kind: "plan" }
+  /** Looks at the pack's own state: cards, Pi sessions, notes, worktrees. */
+  | { kind: "consult" }
+  /** Changes the pack's own state, or sends a message to another Pi session. */
+  | { kind: "coordinate" }
   /** Only reaches other tools, and each of those calls is judged by itself. */
   | { kind: "dispatch" }
   /** Another package's tool, of which only its author's word is known. */

@@ -8,7 +8,7 @@ const INSTEAD = "Say in your answer what is left to do.";
 export function childRule({ tools, readOnly, shell }: Brief, planning: boolean): Rule {
   const narrowed = readOnly
     ? readOnlyRule({ name: "this subagent", instead: INSTEAD, also: shell ? ["run"] : [] })
-    : readOnlyRule({ name: "the user has entered plan mode, which", instead: INSTEAD, also: ["run"] });
+    : readOnlyRule({ name: "the user has entered plan mode, which", instead: INSTEAD, also: ["run", "consult"] });
   return (action, context) => {
     if (!tools.includes(action.tool))
       return { kind: "deny", reason: `this subagent may not use ${action.tool}. ${INSTEAD}` };
