@@ -1,5 +1,6 @@
 import { count } from "../../lib/format.ts";
 import type { Action } from "../../lib/policy/action.ts";
+import { reveal } from "./pins/hidden.ts";
 
 const SHOWN_LINES = 12;
 const SHOWN_CHARACTERS = 1200;
@@ -29,8 +30,7 @@ export function detailOf(action: Action): string {
 
 /** Removing an escape sequence, or a run of blank lines that scrolls the rest away, would show another action. */
 function visible(text: string): string {
-  return text
-    .replace(/[^\P{Cc}\t\n]|[\p{Cf}\u2028\u2029]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`)
+  return reveal(text)
     .replace(/\n\s*\n(?:\s*\n)+/g, "\n\n")
     .replace(/[ \t]{40,}/g, (blank) => ` [${blank.length} spaces] `);
 }

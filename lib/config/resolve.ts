@@ -14,8 +14,9 @@ export interface Resolved {
 export function resolveSettings(files: SettingsFile[], extensions: readonly string[]): Resolved {
   const values = Object.fromEntries([...TABLE].map(([name, { schema }]) => [name, schema.parse(undefined)]));
   const warnings: string[] = [];
+  const closed = new Set<string>();
   const failClosed = (name: string): void => {
-    values[name] = TABLE.get(name)?.strictest ?? values[name];
+    closed.add(name);
     TABLE.get(name)?.closes?.forEach(failClosed);
   };
 
@@ -64,6 +65,8 @@ export function resolveSettings(files: SettingsFile[], extensions: readonly stri
     const faults = flatten(given).flatMap(([key, value]) => apply(scope, key, value));
     warnings.push(...faults.map((fault) => `${path}: ${fault}`));
   }
+  // Last, so that no later entry opens them again.
+  for (const name of closed) values[name] = TABLE.get(name)?.strictest ?? values[name];
   return { settings: values as Settings, warnings };
 }
 

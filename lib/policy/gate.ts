@@ -16,8 +16,8 @@ export type Allow = { kind: "allow"; command?: string; input?: Record<string, un
  * such as the setting to change.
  */
 export type Ask = { kind: "ask"; question: Question; instead: string; form?: Allow; onYes?(scope: Scope): void };
-/** `reason` says why, and what to do instead. `stop` also ends the run. */
-export type Deny = { kind: "deny"; reason: string; stop?: boolean; flag?: "credential" };
+/** `reason` says why, and what to do instead. */
+export type Deny = { kind: "deny"; reason: string; flag?: "credential" };
 export type Verdict = Allow | Ask | Deny;
 
 export interface RuleContext {
@@ -55,7 +55,7 @@ export async function judgeCall(
   }
 
   if (verdict.kind === "deny") {
-    return { block: true, reason: `Refused: ${stripControlChars(verdict.reason)}`, terminate: verdict.stop };
+    return { block: true, reason: `Refused: ${stripControlChars(verdict.reason)}` };
   }
   Object.assign(input, verdict.input, verdict.command !== undefined && { command: verdict.command });
   return undefined;

@@ -33,9 +33,10 @@ export class WithoutSandbox {
       hub.setStatus("sandbox", "no sandbox: commands refused");
       throw new Problem(403, `guard.sandbox is "required", so no command can run. ${problem} Tell the user.`);
     }
-    const choice = await hub.asking(
-      async () => (await hub.settings())["guard.withoutSandbox"] ?? this.#chosen ?? this.#ask(problem),
-    );
+    const known = async (): Promise<"ask" | "run" | undefined> =>
+      (await hub.settings())["guard.withoutSandbox"] ?? this.#chosen;
+    // A rule is judged again in its question's turn, and must not then wait for another.
+    const choice = (await known()) ?? (await hub.asking(async () => (await known()) ?? this.#ask(problem)));
     hub.setStatus("sandbox", choice === "run" ? "no sandbox: unconfined" : "no sandbox: asks");
     if (choice === "run" && !hub.attended) hub.warnOnce(`${problem} Commands run unconfined.`);
     return choice === "run" ? "none" : "none, so ask";
@@ -43,7 +44,10 @@ export class WithoutSandbox {
 
   async #ask(problem: string): Promise<"ask" | "run"> {
     const hub = this.#hub;
-    if (!hub.attended) return "run";
+    if (!hub.attended) {
+      this.#chosen = "run";
+      return "run";
+    }
     const options = { timeout: PATIENCE_MS, signal: hub.ctx.signal, blockedKind: "permission" as const };
     const title = stripControlChars(`${problem}\n\nUntil then, how should the agent's commands run?`);
     const choice = CHOICES.get(await hub.ctx.ui.select(title, [...CHOICES.keys()].map(String), options));
