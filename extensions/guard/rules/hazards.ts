@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { isUnder } from "../../../lib/path.ts";
-import { type GitCall, gitCall } from "./git-call.ts";
-import type { Invocation } from "./invocations.ts";
-import { operandsOf, pathsOf } from "./named-paths.ts";
+import { type GitCall, gitCall } from "../../../lib/shell/git-call.ts";
+import type { Invocation } from "../../../lib/shell/invocations.ts";
+import { hasOption } from "../../../lib/shell/invocations.ts";
+import { operandsOf, pathsOf } from "../../../lib/shell/named-paths.ts";
 import type { Places } from "./places.ts";
-import { hasOption } from "./prefix.ts";
 
 /** A command that destroys work which nothing else holds. */
 export interface Hazard {

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { gitCall } from "../../../lib/shell/git-call.ts";
+import type { Invocation } from "../../../lib/shell/invocations.ts";
+import { operandsOf } from "../../../lib/shell/named-paths.ts";
 import type { ShellCommand, ShellScript } from "../../../lib/shell/script.ts";
-import { gitCall } from "./git-call.ts";
-import type { Invocation } from "./invocations.ts";
-import { operandsOf } from "./named-paths.ts";
 import type { Places } from "./places.ts";
 import { permits } from "./prefix.ts";
 

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
+import { hasOption, type Invocation, mayBe, operandStarts } from "../../../lib/shell/invocations.ts";
 import { parseShell } from "../../../lib/shell/parse.ts";
 import type { ShellCommand, ShellWord } from "../../../lib/shell/script.ts";
-import { type Invocation, operandStarts } from "./invocations.ts";
 
 /** The words of a list's entry. `git push *` and `git push:*`, as other tools write it, mean `git push`. */
 export function wordsOf(entry: string): string[] {
@@ -36,15 +36,6 @@ export function permits(entry: string, { name, args, assignments }: ShellCommand
   return words.length > 0 && assignments.length === 0 && words.every(isSame);
 }
 
-/** `-rf` is found in `-fr` and in `-r -f`, and `--force` in its abbreviation. */
-export function hasOption(args: ShellWord[], option: string, guess = false): boolean {
-  if (guess && args.some((arg) => mayBe(arg, option))) return true;
-  const given = args.map(({ value }) => value.split(option.includes("=") ? "\0" : "=")[0] ?? "");
-  if (option.startsWith("--")) return given.some((word) => word.length > 3 && option.startsWith(word));
-  const letters = given.filter((word) => /^-\w+$/.test(word)).join("");
-  return given.includes(option) || [...option].every((letter) => letters.includes(letter));
-}
-
 function startsWith(args: ShellWord[], [first, ...rest]: string[], guess: boolean): boolean {
   if (first === undefined) return true;
   return operandStarts(args).some((start) => {
@@ -54,8 +45,4 @@ function startsWith(args: ShellWord[], [first, ...rest]: string[], guess: boolea
     const isSame = (arg.kind === "literal" || arg.kind === "glob") && arg.value === first;
     return (isSame || (guess && mayBe(arg, first))) && startsWith(args.slice(start + 1), rest, guess);
   });
-}
-
-function mayBe({ kind, value }: ShellWord, word: string): boolean {
-  return kind !== "literal" && word.startsWith(kind === "glob" ? value.replace(/[*?[].*/s, "") : value);
 }

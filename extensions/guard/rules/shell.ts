@@ -1,13 +1,13 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { isUnder } from "../../../lib/path.ts";
+import { configChanged, gitCall } from "../../../lib/shell/git-call.ts";
+import { type Invocation, unwrap } from "../../../lib/shell/invocations.ts";
+import { namedPaths } from "../../../lib/shell/named-paths.ts";
 import type { ShellScript } from "../../../lib/shell/script.ts";
 import { checkAccess, checkOutside, checkSealed, hiddenBelow, isUnprotected } from "./files.ts";
 import { concern, denied, type Finding, type Standing } from "./finding.ts";
-import { configChanged, gitCall } from "./git-call.ts";
 import { type Changes, hazardsOf } from "./hazards.ts";
-import { type Invocation, unwrap } from "./invocations.ts";
-import { namedPaths } from "./named-paths.ts";
 import { entriesFor, exactly, isPermitted, needsOf } from "./outside.ts";
 import type { Protected } from "./places.ts";
 import { restricts } from "./prefix.ts";

@@ -1,6 +1,6 @@
 import { basename, isAbsolute } from "node:path";
-import { parseShell } from "../../../lib/shell/parse.ts";
-import type { Directories, ShellRedirect, ShellScript, ShellWord } from "../../../lib/shell/script.ts";
+import { parseShell } from "./parse.ts";
+import type { Directories, ShellRedirect, ShellScript, ShellWord } from "./script.ts";
 
 /** One program that a script starts, itself or through a wrapper. */
 export interface Invocation {
@@ -70,6 +70,20 @@ export function operandStarts(args: ShellWord[]): number[] {
     if (!/^-[^=]*$/.test(args[index - 1]?.value ?? "") || args[index - 1]?.value === "--") break;
   }
   return starts;
+}
+
+/** `-rf` is found in `-fr` and in `-r -f`, and `--force` in its abbreviation. */
+export function hasOption(args: ShellWord[], option: string, guess = false): boolean {
+  if (guess && args.some((arg) => mayBe(arg, option))) return true;
+  const given = args.map(({ value }) => value.split(option.includes("=") ? "\0" : "=")[0] ?? "");
+  if (option.startsWith("--")) return given.some((word) => word.length > 3 && option.startsWith(word));
+  const letters = given.filter((word) => /^-\w+$/.test(word)).join("");
+  return given.includes(option) || [...option].every((letter) => letters.includes(letter));
+}
+
+/** Whether only running the script would tell if this is `word`. */
+export function mayBe({ kind, value }: ShellWord, word: string): boolean {
+  return kind !== "literal" && word.startsWith(kind === "glob" ? value.replace(/[*?[].*/s, "") : value);
 }
 
 function wrapped(program: string | undefined, args: ShellWord[]): ShellWord[][] {

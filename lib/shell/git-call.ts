@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import type { ShellWord } from "../../../lib/shell/script.ts";
 import type { Invocation } from "./invocations.ts";
-import { hasOption } from "./prefix.ts";
+import { hasOption } from "./invocations.ts";
+import type { ShellWord } from "./script.ts";
 
 const TAKE_A_VALUE = ["-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"];
 

@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { globSync } from "tinyglobby";
-import { realLocation } from "../../../lib/path.ts";
-import type { Directories, ShellWord } from "../../../lib/shell/script.ts";
+import { realLocation } from "../path.ts";
 import type { Invocation, Unwrapped } from "./invocations.ts";
-import { hasOption } from "./prefix.ts";
+import { hasOption } from "./invocations.ts";
+import type { Directories, ShellWord } from "./script.ts";
 
 const MAX_PATH_LENGTH = 1024;
 /** Their arguments are text, whatever they look like. */
