@@ -1,11 +1,11 @@
 import type { FileHandle } from "node:fs/promises";
 import { type Converted, convertDocument } from "../../lib/documents/convert.ts";
+import { withFile } from "../../lib/documents/file.ts";
 import { LIMITS, tooLarge } from "../../lib/documents/limits.ts";
 import { cannotRead } from "../../lib/documents/source.ts";
 import { outsideBlock } from "../../lib/format.ts";
 import { pageOf } from "../../lib/paging.ts";
 import { serial } from "../../lib/serial.ts";
-import { withFile } from "./file.ts";
 
 export interface ReadDocArguments {
   path: string;

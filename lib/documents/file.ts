@@ -1,7 +1,7 @@
 import { constants } from "node:fs";
 import { type FileHandle, open, stat } from "node:fs/promises";
-import { cannotRead } from "../../lib/documents/source.ts";
-import { realLocation } from "../../lib/path.ts";
+import { realLocation } from "../path.ts";
+import { cannotRead } from "./source.ts";
 
 const CAUSES: Readonly<Record<string, string>> = {
   ENOENT: "there is no such file.",
