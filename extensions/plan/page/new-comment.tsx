@@ -88,7 +88,9 @@ export function NewComment({ session, propose, onTarget, onPosted }: Props): JSX
           {aside.map((one) => (
             <li key={one.key}>
               <button type="button" class="quiet" title="Go on with this draft" onClick={() => takeUp(one, one)}>
-                <b>Draft</b> on {one.quote ? <q>{one.quote}</q> : "the whole plan"}: {typedIn(one)}
+                <b>Draft:</b> {typedIn(one)}
+                <br />
+                on {one.quote ? <q>{one.quote}</q> : "the whole plan"}
               </button>
             </li>
           ))}

@@ -285,6 +285,10 @@ test("on a phone nothing spills sideways, a wide diagram scrolls and zooms, and 
   await page.evaluate(() => getSelection().selectAllChildren(document.querySelector(".prose strong")));
   await button(page.getByRole("toolbar"), "Comment").tap();
   await page.getByLabel("Comment on this text").fill("Shorter");
+  await page.setViewportSize({ width: 360, height: 340 });
+  const [main, panel] = await Promise.all(["main", ".panel"].map((part) => page.locator(part).boundingBox()));
+  expect(main.y + main.height).toBeLessThanOrEqual(panel.y + 1);
+  await page.setViewportSize(PHONE.viewport);
   await button(page.locator(".new-comment"), "Comment").tap();
   await expect.poll(comments).toMatchObject([{ text: "Shorter", quote: "five minutes" }]);
   expect(await seriousViolations(page)).toEqual([]);

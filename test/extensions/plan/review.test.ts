@@ -365,6 +365,17 @@ describe("the mount is given back", () => {
     expect((await again.state()).comments).toMatchObject([{ text: "kept" }]);
   });
 
+  test("and the page opens on another port if its last one has been taken since", async () => {
+    const { pi, owner } = await startReview();
+    await pi.prompt("/plan cancel");
+    await isClosed(owner.url);
+    const blocker = createServer();
+    await once(blocker.listen(Number(new URL(owner.url).port), "127.0.0.1"), "listening");
+    defer(() => blocker.close());
+    expect((await (await reopen(pi)).state()).title).toBe("Add a cache");
+    expect(pi.notices().at(-1)).toContain("Your own link, not for sharing:\nhttp");
+  });
+
   test.each(["quit", "new"])("at %s, with its links", async (how) => {
     const { pi, owner } = await startReview();
     const link = await owner.link();
@@ -414,6 +425,20 @@ describe("in the terminal", () => {
     expect(lastSaid(await pi.nextTurn([], () => pi.prompt("/plan aprove")))).toMatch(
       /^The owner approved[\s\S]*logging/,
     );
+  });
+
+  test("a new plan waits for the turn that is revising the old one", async () => {
+    const { pi, file, owner } = await startReview({ onDialog: ({ options }) => ({ value: options[1] }) });
+    const answer = Promise.withResolvers();
+    pi.model.steps.push(() => answer.promise);
+    await owner.post("request-changes");
+    await until(() => pi.model.steps.length === 0);
+    expect((await pi.prompt("/plan add logging")).notices.join()).toContain("when the agent's turn ends");
+    const { results } = await pi.nextTurn([write("# Add logging")], () =>
+      answer.resolve([write("# Revised"), submit()]),
+    );
+    expect(results.at(-1).text).toContain("add-logging.md");
+    expect(readFileSync(file, "utf8")).toBe("# Revised");
   });
 
   test("with nobody to ask, a request during a review starts a new plan", async () => {
