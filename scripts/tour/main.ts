@@ -47,7 +47,8 @@ try {
     PI_CODING_AGENT_SESSION_DIR: undefined,
     PI_OFFLINE: "1",
   };
-  const args = [piCli, ...piArgs];
+  // With a session file, Pi would end by saying how to resume it, in a folder that is about to go.
+  const args = [piCli, "--no-session", ...piArgs];
   const prompt = `/plan ${REQUEST}`;
 
   console.log(`Tour: a scripted model answers "${prompt}" in a throwaway repository.`);

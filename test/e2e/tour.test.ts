@@ -70,6 +70,7 @@ test("the tour plans, revises twice and does the work in a real terminal", { tim
 
   terminal.keys("C-d");
   await terminal.waitFor(terminal.hasExited);
+  expect(terminal.screen()).not.toContain("To resume");
   expect(tours()).toEqual([]);
 });
 
