@@ -78,7 +78,12 @@ describe("with a real MCP server", () => {
     const saved = join(scratch.root, "saved");
     const notes = { command: process.execPath, args: [join(import.meta.dirname, "mcp-server.js"), saved], exposure };
     writeFileSync(join(scratch.agentDir, "mcp.json"), JSON.stringify({ mcpServers: { notes } }));
-    return { saved, pi: await startPi({ scratch, args: ["--belay-plan"], settings: { defaultTools: ["+codemode"] } }) };
+    // The guard lets the writer through, so that any refusal is plan mode's.
+    const config = { guard: { allow: { tools: ["mcp__notes__save"] } } };
+    return {
+      saved,
+      pi: await startPi({ scratch, config, args: ["--belay-plan"], settings: { defaultTools: ["+codemode"] } }),
+    };
   }
 
   test("the tool with readOnlyHint runs, and the other only after plan mode is left", async () => {
