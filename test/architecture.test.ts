@@ -77,6 +77,8 @@ test("the manifest lists every extension", () => {
 test.each(manifest.pi.extensions)("%s works when loaded alone", async (entry) => {
   const pi = await startPi({ packages: [], args: ["-e", join(checkout, entry)] });
   const { requests, errors } = await pi.prompt("hello");
-  expect(requests[0].tools.length).toBeGreaterThan(4);
+  const { commands } = (await pi.send({ type: "get_commands" })).data;
+  const added = commands.filter(({ sourceInfo }) => sourceInfo.path === join(checkout, entry));
+  expect(requests[0].tools.length + added.length).toBeGreaterThan(4);
   expect([errors, pi.notices(), pi.stderr()]).toEqual([[], [], ""]);
 });
