@@ -104,7 +104,12 @@ test("--tour starts the tour despite credentials, and a signal ends it cleanly",
 test("with credentials, npm start runs Pi with the pack where the person is, in their own environment", async () => {
   const { scratch, env, model } = await setUpPi({ packages: [] });
   writeFileSync(join(scratch.cwd, "here"), "");
-  model.steps.push(call("bash", { command: 'ls here; env | grep -c -e ^npm_lifecycle -e ^npm_config_prefix -e "node_modules/.bin"; true' }), "Hello.");
+  model.steps.push(
+    call("bash", {
+      command: 'ls here; env | grep -c -e ^npm_lifecycle -e ^npm_config_prefix -e "node_modules/.bin"; true',
+    }),
+    "Hello.",
+  );
   const npmStart = (...args) => ["--prefix", checkout, "--silent", "--no-update-notifier", "start", "--", ...args];
   const options = { cwd: scratch.cwd, env };
 

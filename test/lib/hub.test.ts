@@ -82,9 +82,9 @@ test("a question that nobody can answer is a no", async () => {
 });
 
 test("while unused, the pack holds no listener, child or database, and has stored nothing", async () => {
-  const holdings = async (options) => {
+  const holdings = async (options, steps) => {
     const pi = await startPi(options);
-    await pi.prompt("go", [read()]);
+    await pi.prompt("go", steps);
     const proc = `/proc/${pi.child.pid}`;
     const files = readdirSync(`${proc}/fd`).map((fd) => readlinkSync(`${proc}/fd/${fd}`, "utf8"));
     const sockets = new Set(files.map((file) => file.match(/^socket:\[(\d+)\]/)?.[1]));
@@ -100,5 +100,8 @@ test("while unused, the pack holds no listener, child or database, and has store
       stored: readdirSync(pi.agentDir),
     };
   };
-  expect(await holdings({})).toEqual(await holdings({ packages: [] }));
+  const bare = await holdings({ packages: [] }, [read()]);
+  expect(await holdings({}, ["Hello."])).toEqual(bare);
+  // Any tool call uses the guard, which records it.
+  expect(await holdings({ config: { disabled: ["guard"] } }, [read()])).toEqual(bare);
 });

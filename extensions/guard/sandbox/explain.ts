@@ -9,7 +9,8 @@ const DENIED =
   /Permission denied|Operation not permitted|EACCES|EPERM|no new privileges|Authentication failed|could not read Username|Host key verification failed|\bE401\b|ENEEDAUTH|gpg failed/i;
 const NO_ROUTE =
   /Connection refused|ECONNREFUSED|Couldn't connect|Failed to connect|Network is unreachable|ENETUNREACH|EAI_AGAIN|name resolution|Could not resolve/i;
-const NO_MEMORY = /out of memory|Cannot allocate memory|cannot allocate|MemoryError|bad_alloc|allocation failed/i;
+const NO_MEMORY =
+  /out ?of ?memory|(?:cannot|can't|could not|failed to|unable to) allocate|MemoryError|bad_alloc|allocation (?:of \d+ bytes )?failed|memory exhausted|ENOMEM/i;
 
 export interface Ending extends Aftermath {
   exitCode: number | null;
