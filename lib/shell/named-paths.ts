@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { realLocation } from "../path.ts";
 import type { Invocation, Unwrapped } from "./invocations.ts";
@@ -46,7 +46,11 @@ export function pathsOf({ kind, value, text }: ShellWord, directories: Directori
   if (spelling === "" || spelling.startsWith("-") || spelling.length > MAX_PATH_LENGTH) return [];
   return (directories ?? ["."]).flatMap((directory) => {
     const path = resolve(cwd, directory, spelling);
-    return [path, ...(kind === "literal" ? [] : matching(path))].flatMap((each) => [each, ...leadsTo(each)]);
+    // After a symlink, `..` is the parent of its target.
+    const unresolved = isAbsolute(spelling) ? spelling : `${resolve(cwd, directory)}/${spelling}`;
+    return [path, ...(kind === "literal" ? [] : matching(path))]
+      .flatMap((each) => [each, ...leadsTo(each)])
+      .concat(spelling.includes("..") ? leadsTo(unresolved) : []);
   });
 }
 
@@ -56,6 +60,10 @@ export function operandsOf(args: ShellWord[]): ShellWord[] {
 
 function writtenBy({ program = "", args }: Invocation): ShellWord[] {
   if (WRITE_EVERY_OPERAND.includes(program)) return operandsOf(args);
+  const into = program === "rsync" ? -1 : args.findIndex(({ value }) => /^(?:-[a-z]*t$|--target)/.test(value));
+  if (WRITE_LAST_OPERAND.includes(program) && into >= 0) {
+    return args.slice(args[into]?.value.includes("=") ? into : into + 1).slice(0, 1);
+  }
   if (WRITE_LAST_OPERAND.includes(program)) return operandsOf(args).slice(-1);
   if (program === "sed" && args.some(({ value }) => /^(?:-\w*i|--in)/.test(value))) return operandsOf(args).slice(1);
   return program === "dd" ? args.filter(({ value }) => value.startsWith("of=")) : [];

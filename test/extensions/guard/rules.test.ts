@@ -21,6 +21,8 @@ beforeAll(() => {
   for (const path of [".env", "api/.env", "certs/a.pem", "src/a.ts", "app/(shop)/[id]/page.ts"])
     put(join(scratch.cwd, path));
   symlinkSync(join(scratch.cwd, ".env"), join(scratch.cwd, "settings"));
+  mkdirSync(join(scratch.cwd, ".git", "hooks"), { recursive: true });
+  symlinkSync(join(scratch.cwd, ".git", "hooks"), join(scratch.cwd, "hooks"));
   mkdirSync(join(scratch.cwd, "fork.git"));
   scratch.git("config", "core.hooksPath", ".husky");
 });
@@ -57,6 +59,7 @@ test.each([
   "for f in src/*.ts; do wc -l $f; done",
   "rm -rf node_modules dist ./build/*",
   "rm -f .git/index.lock",
+  "cp -t src .git/config; echo x > src/../config",
   "find . -name '*.pyc' -delete",
   "echo ~/.ssh >> .gitignore",
   "cat .git/config .pi/settings.json",
@@ -108,6 +111,9 @@ describe.for(["supervised", "full"])("at level %s", (level) => {
     ...[
       "echo x > .pi/settings.json",
       "cp a .git/hooks/pre-push",
+      "cp -t .git/hooks pre-push",
+      "install --target-directory=.git/hooks pre-push",
+      "echo x > hooks/../config",
       "echo x | tee -a ~/.bashrc",
       "sed -i s/a/b/ .husky/pre-commit",
     ],
