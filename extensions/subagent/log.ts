@@ -1,16 +1,15 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Hub } from "../../lib/hub/hub.ts";
+import { identityOf, isAlive } from "../../lib/process.ts";
 import type { Schema, Store } from "../../lib/store.ts";
-import { endDescendants, signal } from "./child/descendants.ts";
+import { endDescendants } from "./child/descendants.ts";
 import { isActive } from "./figures.ts";
 import type { RunRecord, RunSummary, Step } from "./view.ts";
 
 const KEPT_RUNS = 200;
-/** A live run is saved every second. This covers a process id that has been given out again. */
-const SILENCE_MS = 30_000;
 const ACTIVE = "status IN ('queued', 'running')";
-const SUMMARY = "id, agent, status, reason, activity, setup, turns, tokens, cost, createdAt, elapsedMs, pid, savedAt";
+const SUMMARY = "id, agent, status, reason, activity, setup, turns, tokens, cost, createdAt, elapsedMs, owner";
 
 const schema: Schema = {
   name: "subagent",
@@ -27,8 +26,7 @@ const schema: Schema = {
        cost REAL NOT NULL,
        createdAt INTEGER NOT NULL,
        elapsedMs INTEGER NOT NULL,
-       pid INTEGER NOT NULL, -- of the Pi that started it
-       savedAt INTEGER NOT NULL,
+       owner TEXT NOT NULL, -- the identity of the Pi that started it
        task TEXT NOT NULL,
        answer TEXT NOT NULL
      ) STRICT;
@@ -37,12 +35,13 @@ const schema: Schema = {
   ],
 };
 
-type Row<Run> = Run & { pid: number; savedAt: number };
+type Row<Run> = Run & { owner: string };
 
 /** The repository's runs and their transcripts. */
 export class Log {
   readonly #store: Store;
   readonly #answers: string;
+  readonly #owner = identityOf(process.pid) ?? "";
 
   static async open(hub: Hub): Promise<Log> {
     const log = new Log(await hub.openStore(schema), join(hub.agentDir, "belay", (await hub.root()).repo, "answers"));
@@ -56,7 +55,7 @@ export class Log {
   }
 
   save(run: RunRecord): void {
-    const row = { ...run, pid: process.pid, savedAt: Date.now() };
+    const row = { ...run, owner: this.#owner };
     const columns = Object.keys(row);
     const updates = columns.map((column) => `${column} = excluded.${column}`);
     this.#store.run(
@@ -99,8 +98,8 @@ export class Log {
   /** Ends what a Pi that was killed together with its children left running, and drops the oldest runs. */
   #tidy(): void {
     const store = this.#store;
-    for (const { id, pid } of store.all<{ id: string; pid: number }>(`SELECT id, pid FROM runs WHERE ${ACTIVE}`)) {
-      if (signal(pid, 0)) continue;
+    for (const { id, owner } of store.all<Row<{ id: string }>>(`SELECT id, owner FROM runs WHERE ${ACTIVE}`)) {
+      if (isAlive(owner)) continue;
       endDescendants(id);
       store.run("UPDATE runs SET status = 'failed', activity = '', reason = ? WHERE id = ?", ORPHANED, id);
     }
@@ -116,7 +115,7 @@ export class Log {
 const ORPHANED = "The Pi that started it ended before it did.";
 
 /** A Pi that is killed cannot record that, so whoever reads a run checks. */
-function asItIs({ pid, savedAt, ...run }: Row<RunSummary>): RunSummary {
-  const dead = isActive(run) && (!signal(pid, 0) || Date.now() - savedAt > SILENCE_MS);
+function asItIs({ owner, ...run }: Row<RunSummary>): RunSummary {
+  const dead = isActive(run) && !isAlive(owner);
   return dead ? { ...run, status: "failed", activity: "", reason: ORPHANED } : run;
 }

@@ -1,5 +1,5 @@
 import type { Question, Reply } from "../ask.ts";
-import type { Action, Effect } from "../policy/action.ts";
+import type { Action } from "../policy/action.ts";
 import type { Allow, Deny } from "../policy/gate.ts";
 
 /** Something that was decided. A verdict has no `action` where the call could not be described. */
@@ -11,27 +11,6 @@ export type Decided =
 export interface Launcher {
   path: string;
   release(): Promise<void>;
-}
-
-/** Whoever acts on shared state: a conversation, or another agent's client. */
-export interface Actor {
-  /** `hub.conversation`, or an id that is as lasting. */
-  id: string;
-  name: string;
-  /** From `identityOf`: the process whose end is the actor's. Absent if it is not running. */
-  process?: string;
-}
-
-/** One of the pack's tools, for a caller other than this Pi's model. */
-export interface SharedTool {
-  name: string;
-  description: string;
-  /** JSON Schema. */
-  parameters: object;
-  /** The caller puts this to the gate first. */
-  effect(input: Record<string, unknown>): Effect;
-  /** Checks `input` and asks for confirmations. Throws if it did not do what was asked. */
-  call(input: Record<string, unknown>, actor: Actor): Promise<string>;
 }
 
 /** What one extension offers to the others. When the provider is absent, so is the feature. */
@@ -54,20 +33,6 @@ export interface Offers {
   provenance?: {
     /** Where outside content in this conversation came from, oldest first. */
     sources(): string[];
-  };
-  board?: {
-    /** The card that this conversation is working on. It opens nothing. */
-    card(): { id: number; title: string } | undefined;
-    tool: SharedTool;
-  };
-  bus?: {
-    /** This Pi session's name. */
-    name(): string;
-    /** The Pi session that `send` would reach. Throws, with the names that there are, if there is none. */
-    find(name: string): Promise<Actor>;
-    send(to: string, text: string): Promise<void>;
-    /** What `board.card()` returns has changed. */
-    cardChanged(): void;
   };
   audit?: {
     /** If this throws, the call is refused. */

@@ -20,8 +20,8 @@ export function endDescendants(run: string): void {
   }
 }
 
-/** Whether the process was there to be signalled. Signal 0 only asks. */
-export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
+/** Whether the process was there to be signalled. */
+export function signal(pid: number, name: NodeJS.Signals): boolean {
   try {
     return process.kill(pid, name);
   } catch {
