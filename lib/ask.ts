@@ -1,3 +1,4 @@
+import { choose, confirm } from "./choice.ts";
 import { sanitizeLine, stripControlChars } from "./format.ts";
 import type { Hub } from "./hub/hub.ts";
 
@@ -19,9 +20,9 @@ export type Reply =
   | { answer: "no"; reason?: string }
   | { answer: "unanswered" | "nobody" };
 
-/** Puts a question to the person. Callers take their turn through `hub.asking`. */
-export async function ask(hub: Hub, question: Question): Promise<Reply> {
-  const reply = hub.attended ? await show(hub, question) : { answer: "nobody" as const };
+/** Puts a question to the person, until `withdrawn`. Callers take their turn through `hub.asking`. */
+export async function ask(hub: Hub, question: Question, withdrawn?: AbortSignal): Promise<Reply> {
+  const reply = hub.attended ? await show(hub, question, withdrawn) : { answer: "nobody" as const };
   await hub.offers.audit?.record({ type: "question", question, reply });
   return reply;
 }
@@ -29,16 +30,18 @@ export async function ask(hub: Hub, question: Question): Promise<Reply> {
 /** Why a reply was not a yes, for the model. */
 export function whyNot(reply: Exclude<Reply, { answer: "yes" }>, { title }: Question): string {
   const what = { no: "the user said no", unanswered: "the user did not answer", nobody: "there is nobody to ask" };
-  return `${what[reply.answer]} ("${title}").${"reason" in reply && reply.reason ? ` They say: ${reply.reason}` : ""}`;
+  return `${what[reply.answer]} ("${title}").${"reason" in reply && reply.reason ? ` They say: ${JSON.stringify(reply.reason)}.` : ""}`;
 }
 
-async function show(hub: Hub, { title, detail, lasting }: Question): Promise<Reply> {
-  const { ui, signal } = hub.ctx;
-  const options = { timeout: PATIENCE_MS, signal, blockedKind: "permission" as const };
+async function show({ ctx }: Hub, { title, detail, lasting }: Question, withdrawn?: AbortSignal): Promise<Reply> {
+  const signal = AbortSignal.any([ctx.signal, withdrawn].filter((each) => each !== undefined));
+  const patience = { timeout: PATIENCE_MS, signal };
   const asked = Date.now();
-  const declined = (): Reply => ({ answer: Date.now() - asked >= PATIENCE_MS - 1000 ? "unanswered" : "no" });
+  const declined = (): Reply => ({
+    answer: withdrawn?.aborted || Date.now() - asked >= PATIENCE_MS - 1000 ? "unanswered" : "no",
+  });
   if (lasting === undefined) {
-    const confirmed = await ui.confirm(stripControlChars(title), stripControlChars(detail), options);
+    const confirmed = await confirm(ctx, stripControlChars(title), stripControlChars(detail), patience);
     return confirmed ? { answer: "yes", scope: "once" } : declined();
   }
 
@@ -49,9 +52,10 @@ async function show(hub: Hub, { title, detail, lasting }: Question): Promise<Rep
   ]);
   const withReason = "No, and tell the agent why";
   const text = stripControlChars(`${title}\n\n${detail}\n\nA lasting yes allows ${lasting}.`);
-  const picked = await ui.select(text, [...scopes.keys(), "No", withReason].map(String), options);
+  const picked = await choose(ctx, { text, options: [...scopes.keys(), "No", withReason].map(String), ...patience });
   const scope = scopes.get(picked);
   if (scope) return { answer: "yes", scope };
   if (picked !== withReason) return declined();
-  return { answer: "no", reason: sanitizeLine((await ui.input("What should the agent know?", "", options)) ?? "") };
+  const reason = await ctx.ui.input("What should the agent know?", "", patience);
+  return { answer: "no", reason: sanitizeLine(reason ?? "") };
 }

@@ -16,6 +16,7 @@ export interface Grant {
   entry: string;
 }
 
+const MAX_QUOTED = 200;
 const WORDING: Record<List, (entry: string) => string> = {
   commands: (entry) => `\`${sanitizeLine(entry, 60)}\``,
   tools: (entry) => `the ${entry} tool`,
@@ -51,7 +52,8 @@ export class Approvals {
       ...new Map(concerns.flatMap((each) => each.grants).map((grant) => [JSON.stringify(grant), grant])).values(),
     ];
     const additions = grants.map(
-      ({ list, entry }) => `${JSON.stringify(sanitizeLine(entry, 200))} to guard.allow.${list}`,
+      ({ list, entry }) =>
+        `${entry.length > MAX_QUOTED ? "the whole script" : JSON.stringify(entry)} to guard.allow.${list}`,
     );
     const whys = [...new Set(concerns.map(({ why }) => sanitizeLine(why)))];
     return {

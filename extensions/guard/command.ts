@@ -13,7 +13,8 @@ const PLACES = {
 };
 
 /** Explains the guard's verdict on a command, and runs nothing of it. */
-export async function why(command: string, guard: Guard, hub: Hub): Promise<void> {
+export async function why(given: string, guard: Guard, hub: Hub): Promise<void> {
+  const command = /^"([^"]*)"$|^'([^']*)'$|^`([^`]*)`$/.exec(given)?.slice(1).join("") ?? given;
   if (command === "") throw new Problem(400, "Name a command, such as: /guard why git push --force");
   const settings = await hub.settings();
   const standing = guard.standing(settings);
@@ -37,6 +38,10 @@ export async function why(command: string, guard: Guard, hub: Hub): Promise<void
         `After a yes it runs ${where}. A lasting yes allows ${verdict.question.lasting}.`,
       ]
     : [`Allowed at level ${settings["guard.level"]}: no list or rule asks about it. It runs ${where}.`];
+  if (placement.in === "sandbox" && !isReadOnly) {
+    const hosts = settings["guard.level"] === "full" ? "" : ", and a connection to a new host asks";
+    lines.push(`There a write outside the workspace, $TMPDIR and guard.allow.paths fails${hosts}.`);
+  }
   hub.notify(
     [...lines, ...(hub.offers.plan?.isOn() ? ["Plan mode is on, and allows only read-only commands."] : [])].join("\n"),
   );

@@ -39,7 +39,9 @@ export class Guard {
     });
     this.shell = hub.lazy(async () => {
       const { Shell } = await hub.load(() => import("./shell.ts"));
-      this.#loadedShell = new Shell(extension, this.approvals, async () => this.standing(await hub.settings()));
+      this.#loadedShell = new Shell(extension, this.approvals, this.turns, async () =>
+        this.standing(await hub.settings()),
+      );
       return this.#loadedShell;
     });
   }

@@ -26,7 +26,7 @@ export default defineExtension({
     // Pi's own tool with another way to run, so that the sandbox gets the command after every extension has seen it.
     const confines = extension.replaceBuiltIn({
       ...createBashToolDefinition(hub.ctx.cwd),
-      execute: async (...call) => (await guard()).turns.runCommand(async () => (await shell()).execute(...call)),
+      execute: async (...call) => (await shell()).execute(...call),
     });
     if (!confines)
       hub.notify("Another package provides the bash tool, so the guard cannot confine its commands.", "warning");
@@ -48,6 +48,8 @@ export default defineExtension({
       run: async (argument) => {
         const [word = ""] = argument.split(/\s/);
         const found = Object.entries(subcommands).find(([form]) => form.split(" ")[0] === word);
+        if (word === "off")
+          throw new Error('To turn it off, put { "disabled": ["guard"] } in your belay.json and /reload.');
         if (!found) throw new Error(`There is no ${name} ${word}. See ${name} help.`);
         await found[1].run(argument.slice(word.length).trim());
       },

@@ -15,8 +15,9 @@ import type { Finding, Standing } from "./rules/finding.ts";
 import type { Change } from "./rules/hazards.ts";
 import { type Judged, judgeShell, type Machine } from "./rules/shell.ts";
 import { WithoutSandbox } from "./sandbox/availability.ts";
-import { withoutSecrets } from "./sandbox/environment.ts";
+import { missedSecrets, withoutSecrets } from "./sandbox/environment.ts";
 import { type Job, Sandbox } from "./sandbox/sandbox.ts";
+import type { Turns } from "./turns.ts";
 
 type Bash = ReturnType<typeof createBashToolDefinition>;
 
@@ -24,6 +25,7 @@ type Bash = ReturnType<typeof createBashToolDefinition>;
 export class Shell {
   readonly sandbox: Sandbox;
   readonly #extension: Extension;
+  readonly #turns: Turns;
   readonly #standing: () => Promise<Standing>;
   readonly #withoutSandbox: WithoutSandbox;
   /** Where the latest judgement of a script put it. */
@@ -31,8 +33,9 @@ export class Shell {
   /** By call. A call that the gate has not seen runs in the sandbox, or not at all. */
   readonly #jobs = new Map<string, Job | "host">();
 
-  constructor(extension: Extension, approvals: Approvals, standing: () => Promise<Standing>) {
+  constructor(extension: Extension, approvals: Approvals, turns: Turns, standing: () => Promise<Standing>) {
     this.#extension = extension;
+    this.#turns = turns;
     this.#standing = standing;
     this.sandbox = new Sandbox(extension.hub, approvals, standing);
     this.#withoutSandbox = new WithoutSandbox(extension.hub);
@@ -40,7 +43,9 @@ export class Shell {
   }
 
   async judge(script: ShellScript, standing: Standing, sandbox: Machine["sandbox"]): Promise<Judged> {
-    return judgeShell(script, standing, { sandbox, changes: (dir) => this.#changes(dir) });
+    const git: Machine["git"] = (args) =>
+      withGit(this.#extension.hub, standing.places.workspace, (git) => git.raw(args)).catch(() => "");
+    return judgeShell(script, standing, { sandbox, git, changes: (dir) => this.#changes(dir) });
   }
 
   async check(script: ShellScript, standing: Standing): Promise<Finding[]> {
@@ -58,8 +63,10 @@ export class Shell {
     if (!placement) return;
     const isReadOnly = allowed.command !== undefined && (await this.#isOn()) && !(await this.sandbox.failure());
     const where = isReadOnly ? "read-only" : placement.in;
-    const { source, background } = script;
-    this.#jobs.set(id, where === "host" ? where : { ...placement, in: where, source, background });
+    const { source, commands } = script;
+    const background = script.background && !commands.some(({ name }) => /^(?:wait|p?kill)$/.test(name?.value ?? ""));
+    const tracking = isReadOnly ? undefined : placement.tracking;
+    this.#jobs.set(id, where === "host" ? where : { ...placement, in: where, source, background, tracking });
   }
 
   async launcher(program: string, writable: string[]): Promise<Launcher | undefined> {
@@ -83,7 +90,15 @@ export class Shell {
     const run = job === "host" ? local.exec : this.sandbox.confine(job, local, getShellConfig(shellPath).shell);
     const exec: BashOperations["exec"] = async (command, cwd, { env = process.env, ...options }) => {
       try {
-        return await run(command, cwd, { ...options, env: withoutSecrets(env, settings["guard.passEnv"]) });
+        const kept = withoutSecrets(env, settings["guard.passEnv"]);
+        const missed = missedSecrets(env, kept, input.command);
+        const onData = (data: Buffer): void => {
+          missed.see(data);
+          options.onData(data);
+        };
+        const ended = await run(command, cwd, { ...options, onData, env: kept });
+        options.onData(Buffer.from(missed.note(ended.exitCode !== 0)));
+        return ended;
       } catch (error) {
         const isOurs = timeout !== input.timeout && String(error).includes("timeout:");
         if (isOurs) options.onData(Buffer.from("\n[Sandbox] It reached the limit in guard.commandMinutes."));
@@ -92,11 +107,9 @@ export class Shell {
     };
     const limit = settings["guard.commandMinutes"] * 60;
     const timeout = job === "host" ? input.timeout : Math.min(input.timeout ?? limit, limit);
-    return createBashToolDefinition(hub.ctx.cwd, { commandPrefix, operations: { exec } }).execute(
-      id,
-      { ...input, timeout },
-      ...rest,
-    );
+    const bash = createBashToolDefinition(hub.ctx.cwd, { commandPrefix, operations: { exec } });
+    const isAlone = job !== "host" && job.tracking !== undefined;
+    return this.#turns.runCommand(() => bash.execute(id, { ...input, timeout }, ...rest), isAlone);
   };
 
   async #isOn(): Promise<boolean> {

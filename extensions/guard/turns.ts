@@ -9,6 +9,7 @@ const FILE_TOOLS = ["read", "write", "edit", "grep", "find", "ls", "read_doc"];
 export class Turns {
   readonly #fileCalls = new Map<string, PromiseWithResolvers<void>>();
   readonly #commands = new Set<Promise<unknown>>();
+  #alone: Promise<unknown> | undefined;
 
   constructor(pi: ExtensionAPI) {
     pi.on("tool_execution_end", ({ toolCallId }) => this.#end(toolCallId));
@@ -24,10 +25,16 @@ export class Turns {
     if (!this.#fileCalls.has(id)) this.#fileCalls.set(id, Promise.withResolvers());
   }
 
-  async runCommand<Result>(run: () => Promise<Result>): Promise<Result> {
-    while (this.#fileCalls.size > 0) await Promise.all([...this.#fileCalls.values()].map(({ promise }) => promise));
+  /** A command that may write git's config runs `alone`, so that no other reads it before it has been checked. */
+  async runCommand<Result>(run: () => Promise<Result>, alone: boolean): Promise<Result> {
+    const others = (): Promise<unknown>[] => [
+      ...[...this.#fileCalls.values()].map(({ promise }) => promise),
+      ...[...this.#commands].filter((command) => alone || command === this.#alone),
+    ];
+    while (others().length > 0) await Promise.allSettled(others());
     const running = run().finally(() => this.#commands.delete(running));
     this.#commands.add(running);
+    if (alone) this.#alone = running;
     return running;
   }
 

@@ -1,5 +1,6 @@
 import type { RpcExtensionUIRequest } from "@earendil-works/pi-coding-agent";
 import { PATIENCE_MS } from "../../lib/ask.ts";
+import { choose, confirm } from "../../lib/choice.ts";
 import { sanitizeLine, stripControlChars } from "../../lib/format.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
 
@@ -15,20 +16,20 @@ export function showDialog(
   ended: AbortSignal,
   hub: Hub,
 ): Promise<{ confirmed: boolean } | { value: string } | undefined> {
-  const signal = AbortSignal.any([ended, AbortSignal.timeout(dialog.timeout ?? PATIENCE_MS)]);
-  const options = { signal, blockedKind: "permission" as const };
+  const deadline = Date.now() + (dialog.timeout ?? PATIENCE_MS);
   const title = `Subagent ${agent}: ${stripControlChars(dialog.title)}`;
   return hub.asking(async () => {
-    if (signal.aborted || !hub.ctx.hasUI) return undefined;
-    const { ui } = hub.ctx;
+    const { ctx } = hub;
+    const patience = { signal: ended, timeout: deadline - Date.now() };
+    if (ended.aborted || patience.timeout <= 0 || !ctx.hasUI) return undefined;
     if (dialog.method === "confirm")
-      return { confirmed: await ui.confirm(title, stripControlChars(dialog.message), options) };
+      return { confirmed: await confirm(ctx, title, stripControlChars(dialog.message), patience) };
     let value: string | undefined;
     if (dialog.method === "input") {
-      value = await ui.input(title, "", options);
+      value = await ctx.ui.input(title, "", patience);
     } else {
       const shown = dialog.options.map((option) => sanitizeLine(option));
-      const picked = await ui.select(title, shown, options);
+      const picked = await choose(ctx, { text: title, options: shown, ...patience });
       value = dialog.options.find((_, index) => shown[index] === picked);
     }
     return value === undefined ? undefined : { value };

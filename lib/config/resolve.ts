@@ -26,6 +26,10 @@ export function resolveSettings(files: SettingsFile[], extensions: readonly stri
     if (!setting) {
       const inside = [...TABLE.keys()].filter((name) => name.startsWith(`${key}.`));
       inside.forEach(failClosed);
+      const [name = "", inner = "enabled"] = key.split(".");
+      if (extensions.includes(name) && /^(?:en|dis)abled?$/.test(inner) && /^(?:true|false|off)$/.test(String(value))) {
+        return [`"${key}" is no switch. To turn it off, write ${JSON.stringify({ disabled: [name] })} instead.`];
+      }
       if (inside[0]) return [`"${key}" must be an object. Example: ${example(inside[0])}`];
       return [`"${key}" is not a setting. Did you mean "${closest(key, [...TABLE.keys()])}"?`];
     }

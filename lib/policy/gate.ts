@@ -77,11 +77,11 @@ async function settle(action: Action, rules: readonly Rule[], context: RuleConte
 }
 
 /** Puts a verdict's question to the person. It is judged in its turn, since an earlier answer may have settled it. */
-export function resolve(hub: Hub, judge: () => ReturnType<Rule>): Promise<Deny | undefined> {
+export function resolve(hub: Hub, judge: () => ReturnType<Rule>, withdrawn?: AbortSignal): Promise<Deny | undefined> {
   return hub.asking(async () => {
     const verdict = await judge();
     if (verdict?.kind !== "ask") return verdict?.kind === "deny" ? verdict : undefined;
-    const reply = await ask(hub, verdict.question);
+    const reply = await ask(hub, verdict.question, withdrawn);
     if (reply.answer !== "yes")
       return { kind: "deny", reason: `${whyNot(reply, verdict.question)} ${verdict.instead}` };
     verdict.onYes?.(reply.scope);

@@ -30,7 +30,7 @@ export function namedPaths({ invocations, redirects }: Unwrapped, cwd: string): 
       kinds.includes(kind) ? pathsOf(target, directories, cwd) : [],
     );
   const named = {
-    all: [...opened("read", "write"), ...of(({ program, args }) => (PRINTERS.includes(program ?? "") ? [] : args))],
+    all: [...opened("read", "write"), ...of(usedBy)],
     written: [...opened("write"), ...of(writtenBy)].filter((path) => !/^\/(?:dev|proc)\//.test(path)),
     searched: of(searchedBy),
   };
@@ -56,6 +56,14 @@ export function pathsOf({ kind, value, text }: ShellWord, directories: Directori
 
 export function operandsOf(args: ShellWord[]): ShellWord[] {
   return args.filter(({ value }) => !value.startsWith("-"));
+}
+
+function usedBy({ program = "", args }: Invocation): ShellWord[] {
+  if (PRINTERS.includes(program) || (program === "git" && args[0]?.value === "check-ignore")) return [];
+  // A name that is given to be left out.
+  return args
+    .filter((_, index) => !/^--exclude(?:-dir)?$/.test(args[index - 1]?.value ?? ""))
+    .filter(({ value }) => !/^--exclude(?:-dir)?=/.test(value));
 }
 
 function writtenBy({ program = "", args }: Invocation): ShellWord[] {

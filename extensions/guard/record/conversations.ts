@@ -40,7 +40,7 @@ export class Conversations {
     const one = this.#all.get(id) ?? { id, title: "", first: seq, last: seq, at, calls: 0, refused: 0, warnings: 0 };
     this.#all.set(id, Object.assign(one, { last: seq, at }));
     if (entry.type === "prompt") one.title ||= sanitizeLine(entry.detail, MAX_TITLE_CHARS);
-    if (entry.type === "verdict") one.calls++;
+    if (entry.type === "verdict" && entry.tool !== "connection") one.calls++;
     if (entry.type === "verdict" && entry.verdict === "deny") one.refused++;
     if (entry.type === "warning" || entry.type === "stop") one.warnings++;
   }

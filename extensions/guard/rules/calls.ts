@@ -43,6 +43,12 @@ function checkEffect(action: Action, standing: Standing): Finding[] {
   // A symlink in a forbidden folder may lead out of it. And another package's file tool takes a `path` too.
   const { path } = action.input;
   const spelled = typeof path === "string" ? [resolveToolPath(path, standing.places.cwd)] : [];
+  if (/^\$\{?(?:TMPDIR|HOME)\b/.test(String(path)) && (action.kind === "read" || action.kind === "write")) {
+    const where = standing.tempDir ? `$TMPDIR is ${standing.tempDir}` : "`echo $TMPDIR` shows where that is";
+    return [
+      { kind: "deny", reason: `only the shell expands variables. Write the path out: ${where}, and $HOME is ~.` },
+    ];
+  }
   const access = (paths: string[]): Finding[] => [...new Set(paths)].flatMap((each) => checkAccess(each, standing));
   switch (action.kind) {
     case "read":

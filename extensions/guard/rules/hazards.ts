@@ -9,8 +9,8 @@ import type { Places } from "./places.ts";
 
 /** A command that destroys work which nothing else holds. */
 export interface Hazard {
-  /** Its name in `guard.allow.commands`. */
-  entry: string;
+  /** Its name in `guard.allow.commands`. Without one, a yes covers only the same script. */
+  entry?: string;
   why: string;
 }
 
@@ -19,6 +19,7 @@ export type Change = "tracked" | "untracked" | "ignored";
 export type Changes = (dir: string) => Promise<Change[]>;
 
 interface GitHazard extends Hazard {
+  entry: string;
   when(call: GitCall): boolean;
   /** It destroys nothing unless the checkout has one of these. */
   over?(call: GitCall): Change[];
@@ -71,7 +72,8 @@ export async function hazardsOf(invocation: Invocation, places: Places, changes:
   for (const { entry, why, when, over } of GIT_HAZARDS) {
     if (entry.split(" ")[1] !== call.subcommand || !when(call)) continue;
     const present = over && call.dirs && (await Promise.all(call.dirs.filter((dir) => existsSync(dir)).map(changes)));
-    if (!present || over(call).some((kind) => present.flat().includes(kind))) hazards.push({ entry, why });
+    if (!present || over(call).some((kind) => present.flat().includes(kind)))
+      hazards.push({ entry, why: `${why} (${entry})` });
   }
   return hazards;
 }
@@ -88,5 +90,8 @@ function deletesRoot({ program, args, directories }: Invocation, { cwd, workspac
     .flatMap((word) => pathsOf(word, directories, cwd))
     .map((path) => (path.endsWith("/*") ? dirname(path) : path));
   const lost = [workspace, cwd, git?.common].find((kept) => kept && targets.some((target) => isUnder(target, kept)));
-  return lost ? [{ entry: [program, ...args.map(({ text }) => text)].join(" "), why: `deletes all of ${lost}` }] : [];
+  if (!lost) return [];
+  return [
+    { why: directories?.length === 1 ? `deletes all of ${lost}` : `could delete all of ${lost}, if a cd goes wrong` },
+  ];
 }

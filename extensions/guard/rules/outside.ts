@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { isUnder } from "../../../lib/path.ts";
 import { gitCall } from "../../../lib/shell/git-call.ts";
 import type { Invocation } from "../../../lib/shell/invocations.ts";
 import { operandsOf } from "../../../lib/shell/named-paths.ts";
 import type { ShellCommand, ShellScript } from "../../../lib/shell/script.ts";
+import type { Standing } from "./finding.ts";
 import type { Places } from "./places.ts";
 import { permits } from "./prefix.ts";
 
@@ -24,11 +26,18 @@ const PLAIN_PUSH =
 export function needsOf(
   script: ShellScript,
   invocations: Invocation[],
-  cwd: string,
+  { places: { cwd, workspace }, tempDir }: Standing,
 ): "outside" | "unguarded" | undefined {
   const mark = script.source.match(MARK)?.[1]?.toLowerCase();
-  if (mark === "unguarded" || invocations.some((each) => gitCall(each, cwd)?.subcommand === "push")) return "unguarded";
-  return mark || invocations.some(({ program }) => DAEMON_CLIENTS.includes(program ?? "")) ? "outside" : undefined;
+  const calls = invocations.flatMap((each) => gitCall(each, cwd) ?? []);
+  if (mark === "unguarded" || calls.some(({ subcommand }) => subcommand === "push")) return "unguarded";
+  const worktrees = calls.flatMap(({ subcommand, operands, dirs = [] }) =>
+    subcommand === "worktree" ? operands.flatMap((path) => dirs.map((dir) => resolve(dir, path))) : [],
+  );
+  const isBeside = worktrees.some((path) => ![workspace, tempDir].some((dir) => dir && isUnder(dir, path)));
+  return mark || isBeside || invocations.some(({ program }) => DAEMON_CLIENTS.includes(program ?? ""))
+    ? "outside"
+    : undefined;
 }
 
 /** Whether `entries` cover all that the script does: word for word, or each of its commands by prefix. */

@@ -30,7 +30,7 @@ export class PathList {
 
   /** What the entries name now. Looking through installed packages would slow every command. */
   expand(): string[] {
-    const ignore = ["**/node_modules/**", "**/.git/**"];
+    const ignore = ["**/node_modules/**", "**/site-packages/**", "**/.git/**"];
     const options = { dot: true, onlyFiles: false, expandDirectories: false, followSymbolicLinks: false, ignore };
     return this.#entries.flatMap(({ base, glob }) =>
       glob ? globSync(glob, { ...options, cwd: base }).map((found) => resolve(base, found)) : base,

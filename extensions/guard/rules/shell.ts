@@ -1,12 +1,12 @@
-import { homedir } from "node:os";
-import { join } from "node:path";
 import { isUnder } from "../../../lib/path.ts";
 import { configChanged, gitCall } from "../../../lib/shell/git-call.ts";
 import { type Invocation, unwrap } from "../../../lib/shell/invocations.ts";
 import { namedPaths } from "../../../lib/shell/named-paths.ts";
+import { parseShell } from "../../../lib/shell/parse.ts";
 import type { ShellScript } from "../../../lib/shell/script.ts";
 import { checkAccess, checkOutside, checkSealed, hiddenBelow, isUnprotected } from "./files.ts";
 import { concern, denied, type Finding, type Standing } from "./finding.ts";
+import { checkedOut, controlsWritten, type GitQuery, ownCalls, trackingIn } from "./git-writes.ts";
 import { type Changes, hazardsOf } from "./hazards.ts";
 import { entriesFor, exactly, isPermitted, needsOf } from "./outside.ts";
 import type { Protected } from "./places.ts";
@@ -20,12 +20,15 @@ export interface Placement {
   unlocked: string[];
   /** The paths that it names, so that the person was asked about any that `guard.ask.paths` lists. */
   named: string[];
+  /** Git's config, where it may note a branch's upstream and nothing else. */
+  tracking?: string;
 }
 
 export interface Machine {
   /** Whether commands can be confined, and if not, whether each needs a yes. */
   sandbox: "works" | "none" | "none, so ask";
   changes: Changes;
+  git: GitQuery;
 }
 
 export interface Judged {
@@ -35,23 +38,26 @@ export interface Judged {
 
 export async function judgeShell(script: ShellScript, standing: Standing, machine: Machine): Promise<Judged> {
   const { places } = standing;
-  const unwrapped = unwrap(script);
+  const unwrapped = unwrap(withTempDir(script, standing.tempDir));
   const { invocations } = unwrapped;
   const named = namedPaths(unwrapped, places.cwd);
   const gitCalls = invocations.flatMap((each) => gitCall(each, places.cwd) ?? []);
-  // A push is asked about as a whole, with the line of config that `-u` writes.
-  const configs = gitCalls.filter(({ subcommand }) => subcommand !== "push").map(configChanged);
-  const written = [
-    ...named.written,
-    ...(configs.includes("own") && places.git ? [join(places.git.common, "config")] : []),
-    ...(configs.includes("global") ? [join(homedir(), ".gitconfig")] : []),
-  ];
-  const guarded = written.flatMap((path) => places.protectedAt(path) ?? []);
+  const own = ownCalls(gitCalls, places);
+  const written = [...named.written, ...controlsWritten(gitCalls, own, places)];
+  const rewritten = await checkedOut(own, places, machine.git);
+  const guarded = [...written, ...rewritten].flatMap((path) => places.protectedAt(path) ?? []);
   const inReach = ({ path }: Protected): boolean =>
     [places.workspace, places.git?.common].some((dir) => dir && isUnder(dir, path));
-  const needs = guarded.every(inReach) ? needsOf(script, invocations, places.cwd) : "unguarded";
+  const needs = guarded.every(inReach) ? needsOf(script, invocations, standing) : "unguarded";
   const where = place(script, needs, gitCalls.some(configChanged), standing, machine);
-  const placement = { in: where.in, unlocked: guarded.map(({ path }) => path), named: named.all };
+  const unlocked = guarded.map(({ path }) => path);
+  const tracking = trackingIn(own, places);
+  const placement = {
+    in: where.in,
+    unlocked,
+    named: named.all,
+    tracking: unlocked.includes(tracking ?? "") ? undefined : tracking,
+  };
 
   // The whole place is open to the whole script, so no lasting yes covers more than this script.
   const unlocking = isPermitted(script, standing.allowed.commands, places)
@@ -69,11 +75,18 @@ export async function judgeShell(script: ShellScript, standing: Standing, machin
   ];
   if (findings.some(({ kind }) => kind === "deny")) return { findings, placement };
   for (const invocation of invocations) {
-    for (const { entry, why } of await hazardsOf(invocation, places, machine.changes)) {
-      if (!standing.allowed.commands.includes(entry)) findings.push(concern(`${why} (${entry})`, "commands", entry));
+    for (const { entry = exactly(script), why } of await hazardsOf(invocation, places, machine.changes)) {
+      if (!standing.allowed.commands.includes(entry)) findings.push(concern(why, "commands", entry));
     }
   }
   return { findings, placement };
+}
+
+/** The model is told to work in `$TMPDIR`, so the rules must know where that is. */
+function withTempDir(script: ShellScript, tempDir = ""): ShellScript {
+  const source = script.source.replace(/\$TMPDIR\b|\$\{TMPDIR(?::-\/tmp)?\}/g, tempDir);
+  const isKnown = /^[\w./-]+$/.test(tempDir) && source !== script.source && !source.includes("TMPDIR");
+  return isKnown ? parseShell(source) : script;
 }
 
 function place(

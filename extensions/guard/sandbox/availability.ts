@@ -1,4 +1,5 @@
 import { PATIENCE_MS } from "../../../lib/ask.ts";
+import { choose } from "../../../lib/choice.ts";
 import { editSetting } from "../../../lib/config/edit.ts";
 import { stripControlChars } from "../../../lib/format.ts";
 import type { Hub } from "../../../lib/hub/hub.ts";
@@ -48,9 +49,9 @@ export class WithoutSandbox {
       this.#chosen = "run";
       return "run";
     }
-    const options = { timeout: PATIENCE_MS, signal: hub.ctx.signal, blockedKind: "permission" as const };
-    const title = stripControlChars(`${problem}\n\nUntil then, how should the agent's commands run?`);
-    const choice = CHOICES.get(await hub.ctx.ui.select(title, [...CHOICES.keys()].map(String), options));
+    const text = stripControlChars(`${problem}\n\nUntil then, how should the agent's commands run?`);
+    const options = [...CHOICES.keys()].map(String);
+    const choice = CHOICES.get(await choose(hub.ctx, { text, options, timeout: PATIENCE_MS, signal: hub.ctx.signal }));
     if (choice) await hub.attempt(() => editSetting(hub.agentDir, "guard.withoutSandbox", [], () => choice));
     this.#chosen = choice ?? "ask";
     return this.#chosen;

@@ -8,7 +8,7 @@ import { join } from "node:path";
  */
 const MOVABLE = {
   npm_config_cache: "npm",
-  npm_config_devdir: "node-gyp",
+  npm_package_config_node_gyp_devdir: "node-gyp",
   COREPACK_HOME: "corepack",
   YARN_CACHE_FOLDER: "yarn",
   BUN_INSTALL_CACHE_DIR: "bun",

@@ -13,11 +13,13 @@ const SECRET_VALUE =
   /:\/\/[^\s/:@]*:[^\s/@]+@|-----BEGIN [A-Z ]*PRIVATE KEY|^(?:sk-[\w-]{20}|gh[pousr]_\w{20}|github_pat_|glpat-|xox[abp]-|AKIA[A-Z0-9]{16}|AIza[\w-]{30}|npm_\w{30}|hf_\w{30})/;
 /** They only look like secrets. */
 const HARMLESS = /^(?:PWD|SSH_AUTH_SOCK|GIT_CONFIG_KEY_\d+)$/;
+/** Bundlers put these in the pages that they build. */
+const PUBLIC = /^(?:(?:NEXT|NUXT|EXPO)_PUBLIC|PUBLIC|VITE|REACT_APP)_/;
 
 /** `env` without its secrets, but for those whose names match `passed`. */
 export function withoutSecrets(env: NodeJS.ProcessEnv, passed: readonly string[]): NodeJS.ProcessEnv {
   const isSecret = (name: string, value = ""): boolean =>
-    !HARMLESS.test(name) && (SECRET_NAME.test(name) || SECRET_VALUE.test(value));
+    !HARMLESS.test(name) && ((SECRET_NAME.test(name) && !PUBLIC.test(name)) || SECRET_VALUE.test(value));
   return Object.fromEntries(
     Object.entries(env).filter(([name, value]) => !isSecret(name, value) || picomatch.isMatch(name, [...passed])),
   );
@@ -35,8 +37,32 @@ export function npmrcWithoutSecrets(): string {
 }
 
 export function npmVariables(ownDir: string): Record<string, string> {
-  if (process.env.npm_config_userconfig ?? process.env.NPM_CONFIG_USERCONFIG) return {};
+  // npm's look for a newer npm would bring a question about the registry to every `npm test`.
+  const quiet = { npm_config_update_notifier: "false" };
+  if (process.env.npm_config_userconfig ?? process.env.NPM_CONFIG_USERCONFIG) return quiet;
   const copy = join(ownDir, "npmrc");
   writeFileAtomic.sync(copy, npmrcWithoutSecrets(), { fsync: false });
-  return { npm_config_userconfig: copy };
+  return { ...quiet, npm_config_userconfig: copy };
+}
+
+/** Watches a command's output for the names of the variables that it did not get, to say why they are unset. */
+export function missedSecrets(
+  env: NodeJS.ProcessEnv,
+  kept: NodeJS.ProcessEnv,
+  command: string,
+): { see(output: Buffer): void; note(failed: boolean): string } {
+  const stripped = Object.keys(env).filter((name) => !(name in kept) && /^\w+$/.test(name));
+  const printed = new Set<string>();
+  return {
+    see(output) {
+      for (const name of stripped) if (output.includes(name)) printed.add(name);
+    },
+    note(failed) {
+      const names = stripped.filter(
+        (name) => (failed && printed.has(name)) || new RegExp(`\\$\\{?${name}\\b`).test(command),
+      );
+      const note = `Commands do not get ${names.join(", ")}, in the sandbox or outside it. The user can add a name to guard.passEnv.`;
+      return names.length > 0 ? `\n[Guard] ${note}` : "";
+    },
+  };
 }

@@ -3,10 +3,11 @@ import { OUTSIDE, UNGUARDED } from "../rules/outside.ts";
 import type { Aftermath } from "./runtime.ts";
 
 const SIGXCPU = 128 + 24;
-const FILE_REFUSED =
-  /Read-only file system|EROFS|Device or resource busy|EBUSY|could not (?:write|lock) config file|unable to write upstream/i;
+/** As a program reports it, so that it counts even if the script went on. */
+const WRITE_REFUSED =
+  /[:\]] (?:Read-only file system|Device or resource busy)|could not (?:write|lock) config file|unable to write upstream/i;
 const DENIED =
-  /Permission denied|Operation not permitted|EACCES|EPERM|no new privileges|Authentication failed|could not read Username|Host key verification failed|\bE401\b|ENEEDAUTH|gpg failed/i;
+  /Read-only file system|EROFS|EBUSY|Permission denied|Operation not permitted|EACCES|EPERM|no new privileges|Authentication failed|could not read Username|Host key verification failed|\bE401\b|ENEEDAUTH|gpg failed/i;
 const NO_ROUTE =
   /Connection refused|ECONNREFUSED|Couldn't connect|Failed to connect|Network is unreachable|ENETUNREACH|EAI_AGAIN|name resolution|Could not resolve/i;
 const NO_MEMORY =
@@ -28,7 +29,7 @@ export interface Confinement {
 
 /** What the sandbox did to a command, and how to ask for more. The kernel's refusals are known only by their words. */
 export function explain(ending: Ending, { in: where, workspace, tempDir, settings }: Confinement): string[] {
-  const { exitCode, output, background, setAside, refusals } = ending;
+  const { exitCode, output, background, setAside, putBack, refusals } = ending;
   const failed = exitCode !== 0;
   const ask = (mark: string): string => `send the command again with a first line "${mark} <why>".`;
   const limited = [
@@ -36,13 +37,17 @@ export function explain(ending: Ending, { in: where, workspace, tempDir, setting
       `It used up its ${settings["guard.commandCpuMinutes"]} minutes of CPU time (guard.commandCpuMinutes).`,
     failed &&
       NO_MEMORY.test(output) &&
-      `A process may use ${settings["guard.commandMemoryGb"]} GB (guard.commandMemoryGb).`,
+      `A process may use ${settings["guard.commandMemoryGb"]} GB. The user can raise guard.commandMemoryGb.`,
     ...setAside.map(
       ({ path, kept }) =>
-        `Refused: creating ${path} needs the user's yes, so it was moved to ${kept}. Use the write tool, which asks.`,
+        `Refused: creating ${path} needs the user's yes, so it was moved to ${kept}. Use the write tool or \`git restore\`, which ask.`,
+    ),
+    ...putBack.map(
+      ({ path, kept }) =>
+        `Refused: changing ${path} needs the user's yes, so it was put back${kept && ` and the changed file moved to ${kept}`}. \`git config\` asks.`,
     ),
   ];
-  const blocked = FILE_REFUSED.test(output) || (failed && DENIED.test(output));
+  const blocked = WRITE_REFUSED.test(output) || (failed && DENIED.test(output));
   if (where === "read-only") return [...limited, blocked && "It ran read-only, with no network."].filter(isText);
   if (where === "open") {
     return [
@@ -51,9 +56,10 @@ export function explain(ending: Ending, { in: where, workspace, tempDir, setting
     ].filter(isText);
   }
 
+  const denied = settings["guard.deny"].paths;
   const reasons = [
     blocked &&
-      `It can write only to ${workspace} (not to .pi, or git's config and hooks) and $TMPDIR (${tempDir}), and sees no credentials or sockets.`,
+      `The sandbox may be the cause: a command writes only to ${workspace} (not to .pi, or git's config and hooks), opens no Unix socket, and sees no credentials${denied.length > 0 ? ` or ${denied.join(", ")}` : ""}. In place of /tmp use $TMPDIR, which is ${tempDir}.`,
     ...new Set(
       refusals.map((line) =>
         line.replace(/^deny network-outbound (\S+) \((.*)\)$/s, "Refused: the connection to $1, because $2"),
@@ -65,7 +71,11 @@ export function explain(ending: Ending, { in: where, workspace, tempDir, setting
       "It reaches other hosts only through $HTTPS_PROXY, and this machine's servers only where it names them as localhost:<port>.",
     background && "Its background jobs ended with it, and a server in it cannot be reached from elsewhere.",
   ].filter(isText);
-  return [...limited, ...reasons, reasons.length > 0 && `To run outside the sandbox, ${ask(OUTSIDE)}`].filter(isText);
+  return [
+    ...limited,
+    ...reasons,
+    reasons.length > 0 && `Only if it cannot work in the sandbox, ${ask(OUTSIDE)}`,
+  ].filter(isText);
 }
 
 function isText(line: string | false): line is string {

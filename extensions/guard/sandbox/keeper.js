@@ -4,11 +4,13 @@
 import { rmSync } from "node:fs";
 import { SandboxManager } from "@anthropic-ai/sandbox-runtime";
 import { note, sweep } from "./sweep.js";
+import { noteConfig, settleConfig } from "./tracking.js";
 
 /** @typedef {import("./runtime.ts").Requests} Requests */
 
 const [folder = ""] = process.argv.slice(2);
-/** @type {Map<string, { noted: import("./sweep.js").Noted[], aside: string }>} */
+// For each command, what undoes its changes to protected places.
+/** @type {Map<string, () => Omit<import("./runtime.ts").Aftermath, "refusals">>} */
 const running = new Map();
 /** @type {Map<string, (refusal: string | undefined) => void>} */
 const questions = new Map();
@@ -50,16 +52,18 @@ const handlers = {
     return SandboxManager.wrapWithSandbox(command, shell, { filesystem }, undefined, { commandId: id });
   },
 
-  async watch({ id, paths, aside }) {
-    running.set(id, { noted: paths.map(note), aside });
+  async watch({ id, paths, config, aside }) {
+    const noted = paths.map(note);
+    const before = config && noteConfig(config);
+    running.set(id, () => ({ putBack: before ? settleConfig(before, aside) : [], setAside: sweep(noted, aside) }));
   },
 
   async done({ id }) {
-    const run = running.get(id);
+    const undo = running.get(id);
     running.delete(id);
     SandboxManager.cleanupAfterCommand();
     const refusals = SandboxManager.getSandboxViolationStore().getViolationsForCommand(id);
-    return { setAside: run ? sweep(run.noted, run.aside) : [], refusals: refusals.map(({ line }) => line) };
+    return { setAside: [], putBack: [], ...undo?.(), refusals: refusals.map(({ line }) => line) };
   },
 
   async answer({ question, refusal }) {
@@ -79,7 +83,7 @@ process.on("message", async (/** @type {{ ticket: string, name: keyof Requests, 
 // The channel closes however Pi ends, and the commands die with Pi.
 process.on("disconnect", async () => {
   try {
-    for (const { noted, aside } of running.values()) sweep(noted, aside);
+    for (const undo of running.values()) undo();
     await SandboxManager.reset();
     rmSync(folder, { recursive: true, force: true });
   } finally {

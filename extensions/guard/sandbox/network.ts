@@ -24,6 +24,8 @@ export class Network {
   readonly #commands = new Map<string, string>();
   /** An answer holds until they have all ended: an install opens many connections, and retries a refused one. */
   readonly #answers = new Map<string, Promise<Deny | undefined>>();
+  /** A question goes when they have all ended. */
+  #ended = new AbortController();
 
   constructor(around: Surroundings) {
     this.#around = around;
@@ -35,25 +37,33 @@ export class Network {
 
   closed(id: string): void {
     this.#commands.delete(id);
-    if (this.#commands.size === 0) this.#answers.clear();
+    if (this.#commands.size > 0) return;
+    this.#answers.clear();
+    this.#ended.abort();
+    this.#ended = new AbortController();
   }
 
   async refusal(name: string, port: number): Promise<string | undefined> {
-    const [id, command] = [...this.#commands].at(-1) ?? [];
-    if (!id || command === undefined) return "read-only commands have no network";
+    const id = [...this.#commands.keys()].at(-1);
+    if (!id) return "read-only commands have no network";
     const host = hostName(name, port);
-    const answer = this.#answers.get(host) ?? this.#decide(host, id, command);
+    const answer = this.#answers.get(host) ?? this.#decide(host, id);
     this.#answers.set(host, answer);
     return (await answer)?.reason;
   }
 
-  async #decide(host: string, id: string, command: string): Promise<Deny | undefined> {
+  async #decide(host: string, id: string): Promise<Deny | undefined> {
     const { hub } = this.#around;
-    const first = await this.#judge(host);
+    const { signal } = this.#ended;
+    const judge = async (): Promise<Exclude<Verdict, { kind: "allow" }> | undefined> => {
+      const verdict = await this.#judge(host);
+      return signal.aborted && verdict?.kind === "ask" ? { kind: "deny", reason: "its command had ended." } : verdict;
+    };
+    const first = await judge();
     // Only a question waits for its turn.
-    const refusal = first?.kind === "ask" ? await resolve(hub, () => this.#judge(host)) : first;
-    const call = { tool: "bash", input: { command } };
-    const action = { ...call, id, info: undefined, kind: "fetch" as const, url: `https://${host}/` };
+    const refusal = first?.kind === "ask" ? await resolve(hub, judge, signal) : first;
+    const call = { tool: "connection", input: {} };
+    const action = { ...call, id, info: undefined, kind: "fetch" as const, url: host };
     await hub.offers.audit?.record({ type: "verdict", ...call, action, verdict: refusal ?? { kind: "allow" } });
     return refusal;
   }

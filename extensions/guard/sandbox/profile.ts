@@ -21,7 +21,7 @@ export interface Profile {
 /** sandbox-runtime leaves these writable for another product. */
 const notOurs = (): string[] => ["/tmp/claude", "/private/tmp/claude", join(homedir(), ".claude", "debug")];
 
-export function profileOf(places: Places, writable: string[], leave: Pick<Placement, "unlocked" | "named">): Profile {
+export function profileOf(places: Places, writable: string[], leave: Omit<Placement, "in">): Profile {
   const roots = writable.map(realLocation);
   const inReach = (path: string): boolean => roots.some((root) => isUnder(root, path));
   const exists = (path: string): boolean => existsSync(path);
@@ -30,7 +30,7 @@ export function profileOf(places: Places, writable: string[], leave: Pick<Placem
   const guarded = places
     .protected()
     .map(({ path }) => path)
-    .filter((path) => !leave.unlocked.includes(path) && !isUnder(path, places.workspace));
+    .filter((path) => !leave.unlocked.includes(path) && path !== leave.tracking && !isUnder(path, places.workspace));
   const closed = [...places.sealed(), ...guarded];
   const locked = [...closed, ...notOurs()].filter(exists);
   const isCovered = (path: string): boolean => locked.some((each) => each !== path && isUnder(each, path));

@@ -9,6 +9,8 @@ import type { Profile } from "./profile.ts";
 
 export interface Aftermath {
   setAside: { path: string; kept: string }[];
+  /** Git's config, if more than a branch's upstream had changed. */
+  putBack: { path: string; kept: string }[];
   /** The connections that were refused, in the library's words. */
   refusals: string[];
 }
@@ -17,7 +19,7 @@ export interface Aftermath {
 export interface Requests {
   start: { given: { bwrapPath?: string; socatPath?: string }; answer: string[] };
   wrap: { given: { id: string; command: string; shell: string; profile: Profile }; answer: string };
-  watch: { given: { id: string; paths: string[]; aside: string }; answer: unknown };
+  watch: { given: { id: string; paths: string[]; config: string | undefined; aside: string }; answer: unknown };
   done: { given: { id: string }; answer: Aftermath };
   answer: { given: { question: string; refusal: string | undefined }; answer: unknown };
 }

@@ -23,7 +23,7 @@ const KEPT_OUTPUT_BYTES = 16_384;
 const NO_LEAVE = { unlocked: [], named: [] };
 
 /** One command of the model's that is to be confined. */
-export interface Job extends Pick<Placement, "unlocked" | "named"> {
+export interface Job extends Omit<Placement, "in"> {
   in: "sandbox" | "read-only" | "open";
   /** As the model wrote it. */
   source: string;
@@ -89,7 +89,8 @@ export class Sandbox {
             });
       // Other programs write all over the machine meanwhile, so only the workspace is watched.
       const paths = profile.watched.filter((path) => job.in !== "open" || work.some((dir) => isUnder(dir, path)));
-      await runtime.request("watch", { id, paths, aside: join(places.agentDir, "belay", "refused") });
+      const aside = join(places.agentDir, "belay", "refused");
+      await runtime.request("watch", { id, paths, config: job.tracking, aside });
 
       let tail = Buffer.alloc(0);
       const keep = (data: Buffer): void => {
@@ -110,7 +111,7 @@ export class Sandbox {
       const notes = explain(ending, { in: job.in, workspace: places.workspace, tempDir, settings });
       if (notes.length > 0) onData(Buffer.from(`\n[Sandbox] ${notes.join("\n")}`));
       await running;
-      return { exitCode: exitCode || (aftermath.setAside.length > 0 ? 1 : exitCode) };
+      return { exitCode: exitCode || (aftermath.setAside.length + aftermath.putBack.length > 0 ? 1 : exitCode) };
     };
   }
 

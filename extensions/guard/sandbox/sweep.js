@@ -34,19 +34,30 @@ export function sweep(noted, aside) {
     regainAccess(dirname(path));
     const now = look(path);
     if (!now || (now.ino === before?.ino && now.birthtimeMs === before.birthtimeMs)) return [];
-    const disarmed = `${path}.refused-${crypto.randomUUID().slice(0, 8)}`;
-    chmodSync(dirname(path), statSync(dirname(path)).mode | 0o700);
-    renameSync(path, disarmed);
-    try {
-      const kept = join(aside, basename(disarmed));
-      mkdirSync(aside, { recursive: true, mode: 0o700 });
-      cpSync(disarmed, kept, { recursive: true, verbatimSymlinks: true });
-      rmSync(disarmed, { recursive: true });
-      return [{ path, kept }];
-    } catch {
-      return [{ path, kept: disarmed }];
-    }
+    return [setAside(path, aside)];
   });
+}
+
+/**
+ * @param {string} path
+ * @param {string} aside
+ */
+export function setAside(path, aside) {
+  regainAccess(dirname(path));
+  mkdirSync(dirname(path), { recursive: true });
+  chmodSync(dirname(path), statSync(dirname(path)).mode | 0o700);
+  if (!look(path)) return { path, kept: "" };
+  const disarmed = `${path}.refused-${crypto.randomUUID().slice(0, 8)}`;
+  renameSync(path, disarmed);
+  try {
+    const kept = join(aside, basename(disarmed));
+    mkdirSync(aside, { recursive: true, mode: 0o700 });
+    cpSync(disarmed, kept, { recursive: true, verbatimSymlinks: true });
+    rmSync(disarmed, { recursive: true });
+    return { path, kept };
+  } catch {
+    return { path, kept: disarmed };
+  }
 }
 
 /**

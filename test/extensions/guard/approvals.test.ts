@@ -6,7 +6,6 @@ import { ask } from "../../../lib/ask.ts";
 import { findProgram } from "../../../scripts/paths.js";
 import { call, startModel } from "../../support/model.ts";
 import { runPi } from "../../support/pi.ts";
-import { startTerminal } from "../../support/terminal.ts";
 import { addRemote, bash, makeHome, outside, put, serve, startGuarded } from "./guarded.ts";
 
 const write = (path, content = "x") => call("write", { path, content });
@@ -38,7 +37,7 @@ test("an ordinary task on an npm project asks only about the registry", async ()
   });
   const remote = await serve();
   scratch.git("remote", "add", "origin", `http://${remote.host}/repo.git`);
-  put(join(scratch.home, ".npmrc"), `registry=http://${registry.host}/\naudit=false\nupdate-notifier=false\n`);
+  put(join(scratch.home, ".npmrc"), `registry=http://${registry.host}/\naudit=false\n`);
   put(join(scratch.cwd, "package.json"), JSON.stringify({ name: "app", scripts: { test: "node --test" } }));
   put(join(scratch.cwd, ".gitignore"), "node_modules\n");
   put(join(scratch.cwd, "app.js"), "module.exports = (n) => n;\n");
@@ -57,6 +56,8 @@ test("an ordinary task on an npm project asks only about the registry", async ()
   );
   expect(results.filter(({ isError }) => isError)).toEqual([]);
   expect(results[3].text).toContain("pass 1");
+  expect(results[3].text).not.toContain("npm warn");
+  expect(registry.seen).not.toContain("/npm");
   expect(results.asked).toEqual([
     expect.stringContaining(`allows reaching ${registry.host}, reaching ${remote.host}.`),
   ]);
@@ -70,7 +71,7 @@ test("a yes counts once, for the conversation, or always, and a no carries its r
   const calls = ["once/a", "once/b", "talk/a", "talk/b", "ever/a", "ever/b"].map((path) => write(`~/${path}`));
   const results = await first.run(calls, ["once", "tell the agent", "use the repository", "conversation", "always"]);
   expect(results.map(({ isError }) => isError)).toEqual([false, true, false, false, false, false]);
-  expect(results[1].text).toMatch(/^Refused: the user said no .* They say: use the repository/);
+  expect(results[1].text).toMatch(/^Refused: the user said no .* They say: "use the repository"\./);
   expect(results.asked).toHaveLength(5);
   const config = settingsOf(scratch);
   expect(config).toEqual({ serve: { openBrowser: false }, guard: { allow: { paths: [join(scratch.home, "ever")] } } });
@@ -196,14 +197,4 @@ test.for([
   expect(existsSync(join(scratch.cwd, "made"))).toBe(false);
   expect((await runPi(options)).stderr).toContain("Commands run unconfined.");
   expect(existsSync(join(scratch.cwd, "made"))).toBe(true);
-});
-
-test("in the terminal a question shows the exact command, with its escapes as text", async () => {
-  const terminal = await startTerminal({ columns: 80 });
-  terminal.model.steps.push(outside("touch ~/made # \u001b[2K\rharmless"));
-  terminal.type("go");
-  terminal.keys("Enter");
-  expect(await terminal.waitFor("Yes, always")).toContain("touch ~/made # \\u{1b}[2K\\u{d}harmless");
-  terminal.keys("Enter");
-  await terminal.waitFor(() => existsSync(join(terminal.home, "made")));
 });

@@ -32,7 +32,12 @@ function standing(guard = {}) {
   const { settings, warnings } = resolveSettings([{ path: "belay.json", scope: "user", values: { guard } }], []);
   expect(warnings).toEqual([]);
   const allowed = settings["guard.allow"];
-  return { settings, allowed, places: new Places(scratch.cwd, scratch.agentDir, settings, allowed.paths) };
+  return {
+    settings,
+    allowed,
+    tempDir: "/tmp/private",
+    places: new Places(scratch.cwd, scratch.agentDir, settings, allowed.paths),
+  };
 }
 const outcome = (findings) =>
   findings.some(({ kind }) => kind === "deny") ? "deny" : findings.length > 0 ? "ask" : "allow";
@@ -41,6 +46,7 @@ async function judge(command, guard = {}, { sandbox = "works", changes = ["track
   const { findings, placement } = await judgeShell(parseShell(command), standing(guard), {
     sandbox,
     changes: async () => changes,
+    git: async () => "",
   });
   return {
     verdict: outcome(findings),
@@ -59,6 +65,9 @@ test.each([
   "for f in src/*.ts; do wc -l $f; done",
   "rm -rf node_modules dist ./build/*",
   "rm -f .git/index.lock",
+  'mkdir -p $TMPDIR/b && cd "$TMPDIR/b" && rm -rf *',
+  "mkdir pkg && cd pkg && git init && git config user.name x",
+  "git switch -c fix origin/main; git branch -m a b; git worktree add .worktrees/x; git worktree add $TMPDIR/y",
   "cp -t src .git/config; echo x > src/../config",
   "find . -name '*.pyc' -delete",
   "echo ~/.ssh >> .gitignore",
@@ -135,6 +144,24 @@ describe.for(["supervised", "full"])("at level %s", (level) => {
     expect(callOn("write", path, { level, allow: { paths: ["~", "."] } })).toBe("ask");
     expect(callOn("read", path, { level })).toBe("allow");
   });
+});
+
+test("a lasting yes to a delete covers that script, and not the same words elsewhere", async () => {
+  const { grants } = await judge("cd $BUILD && rm -rf *");
+  expect((await judge("cd $BUILD && rm -rf *", { allow: { commands: grants } })).verdict).toBe("allow");
+  expect((await judge("rm -rf *", { allow: { commands: grants } })).verdict).toBe("ask");
+  expect((await judge("TMPDIR=.; cd $TMPDIR && rm -rf *")).verdict).toBe("ask");
+});
+
+test("a denied file may be named in order to leave it out", async () => {
+  const guard = { deny: { paths: [".env"] } };
+  const leaving = "git check-ignore .env; grep -rn a --exclude .env --exclude=.env src";
+  expect((await judge(leaving, guard)).verdict).toBe("allow");
+  expect((await judge("grep a --exclude b .env", guard)).verdict).toBe("deny");
+});
+
+test("a file tool makes no folder named after a variable", () => {
+  expect(["$TMPDIR/a.py", "app/$id/a.ts"].map((path) => callOn("write", path, {}))).toEqual(["deny", "allow"]);
 });
 
 test("git's destructive commands ask only over work that they would destroy", async () => {

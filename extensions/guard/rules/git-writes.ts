@@ -1,0 +1,132 @@
+import { lstatSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, relative, resolve } from "node:path";
+import { findCheckout } from "../../../lib/checkout.ts";
+import { isUnder } from "../../../lib/path.ts";
+import { configChanged, type GitCall } from "../../../lib/shell/git-call.ts";
+import type { Places } from "./places.ts";
+
+/** What a read-only git command prints in the workspace, or nothing if it fails. */
+export type GitQuery = (args: string[]) => Promise<string>;
+
+/** They write the config only to note which remote a branch follows. */
+const TRACKING = ["branch", "checkout", "switch", "worktree"];
+const MAX_REVISIONS = 4;
+
+/** The calls that act on the workspace's repository, and not on one that the script makes or finds elsewhere. */
+export function ownCalls(calls: GitCall[], { cwd, git }: Places): GitCall[] {
+  const makesOne = calls.some(({ subcommand }) => subcommand === "init" || subcommand === "clone");
+  const isOwn = (dir: string): boolean => dir === cwd || (!makesOne && commonOf(dir) === git?.common);
+  return git ? calls.filter(({ dirs }) => dirs?.some(isOwn) ?? true) : [];
+}
+
+/** The config file that the calls may write for a branch's upstream, which is checked afterwards. */
+export function trackingIn(own: GitCall[], { git }: Places): string | undefined {
+  const tracks = own.some(
+    ({ subcommand, operands, has }) => TRACKING.includes(subcommand) && (operands[0] || has("--unset-upstream")),
+  );
+  const config = git && tracks ? join(git.common, "config") : undefined;
+  return config && lstatSync(config, { throwIfNoEntry: false })?.isFile() ? config : undefined;
+}
+
+/** The protected files that the calls are made to change. A push is asked about whole, with the line that `-u` writes. */
+export function controlsWritten(calls: GitCall[], own: GitCall[], places: Places): string[] {
+  const { common = "" } = places.git ?? {};
+  const setsConfig = (call: GitCall): boolean =>
+    configChanged(call) === "own" && ![...TRACKING, "push"].includes(call.subcommand);
+  const dropsWorktree = ({ subcommand, operands: [first = ""] }: GitCall): boolean =>
+    subcommand === "worktree" && ["remove", "prune", "move", "repair"].includes(first);
+  const ties = (): string[] =>
+    places.protected().flatMap(({ path }) => (isUnder(join(common, "worktrees"), path) ? path : []));
+  return [
+    ...(own.some(setsConfig) ? [join(common, "config")] : []),
+    ...(calls.some((call) => configChanged(call) === "global") ? [join(homedir(), ".gitconfig")] : []),
+    ...(own.some(dropsWorktree) ? ties() : []),
+  ];
+}
+
+/**
+ * The protected files of the working tree that the calls would rewrite, such as a committed `.pi/settings.json`. Were
+ * they left locked, git would stop halfway.
+ */
+export async function checkedOut(own: GitCall[], places: Places, query: GitQuery): Promise<string[]> {
+  if (!own.some((call) => listingsOf(call).length > 0)) return [];
+  const { workspace } = places;
+  const inTree = places
+    .protected()
+    .map(({ path }) => path)
+    .filter((path) => path !== workspace && isUnder(workspace, path) && !isUnder(join(workspace, ".git"), path));
+  const listings = own.flatMap((call) => {
+    const paths = inTree.filter((path) => reaches(call, path, places.cwd)).map((path) => relative(workspace, path));
+    return paths.length > 0 ? listingsOf(call).map((args) => [...args, "--", ...paths]) : [];
+  });
+  const listed = await Promise.all(listings.map(query));
+  return listed.flatMap((names) => names.split("\0").filter(Boolean)).map((name) => join(workspace, name));
+}
+
+/** The git commands that list what a call changes in the working tree. One whose revision is no revision just fails. */
+function listingsOf({ subcommand, args, operands, has }: GitCall): string[][] {
+  const diff = (...range: string[]): string[] => ["diff", "--name-only", "-z", "--no-renames", ...range];
+  const dashes = args.findIndex(({ value }) => value === "--");
+  const revisions = (dashes < 0 ? args : args.slice(0, dashes))
+    .map(({ value }) => (value === "-" ? "@{-1}" : value.replace(/^--source=/, "")))
+    .filter((value) => /^[^-]/.test(value))
+    .slice(0, MAX_REVISIONS);
+  const moves = revisions.map((revision) => diff("HEAD", revision));
+  const edited = diff("HEAD");
+  const untracked = ["ls-files", "-z", "--others", "--exclude-standard"];
+  if (has("--abort")) return [edited, diff("HEAD", "ORIG_HEAD")];
+  switch (subcommand) {
+    case "checkout":
+    case "switch": {
+      const discards = has("-f") || has("--force", "--discard-changes") || dashes >= 0 || operands.some(isPath);
+      const guessed = revisions.slice(0, 1).map((name) => diff("HEAD", `origin/${name}`));
+      return [...moves, ...guessed, ...(discards ? [edited] : [])];
+    }
+    case "restore":
+      return has("-S", "--staged") && !has("-W", "--worktree") ? [] : [...moves, edited];
+    case "reset":
+      return has("--hard", "--keep", "--merge") ? [...moves, edited] : [];
+    case "rebase":
+      return revisions.length > 0 ? moves : [diff("HEAD", has("--continue", "--skip") ? "ORIG_HEAD" : "@{u}")];
+    case "merge":
+      return (revisions.length > 0 ? revisions : ["@{u}"]).map((revision) => diff(`HEAD...${revision}`));
+    case "pull":
+      return [diff(`HEAD...${revisions.length === 2 ? revisions.join("/") : "@{u}"}`)];
+    case "cherry-pick":
+    case "revert":
+      return revisions.map((revision) => (revision.includes("..") ? diff(revision) : diff(`${revision}^`, revision)));
+    case "stash": {
+      const [action = "", stash = "stash"] = operands;
+      if (["list", "show", "drop", "clear", "create", "store"].includes(action)) return [];
+      if (action !== "pop" && action !== "apply")
+        return has("-u", "--include-untracked") ? [edited, untracked] : [edited];
+      return [diff(`${stash}^`, stash), ["ls-tree", "-r", "-z", "--name-only", `${stash}^3`]];
+    }
+    default:
+      return [];
+  }
+}
+
+/** A call that names paths changes no others. */
+function reaches({ subcommand, args, operands, dirs }: GitCall, place: string, cwd: string): boolean {
+  const dashes = args.findIndex(({ value }) => value === "--");
+  const after = dashes < 0 ? operands.filter(isPath) : args.slice(dashes + 1).map(({ value }) => value);
+  const named = subcommand === "restore" ? operands : after;
+  const paths = named.map((path) => resolve(dirs?.[0] ?? cwd, path.replace(/^:.*/, "/")));
+  return named.length === 0 || paths.some((path) => isUnder(path, place) || isUnder(place, path));
+}
+
+/** No revision begins with a dot. */
+function isPath(operand: string): boolean {
+  return operand.startsWith(".");
+}
+
+function commonOf(dir: string): string | undefined {
+  try {
+    return findCheckout(dir)?.git?.common;
+  } catch {
+    // Git cannot use it either.
+    return undefined;
+  }
+}

@@ -1,0 +1,69 @@
+// Git notes in its config which remote a branch follows, so everyday branch commands must write that file. They may,
+// and afterwards the file is put back unless those notes are all that changed.
+import { execFileSync } from "node:child_process";
+import { chmodSync, lstatSync, readFileSync, writeFileSync } from "node:fs";
+import { setAside } from "./sweep.js";
+
+/** @typedef {{ path: string, bytes: Buffer, mode: number }} Config */
+
+const OF_A_BRANCH = /^branch\..+\.([^.\n]+(?:\n[\s\S]*)?)$/;
+
+/**
+ * @param {string} path
+ * @returns {Config}
+ */
+export function noteConfig(path) {
+  return { path, bytes: readFileSync(path), mode: lstatSync(path).mode };
+}
+
+/**
+ * Returns where the refused file went, if it was put back.
+ * @param {Config} before
+ * @param {string} aside
+ */
+export function settleConfig(before, aside) {
+  if (isHarmless(before)) return [];
+  const { path, bytes, mode } = before;
+  const moved = setAside(path, aside);
+  writeFileSync(path, bytes, { flag: "wx" });
+  chmodSync(path, mode);
+  return [moved];
+}
+
+/** @param {Config} before */
+function isHarmless({ path, bytes, mode }) {
+  try {
+    const now = lstatSync(path);
+    // A second link would let a later command write the file under another name.
+    if (now.mode !== mode || now.nlink !== 1) return false;
+    const written = readFileSync(path);
+    return written.equals(bytes) || onlyTracks(entriesOf(bytes), entriesOf(written));
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * @param {string[]} old
+ * @param {string[]} entries
+ */
+function onlyTracks(old, entries) {
+  const others = (/** @type {string[]} */ all) => all.filter((entry) => !OF_A_BRANCH.test(entry)).join("\0");
+  const remotes = old.flatMap((entry) => /^remote\.(.+)\.url\n/.exec(entry)?.[1] ?? []);
+  // Any other remote would be an address, which a later push would take. A renamed branch keeps what it had.
+  const harmless = [
+    ...[".", ...remotes].map((name) => `remote\n${name}`),
+    "rebase\ntrue",
+    ...old.map((entry) => OF_A_BRANCH.exec(entry)?.[1]),
+  ];
+  const settings = entries.flatMap((entry) => OF_A_BRANCH.exec(entry)?.[1] ?? []);
+  return (
+    others(old) === others(entries) && settings.every((one) => harmless.includes(one) || /^merge\nrefs\//.test(one))
+  );
+}
+
+/** @param {Buffer} input */
+function entriesOf(input) {
+  const list = ["config", "--file", "-", "--no-includes", "--list", "--null"];
+  return execFileSync("git", list, { input, encoding: "utf8", stdio: "pipe" }).split("\0");
+}

@@ -1,0 +1,133 @@
+import type { ExtensionContext, KeybindingsManager, Theme } from "@earendil-works/pi-coding-agent";
+import { type Component, Input, type TUI, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+
+/** The borders, the blank lines and the hint, with room for Pi's footer and a widget. */
+const FRAME_ROWS = 12;
+const MIN_TEXT_ROWS = 3;
+
+export interface Choice {
+  /** Already cleaned for a terminal. */
+  text: string;
+  /** Those that start with "Yes" wait until all of the text has been on screen. */
+  options: string[];
+  timeout: number;
+  signal: AbortSignal | undefined;
+}
+
+/**
+ * A choice that interrupts the person. Pi's own selector pushes its options off a small screen, and takes the Enter of a
+ * half-typed message for a yes.
+ */
+export async function choose({ ui, mode }: ExtensionContext, choice: Choice): Promise<string | undefined> {
+  const { text, options, timeout, signal } = choice;
+  if (mode !== "tui") return ui.select(text, options, { timeout, signal, blockedKind: "permission" });
+  if (signal?.aborted) return undefined;
+  const typed = new Input();
+  const isTyping = ui.getEditorText() !== "";
+  const picked = await ui.custom<string | undefined>(
+    (tui, theme, keys, done) => new Chooser(choice, { tui, theme, keys, done, typed }, isTyping),
+    { blocked: { kind: "permission", message: text.replace(/\n.*/s, "") } },
+  );
+  if (typed.getValue()) ui.setEditorText(ui.getEditorText() + typed.getValue());
+  return picked;
+}
+
+interface Screen {
+  tui: TUI;
+  theme: Theme;
+  keys: KeybindingsManager;
+  done(picked: string | undefined): void;
+  /** What was meant for the editor. */
+  typed: Input;
+}
+
+class Chooser implements Component {
+  readonly capturesViewportInput = true;
+  readonly #choice: Choice;
+  readonly #screen: Screen;
+  readonly #deadline: number;
+  readonly #clock: NodeJS.Timeout;
+  #selected: number | undefined;
+  #top = 0;
+  #rows = MIN_TEXT_ROWS;
+  #seenAll = false;
+
+  constructor(choice: Choice, screen: Screen, isTyping: boolean) {
+    this.#choice = choice;
+    this.#screen = screen;
+    this.#selected = isTyping ? undefined : 0;
+    this.#deadline = Date.now() + choice.timeout;
+    this.#clock = setInterval(() => (Date.now() < this.#deadline ? screen.tui.requestRender() : this.#cancel()), 250);
+    choice.signal?.addEventListener("abort", this.#cancel);
+  }
+
+  readonly #cancel = (): void => this.#screen.done(undefined);
+
+  handleInput(data: string): void {
+    const { keys, typed, tui } = this.#screen;
+    const last = this.#choice.options.length - 1;
+    if (keys.matches(data, "tui.select.cancel")) this.#cancel();
+    else if (keys.matches(data, "tui.select.confirm") || data === "\n") this.#confirm();
+    else if (keys.matches(data, "tui.select.up")) this.#selected = Math.max(0, (this.#selected ?? 0) - 1);
+    else if (keys.matches(data, "tui.select.down")) this.#selected = Math.min(last, (this.#selected ?? -1) + 1);
+    else if (keys.matches(data, "tui.select.pageUp")) this.#top -= this.#rows;
+    else if (keys.matches(data, "tui.select.pageDown")) this.#top += this.#rows;
+    else {
+      typed.handleInput(data);
+      this.#selected = undefined;
+    }
+    // Now, so that a quick second key cannot skip a page that was never drawn.
+    this.render(tui.terminal.columns);
+    tui.requestRender();
+  }
+
+  render(width: number): string[] {
+    const { theme, tui } = this.#screen;
+    const { text, options } = this.#choice;
+    const lines = wrapTextWithAnsi(text.replaceAll("\t", "   "), Math.max(1, width - 2));
+    this.#rows = Math.max(MIN_TEXT_ROWS, tui.terminal.rows - FRAME_ROWS - options.length);
+    this.#top = Math.max(0, Math.min(this.#top, lines.length - this.#rows));
+    const end = Math.min(lines.length, this.#top + this.#rows);
+    this.#seenAll ||= end === lines.length;
+
+    const place = `Lines ${this.#top + 1} to ${end} of ${lines.length} · PgUp and PgDn scroll`;
+    const enter = this.#selected === undefined ? "" : this.#waitsForMore() ? " · enter reads on" : " · enter selects";
+    const seconds = Math.max(0, Math.ceil((this.#deadline - Date.now()) / 1000));
+    const border = theme.fg("border", "─".repeat(width));
+    const body = [
+      ...lines.slice(this.#top, end),
+      lines.length > this.#rows ? theme.fg("warning", place) : "",
+      ...options.map((option, index) => (index === this.#selected ? theme.fg("accent", `→ ${option}`) : `  ${option}`)),
+      "",
+      theme.fg("muted", `↑↓ choose${enter} · escape declines · ${seconds}s`),
+    ];
+    return [border, ...body.map((line) => truncateToWidth(` ${line}`, width)), border];
+  }
+
+  invalidate(): void {}
+
+  dispose(): void {
+    clearInterval(this.#clock);
+    this.#choice.signal?.removeEventListener("abort", this.#cancel);
+  }
+
+  #confirm(): void {
+    if (this.#waitsForMore()) this.#top += this.#rows;
+    else if (this.#selected !== undefined) this.#screen.done(this.#choice.options[this.#selected]);
+  }
+
+  #waitsForMore(): boolean {
+    return !this.#seenAll && this.#choice.options[this.#selected ?? -1]?.startsWith("Yes") === true;
+  }
+}
+
+/** The same for a yes or a no. */
+export async function confirm(
+  ctx: ExtensionContext,
+  title: string,
+  detail: string,
+  { timeout, signal }: Pick<Choice, "timeout" | "signal">,
+): Promise<boolean> {
+  if (ctx.mode !== "tui") return ctx.ui.confirm(title, detail, { timeout, signal, blockedKind: "permission" });
+  return (await choose(ctx, { text: `${title}\n\n${detail}`, options: ["Yes", "No"], timeout, signal })) === "Yes";
+}
