@@ -9,7 +9,7 @@ import { decode, textFormatOf } from "./text.ts";
 export type { Converted, DocumentSource };
 
 const UNDECODED =
-  "Some characters show as \ufffd. The file is probably in an encoding that it does not name, such as Windows-1252 or GBK. Convert it to UTF-8 to read them.";
+  "Some characters show as \ufffd. The text is probably in an encoding that it does not name, such as Windows-1252 or GBK.";
 
 /** Any document as Markdown. Throws a Problem that names the file and the cause, or the signal's reason. */
 export async function convertDocument(
@@ -38,6 +38,9 @@ export async function convertDocument(
 
 /** This part runs in Pi's process, so it does no work for each line: a file may have a hundred million. */
 async function convertText(source: DocumentSource, limits: Limits, signal?: AbortSignal): Promise<Converted> {
+  if (source.bytes[0] === 0x1f && source.bytes[1] === 0x8b) {
+    throw unreadable(`it is a gzip file. ${source.url ? "Look for an unpacked copy." : "Unpack it with gunzip."}`);
+  }
   const plain = decode(source, false);
   if (plain.startsWith("{\\rtf")) throw unreadable("it is an RTF file. Save it as DOCX or PDF.");
   if (plain.slice(0, 8192).includes("\0")) {
@@ -52,5 +55,6 @@ async function convertText(source: DocumentSource, limits: Limits, signal?: Abor
     format === "text" || format === "json"
       ? { format, markdown: text }
       : await parseInChild({ format, text, url: source.url }, limits, signal);
-  return converted.markdown.includes("\ufffd") ? { ...converted, warning: UNDECODED } : converted;
+  const advice = source.url ? "Look for another source if they matter." : "Convert it to UTF-8 to read them.";
+  return converted.markdown.includes("\ufffd") ? { ...converted, warning: `${UNDECODED} ${advice}` } : converted;
 }

@@ -10,6 +10,15 @@ export function fenced(code: string, language = ""): string {
   return `${fence}${language}\n${code.replace(/^\s*\n/, "").trimEnd()}\n${fence}`;
 }
 
+export function link(text: string, href: string): string {
+  return `[${text}](${linkTarget(href)})`;
+}
+
+/** A space or a bracket would end it early. */
+export function linkTarget(href: string): string {
+  return href.replace(/[ ()]/g, (character) => `%${character.charCodeAt(0).toString(16)}`);
+}
+
 /** The first row is the header. Rows and columns that hold nothing are left out. */
 export function table(rows: Rows): string {
   const [header, ...body] = compact(rows);

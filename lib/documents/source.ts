@@ -18,6 +18,8 @@ export interface Converted {
   title?: string;
   /** A doubt about the result that its reader should know of. It quotes nothing from the document. */
   warning?: string;
+  /** A page has a password field in its content, and not just in a box at its edge. */
+  asksPassword?: true;
 }
 
 export const DAMAGED = "it is cut off or damaged. Get a fresh copy.";

@@ -9,7 +9,10 @@ const PASSWORD_FIELD = /<input\b[^<>]{0,500}\btype\s*=\s*["']?password/i;
 const LOGIN_PATH = /\/(?:log_?-?in|sign_?-?in|sso|authorize)(?:[/.]|$)/i;
 const SCRIPT = /<script\b/i;
 const EMPTY_ROOT = /<div\b[^<>]{0,200}\bid=["']?(?:root|app|__next|__nuxt)\b[^<>]{0,200}>\s*<\/div>|<app-root\b/i;
-const PLEA = /(?:enable|turn on|requires?|needs?) javascript|javascript (?:is required|is disabled|enabled)/i;
+/** A plea on behalf of the comments or the search box says nothing about the page. */
+const PLEA =
+  /(?:(?:enable|turn on|requires?|needs?) javascript|javascript (?:is required|is disabled|enabled))(?![^.]{0,80}\b(?:comments?|disqus|search)\b)/i;
+const SPINNER = /^\W*(?:(?:loading|please wait|one moment|just a moment)\W*)+$|^\W*loading\b.{0,30}(?:\.{3}|…)\W*$/gim;
 
 const NEEDS_LOGIN = "This page needs a login, and web_fetch has no cookies. Ask the user for its text.";
 const NEEDS_SCRIPT = "This page needs JavaScript, which web_fetch does not run. Look for an API or another source.";
@@ -23,7 +26,10 @@ export function wallOf(asked: URL, { url, status, headers, bytes }: Download, pa
   const text = page.markdown.replace(/\]\([^\s()]*\)/g, "").trim();
   const isThin = text.length < THIN_CHARS;
   const wasSentToLogin = LOGIN_PATH.test(url.pathname) && !LOGIN_PATH.test(asked.pathname);
-  if (PASSWORD_FIELD.test(html) ? isThin || wasSentToLogin : isThin && wasSentToLogin) return NEEDS_LOGIN;
-  const isShell = text.length < BARE_CHARS || EMPTY_ROOT.test(html) || PLEA.test(html);
-  return isThin && isShell && SCRIPT.test(html) ? NEEDS_SCRIPT : undefined;
+  if (wasSentToLogin && (isThin || PASSWORD_FIELD.test(html))) return NEEDS_LOGIN;
+  if (!isThin) return undefined;
+  const isBare = text.replace(SPINNER, "").trim().length < BARE_CHARS;
+  if (page.asksPassword || (isBare && PASSWORD_FIELD.test(html))) return NEEDS_LOGIN;
+  const isShell = isBare || EMPTY_ROOT.test(html) || PLEA.test(html);
+  return isShell && SCRIPT.test(html) ? NEEDS_SCRIPT : undefined;
 }

@@ -1,9 +1,15 @@
 import Turndown from "turndown";
-import { fenced } from "../markdown.ts";
+import { fenced, linkTarget } from "../markdown.ts";
 import { all, parseHtml } from "./dom.ts";
 import { addTableRules, prepareTables } from "./tables.ts";
 
 const NOT_TEXT = "script, style, svg, iframe, select, textarea, .linenos, .lineno, .line-numbers-rows, td.gutter";
+/** In a code block these are line numbers, if they hold only digits. */
+const GUTTER = '.ln, .lnt, .line-number, .linenumber, [style*="user-select:none"], [style*="user-select: none"]';
+const LINE = `div, p, tr, li, .line, [style*="display:block"], [style*="display: block"], [style*="display:flex"],
+  [style*="display: flex"]`;
+/** An item's number as its word processor shows it, such as `2.1` or `(a)`. */
+export const MARKER = "data-belay-marker";
 const LANGUAGE = /(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|brush: ?)(?!default|none|text)([\w+#]+)/;
 
 /** For the HTML that the other formats are first turned into. */
@@ -33,7 +39,7 @@ export function toMarkdown(root: HTMLElement, base?: string): string {
   const target = (element: Element, attribute: string): string | undefined => {
     const written = element.getAttribute(attribute)?.trim();
     if (!written || /^(?:#|data:|javascript:)/i.test(written)) return undefined;
-    return (URL.parse(written, base)?.href ?? written).replace(/[ ()]/g, (c) => `%${c.charCodeAt(0).toString(16)}`);
+    return linkTarget(URL.parse(written, base)?.href ?? written);
   };
 
   rule("pre", (_, pre) => `\n\n${fenced(pre.textContent, languageOf(pre))}\n\n`);
@@ -60,7 +66,8 @@ export function toMarkdown(root: HTMLElement, base?: string): string {
         .trimEnd()
         .replace(/^(?=.)/gm, "   ")}\n`;
     }
-    const marker = item.parentNode?.nodeName === "OL" ? `${item.getAttribute("value")}. ` : "- ";
+    const usual = item.parentNode?.nodeName === "OL" ? `${item.getAttribute("value")}.` : "-";
+    const marker = `${item.getAttribute(MARKER) || usual} `;
     return `\n${marker}${content.trim().replace(/\n(?=.)/g, `\n${" ".repeat(marker.length)}`)}\n`;
   });
   rule(["del", "s"], (content) => `~~${content}~~`);
@@ -89,17 +96,20 @@ export function toMarkdown(root: HTMLElement, base?: string): string {
   return turndown.turndown(root);
 }
 
-/** Highlighters end lines with `<br>` or wrap each in a `<div>`, and put a copy button inside. */
+/** Highlighters end lines with `<br>` or wrap each in an element, and put numbers and a copy button inside. */
 function flattenCode(pre: HTMLElement): void {
   for (const button of all(pre, "button")) button.remove();
   for (const lineBreak of all(pre, "br")) lineBreak.replaceWith("\n");
-  for (const line of all(pre, "div, p, tr, li").reverse()) {
+  for (const number of all(pre, GUTTER)) if (/^\s*\d+\s*$/.test(number.textContent)) number.remove();
+  for (const line of all(pre, LINE).reverse()) {
+    if (!line.nextSibling && line.parentElement?.matches(LINE)) continue;
     const isEnded = line.textContent.endsWith("\n") || line.nextSibling?.nodeValue?.startsWith("\n");
     if (!isEnded) line.appendChild(pre.ownerDocument.createTextNode("\n"));
   }
   const language = languageOf(pre);
   pre.textContent = pre.textContent.replaceAll("\u00a0", " ");
   pre.setAttribute("data-language", language);
+  if (!pre.textContent.trim()) pre.remove();
 }
 
 /** Markup inside a code span would show as part of the code, so emphasis goes and a link moves outside. */

@@ -98,6 +98,17 @@ test("an image returns as an image of its real type, and a cut-off one as an err
 
 test.each([
   ["an empty application", html('<div id="root"></div><script src="app.js"></script>'), /needs JavaScript/],
+  ["a spinner", html('<div id="root"><p>Loading, please wait...</p></div><script></script>'), /needs JavaScript/],
+  [
+    "a plea",
+    html("<h1>The shop for all ropes</h1><noscript>Enable JavaScript.</noscript><script></script>"),
+    /needs JavaScript/,
+  ],
+  [
+    "a wordy login form",
+    html('<main><h1>Welcome back to the shop</h1><input type="password"></main>'),
+    /needs a login/,
+  ],
   ["a login form", html('<h1>Sign in</h1><form><input type="password"></form>'), /needs a login/],
   ["a 401", { status: 401 }, /401 Unauthorized\. This page needs a login/],
   ["a check for robots", { status: 403, headers: { "cf-mitigated": "challenge" } }, /check for robots/],
@@ -112,6 +123,19 @@ test("an article with a login box and a plea for JavaScript is still read", asyn
   const article = `<main><p>${"Rope holds. ".repeat(60)}</p></main><input type="password">`;
   const { isError } = await read("/article", html(`${article}<noscript>Enable JavaScript</noscript><script></script>`));
   expect(isError).toBe(false);
+});
+
+test.each([
+  ["a login box in the header", '<header><form><input type="password"></form></header>'],
+  ["comments that need a script", "<noscript>Please enable JavaScript to view the <a>comments</a>.</noscript>"],
+  ["a part that is loading", "<p>Loading…</p>"],
+])("a short page with %s is read", async (_what, extra) => {
+  const page = html(`${extra}<h1>Release 2.1</h1><p>Fixes a crash on start.</p><script></script>`);
+  expect((await read("/short", page)).isError).toBe(false);
+});
+
+test("a page in an encoding that it does not name gets advice that can be followed", async () => {
+  expect((await read("/latin", bytes("text/plain", "Caf", [0xe9]))).text).toContain("Look for another source");
 });
 
 test("start and find move through a long page without fetching it again, and a plain call fetches afresh", async () => {

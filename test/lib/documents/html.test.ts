@@ -13,6 +13,46 @@ test.for([
     "```python3\nx = 1\n```",
   ],
   ["lines as elements", "<pre><div>a<br></div><div>&nbsp; b</div><button>Copy</button></pre>", "```\na\n  b\n```"],
+  [
+    "numbers in the lines",
+    '<pre><span class="line"><span class="ln">1</span>a\n</span><span style="display:flex"><span style="user-select:none"> 2</span>7\n</span></pre>',
+    "```\na\n7\n```",
+  ],
+  [
+    "numbers in a column",
+    '<table><tr><td><pre><span class="lnt">1\n</span></pre><td><pre>go()</pre></table>',
+    "```\ngo()\n```",
+  ],
+  [
+    "lines as blocks",
+    '<pre><span style="display:block">a</span><span class="line">b</span>c</pre>',
+    "```\na\nb\nc\n```",
+  ],
+  [
+    "lines that end themselves",
+    '<pre><div><span class="line">a</span></div>\n<span class="line">b</span>\nc</pre>',
+    "```\na\nb\nc\n```",
+  ],
+  [
+    "closed panels",
+    '<p>Tabs<div role="tabpanel" hidden>Yarn</div><div hidden="until-found">Answer</div>',
+    "Tabs\n\nYarn\n\nAnswer",
+  ],
+  [
+    "parts that React streams",
+    '<main><!--$?--><template id="B:0"></template><p>Loading</p><!--/$--><p>End</p></main><div hidden id="S:0"><p>One</p><template id="P:1"></template></div><div hidden id="S:1"><p>Two</p></div>',
+    "One\n\nTwo\n\nEnd",
+  ],
+  [
+    "icons in cells",
+    '<table><tr><th>A<th>B<th>C<th>D<tr><td><svg role="img" aria-label="Yes"></svg><td><span><svg><title>No</title></svg></span><td><i title="Soon"></i><td>5 <svg aria-label="Help"></svg></table>',
+    "| A | B | C | D |\n| --- | --- | --- | --- |\n| Yes | No | Soon | 5 |",
+  ],
+  [
+    "frames",
+    '<iframe src="/a.pdf" title="Report"></iframe><iframe src="about:blank"></iframe><iframe src="/t" width="0"></iframe>',
+    "[Frame: Report](https://docs.example/a.pdf)",
+  ],
   ["a fence inside", "<pre>```\nx\n```</pre>", "````\n```\nx\n```\n````"],
   ["code in a list", "<ol start=3><li>Run<pre>a\n b</pre></ol>", "3. Run\n\n   ```\n   a\n    b\n   ```"],
   ["line numbers", '<table><tr><td class="linenos"><pre>1</pre><td><pre>go()</pre></table>', "```\ngo()\n```"],
@@ -63,6 +103,35 @@ test("an article is taken out of its clutter, but never at the cost of code", as
   expect(article).toMatch(/^# Knots\n\nTie the knot/);
   expect(article).not.toContain("Buy now");
   expect(await read(page("<pre>tie()</pre>"))).toContain("```\ntie()\n```");
+});
+
+test.for([
+  [
+    '<meta http-equiv="Refresh" content="0; URL=\'/v2/\'">',
+    "This page redirects to [another](https://docs.example/v2/).",
+  ],
+  [
+    '<meta http-equiv="refresh" content="0;b.html">',
+    "This page redirects to [another](https://docs.example/guide/b.html).",
+  ],
+  ['<meta http-equiv="refresh" content="30">', ""],
+  [
+    '<frameset><frame name="list" src="/l"><frame name="text" src="/t"></frameset>',
+    "[Frame: list](https://docs.example/l)\n\n[Frame: text](https://docs.example/t)",
+  ],
+])("a page that is only %s says where it leads", async ([html, markdown]) => {
+  expect(await read(html)).toBe(markdown);
+});
+
+test("a drawing's title is not the page's", async () => {
+  expect((await convertPage("<p>Text<svg><title>Tick</title></svg>")).title).toBeUndefined();
+});
+
+test.for(["div", "form"])("a thread in a %s keeps its replies", async (tag) => {
+  const question = "<p>The knot slips, although I dress it, and have a partner check it.</p>".repeat(40);
+  const replies =
+    '<div class="comments"><div class="comment"><p>Leave a longer tail, and add a stopper.</p></div></div>';
+  expect(await read(`<${tag}><article><h1>Q</h1>${question}</article>${replies}</${tag}>`)).toContain("longer tail");
 });
 
 describe("decoded as a browser would", () => {

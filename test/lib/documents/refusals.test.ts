@@ -1,5 +1,5 @@
 import { CFB } from "@e965/xlsx";
-import { unzipSync, zipSync } from "fflate";
+import { gzipSync, unzipSync, zipSync } from "fflate";
 import { expect, test } from "vitest";
 import { parse } from "../../../lib/documents/parse.ts";
 import { containerOf } from "../../../lib/documents/signature.ts";
@@ -34,6 +34,7 @@ test.for([
   ["empty.docx", "", "it is empty"],
   ["photo.pdf", Buffer.from("89504e470d0a1a0a0000000d", "hex"), "it is not a known kind of document"],
   ["files.docx", zipSync({ "a.txt": new Uint8Array(1) }), "it is a ZIP archive, but not a known kind"],
+  ["manual.pdf.gz", gzipSync(makePdf(["Packed"])), "it is a gzip file"],
   ["letter.doc", "{\\rtf1 Hello}", "it is an RTF file"],
   ["cut.csv", 'a,b\n1,2\n3,"four', "the quoted value on line 3 does not close"],
 ])("%s is refused by name, with the cause", async ([name, content, cause]) => {
