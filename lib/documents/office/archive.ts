@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { DOMParser } from "@xmldom/xmldom";
-import { unzipSync } from "fflate";
+import { strToU8, unzipSync, zipSync } from "fflate";
 import { LIMITS, MIB } from "../limits.ts";
 import { DAMAGED, ENCRYPTED, unreadable } from "../source.ts";
 import { decode } from "../text.ts";
@@ -43,6 +43,13 @@ export class Archive {
     };
     const parser = new DOMParser({ errorHandler: { warning: () => {}, error: fail, fatalError: fail } });
     return parser.parseFromString(this.text(name), "text/xml").documentElement;
+  }
+
+  /** A copy with new text in some parts, and without the pictures. */
+  edited(texts: ReadonlyMap<string, string>): Uint8Array {
+    const parts = unzipSync(this.bytes, { filter: ({ name }) => !/\/(?:media|embeddings)\//.test(name) });
+    for (const [name, text] of texts) parts[name] = strToU8(text);
+    return zipSync(parts, { level: 0 });
   }
 
   /** The parts that an Office Open XML part refers to. `part` is empty for the package itself. */

@@ -1,7 +1,8 @@
 import mammoth from "mammoth";
-import { htmlToMarkdown } from "../html/to-markdown.ts";
+import { htmlToMarkdown, MARKER } from "../html/to-markdown.ts";
 import type { Converted } from "../source.ts";
 import { type Archive, attribute, children, descendants } from "./archive.ts";
+import { NUMBER, withComputedText } from "./docx-computed.ts";
 import { isCodeStyle, isFixedFont } from "./paragraphs.ts";
 
 /** What is used of mammoth's document model. */
@@ -21,18 +22,22 @@ const STYLE_MAP = [
 ];
 
 export async function convertDocx(archive: Archive, main: string): Promise<Converted> {
-  const fonts = styleFonts(archive, main);
+  const stylePart = archive.relations(main).find(({ kind }) => kind === "styles");
+  const styles = stylePart && archive.xml(stylePart.target);
+  const fonts = styleFonts(styles);
   const markCode = (part: Part): Part => {
     if (part.type !== "paragraph") return { ...part, children: part.children?.map(markCode) };
-    const runs = runsOf(part).filter((run) => run.children?.some(({ value }) => value?.trim()));
+    const runs = runsOf(part).filter((run) => !isNumber(run) && run.children?.some(({ value }) => value?.trim()));
     const inherited = fonts.get(part.styleId);
     const isFixed = runs.every((run) => isFixedFont(run.font ?? fonts.get(run.styleId) ?? inherited));
-    const isCode =
-      isCodeStyle(part.styleName) || (isFixed && runs.length > 0 && !/^heading/i.test(part.styleName ?? ""));
+    // A listing's line numbers are not part of its code.
+    if (isCodeStyle(part.styleName))
+      return { ...part, styleName: "Code", children: part.children?.filter((run) => !isNumber(run)) };
+    const isCode = isFixed && runs.length > 0 && !/^heading/i.test(part.styleName ?? "");
     return isCode ? { ...part, styleName: "Code" } : part;
   };
   const { value } = await mammoth.convertToHtml(
-    { buffer: Buffer.from(archive.bytes) },
+    { buffer: Buffer.from(withComputedText(archive, main, styles)) },
     {
       styleMap: STYLE_MAP,
       includeEmbeddedStyleMap: false,
@@ -42,9 +47,23 @@ export async function convertDocx(archive: Archive, main: string): Promise<Conve
     },
   );
   // An empty line in a typed listing has no text to tell its font by.
-  const html = value.replace(/<\/pre>((?:<p><\/p>)+)<pre>/g, (_, empty) => `\n${empty.replaceAll("<p></p>", "\n")}`);
+  const html = placeNumbers(value).replace(
+    /<\/pre>((?:<p><\/p>)+)<pre>/g,
+    (_, empty) => `\n${empty.replaceAll("<p></p>", "\n")}`,
+  );
   // Mammoth leaves a link field's switch for the anchor in the address.
   return { format: "docx", markdown: htmlToMarkdown(html.replaceAll("&quot; \\l &quot;", "#")) };
+}
+
+function isNumber(run: Part): boolean {
+  return NUMBER.test(run.children?.[0]?.value ?? "");
+}
+
+/** A list item's number is its marker. Any other, such as a heading's, begins its text. */
+function placeNumbers(html: string): string {
+  return html.replace(new RegExp(`(<li>)?${NUMBER.source}`, "g"), (_, item, number) =>
+    item ? `<li ${MARKER}="${number.replaceAll('"', "&quot;")}">` : `${number} `,
+  );
 }
 
 function runsOf(part: Part): Part[] {
@@ -52,10 +71,8 @@ function runsOf(part: Part): Part[] {
 }
 
 /** Mammoth reports a run's own font, but not one that comes from a style. */
-function styleFonts(archive: Archive, main: string): Map<string | undefined, string> {
-  const part = archive.relations(main).find(({ kind }) => kind === "styles")?.target;
-  const styles = part ? children(archive.xml(part), "style") : [];
-  const fonts = styles.map(
+function styleFonts(styles: Element | undefined): Map<string | undefined, string> {
+  const fonts = children(styles, "style").map(
     (style) => [attribute(style, "styleId"), attribute(descendants(style, "rFonts")[0], "ascii")] as const,
   );
   return new Map(fonts.filter(([, font]) => font));

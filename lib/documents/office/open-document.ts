@@ -1,5 +1,5 @@
 import { htmlToMarkdown } from "../html/to-markdown.ts";
-import { blocks, sheet } from "../markdown.ts";
+import { blocks, link, sheet } from "../markdown.ts";
 import { type Converted, ENCRYPTED, unreadable } from "../source.ts";
 import { type Archive, attribute, children, descendants } from "./archive.ts";
 import { OpenText, plainText, repeatOf, rowsOf } from "./open-text.ts";
@@ -37,7 +37,7 @@ function sheetOf(table: Element): string {
     const row: string[] = [];
     let column = 0;
     for (const cell of children(element)) {
-      const shown = children(cell, "p").map(plainText).join("\n") || attribute(cell, "value");
+      const shown = children(cell, "p").map(linkedText).join("\n") || attribute(cell, "value");
       const text = shown || (merged.findLast((above) => above.column === column && above.rows-- > 1)?.text ?? "");
       const repeat = repeatOf(cell, "columns-repeated");
       if (repeatOf(cell, "rows-spanned") > 1) merged.push({ column, text, rows: repeatOf(cell, "rows-spanned") });
@@ -53,4 +53,11 @@ function sheetOf(table: Element): string {
     return `Comment on "${on}": ${said}`;
   });
   return blocks([sheet(rows), ...comments]);
+}
+
+function linkedText(node: Node): string {
+  const element = node as Element;
+  if (/^(?:p|span)$/.test(element.localName)) return Array.from(node.childNodes, linkedText).join("");
+  const [text, href] = [plainText(node), attribute(element, "href")];
+  return href && href !== text && !href.startsWith("#") ? link(text, href) : text;
 }

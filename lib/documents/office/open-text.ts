@@ -1,5 +1,7 @@
 import { escapeHtml } from "../html/dom.ts";
+import { MARKER } from "../html/to-markdown.ts";
 import { attribute, children, descendants } from "./archive.ts";
+import { type Level, nextNumber } from "./numbering.ts";
 import { isCodeStyle, isFixedFont, linkHtml, type Paragraph, paragraphsToHtml } from "./paragraphs.ts";
 
 /** A style's properties by their local names, with those it inherits. `names` lists it and its ancestors. */
@@ -13,6 +15,10 @@ const ON_EVERY_SLIDE = /^(?:page-number|date-time|footer|header)$/;
 export class OpenText {
   readonly #declared = new Map<string, Element>();
   readonly #styles = new Map<string, Style>();
+  /** How far each list has counted, by its id and by its style, for a later one that continues it. */
+  readonly #counts = new Map<string, number[]>();
+  /** The counts of the lists around the element that is being read. */
+  readonly #open: number[][] = [];
   #notes: string[] = [];
 
   constructor(parts: Element[]) {
@@ -84,14 +90,27 @@ export class OpenText {
   }
 
   #list(list: Element, style: string): string {
-    const items = children(list).map((item) => this.#blocks(item, style));
+    const outer = this.#open.at(-1);
+    const isContinued = attribute(list, "continue-numbering") === "true";
+    const earlier = this.#counts.get(isContinued ? `style ${style}` : `id ${attribute(list, "continue-list")}`);
+    const counts = outer ?? earlier ?? [];
+    this.#counts.set(`style ${style}`, counts);
+    if (attribute(list, "id")) this.#counts.set(`id ${attribute(list, "id")}`, counts);
+    const levels = children(this.#declared.get(`list ${style}`)).map(levelOf);
+    const depth = this.#open.push(counts) - 1;
+    const items = children(list).map((item) => {
+      // An item that only holds a deeper list has no number, nor has a list's header.
+      const isCounted = item.localName === "list-item" && children(item)[0]?.localName !== "list";
+      const restart = attribute(item, "start-value");
+      const number = isCounted ? nextNumber(counts, levels, depth, restart ? Number(restart) : undefined) : "";
+      return { number: escapeHtml(number), html: this.#blocks(item, style) };
+    });
+    this.#open.pop();
     // Numbered headings are stored as lists.
-    if (descendants(list, "h").length > 0) return items.join("");
-    let depth = 0;
-    for (let above = list.parentNode; above; above = above.parentNode) if (above.nodeName === list.nodeName) depth++;
-    const level = children(this.#declared.get(`list ${style}`))[depth];
-    const tag = attribute(level, "num-format") ? "ol" : "ul";
-    return `<${tag}>${items.map((item) => `<li>${item}</li>`).join("")}</${tag}>`;
+    if (descendants(list, "h").length > 0) {
+      return items.map(({ number, html }) => html.replace(/^<(?:h\d|p)>/, (tag) => `${tag}${number} `)).join("");
+    }
+    return `<ul>${items.map(({ number, html }) => `<li ${MARKER}="${number}">${html}</li>`).join("")}</ul>`;
   }
 
   #table(table: Element): string {
@@ -123,6 +142,16 @@ export class OpenText {
       return tag ? `<${tag}>${html}</${tag}>` : html;
     }).join("");
   }
+}
+
+function levelOf(level: Element, depth: number): Level {
+  const shown = Number(attribute(level, "display-levels")) || 1;
+  const numbers = Array.from({ length: depth + 1 }, (_, above) => `%${above + 1}`).slice(-shown);
+  return {
+    start: Number(attribute(level, "start-value") || 1),
+    format: attribute(level, "num-format"),
+    pattern: attribute(level, "num-prefix") + numbers.join(".") + attribute(level, "num-suffix"),
+  };
 }
 
 function emphasisOf(style: Style): string | undefined {

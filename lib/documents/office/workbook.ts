@@ -1,6 +1,6 @@
 import { type CellObject, read, SSF, set_cptable, utils, type WorkBook, type WorkSheet } from "@e965/xlsx";
 import * as codePages from "@e965/xlsx/dist/cpexcel.full.mjs";
-import { blocks, sheet } from "../markdown.ts";
+import { blocks, link, sheet } from "../markdown.ts";
 import { type Converted, ENCRYPTED, unreadable } from "../source.ts";
 
 /** Excel shows these two by the reader's locale. Year first is the one order that nobody misreads. */
@@ -35,7 +35,7 @@ function sheetOf(cells: WorkSheet, date1904: boolean): string {
     if (address.startsWith("!")) continue;
     const { r, c } = utils.decode_cell(address);
     rows[r] ??= [];
-    rows[r][c] = shown(cell, date1904);
+    rows[r][c] = linked(shown(cell, date1904), cell);
     for (const { t } of cell.c ?? []) notes.push(`Comment on ${address}: ${t}`);
   }
   // As in HTML, a cell merged down a column is repeated, so that every row reads by itself.
@@ -51,6 +51,22 @@ function shown({ t, v, w, z, f }: CellObject, date1904: boolean): string {
   if (t !== "n" || typeof v !== "number") return w ?? String(v);
   // In a column wide enough, an article number is not 4.00638E+12.
   if (!z || /^general$/i.test(String(z))) return String(Number(v.toPrecision(15)));
-  const local = LOCAL_DATES[z];
-  return (local ? SSF.format(local, v, { date1904 }) : w) || String(v);
+  return (SSF.is_date(z) ? dateOf(v, String(z), date1904) : w) || String(v);
+}
+
+function dateOf(serial: number, format: string, date1904: boolean): string {
+  // The formatter takes any bare dot for the one in `ss.00`.
+  const escaped = format.replace(/"[^"]*"|\[[^\]]*\]|[\\_*].|\.(?!0)/g, (token) => (token === "." ? "\\." : token));
+  try {
+    return SSF.format(LOCAL_DATES[format] ?? escaped, serial, { date1904 });
+  } catch {
+    const iso = [serial >= 1 && "yyyy-mm-dd", (serial < 1 || serial % 1 > 0) && "hh:mm:ss"];
+    return SSF.format(iso.filter(Boolean).join(" "), serial, { date1904 });
+  }
+}
+
+/** A link to a place in the workbook is left out. */
+function linked(text: string, { l, f }: CellObject): string {
+  const href = l?.Target ?? /^HYPERLINK\("([^"]+)"[,)]/i.exec(f ?? "")?.[1];
+  return text && href && href !== text && !href.startsWith("#") ? link(text, href) : text;
 }

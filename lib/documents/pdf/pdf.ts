@@ -7,6 +7,9 @@ import { layOut } from "./layout.ts";
 import { type Piece, pieceOf, typefaceOf } from "./pieces.ts";
 import { type Place, placesOf } from "./tags.ts";
 
+const STAMP_CHARS = 100;
+const SCANNED_PAGE_BYTES = 10_000;
+
 /** What is read of a form field or a comment. */
 interface Annotation {
   subtype: string;
@@ -50,8 +53,8 @@ export async function convertPdf(bytes: Uint8Array): Promise<Converted> {
     pages.push({ pieces, remarks: (await page.getAnnotations()).flatMap(remarkOf) });
     page.cleanup();
   }
-  const blank = pages.filter(({ pieces, remarks }) => pieces.length + remarks.length === 0).length;
-  if (blank === pages.length) throw unreadable("it has no text layer, so it is probably scanned. Run OCR on it first.");
+  const isBlank = pages.every(({ pieces, remarks }) => pieces.length + remarks.length === 0);
+  if (isBlank) throw unreadable("it has no text layer, so it is probably scanned. Run OCR on it first.");
 
   const typeface = typefaceOf(pages.flatMap(({ pieces }) => pieces));
   const texts = pages.map(({ pieces, remarks }) => blocks([layOut(pieces, typeface), ...remarks]));
@@ -60,8 +63,18 @@ export async function convertPdf(bytes: Uint8Array): Promise<Converted> {
     format: "pdf",
     title: Title,
     markdown: blocks(texts.flatMap((text, index) => [`[Page ${index + 1}]`, text || "(No text: blank or scanned.)"])),
-    warning: blank > 0 ? `Pages with no text, which may be scanned: ${blank} of ${pages.length}.` : undefined,
+    warning: scanWarning(texts, buffer),
   };
+}
+
+/** A scanner may stamp a line on each page. Then most pages have little text, in a file that is large with pictures. */
+function scanWarning(texts: string[], file: Buffer): string | undefined {
+  const sparse = texts.filter((text) => text.length < STAMP_CHARS).length;
+  const isLarge = file.length > texts.length * SCANNED_PAGE_BYTES;
+  const isStamped = sparse > texts.length / 2 && isLarge && /\/Subtype\s*\/Image/.test(file.toString("latin1"));
+  const doubted = isStamped ? sparse : texts.filter((text) => !text).length;
+  if (doubted === 0) return undefined;
+  return `Pages with ${isStamped ? "next to no" : "no"} text, which may be scanned: ${doubted} of ${texts.length}.`;
 }
 
 function remarkOf({ subtype, fieldName, fieldValue, contentsObj }: Annotation): string[] {

@@ -104,6 +104,28 @@ describe("workbooks written by a program", () => {
     expect(await markdownOf(mac)).toContain("| 2028-02-02 | 0.3 |");
   });
 
+  test.for([
+    ["dd.mm.yyyy", "01.02.2024"],
+    ["d.m.yy", "1.2.24"],
+    ["mmm. yyyy", "Feb. 2024"],
+    ["hh.mm", "12.30"],
+    ["[$-407]d. mmmm yyyy;@", "1. February 2024"],
+    ['dd\\.mm"."yyyy hh:mm:ss.00', "01.02.2024 12:30:00.00"],
+    ["yyyy年m月d日", "2024-02-01 12:30:00"],
+    ["0.0", "45323.5"],
+  ])("the format %s shows %s", async ([z, shown]) => {
+    const cells = { ...head, A2: { t: "n", v: 45323 + 12.5 / 24, z }, B2: head.B1 };
+    expect(await markdownOf(workbook(cells, "A1:B2"))).toContain(`| ${shown} | b |`);
+  });
+
+  test.for(["xlsx", "biff8", "ods"])("a cell in %s keeps its link", async (bookType) => {
+    const to = (Target: string) => ({ t: "s", v: "see", l: { Target } });
+    const cells = { ...head, A2: to("https://example.com/?a=1&b=2"), B2: to("#S!A1") };
+    expect(await markdownOf(workbook(cells, "A1:B2", {}, bookType))).toContain(
+      "| [see](https://example.com/?a=1&b=2) | see |",
+    );
+  });
+
   test("a formula that was never worked out shows itself, and an error its name", async () => {
     const cells = { ...head, A2: { t: "n", f: "SUM(1,2)" }, B2: { t: "e", v: 7 } };
     expect(await markdownOf(workbook(cells, "A1:B2"))).toContain("| =SUM(1,2) | #DIV/0! |");
@@ -131,4 +153,64 @@ test("an EPUB's chapters follow its spine, and XHTML's empty elements swallow no
       '<html xmlns="http://www.w3.org/1999/xhtml"><head><title/></head><body><h1><a id="x"/>Preface</h1></body></html>',
   });
   expect(await markdownOf(book)).toMatch(/^# Preface\n\nRope report/);
+});
+
+describe("what Word works out", () => {
+  const level = (depth: number, format: string, text: string) =>
+    `<w:lvl w:ilvl="${depth}"><w:start w:val="1"/><w:numFmt w:val="${format}"/><w:lvlText w:val="${text}"/></w:lvl>`;
+  const rules = `<w:abstractNum w:abstractNumId="90">${level(0, "decimal", "%1.")}${level(1, "decimal", "%1.%2")}${level(2, "lowerLetter", "(%3)")}</w:abstractNum>
+    <w:abstractNum w:abstractNumId="91">${level(0, "upperRoman", "Part %1")}</w:abstractNum>
+    <w:num w:numId="90"><w:abstractNumId w:val="90"/></w:num><w:num w:numId="91"><w:abstractNumId w:val="91"/></w:num>
+    <w:num w:numId="92"><w:abstractNumId w:val="90"/><w:lvlOverride w:ilvl="0"><w:startOverride w:val="7"/></w:lvlOverride></w:num>`;
+  const style = `<w:style w:type="paragraph" w:styleId="Part"><w:name w:val="Heading 2"/><w:pPr><w:numPr><w:numId w:val="91"/></w:numPr></w:pPr></w:style>`;
+  const read = (body: string) =>
+    markdownOf(
+      edited("report.docx", {
+        "word/document.xml": (xml) => xml.replace(/<w:body>.*<\/w:body>/s, `<w:body>${body}</w:body>`),
+        "word/numbering.xml": (xml) => xml.replace("</w:numbering>", `${rules}$&`),
+        "word/styles.xml": (xml) => xml.replace("</w:styles>", `${style}$&`),
+      }),
+    );
+  const p = (text: string, properties = "") => `<w:p><w:pPr>${properties}</w:pPr><w:r><w:t>${text}</w:t></w:r></w:p>`;
+  const item = (text: string, depth = 0, list = 90, more = "") =>
+    p(text, `<w:numPr><w:ilvl w:val="${depth}"/><w:numId w:val="${list}"/></w:numPr>${more}`);
+
+  test.for([
+    ["goes on after a paragraph", [item("a"), p("b"), item("c")], "1. a|b|2. c"],
+    [
+      "has levels",
+      [item("a"), item("b", 1), p("c"), item("d", 1), item("e", 2), item("f"), item("g", 1)],
+      "1. a|1.1 b|c|1.2 d|(a) e|2. f|2.1 g",
+    ],
+    ["restarts", [item("a"), item("b", 0, 92), item("c", 0, 92)], "1. a|7. b|8. c"],
+    ["skips a deleted clause", [item("a"), item("", 0, 90, "<w:rPr><w:del/></w:rPr>"), item("b")], "1. a|2. b"],
+    ["comes from a style", Array(2).fill(p("a", '<w:pStyle w:val="Part"/>')), "## Part I a|## Part II a"],
+  ])("numbering that %s", async ([, body, lines]) => {
+    expect((await read(body.join(""))).replace(/\n\s*/g, "|")).toBe(lines);
+  });
+
+  test.for([
+    ["[p=2n+1]", "p=2n+1"],
+    ["<f><num>[a+b]</num><den>[2]</den></f>", "(a+b)/2"],
+    ["<sSup><e>[x]</e><sup>[2]</sup></sSup>[y]", "x^2 y"],
+    ["<rad><deg/><e><d><e>[a]</e></d>[b]</e></rad>", "√((a)b)"],
+    ['<nary><naryPr><chr val="∑"/></naryPr><sub>[i=1]</sub><sup>[n]</sup><e>[i]</e></nary>', "∑_(i=1)^n i"],
+  ])("the equation %s is %s", async ([markup, text]) => {
+    const runs = markup.replace(/\[(.*?)\]/g, "<r><t>$1</t></r>");
+    const math = `<oMath xmlns="http://schemas.openxmlformats.org/officeDocument/2006/math">${runs}</oMath>`;
+    expect(await read(p("So:").replace("</w:p>", `${math}$&`))).toBe(`So:${text}`);
+  });
+});
+
+test.for([
+  ["", "", "1."],
+  ['text:continue-numbering="true"', "", "3."],
+  ['text:continue-list="first"', "", "3."],
+  ["", 'text:start-value="7"', "7."],
+])("an ODT list with %j and an item with %j begins at %s", async ([onList, onItem, number]) => {
+  const list = (attributes: string, ...items: string[]) =>
+    `<text:list text:style-name="L1" ${attributes}>${items.map((item) => `<text:list-item ${item}><text:p>Clause</text:p></text:list-item>`).join("")}</text:list>`;
+  const body = `${list('xml:id="first"', "", "")}<text:p>Pause</text:p>${list(onList, onItem)}`;
+  const text = edited("report.odt", { "content.xml": (xml) => xml.replace("</office:text>", `${body}$&`) });
+  expect(await markdownOf(text)).toContain(`2. Clause\n\nPause\n\n${number} Clause`);
 });

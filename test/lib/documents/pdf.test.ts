@@ -14,6 +14,13 @@ test("a page with no text among others is pointed out", async () => {
   expect(warning).toContain("1 of 2");
 });
 
+test("pages that hold only a scanner's stamp are pointed out, and short pages without pictures are not", async () => {
+  const stamped = (entries: string) => makePdf([{ content: drawText("Scanned with an app", 400, 10), entries }]);
+  const bulk = `/Data (${"x".repeat(50_000)})`;
+  expect((await convert(stamped(`/Thumb << /Subtype /Image ${bulk} >>`))).warning).toContain("may be scanned: 1 of 1");
+  expect((await convert(stamped(bulk))).warning).toBeUndefined();
+});
+
 test("two columns are read one after the other, and are no table", async () => {
   const column = (name: string) => Array.from({ length: 30 }, (_, row) => `${name} line ${row}`);
   const draw = (name: string, x: number) =>
