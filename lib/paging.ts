@@ -8,6 +8,12 @@ const MAX_FIND_CHARS = 500;
 const LISTED_MATCHES = 10;
 const MAX_HEADER_CHARS = 2_000;
 
+const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]`;
+const TOKEN = new RegExp(String.raw`(?:(?!${UNSPACED})[\p{L}\p{N}])+|\s+|.`, "gu");
+/** Those of emphasis, code and links. */
+const MARKS = "(?:[*_`~[]|\\]\\([^\\s()]{0,2000}\\)){0,6}";
+const FENCE = /^[ >]{0,40}(?:(?:[-*]|\d+\.) )?(`{3,40})([^`\n]{0,200})\n/gm;
+
 /**
  * One page of a long text: from character `start`, or around the first `find` at or after it. `next` spells the call
  * that continues. The note quotes nothing from the text, so it goes outside the block; it is empty if the page is all.
@@ -36,20 +42,28 @@ export function pageOf(
     listed && `Later matches, to use as start: ${listed}.`,
     to < text.length ? `Continue with ${next(to)}` : from > 0 && "This is the end.",
   ];
-  return { text: tableHeaderAt(text, from) + text.slice(from, to), note: notes.filter(Boolean).join(" ") };
+  const opening = fenceAt(text, from) || tableHeaderAt(text, from);
+  return { text: opening + text.slice(from, to), note: notes.filter(Boolean).join(" ") };
 }
 
-/** Ignores case, the style of quotes, and where lines happen to break. */
+/** Ignores case, the style of quotes, where lines happen to break, and Markdown's marks around words. */
 function matches(text: string, find: string, from: number): number[] {
-  const source = find
-    .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
-    .replace(/['‘’]/g, "['‘’]")
-    .replace(/["“”]/g, '["“”]')
-    .replace(/\s+/g, "\\s+")
-    .replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/gu, "$&\\n?");
+  const source = (find.match(TOKEN) ?? [])
+    // No marks before a mark, so that there is only one way to match.
+    .map((token, index) => (index === 0 || /[*_`~[\]]/.test(token) ? "" : MARKS) + patternOf(token))
+    .join("");
   const pattern = new RegExp(source, "giu");
   pattern.lastIndex = from;
   return Array.from(text.matchAll(pattern).take(LISTED_MATCHES + 1), ({ index }) => index);
+}
+
+function patternOf(token: string): string {
+  return token
+    .replace(/[\\^$.*+?()[\]{}|]/, "\\$&")
+    .replace(/['‘’]/, "['‘’]")
+    .replace(/["“”]/, '["“”]')
+    .replace(/\s+/, "\\s+")
+    .replace(new RegExp(UNSPACED, "u"), "$&\\n?");
 }
 
 function firstMatch(text: string, find: string, start: number): number {
@@ -85,6 +99,16 @@ function pageNumberAt(text: string, index: number): string | undefined {
   if (index === 0 || !text.startsWith("[Page 1]\n")) return undefined;
   const mark = text.lastIndexOf("\n[Page ", index - 1) + 1;
   return /^\[Page (\d+)\]/.exec(text.slice(mark, mark + 20))?.[1];
+}
+
+/** A page that begins inside a code block opens it again, or its closing fence would seem to open one. */
+function fenceAt(text: string, index: number): string {
+  let open = { fence: "", language: "" };
+  for (const [, fence = "", info = ""] of text.slice(0, index).matchAll(FENCE)) {
+    if (!open.fence) open = { fence, language: info.trim() };
+    else if (fence.length >= open.fence.length && !info.trim()) open = { fence: "", language: "" };
+  }
+  return open.fence && `${open.fence}${open.language}\n`;
 }
 
 /** A page that begins among a table's rows repeats the column names. */

@@ -34,6 +34,9 @@ test.for([
   ["another case", "FIGURE eight", "figure Eight"],
   ["a line break", "figure\neight", "figure eight"],
   ["a line break in Chinese", "绳索\n安全", "绳索安全"],
+  ["emphasis and code marks", "in **bold**, `typed` text", "in bold, typed text"],
+  ["a link", "see [the guide](https://example.com/a) first", "see the guide first"],
+  ["marks that it was given too", "in **bold** snake_case", "in **bold** snake_case"],
   ["curly quotes", "the café’s “rope”", `café's "rope"`],
   ["what a pattern would take for syntax", "a+b (c) [d] $1 x-y", "a+b (c) [d] $1 x-y"],
 ])("find jumps to a match despite %s", ([, written, find]) => {
@@ -61,4 +64,12 @@ test("a page that begins in a table repeats its header, and one in a PDF says wh
   const page = pageOf(text, { find: "rope 4000" }, next);
   expect(page.text).toMatch(/^\| Rope \| Length \|\n\| --- \| --- \|\n\| rope 39\d\d \|/);
   expect(page.note).toContain("This begins on page 2.");
+});
+
+test.for([
+  ["```js\n", "```js\n"],
+  ["1. ````md\n   ```\n", "````md\n"],
+  ["```js\na\n```\n", ""],
+])("a page that begins after %j opens with %j", ([before, opening]) => {
+  expect(pageOf(`${before}rest`, { start: before.length }, next).text).toBe(`${opening}rest`);
 });
