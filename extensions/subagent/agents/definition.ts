@@ -1,6 +1,7 @@
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
 import { isRecord } from "../../../lib/config/files.ts";
 import { messageOf, sanitizeLine, stripControlChars } from "../../../lib/format.ts";
+import { isSlipOf } from "./slip.ts";
 
 export const THINKING = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
 export type Thinking = (typeof THINKING)[number];
@@ -29,27 +30,37 @@ const FIELDS = {
   description: ["description"],
   model: ["model"],
   thinking: ["thinking", "effort"],
-  tools: ["tools", "allowedtools"],
-  deniedTools: ["disallowedtools", "excludetools"],
-  readOnly: ["readonly"],
-  permissionMode: ["permissionmode"],
+  tools: ["tools", "allowedTools"],
+  deniedTools: ["disallowedTools", "excludeTools"],
+  readOnly: ["readOnly"],
+  permissionMode: ["permissionMode"],
   shell: ["shell"],
-  maxTurns: ["maxturns"],
-  timeoutMs: ["timeoutms"],
+  maxTurns: ["maxTurns"],
+  timeoutMs: ["timeoutMs"],
   runner: ["runner", "launcher"],
   color: ["color"],
 };
-const KNOWN = Object.values(FIELDS).flat();
+const RESTRICTIONS = (
+  ["tools", "deniedTools", "readOnly", "permissionMode", "shell", "maxTurns", "timeoutMs"] as const
+).flatMap((field) => FIELDS[field]);
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N} ._-]{0,63}$/u;
+/** To YAML it would begin an alias. */
+const BARE_STAR = /^((?:[\w-]+:| *-) +\[?)\*(?= *(?:\]|#|$))/gm;
+/** A description that is not quoted, or goes on after its closing quote. */
+const PROSE = /^description:[ \t]+(?:[^\s"'|>]|(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'(?!'))[ \t]*[^\s#])/i;
 
 const plain = (key: string): string => key.toLowerCase().replace(/[-_\s]/g, "");
+const spells = (key: string, names: string[]): boolean => names.some((name) => plain(name) === plain(key));
+const isKnown = (key: string): boolean => spells(key, Object.values(FIELDS).flat());
+const restrictionLike = (key: string): string | undefined =>
+  RESTRICTIONS.find((name) => isSlipOf(plain(key), plain(name)));
 
 /** Reads an agent file. What it throws ends the sentence "<file> was not loaded: ". */
 export function parseDefinition(text: string, fallbackName: string): Definition {
   const { fields, body } = split(text);
   const keys = Object.keys(fields);
   const get = (field: keyof typeof FIELDS): unknown => {
-    const [key, again] = keys.filter((one) => FIELDS[field].includes(plain(one)));
+    const [key, again] = keys.filter((one) => spells(one, FIELDS[field]));
     if (again) throw new Error(`it has both "${key}" and "${again}". Keep one`);
     return key === undefined ? undefined : fields[key];
   };
@@ -71,6 +82,11 @@ export function parseDefinition(text: string, fallbackName: string): Definition 
     return word ? Number(word) : undefined;
   };
 
+  const ignored = keys.filter((key) => !isKnown(key));
+  for (const key of ignored) {
+    const meant = restrictionLike(key);
+    if (meant) throw new Error(`"${key}" is not a key, so it would restrict nothing. Write "${meant}"`);
+  }
   // Such a file leaves its restrictions to that program, so running it here would drop them.
   if (get("runner")) throw new Error('it runs under another program ("runner" or "launcher"), and agents here are Pi');
   const name = words("name") ?? fallbackName;
@@ -91,18 +107,20 @@ export function parseDefinition(text: string, fallbackName: string): Definition 
     shell,
     maxTurns: limit("maxTurns"),
     timeoutMs: limit("timeoutMs"),
-    ignored: keys.filter((key) => !KNOWN.includes(plain(key))),
+    ignored,
   };
 }
 
 function split(text: string): { fields: Record<string, unknown>; body: string } {
-  const [, head, body] = /^\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)/ms.exec(stripControlChars(text)) ?? [];
+  const [, opening = "", head, body] = /^(\s*---[ \t]*\n)(.*?)^---[ \t]*$(.*)/ms.exec(stripControlChars(text)) ?? [];
   if (head === undefined || body === undefined)
     throw new Error("it must begin with front matter between two --- lines");
   let fields: unknown;
   try {
     // Text that was copied from a web page has no-break spaces, which are no spaces to YAML.
-    fields = parseFrontmatter(`---\n${quoteDescription(head.replace(/\p{Zs}/gu, " "))}\n---`).frontmatter;
+    const yaml = quoteDescription(head.replace(/\p{Zs}/gu, " ")).replace(BARE_STAR, '$1"*"');
+    // Empty lines stand in for the opening, so that an error counts lines as the file does.
+    fields = parseFrontmatter(`---\n${opening.replace(/[^\n]/g, "")}${yaml}\n---`).frontmatter;
   } catch (error) {
     throw new Error(`its front matter is not YAML (${messageOf(error).split(/:?\n/)[0]})`);
   }
@@ -113,16 +131,20 @@ function split(text: string): { fields: Record<string, unknown>; body: string } 
 /** Claude Code reads an unquoted description as prose, colons and example dialogues included. YAML does not. */
 function quoteDescription(head: string): string {
   const lines = head.split("\n");
-  const from = lines.findIndex((line) => /^description:[ \t]+[^\s"'|>]/i.test(line));
+  const from = lines.findIndex((line) => PROSE.test(line));
   if (from < 0) return head;
   // A restriction must never be read as prose, however it is spelt or indented.
-  const isKey = (line: string): boolean =>
-    KNOWN.includes(plain(/^(.*?):/.exec(line)?.[1] ?? "")) ||
-    /^(?!(context|user|assistant|examples?):)[\w-]+:/i.test(line);
+  const isKey = (line: string): boolean => {
+    const key = /^(.*?):/.exec(line)?.[1] ?? "";
+    return (
+      isKnown(key) || Boolean(restrictionLike(key)) || /^(?!(context|user|assistant|examples?):)[\w-]+:/i.test(line)
+    );
+  };
   const next = lines.findIndex((line, index) => index > from && isKey(line));
   const taken = lines.splice(from, (next < 0 ? lines.length : next) - from);
   const prose = taken.filter((line) => !line.startsWith("#")).join("\n");
-  return lines.toSpliced(from, 0, `description: ${JSON.stringify(prose.slice("description:".length))}`).join("\n");
+  const quoted = `description: ${JSON.stringify(prose.slice("description:".length))}`;
+  return lines.toSpliced(from, 0, quoted + "\n".repeat(taken.length - 1)).join("\n");
 }
 
 /** A YAML list, or names apart by commas or spaces. `Bash(git diff:*, git log:*)` stays in one piece. */

@@ -1,5 +1,6 @@
 import type { Extension } from "../../../lib/hub/extension.ts";
 import type { Definition } from "./definition.ts";
+import { isSlipOf } from "./slip.ts";
 
 const READERS = ["read", "grep", "find", "ls", "read_doc", "web_search"];
 /** Off by default in Pi, but no more than `read` can do. */
@@ -54,13 +55,22 @@ export function grantTools(
   const warnings: string[] = [];
   // A pattern such as Bash(git diff:*) cannot be enforced here, and the whole tool would be more than was meant.
   const [listed, scoped] = [false, true].map((has) => agent.tools?.filter((entry) => entry.includes("(") === has));
-  const unknown = listed?.filter((entry) => !parent.some(({ name }) => names(entry, name))) ?? [];
+  const isUnknown = (entry: string): boolean => !parent.some(({ name }) => names(entry, name));
+  const unknown = listed?.filter(isUnknown) ?? [];
   if (unknown.length > 0) warnings.push(`runs without ${unknown.join(", ")}: this session has no such tool`);
   if (scoped?.length) warnings.push(`runs without ${scoped.join(", ")}: a tool is given whole or not at all`);
+  const denied = agent.deniedTools.flatMap((entry) => {
+    if (!isUnknown(entry)) return entry;
+    // A misspelt denial must not leave the tool in the agent's hands.
+    const meant = spellingsOf(parent).filter((name) => isSlipOf(spelling(entry), name));
+    const outcome = meant.length > 0 ? `so it runs without ${meant.join(", ")}` : "so that takes nothing away";
+    warnings.push(`is denied ${entry}: this session has no such tool, ${outcome}`);
+    return meant;
+  });
 
   const wanted = parent.filter(({ name }) => {
     if (name === "plan" || (name === "subagent" && !mayDelegate)) return false;
-    if (agent.deniedTools.some((entry) => names(entry, name)) || (readOnly && !readers.includes(name))) return false;
+    if (denied.some((entry) => names(entry, name)) || (readOnly && !readers.includes(name))) return false;
     return !listed || listed.some((entry) => names(entry, name)) || (agent.shell && name === "bash");
   });
   const foreign = wanted.filter(({ known }) => readOnly && !known);
@@ -79,11 +89,23 @@ export function grantTools(
 
 /** Whether an entry of a definition's list stands for `tool`. A bare MCP server stands for all of its tools. */
 function names(entry: string, tool: string): boolean {
-  const given = entry.toLowerCase().replace(/ ?\(.*/, "");
+  const given = spelling(entry);
   const name = tool.toLowerCase();
-  if (!/^mcp(:|__)/.test(given)) {
-    return given.endsWith("*") ? name.startsWith(given.slice(0, -1)) : name === given || name === ALIASES.get(given);
-  }
-  const mcp = given.replace(/[:/]/g, "__").replace(/[^\w*]/g, "_");
-  return name === mcp || name.startsWith(mcp.endsWith("*") ? mcp.slice(0, -1) : `${mcp}__`);
+  if (given.endsWith("*")) return name.startsWith(given.slice(0, -1));
+  if (given.startsWith("mcp__")) return name === given || name.startsWith(`${given}__`);
+  // Claude Code's Read takes PDFs too, and ours sends them to read_doc.
+  return name === given || name === ALIASES.get(given) || (given === "read" && name === "read_doc");
+}
+
+function spelling(entry: string): string {
+  const given = entry.toLowerCase().replace(/ ?\(.*/, "");
+  return /^mcp(:|__)/.test(given) ? given.replace(/[:/]/g, "__").replace(/[^\w*]/g, "_") : given;
+}
+
+/** Every name that stands for some of these tools. */
+function spellingsOf(tools: ParentTool[]): string[] {
+  const own = tools.map(({ name }) => name.toLowerCase());
+  const servers = own.flatMap((name) => /^mcp__.+?(?=__)/.exec(name) ?? []);
+  const aliases = [...ALIASES].flatMap(([alias, name]) => (own.includes(name) ? alias : []));
+  return [...new Set([...own, ...servers, ...aliases])];
 }

@@ -61,6 +61,12 @@ test.each([
   ["readOnly: maybe", '"readOnly" is "maybe", and must be one of'],
   ["readOnly: true\nreadonly: false", 'both "readOnly" and "readonly"'],
   ["description: Looks\n  readOnly: true", "not YAML"],
+  ["readOnyl: true", 'Write "readOnly"'],
+  ["description: a\ntool: Read", 'Write "tools"'],
+  ["disalowed-tool: Write", 'Write "disallowedTools"'],
+  ["description: Looks\n  disalowedTools: Write", "not YAML"],
+  ["name: a\nname: b", "at line 3"],
+  ["description: a\nmore of it\nname: a\nname: b", "at line 5"],
   ["shell: full", '"shell" is "full"'],
   ["maxTurns: 1.5", "a whole number"],
   ["tools: [read", "not YAML"],
@@ -73,16 +79,35 @@ test.each([
 
 test.each([
   ["readOnly: true", READERS],
-  ["shell: read-only\ntools: read, write", ["read", "bash"]],
-  ["tools: Read, Glob, MultiEdit, WebFetch, Task", ["read", "find", "edit", "web_fetch"]],
-  ["tools:\n  - read\n  - fetch_content\n  - mcp:dev-db/get", ["read", "web_fetch", "mcp__dev_db__get"]],
+  ["shell: read-only\ntools: read, write", ["read", "read_doc", "bash"]],
+  ["tools: Read, Glob, MultiEdit, WebFetch, Task", ["read", "find", "read_doc", "edit", "web_fetch"]],
+  ["tools:\n  - read\n  - fetch_content\n  - mcp:dev-db/get", ["read", "read_doc", "web_fetch", "mcp__dev_db__get"]],
   ["tools: mcp__dev-db\nexcludeTools: mcp__dev_db__p*", ["mcp__dev_db__get"]],
-  ["tools: read, bash, Bash(ls:*)\ndisallowedTools: Bash(rm:*)", ["read"]],
+  ["tools: read, bash, Bash(ls:*)\ndisallowedTools: Bash(rm:*)", ["read", "read_doc"]],
   ["tools: Bash(git diff:*)", []],
   ["tools:", []],
+  ["tools: *\nreadOnly: true", READERS],
+  ["tools:\n  - *\nreadOnly: true\ndisallowedTools: Read", ["grep", "find", "ls", "web_search"]],
+  ["tools: write, edit, web_fetch, mcp:dev-db, ls\ndisallowedTools: Wirte, Edits(*), WebFecth, mcp:dev-bd", ["ls"]],
   ["tools: '*'", TOOLS.filter((name) => name !== "plan" && name !== "subagent")],
 ])("%j gives its tools", (head, tools) => {
   expect(grant(head).allowed).toEqual(tools);
+});
+
+test("a denial that names no tool is warned of", () => {
+  expect(grant("disallowedTools: Wirte, TodoWrite, Bash").warnings).toEqual([
+    "is denied Wirte: this session has no such tool, so it runs without write",
+    "is denied TodoWrite: this session has no such tool, so that takes nothing away",
+  ]);
+});
+
+test.each([
+  ['"Quoted" start and more', '"Quoted" start and more'],
+  ["'One' and 'two'", "'One' and 'two'"],
+  ['"All \\"of\\" it" # note', 'All "of" it'],
+  ["'It''s whole'", "It's whole"],
+])("the description %s reads %s", (written, description) => {
+  expect(define(`description: ${written}`).description).toBe(description);
 });
 
 test("no list of tools gives a read-only agent more than the readers that its parent has", async () => {

@@ -49,17 +49,27 @@ test("the page follows runs as they happen, shows what they say as text, and onl
   await page.getByText("This page has ended").waitFor();
 });
 
-test("the terminal shows each run's agent, tool, time, tokens and cost, and /agents stop ends it mid-call", async () => {
+test("the terminal shows each run's agent, task, tool, time, tokens and cost, and /agents stop ends it mid-call", async () => {
   const pi = await startTerminal({ packages: [], args: ["-e", entry("subagent")] });
   pi.model.child("#1", [call("bash", { command: "sleep 300 # \u001b[2Jclear" })]);
   pi.model.steps.push(delegate("worker", "#1"));
   pi.type("go");
   pi.keys("Enter");
-  await pi.waitFor(/▸ worker \d+s · 0 tokens · \$0\.000 · bash sleep 300 # clear/);
+  await pi.waitFor(/▸ worker \d+s · 0 tokens · \$0\.000 · #1 · bash sleep 300 # clear/);
   pi.type("/agents stop");
   pi.keys("Enter");
   await pi.waitFor((screen) => /✗ worker stopped.*The user stopped it/.test(screen) && !screen.includes("▸ worker"));
   expect(pi.hasExited()).toBe(false);
+});
+
+test("two runs of one agent are told apart by their tasks, each on one line of 80 columns", async () => {
+  const pi = await startTerminal({ columns: 80, packages: [], args: ["-e", entry("subagent")] });
+  const jobs = ["#1 ", "#2 "].map((start) => start + "and so on ".repeat(20));
+  for (const job of jobs) pi.model.child(job.trim(), [call("bash", { command: `sleep 300 # ${"x".repeat(80)}` })]);
+  pi.model.steps.push(call("subagent", { tasks: tasks("worker", ...jobs) }));
+  pi.type("go");
+  pi.keys("Enter");
+  await pi.waitFor(/▸ worker .* #1 and.*… · bash sleep.*… *\n *▸ worker .* #2 and.*… · bash sleep.*…/);
 });
 
 test("a child's question leaves the terminal when its run ends", async () => {
