@@ -1,7 +1,7 @@
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
 import { isRecord } from "../../../lib/config/files.ts";
 import { messageOf, sanitizeLine, stripControlChars } from "../../../lib/format.ts";
-import { isSlipOf } from "./slip.ts";
+import { isSlipOf } from "../../../lib/slip.ts";
 
 export const THINKING = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
 export type Thinking = (typeof THINKING)[number];

@@ -1,6 +1,6 @@
 import type { Extension } from "../../../lib/hub/extension.ts";
+import { isSlipOf } from "../../../lib/slip.ts";
 import type { Definition } from "./definition.ts";
-import { isSlipOf } from "./slip.ts";
 
 const READERS = ["read", "grep", "find", "ls", "read_doc", "web_search"];
 /** Off by default in Pi, but no more than `read` can do. */
