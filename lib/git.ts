@@ -1,22 +1,5 @@
-import { createHash } from "node:crypto";
-import { basename, dirname, resolve } from "node:path";
 import { type SimpleGit, simpleGit } from "simple-git";
 import type { Hub } from "./hub/hub.ts";
-import { realLocation } from "./path.ts";
-
-export interface Root {
-  /** The working directory. */
-  dir: string;
-  /** Names the repository's state. All its worktrees share it; a folder outside git gets its own. */
-  repo: string;
-}
-
-export async function findRoot(dir: string): Promise<Root> {
-  const home = realLocation((await commonDir(dir)) ?? dir);
-  const name = basename(basename(home) === ".git" ? dirname(home) : home).replace(/[^\p{L}\p{N}_-]+/gu, "-");
-  const digest = createHash("sha256").update(home).digest("hex").slice(0, 10);
-  return { dir, repo: `${[...name].slice(0, 40).join("")}-${digest}` };
-}
 
 /**
  * Runs git in `dir`, inside the sandbox where there is one: a confined command can leave a repository whose filters the
@@ -47,14 +30,5 @@ export async function withGit<Result>(
     );
   } finally {
     await launcher?.release();
-  }
-}
-
-async function commonDir(dir: string): Promise<string | undefined> {
-  try {
-    return resolve(dir, await simpleGit(dir).revparse("--git-common-dir"));
-  } catch {
-    // No repository here, or no git at all.
-    return undefined;
   }
 }

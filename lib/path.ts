@@ -53,7 +53,7 @@ export function contains(dir: string, path: string): boolean {
 
 /** The same by their spelling alone, for paths that are absolute and normal already. */
 export function isUnder(dir: string, path: string): boolean {
-  return path === dir || path.startsWith(dir.endsWith(sep) ? dir : dir + sep);
+  return path.startsWith(dir) && (path.length === dir.length || path[dir.length] === sep || dir.endsWith(sep));
 }
 
 function segments(path: string): string[] {

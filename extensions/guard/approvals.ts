@@ -38,6 +38,7 @@ export class Approvals {
   }
 
   allowed(settings: Settings): Settings["guard.allow"] {
+    if (this.#granted.length === 0) return settings["guard.allow"];
     const allowed = structuredClone(settings["guard.allow"]);
     for (const { list, entry } of this.#granted) allowed[list].push(entry);
     return allowed;

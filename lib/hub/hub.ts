@@ -10,10 +10,10 @@ import {
 import { isDisabled, readSettingsFiles, type SettingsFile, stampOf } from "../config/files.ts";
 import type { Settings } from "../config/schema.ts";
 import { messageOf, sanitizeLine, stripControlChars } from "../format.ts";
-import type { Root } from "../git.ts";
 import type { Server } from "../http/server.ts";
 import type { OwnTool } from "../policy/action.ts";
 import type { Rule } from "../policy/gate.ts";
+import type { Root } from "../root.ts";
 import { type Serial, serial } from "../serial.ts";
 import type { Schema, Store } from "../store.ts";
 import { conversationOf } from "./conversation.ts";
@@ -188,7 +188,7 @@ export class Hub {
   /** A move changes `dir`, never `repo`. */
   readonly root = async (): Promise<Root> => ({ ...(await this.#firstRoot()), dir: this.ctx.cwd });
 
-  readonly #firstRoot = this.lazy(async () => (await this.load(() => import("../git.ts"))).findRoot(this.ctx.cwd));
+  readonly #firstRoot = this.lazy(async () => (await this.load(() => import("../root.ts"))).findRoot(this.ctx.cwd));
 
   readonly server: () => Promise<Server> = this.lazy(async () => {
     const server = new (await this.load(() => import("../http/server.ts"))).Server(this);

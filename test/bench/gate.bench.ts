@@ -9,7 +9,8 @@ import type { PiOptions } from "../support/pi-setup.ts";
 import { median, table } from "./figures.ts";
 
 const BUDGET = 1.1;
-const STARTS = 4;
+/** Two starts of the same Pi can differ by as much as the budget. */
+const STARTS = 15;
 const PROMPTS = 12;
 const CALLS = 10;
 /** The first prompts load the gate and warm both Pis up. */

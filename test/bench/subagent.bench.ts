@@ -10,7 +10,7 @@ import { until } from "../support/wait.ts";
 import { median, table } from "./figures.ts";
 
 const RIVAL = "pi-subagents";
-const RUNS = 7;
+const RUNS = 15;
 
 interface Setup {
   source: string;
