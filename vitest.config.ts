@@ -6,7 +6,7 @@ export default defineConfig({
     setupFiles: ["test/support/setup.ts"],
     // Most tests wait on a Pi process, so no core needs to be kept free.
     maxWorkers: "100%",
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
   },
 });

@@ -3,6 +3,7 @@ import { type Component, Input, type TUI, truncateToWidth, wrapTextWithAnsi } fr
 
 /** The borders, the blank lines and the hint, with room for Pi's footer and a widget. */
 const FRAME_ROWS = 12;
+const TITLE_ROWS = 2;
 const MIN_TEXT_ROWS = 3;
 
 export interface Choice {
@@ -26,10 +27,14 @@ export async function choose({ ui, mode }: ExtensionContext, choice: Choice): Pr
   const isTyping = ui.getEditorText() !== "";
   const picked = await ui.custom<string | undefined>(
     (tui, theme, keys, done) => new Chooser(choice, { tui, theme, keys, done, typed }, isTyping),
-    { blocked: { kind: "permission", message: text.replace(/\n.*/s, "") } },
+    { blocked: { kind: "permission", message: firstLine(text) } },
   );
   if (typed.getValue()) ui.setEditorText(ui.getEditorText() + typed.getValue());
   return picked;
+}
+
+function firstLine(text: string): string {
+  return text.replace(/\n.*/s, "");
 }
 
 interface Screen {
@@ -84,8 +89,11 @@ class Chooser implements Component {
   render(width: number): string[] {
     const { theme, tui } = this.#screen;
     const { text, options } = this.#choice;
-    const lines = wrapTextWithAnsi(text.replaceAll("\t", "   "), Math.max(1, width - 2));
-    this.#rows = Math.max(MIN_TEXT_ROWS, tui.terminal.rows - FRAME_ROWS - options.length);
+    const wrap = (part: string): string[] => wrapTextWithAnsi(part.replaceAll("\t", "   "), Math.max(1, width - 2));
+    // What is being asked stays in view while the rest scrolls.
+    const title = wrap(firstLine(text)).slice(0, TITLE_ROWS);
+    const lines = wrap(text).slice(title.length);
+    this.#rows = Math.max(MIN_TEXT_ROWS, tui.terminal.rows - FRAME_ROWS - options.length - title.length);
     this.#top = Math.max(0, Math.min(this.#top, lines.length - this.#rows));
     const end = Math.min(lines.length, this.#top + this.#rows);
     this.#seenAll ||= end === lines.length;
@@ -95,6 +103,7 @@ class Chooser implements Component {
     const seconds = Math.max(0, Math.ceil((this.#deadline - Date.now()) / 1000));
     const border = theme.fg("border", "─".repeat(width));
     const body = [
+      ...title.map((line) => theme.fg("accent", theme.bold(line))),
       ...lines.slice(this.#top, end),
       lines.length > this.#rows ? theme.fg("warning", place) : "",
       ...options.map((option, index) => (index === this.#selected ? theme.fg("accent", `→ ${option}`) : `  ${option}`)),

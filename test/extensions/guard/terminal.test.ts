@@ -23,11 +23,11 @@ test("a question shows the exact command, with its escapes as text", async () =>
 test("a long command leaves the answers on a small screen, and a yes waits until its end was shown", async () => {
   const lines = Array.from({ length: 10 }, (_, line) => `echo ${line}`);
   const { terminal, screen, hasRun } = await asking(outside([...lines, "touch ~/made"].join("\n")));
-  expect(screen).toMatch(/Lines 1 to 7 of \d+.*enter reads on/s);
+  expect(screen).toMatch(/Lines 1 to 5 of \d+.*enter reads on/s);
   terminal.keys("Enter");
-  await terminal.waitFor("Lines 8 to 14");
-  terminal.keys("PageDown");
-  expect(await terminal.waitFor("enter selects")).toMatch(/touch ~\/made.*Yes, once/s);
+  await terminal.waitFor("Lines 6 to 10");
+  terminal.keys("PageDown", "PageDown");
+  expect(await terminal.waitFor("enter selects")).toMatch(/Allow it\?.*touch ~\/made.*Yes, once/s);
   expect(hasRun()).toBe(false);
   terminal.keys("Enter");
   await terminal.waitFor(hasRun);

@@ -169,7 +169,9 @@ test("at 80 columns a result is one line, and the question about a long URL keep
   terminal.model.steps.push(searchOf("knots"), fetchOf(site.url(`/guide?data=${"x".repeat(5000)}`)));
   terminal.type("go");
   terminal.keys("Enter");
-  const screen = await terminal.waitFor(/Yes\s+No/);
+  await terminal.waitFor("enter reads on");
+  terminal.keys("Enter");
+  const screen = await terminal.waitFor("enter selects");
   expect(screen).toContain(`Let the agent fetch from ${site.host}?`);
   expect(screen).toMatch(/characters\s+in\s+all/);
   terminal.keys("Enter");
