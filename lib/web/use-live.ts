@@ -70,3 +70,11 @@ function follow({ sync, events }: Listeners, report: (connection: Connection) =>
   connect();
   return stop;
 }
+
+/** Calls `look` every `ms` while the stream is open, for what other processes change without an event. */
+export function usePolling({ state }: Connection, look: () => void, ms: number): void {
+  useEffect(() => {
+    const timer = state === "live" ? setInterval(look, ms) : undefined;
+    return () => clearInterval(timer);
+  }, [state]);
+}

@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { ConnectionNotice, FailureText, Header, Notice } from "../../../lib/web/frame.tsx";
 import { Keys } from "../../../lib/web/keys.tsx";
 import { useFetched } from "../../../lib/web/use-fetched.ts";
-import { useLive } from "../../../lib/web/use-live.ts";
+import { useLive, usePolling } from "../../../lib/web/use-live.ts";
+import { usePlace } from "../../../lib/web/use-place.ts";
 import type { Overview } from "../record/entry.ts";
 import { ConversationList } from "./conversation-list.tsx";
 import { FILTERS, type Filter } from "./filters.ts";
@@ -25,14 +26,9 @@ export function App(): JSX.Element {
     }, GATHER_MS);
   };
   const connection = useLive({ sync: again, events: { changed: soon } });
-  const live = connection.state === "live";
-  useEffect(() => {
-    const timer = live ? setInterval(again, LOOK_MS) : undefined;
-    return () => clearInterval(timer);
-  }, [live]);
+  usePolling(connection, again, LOOK_MS);
 
-  const [place, setPlace] = useState(location.hash.slice(1));
-  useEffect(() => addEventListener("hashchange", () => setPlace(location.hash.slice(1))), []);
+  const place = usePlace();
   const [filter, setFilter] = useState<Filter>(FILTERS[0]);
 
   const [overview, failure] = useFetched<Overview>("state", beat);
@@ -65,7 +61,7 @@ export function App(): JSX.Element {
         <Notice tone="warning">This page has ended and shows how things last stood. Run /guard for a new one.</Notice>
       )}
       {shown ? (
-        <main class={`record ${place === "list" ? "listing" : ""}`}>
+        <main class={`split record ${place === "list" ? "listing" : ""}`}>
           <ConversationList conversations={conversations} shown={shown} current={current} />
           <Timeline key={shown.id} conversation={shown} beat={beat} filter={filter} onFilter={setFilter} />
         </main>

@@ -19,7 +19,7 @@ export function ConversationList({ conversations, shown, current }: Props): JSX.
     list.current?.querySelector('[aria-current="true"]')?.scrollIntoView({ block: "nearest" });
   }, [shown.id]);
   return (
-    <nav class="conversations" aria-label="Conversations" ref={list}>
+    <nav class="split-list conversations" aria-label="Conversations" ref={list}>
       {conversations.map((one) => (
         <a key={one.id} href={`#${one.id}`} aria-current={one === shown}>
           <strong class="one-line">{titleOf(one)}</strong>

@@ -3,7 +3,8 @@ import { useEffect, useState } from "preact/hooks";
 import { ConnectionNotice, FailureText, Header, Notice } from "../../../lib/web/frame.tsx";
 import { Keys } from "../../../lib/web/keys.tsx";
 import { useFetched } from "../../../lib/web/use-fetched.ts";
-import { useLive } from "../../../lib/web/use-live.ts";
+import { useLive, usePolling } from "../../../lib/web/use-live.ts";
+import { usePlace } from "../../../lib/web/use-place.ts";
 import type { Overview } from "../view.ts";
 import { Definitions } from "./definitions.tsx";
 import { RunList } from "./run-list.tsx";
@@ -18,13 +19,9 @@ export function App(): JSX.Element {
   const again = (): void => setBeat((before) => before + 1);
   const connection = useLive({ sync: again, events: { changed: again } });
   const live = connection.state === "live";
-  useEffect(() => {
-    const timer = live ? setInterval(again, LOOK_MS) : undefined;
-    return () => clearInterval(timer);
-  }, [live]);
+  usePolling(connection, again, LOOK_MS);
 
-  const [place, setPlace] = useState(location.hash.slice(1));
-  useEffect(() => addEventListener("hashchange", () => setPlace(location.hash.slice(1))), []);
+  const place = usePlace();
   const go = (to: string | undefined): void => {
     if (to !== undefined) location.hash = to;
   };
@@ -71,7 +68,7 @@ export function App(): JSX.Element {
       {place === DEFINITIONS ? (
         <Definitions />
       ) : shown ? (
-        <main class={`runs ${chosen ? "chosen" : ""}`}>
+        <main class={`split runs ${chosen ? "chosen" : ""}`}>
           <RunList runs={runs} shown={shown} />
           <RunView key={shown.id} run={shown} command={command} live={live} />
         </main>

@@ -15,7 +15,7 @@ export function RunList({ runs, shown }: { runs: ListedRun[]; shown: ListedRun }
     list.current?.querySelector('[aria-current="true"]')?.scrollIntoView({ block: "nearest" });
   }, [shown.id]);
   return (
-    <nav class="run-list" aria-label="Runs" ref={list}>
+    <nav class="split-list run-list" aria-label="Runs" ref={list}>
       {runs.map((run) => (
         <a key={run.id} href={`#${run.id}`} aria-current={run === shown}>
           <span class="row">

@@ -1,6 +1,6 @@
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { type Failure, get } from "../../../lib/web/api.ts";
-import { type Connection, useLive } from "../../../lib/web/use-live.ts";
+import { type Connection, useLive, usePolling } from "../../../lib/web/use-live.ts";
 import type { SourcesState } from "../sources/view.ts";
 
 /** Subagents and other sessions write to the store without a word to this Pi, so the page asks. */
@@ -11,10 +11,6 @@ export function useSources(): { state?: SourcesState; failure?: Failure; connect
   const [failure, setFailure] = useState<Failure>();
   const sync = (): void => void get<SourcesState>("state").then(setState, setFailure);
   const connection = useLive({ sync, events: {} });
-  useEffect(() => {
-    if (connection.state !== "live") return undefined;
-    const timer = setInterval(() => document.hidden || sync(), POLL_MS);
-    return () => clearInterval(timer);
-  }, [connection.state]);
+  usePolling(connection, () => document.hidden || sync(), POLL_MS);
   return { state, failure, connection };
 }
