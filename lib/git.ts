@@ -10,7 +10,6 @@ export async function withGit<Result>(
   dir: string,
   work: (git: SimpleGit) => Promise<Result>,
   writable: string[] = [],
-  abort?: AbortSignal,
 ): Promise<Result> {
   const launcher = await hub.offers.sandbox?.launcher("git", writable);
   try {
@@ -20,7 +19,6 @@ export async function withGit<Result>(
         binary: [launcher?.path ?? "git", "--no-optional-locks"],
         unsafe: { allowUnsafeCustomBinary: true },
         allowConfig: ["core.fsmonitor"],
-        abort,
         // simple-git would take a failure that prints no error for a success.
         errors: (error, { exitCode, stdErr, stdOut }) =>
           exitCode === 0

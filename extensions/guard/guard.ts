@@ -3,7 +3,7 @@ import type { Settings } from "../../lib/config/schema.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { Action } from "../../lib/policy/action.ts";
 import type { Rule } from "../../lib/policy/gate.ts";
-import { readOnlyRule } from "../../lib/policy/read-only.ts";
+import { readOnlyRule, WHILE_PLANNING } from "../../lib/policy/read-only.ts";
 import { Approvals } from "./approvals.ts";
 import { detailOf } from "./detail.ts";
 import { checkCall } from "./rules/calls.ts";
@@ -16,7 +16,7 @@ import { Turns } from "./turns.ts";
 export const READ_ONLY = readOnlyRule({
   name: 'guard.level "readonly"',
   instead: "Describe the change instead, or ask the user to change that setting.",
-  also: ["run", "fetch", "foreign", "dispatch", "plan", "delegate", "consult"],
+  also: WHILE_PLANNING,
 });
 
 /** The guard's rule: its level, its lists, and what holds at every level. */

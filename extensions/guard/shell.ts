@@ -26,7 +26,6 @@ export class Shell {
   readonly sandbox: Sandbox;
   readonly #extension: Extension;
   readonly #turns: Turns;
-  readonly #standing: () => Promise<Standing>;
   readonly #withoutSandbox: WithoutSandbox;
   /** Where the latest judgement of a script put it. */
   readonly #placed = new WeakMap<ShellScript, Judged["placement"]>();
@@ -36,7 +35,6 @@ export class Shell {
   constructor(extension: Extension, approvals: Approvals, turns: Turns, standing: () => Promise<Standing>) {
     this.#extension = extension;
     this.#turns = turns;
-    this.#standing = standing;
     this.sandbox = new Sandbox(extension.hub, approvals, standing);
     this.#withoutSandbox = new WithoutSandbox(extension.hub);
     extension.pi.on("agent_settled", () => this.#jobs.clear());
@@ -113,7 +111,7 @@ export class Shell {
   };
 
   async #isOn(): Promise<boolean> {
-    return (await this.#standing()).settings["guard.sandbox"] !== "off";
+    return (await this.#extension.hub.settings())["guard.sandbox"] !== "off";
   }
 
   /** Where git cannot tell, there may be anything. */

@@ -1,5 +1,5 @@
 import type { Rule } from "../../lib/policy/gate.ts";
-import { readOnlyRule } from "../../lib/policy/read-only.ts";
+import { readOnlyRule, WHILE_PLANNING } from "../../lib/policy/read-only.ts";
 import type { Mode } from "./mode.ts";
 
 export function planModeRule(mode: Mode): Rule {
@@ -9,6 +9,6 @@ export function planModeRule(mode: Mode): Rule {
   return readOnlyRule({
     name: "plan mode",
     instead,
-    also: ["run", "fetch", "foreign", "dispatch", "plan", "delegate", "consult"],
+    also: WHILE_PLANNING,
   });
 }

@@ -11,7 +11,7 @@ const UNSAVED = "belay-unsaved-";
 
 export interface SessionCopy {
   file: string;
-  /** Leaves word in the original, so that resuming it finds the copy. */
+  /** Leaves word of the copy in the original. */
   keep(): void;
   discard(): void;
 }

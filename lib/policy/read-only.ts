@@ -11,6 +11,9 @@ export interface ReadOnly {
   also: readonly Exclude<Action["kind"], "read" | "search" | "write">[];
 }
 
+/** What plan mode and the level `readonly` both let through. */
+export const WHILE_PLANNING: ReadOnly["also"] = ["run", "fetch", "foreign", "dispatch", "plan", "delegate", "consult"];
+
 /** Default-deny: only what is known to change nothing passes. */
 export function readOnlyRule({ name, instead, also }: ReadOnly): Rule {
   const allowed = new Set<Action["kind"]>(["read", "search", ...also]);

@@ -24,7 +24,7 @@ import {
 } from "./script.ts";
 import { expandWord } from "./words.ts";
 
-export type { ShellCommand, ShellRedirect, ShellScript, ShellWord } from "./script.ts";
+export type { ShellScript } from "./script.ts";
 
 export const MAX_LENGTH = 32_768;
 export const MAX_COMMANDS = 200;

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { isUnder } from "../../../lib/path.ts";
-import { gitCall } from "../../../lib/shell/git-call.ts";
+import type { GitCall } from "../../../lib/shell/git-call.ts";
 import type { Invocation } from "../../../lib/shell/invocations.ts";
 import { operandsOf } from "../../../lib/shell/named-paths.ts";
 import type { ShellCommand, ShellScript } from "../../../lib/shell/script.ts";
@@ -26,10 +26,10 @@ const PLAIN_PUSH =
 export function needsOf(
   script: ShellScript,
   invocations: Invocation[],
-  { places: { cwd, workspace }, tempDir }: Standing,
+  calls: GitCall[],
+  { places: { workspace }, tempDir }: Standing,
 ): "outside" | "unguarded" | undefined {
   const mark = script.source.match(MARK)?.[1]?.toLowerCase();
-  const calls = invocations.flatMap((each) => gitCall(each, cwd) ?? []);
   if (mark === "unguarded" || calls.some(({ subcommand }) => subcommand === "push")) return "unguarded";
   const worktrees = calls.flatMap(({ subcommand, operands, dirs = [] }) =>
     subcommand === "worktree" ? operands.flatMap((path) => dirs.map((dir) => resolve(dir, path))) : [],

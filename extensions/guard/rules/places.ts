@@ -35,6 +35,7 @@ export class Places {
   readonly allowed: PathList;
   readonly asked: PathList;
   readonly denied: PathList;
+  #protected: Protected[] | undefined;
 
   constructor(cwd: string, agentDir: string, settings: Settings, allowedPaths: string[]) {
     this.cwd = realLocation(cwd);
@@ -76,11 +77,12 @@ export class Places {
   protected(): Protected[] {
     const home = (name: string): string => join(homedir(), name);
     const config = (name: string): string => join(configHome(), name);
-    return Object.entries({
+    this.#protected ??= Object.entries({
       [PI]: [join(this.workspace, ".pi"), join(this.cwd, ".pi"), this.agentDir],
       [GIT]: [...this.#gitControls(), home(".gitconfig"), config("git")],
       "a start-up file": [...STARTUP_FILES.map(home), ...STARTUP_CONFIG.map(config)],
     }).flatMap(([what, paths]) => withTargets(paths).map((path) => ({ path, what })));
+    return this.#protected;
   }
 
   /** The protected place that holds `path`, also in a repository or project other than this one. */

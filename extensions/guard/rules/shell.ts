@@ -48,7 +48,7 @@ export async function judgeShell(script: ShellScript, standing: Standing, machin
   const guarded = [...written, ...rewritten].flatMap((path) => places.protectedAt(path) ?? []);
   const inReach = ({ path }: Protected): boolean =>
     [places.workspace, places.git?.common].some((dir) => dir && isUnder(dir, path));
-  const needs = guarded.every(inReach) ? needsOf(script, invocations, standing) : "unguarded";
+  const needs = guarded.every(inReach) ? needsOf(script, invocations, gitCalls, standing) : "unguarded";
   const where = place(script, needs, gitCalls.some(configChanged), standing, machine);
   const unlocked = guarded.map(({ path }) => path);
   const tracking = trackingIn(own, places);

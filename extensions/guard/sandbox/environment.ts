@@ -25,6 +25,11 @@ export function withoutSecrets(env: NodeJS.ProcessEnv, passed: readonly string[]
   );
 }
 
+/** The variables of `env` that `kept` lacks, of those that a shell can name. */
+export function strippedNames(env: NodeJS.ProcessEnv, kept: NodeJS.ProcessEnv): string[] {
+  return Object.keys(env).filter((name) => !(name in kept) && /^\w+$/.test(name));
+}
+
 /** `~/.npmrc` is hidden for its tokens, yet it names the registry. A token given as `${VARIABLE}` stays. */
 export function npmrcWithoutSecrets(): string {
   const file = join(homedir(), ".npmrc");
@@ -51,7 +56,7 @@ export function missedSecrets(
   kept: NodeJS.ProcessEnv,
   command: string,
 ): { see(output: Buffer): void; note(failed: boolean): string } {
-  const stripped = Object.keys(env).filter((name) => !(name in kept) && /^\w+$/.test(name));
+  const stripped = strippedNames(env, kept);
   const printed = new Set<string>();
   return {
     see(output) {

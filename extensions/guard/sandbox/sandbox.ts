@@ -11,7 +11,7 @@ import type { Approvals } from "../approvals.ts";
 import type { Standing } from "../rules/finding.ts";
 import type { Placement } from "../rules/shell.ts";
 import { cacheVariables, ownCache, writableCaches } from "./caches.ts";
-import { npmVariables, withoutSecrets } from "./environment.ts";
+import { npmVariables, strippedNames, withoutSecrets } from "./environment.ts";
 import { explain } from "./explain.ts";
 import { loopbackPorts, usualHosts } from "./known-hosts.ts";
 import { Network } from "./network.ts";
@@ -130,7 +130,7 @@ export class Sandbox {
     const command = `${preamble(runtime.tempDir, undefined)}; eval "exec ${program} $BELAY_ARGUMENTS"`;
     const wrapped = await runtime.request("wrap", { id, shell, profile, command });
     const kept = withoutSecrets(process.env, settings["guard.passEnv"]);
-    const secrets = Object.keys(process.env).filter((name) => !(name in kept) && /^\w+$/.test(name));
+    const secrets = strippedNames(process.env, kept);
     const path = join(runtime.ownDir, id);
     const script = [
       `#!${shell}`,
