@@ -2,7 +2,8 @@
 // modules, takes over signals, and guards whatever folder it runs in by dropping placeholder files there.
 // JavaScript, because Node runs no TypeScript under node_modules.
 import { rmSync } from "node:fs";
-import { SandboxManager } from "@anthropic-ai/sandbox-runtime";
+// The package's index also builds its config schemas, which the first command would wait for. The version is pinned.
+import { SandboxManager } from "@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-manager.js";
 import { note, sweep } from "./sweep.js";
 import { noteConfig, settleConfig } from "./tracking.js";
 
