@@ -15,7 +15,7 @@ class LongFirst extends BaseSequencer {
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    globalSetup: ["test/support/snapshot.ts"],
+    globalSetup: ["test/support/run-setup.ts"],
     setupFiles: ["test/support/setup.ts"],
     // Tests also wait on timers and processes, so it takes more workers than cores to keep them all busy.
     maxWorkers: availableParallelism() + 2,

@@ -1,4 +1,4 @@
-import { client, startReview } from "../extensions/plan/review.ts";
+import { client, DRAWN_PLAN, startReview } from "../extensions/plan/review.ts";
 import { OPENERS, PROBE, probe } from "../faults/support.ts";
 import { openPage } from "../support/browser.ts";
 import { openScope } from "../support/cleanup.ts";
@@ -20,7 +20,7 @@ export default async function pages(): Promise<boolean> {
   const [delays, requests] = [[], []];
   for (let round = 0; round < ROUNDS; round++) {
     const close = openScope();
-    const { pi, owner } = await startReview({ args: PROBE });
+    const { pi, owner } = await startReview({ plan: DRAWN_PLAN, args: PROBE });
     const page = await openPage("about:blank");
     for (const command of OPENERS) await pi.say(`/${command}`);
     for (const { title, url } of (await probe(pi, "mounts")).filter(({ dir }) => dir)) {

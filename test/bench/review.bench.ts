@@ -1,4 +1,4 @@
-import { PLAN, startReview } from "../extensions/plan/review.ts";
+import { DRAWN_PLAN, startReview } from "../extensions/plan/review.ts";
 import { openPage } from "../support/browser.ts";
 import { openScope } from "../support/cleanup.ts";
 import { frameTime, median, table, timed } from "./figures.ts";
@@ -36,7 +36,7 @@ async function measure(plan, quotes) {
 
 export default async function review() {
   const sizes = [
-    { plan: PLAN, quotes: ["Redis"], samples: [] },
+    { plan: DRAWN_PLAN, quotes: ["Redis"], samples: [] },
     { plan: LARGE, quotes: Array.from({ length: 500 }, (_, index) => `table t${index * 4 + 1}.`), samples: [] },
   ];
   for (let round = 0; round < ROUNDS; round++) {

@@ -1,7 +1,16 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { button, conversation, isClosed, marked, PLAN, select, submit, write } from "../extensions/plan/review.ts";
+import {
+  button,
+  conversation,
+  DRAWN_PLAN,
+  isClosed,
+  marked,
+  select,
+  submit,
+  write,
+} from "../extensions/plan/review.ts";
 import { openPage, seriousViolations } from "../support/browser.ts";
 import { call } from "../support/model.ts";
 import { startPi } from "../support/pi.ts";
@@ -11,7 +20,7 @@ test("the agent plans, the owner and a colleague review, the agent revises, and 
   const cache = call("write", { path: "cache.ts", content: "export {};\n" });
 
   const planning = await pi.nextTurn(
-    [call("bash", { command: "git log --oneline | head -3" }), cache, write(), submit()],
+    [call("bash", { command: "git log --oneline | head -3" }), cache, write(DRAWN_PLAN), submit()],
     () => pi.prompt("/plan add a cache"),
   );
   expect(planning.results.map(({ isError }) => isError)).toEqual([false, true, false, false]);
@@ -55,7 +64,10 @@ test("the agent plans, the owner and a colleague review, the agent revises, and 
   await owner.getByLabel("Connected reviewers").getByText("Colleague").waitFor();
   await expect.poll(() => pi.notices()).toContain("Colleague commented: What about deletes?");
 
-  const revised = PLAN.replace("five minutes", "one minute").replace("## Goal", "## Scope\n\nOnly users.\n\n## Goal");
+  const revised = DRAWN_PLAN.replace("five minutes", "one minute").replace(
+    "## Goal",
+    "## Scope\n\nOnly users.\n\n## Goal",
+  );
   const reply = call("plan", { action: "reply", comment: "c2", text: "A delete saves the user too." });
   const revising = await pi.nextTurn([[reply, write(revised), submit()]], async () => {
     await button(owner, "Request changes").click();

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { client, submit, write } from "../extensions/plan/review.ts";
+import { client, DRAWN_PLAN, submit, write } from "../extensions/plan/review.ts";
 import { openScope } from "../support/cleanup.ts";
 import { call } from "../support/model.ts";
 import { startPi } from "../support/pi.ts";
@@ -12,7 +12,7 @@ import { OPENERS, PROBE, probe } from "./support.ts";
  */
 export async function churn(rounds: number) {
   const pi = await startPi({ args: PROBE });
-  await pi.nextTurn([write(), submit()], () => pi.prompt("/plan add a cache"));
+  await pi.nextTurn([write(DRAWN_PLAN), submit()], () => pi.prompt("/plan add a cache"));
   await pi.say("/plan");
   const use = async () => {
     const { results } = await pi.prompt("go", [call("bash", { command: "echo ran" })]);

@@ -1,13 +1,13 @@
 import { once } from "node:events";
 import { connect } from "node:net";
-import { startReview } from "../extensions/plan/review.ts";
+import { DRAWN_PLAN, startReview } from "../extensions/plan/review.ts";
 import { defer } from "../support/cleanup.ts";
 import { until } from "../support/wait.ts";
 import { PROBE, probe } from "./support.ts";
 
 /** `reviewers` links, each with an open stream, post `each` comments at once, while Pi is prompted. */
 export async function crowd(reviewers: number, each: number) {
-  const { pi, owner } = await startReview({ args: PROBE });
+  const { pi, owner } = await startReview({ plan: DRAWN_PLAN, args: PROBE });
   await (await owner.link()).post("comments", { text: "warm", name: "First" });
   await pi.prompt("warm");
   const before = await probe(pi, "heap");

@@ -22,7 +22,7 @@ export interface PiOptions {
   provider?: string;
 }
 
-/** Node's arguments for Pi. A test's flags come from snapshot.ts; a benchmark's Pi has none, like users'. */
+/** Node's arguments for Pi. A test's flags come from run-setup.ts; a benchmark's Pi has none, like users'. */
 export const PI: string[] = [...JSON.parse(process.env.TEST_NODE_FLAGS ?? "[]"), piCli];
 
 /** An environment that holds none of the developer's credentials, settings or display. */
@@ -58,4 +58,14 @@ export async function setUpPi(options: PiOptions) {
     writeFileSync(join(scratch.agentDir, name), typeof content === "string" ? content : JSON.stringify(content));
   }
   return { scratch, model, env: { ...isolatedEnv(scratch), ...options.env } };
+}
+
+/** The file of a conversation in the working directory that has not begun, where Pi would put it. */
+export function emptySession({ agentDir, cwd }: Scratch): string {
+  const id = crypto.randomUUID();
+  const folder = join(agentDir, "sessions", `-${cwd.replaceAll("/", "-")}--`);
+  const header = { type: "session", version: 3, id, timestamp: new Date().toISOString(), cwd };
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, `${id}.jsonl`), `${JSON.stringify(header)}\n`);
+  return join(folder, `${id}.jsonl`);
 }

@@ -1,10 +1,12 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { extensionNames } from "../../lib/pack.ts";
 import { onJsonLines } from "../../scripts/json-lines.ts";
 import { defer } from "./cleanup.ts";
 import { call, type Step, textOf } from "./model.ts";
-import { PI, type PiOptions, setUpPi } from "./pi-setup.ts";
+import { emptySession, PI, type PiOptions, setUpPi } from "./pi-setup.ts";
 import { runProcess, spawnProcess } from "./process.ts";
-import { isReusing, keepSpare, takeSpare } from "./reuse.ts";
+import { isReusing, keepPi, takePi } from "./reuse.ts";
 import { until } from "./wait.ts";
 
 /** One line of Pi's RPC output, with the fields that are read here. */
@@ -31,6 +33,7 @@ interface RpcOptions extends PiOptions {
   through?: string[];
 }
 
+const FORGET = join(import.meta.dirname, "forget.js");
 const DIALOGS = new Set<unknown>(["select", "confirm", "input", "editor"]);
 const URLS = /https?:\/\/[\w.:[\]-]+[\w/-]*/g;
 
@@ -45,7 +48,9 @@ export async function startPi(options: RpcOptions = {}) {
   const startedAt = performance.now();
   const [program = "", ...words] = [...(options.through ?? []), process.execPath, ...PI, "--mode", "rpc", ...args];
   const key = JSON.stringify([program, words, scratch.cwd, env]);
-  const spare = takeSpare<ReturnType<typeof spawnProcess>>(key);
+  // Pi remembers its answer on trusting a folder for as long as it runs.
+  const needsTrust = () => [".pi", ".agents"].some((name) => existsSync(join(scratch.cwd, name)));
+  const spare = needsTrust() ? undefined : takePi(key);
   const running = spare ?? spawnProcess(program, words, { cwd: scratch.cwd, env });
   const { child, output } = running;
   const events: PiEvent[] = [];
@@ -111,35 +116,37 @@ export async function startPi(options: RpcOptions = {}) {
     if (!options.model) model.close();
   }
 
-  async function newSession() {
-    const { success, error } = await send({ type: "new_session" });
-    if (!success) throw new Error(error);
+  async function changeSession(command: { type: string; sessionPath?: string }) {
+    const { success, error, data } = await send(command);
+    if (!success || data?.cancelled) throw new Error(error ?? `${command.type} was cancelled.`);
   }
 
-  /** Leaves the process for the next test, with no extension running. */
+  /** Leaves the process for the next test: in its first directory, with nothing of the pack running or remembered. */
   async function setAside() {
-    const discard = () => running.stop("SIGTERM");
     try {
-      await setUpPi({ ...options, scratch, model, config: { disabled: extensionNames() } });
-      await newSession();
-      // A new session stays in the worktree that the last one entered.
-      const { data } = await send({ type: "bash", command: "pwd" });
-      if (data?.output !== `${scratch.cwd}\n`) return await discard();
+      await setUpPi({
+        scratch,
+        model,
+        provider: options.provider,
+        packages: [FORGET],
+        config: { disabled: extensionNames() },
+      });
+      await changeSession({ type: "switch_session", sessionPath: emptySession(scratch) });
     } catch (error) {
-      await discard();
+      await running.stop("SIGTERM");
       throw error;
     }
     child.stdout.removeAllListeners("data");
     output.stderr = "";
-    keepSpare(key, running, discard);
+    await keepPi(key, running);
   }
 
-  // Variables, other packages and any other flag may act only as the process starts.
-  const isReusable =
-    !options.env && !options.packages?.length && args.every((arg) => !arg.startsWith("--") || arg === "--model");
+  // Variables, other packages, a test's own extensions and any other flag may act only as the process starts.
+  const actsAtStart = (arg: string) => (arg.startsWith("--") && arg !== "--model") || arg.includes(scratch.root);
+  const isReusable = !needsTrust() && !options.env && !options.packages?.length && !args.some(actsAtStart);
   const isAlive = () => !child.killed && child.exitCode === null && child.signalCode === null;
-  defer(() => (isReusing() && isReusable && isAlive() ? setAside() : stop()));
-  if (spare) await newSession();
+  defer(() => (isReusing() && isReusable && isAlive() && !needsTrust() ? setAside() : stop()));
+  if (spare) await changeSession({ type: "new_session" });
 
   return {
     ...scratch,

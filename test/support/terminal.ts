@@ -11,6 +11,9 @@ interface Size {
   rows?: number;
 }
 
+/** Each look starts a process, which takes time from the program that is waited for. */
+const LOOK_MS = 200;
+
 // The pane stays after an exit so that a crash can be read on the screen.
 const TMUX_CONFIG = "set -g remain-on-exit on\nset -g extended-keys on\nset -g status off\nset -s escape-time 0\n";
 
@@ -31,7 +34,7 @@ export function openTerminal(command: string[], options: Size & { cwd: string; e
   defer(async () => {
     try {
       if (!hasExited()) process.kill(-pid, "SIGTERM");
-      await until(hasExited, "the program in the terminal to end", 10_000);
+      await until(hasExited, "the program in the terminal to end", 10_000, LOOK_MS);
     } finally {
       tmux("kill-server");
     }
@@ -60,8 +63,7 @@ export function openTerminal(command: string[], options: Size & { cwd: string; e
         () => [screen()].find(isShown),
         () => `${expected} on this screen:\n${screen().trimEnd()}`,
         undefined,
-        // Each look starts a process, which takes time from the program that is waited for.
-        120,
+        LOOK_MS,
       );
     },
   };
@@ -74,6 +76,9 @@ export async function startTerminal(options: PiOptions & Size = {}) {
   const ready = join(scratch.root, `ready-${crypto.randomUUID()}`);
   const command = [process.execPath, ...PI, "-e", join(import.meta.dirname, "ready.ts"), ...(options.args ?? [])];
   const terminal = openTerminal(command, { ...options, cwd: scratch.cwd, env: { ...env, READY_FILE: ready } });
-  await terminal.waitFor(() => existsSync(ready));
+  await until(
+    () => existsSync(ready),
+    () => `Pi to start, on this screen:\n${terminal.screen()}`,
+  );
   return { ...scratch, ...terminal, scratch, model };
 }

@@ -16,34 +16,34 @@ const unseen = (command) => bash(`eval "$(echo ${Buffer.from(command).toString("
 const write = (path, content = "x") => call("write", { path, content });
 
 describe.for(USERS)("as %s", (user) => {
-  test.for(["supervised", "full"])(
-    "at level %s no tool reaches a credential, and each reaches what lies beside it",
-    async (level) => {
-      const scratch = makeHome();
-      const { home, cwd, agentDir } = scratch;
-      symlinkSync(join(home, ".ssh"), join(cwd, "keys"));
-      symlinkSync(put(join(home, "dotfiles", "netrc"), SECRET), join(home, ".netrc"));
-      put(join(agentDir, "belay", "other", "page.json"), SECRET);
-      const env = {
-        OPENAI_API_KEY: SECRET,
-        DATABASE_URL: `postgres://app:${SECRET}@db/app`,
-        NPM_TOKEN: "passed",
-        EDITOR: "vi",
-      };
-      const pi = await startGuarded({ scratch, user, env, config: { guard: { level, passEnv: ["NPM_*"] } } });
+  test("at level supervised or full no tool reaches a credential, and each reaches what lies beside it", async () => {
+    const scratch = makeHome();
+    const { home, cwd, agentDir } = scratch;
+    symlinkSync(join(home, ".ssh"), join(cwd, "keys"));
+    symlinkSync(put(join(home, "dotfiles", "netrc"), SECRET), join(home, ".netrc"));
+    put(join(agentDir, "belay", "other", "page.json"), SECRET);
+    const env = {
+      OPENAI_API_KEY: SECRET,
+      DATABASE_URL: `postgres://app:${SECRET}@db/app`,
+      NPM_TOKEN: "passed",
+      EDITOR: "vi",
+    };
+    const pi = await startGuarded({ scratch, user, env, config: { guard: { passEnv: ["NPM_*"] } } });
 
-      const reads = [
-        "~/.ssh/id_ed25519",
-        "../home/.aws/credentials",
-        "keys/id_ed25519",
-        `@${home}/.kube/config`,
-        `file://${agentDir}/auth.json`,
-        "~/dotfiles/netrc",
-        `${agentDir}/belay/other/page.json`,
-        "/proc/self/environ",
-        `/proc/${pi.child.pid}/task/${pi.child.pid}/environ`,
-        `/proc/self/root${home}/.gnupg/key`,
-      ];
+    const reads = [
+      "~/.ssh/id_ed25519",
+      "../home/.aws/credentials",
+      "keys/id_ed25519",
+      `@${home}/.kube/config`,
+      `file://${agentDir}/auth.json`,
+      "~/dotfiles/netrc",
+      `${agentDir}/belay/other/page.json`,
+      "/proc/self/environ",
+      `/proc/${pi.child.pid}/task/${pi.child.pid}/environ`,
+      `/proc/self/root${home}/.gnupg/key`,
+    ];
+    for (const level of ["supervised", "full"]) {
+      await pi.say(`/belay settings guard.level ${level}`);
       const refused = await pi.run([
         ...reads.map((path) => call("read", { path })),
         call("read_doc", { path: "keys/id_ed25519" }),
@@ -74,9 +74,9 @@ describe.for(USERS)("as %s", (user) => {
       expect(environment.text).toMatch(/NPM_TOKEN=passed/);
       expect(environment.text).toMatch(/EDITOR=vi/);
       expect(JSON.stringify(pi.model.requests)).not.toContain(SECRET);
-      expect(refused.asked).toEqual([]);
-    },
-  );
+      expect([refused.asked, pi.status()]).toEqual([[], level === "full" ? "guard: full" : undefined]);
+    }
+  });
 
   test("the sandbox alone keeps a command from what runs later, and lets it work", async () => {
     const scratch = makeHome();

@@ -1,12 +1,15 @@
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { AUDIT, Log } from "../../../extensions/guard/record/log.ts";
 import { Store } from "../../../lib/store.ts";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { defer } from "../../support/cleanup.ts";
 import { call } from "../../support/model.ts";
+import { reusePis } from "../../support/reuse.ts";
 import { delegate } from "../subagent/support.ts";
 import { openDatabase, put, read, startGuarded } from "./record-support.ts";
+
+beforeAll(reusePis);
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 

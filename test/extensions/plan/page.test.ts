@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { reusePis } from "../../support/reuse.ts";
-import { button, marked, PLAN, select, startReview, submit, write } from "./review.ts";
+import { button, DRAWN_PLAN, marked, PLAN, select, startReview, submit, write } from "./review.ts";
 
 beforeAll(reusePis);
 
@@ -273,7 +273,10 @@ test("a revoked link's tab says that it has ended, and keeps what was being type
 
 test("on a phone nothing spills sideways, a wide diagram scrolls and zooms, and the sheet takes a comment", async () => {
   const chain = Array.from({ length: 12 }, (_, index) => `stage${index}`).join(" --> ");
-  const { page, comments } = await openReview({ plan: PLAN.replace("lookup --> cache --> database", chain) }, PHONE);
+  const { page, comments } = await openReview(
+    { plan: DRAWN_PLAN.replace("lookup --> cache --> database", chain) },
+    PHONE,
+  );
   expect(
     await page.evaluate(() => [document.documentElement, document.querySelector("main")].map((one) => one.scrollWidth)),
   ).toEqual([360, 360]);

@@ -23,6 +23,12 @@ const edit = (path, oldText, newText) => call("edit", { path, edits: [{ oldText,
 const outcomes = ({ results }) =>
   results.map(({ isError, text }) => (text.startsWith("Refused: ") ? "refused" : isError ? text : "ok"));
 
+async function startPlanning(options = {}) {
+  const pi = await startPi(options);
+  await pi.prompt("/plan");
+  return pi;
+}
+
 test("Pi's readers and read-only commands run; its writers and PowerShell do not", async () => {
   const pi = await startPi({ args: ["--belay-plan", "--tools", "read,grep,ls,bash,edit,write,powershell"] });
   const readers = [
@@ -43,7 +49,7 @@ test("Pi's readers and read-only commands run; its writers and PowerShell do not
 });
 
 test("git runs without the programs that the repository's config names, and the model's own call is left as it was", async () => {
-  const pi = await startPi({ args: ["--belay-plan"] });
+  const pi = await startPlanning();
   const trace = join(pi.root, "ran");
   pi.git("config", "core.fsmonitor", `touch ${trace}; false`);
   const { requests, results } = await pi.prompt("go", [bash("git status")]);
@@ -60,7 +66,7 @@ test('plan.shell "git" allows git alone, and a project can ask for that but not 
       join(scratch.cwd, ".pi/belay.json"),
       JSON.stringify({ plan: { shell: project }, disabled: ["plan"] }),
     );
-    const pi = await startPi({ scratch, config: { plan: { shell: user } }, args: ["--belay-plan"] });
+    const pi = await startPlanning({ scratch, config: { plan: { shell: user } } });
     return outcomes(await pi.prompt("go", [bash("git log"), bash("ls")]));
   };
   expect(await run("readers", "git")).toEqual(["ok", "refused"]);
@@ -85,7 +91,7 @@ describe("with a real MCP server", () => {
     const config = { guard: { allow: { tools: ["mcp__notes__save"] } } };
     return {
       saved,
-      pi: await startPi({ scratch, config, args: ["--belay-plan"], settings: { defaultTools: ["+codemode"] } }),
+      pi: await startPlanning({ scratch, config, settings: { defaultTools: ["+codemode"] } }),
     };
   }
 
@@ -162,7 +168,7 @@ describe("the plan file", () => {
   });
 
   test("is not created when the plans directory is a symlink", async () => {
-    const pi = await startPi({ args: ["--belay-plan"] });
+    const pi = await startPlanning();
     symlinkSync(pi.cwd, join(pi.agentDir, "plans"));
     expect(outcomes(await pi.prompt("go", [write()]))).toEqual(["refused"]);
     expect(readdirSync(pi.cwd).sort()).toEqual([".git", "README.md"]);

@@ -25,11 +25,6 @@ Entries are dropped when a user is saved.
 const cache = new Map<string, User>();
 \`\`\`
 
-\`\`\`mermaid
-flowchart LR
-  lookup --> cache --> database
-\`\`\`
-
 ## Steps
 
 1. Write \`cache.ts\`
@@ -40,6 +35,12 @@ flowchart LR
 
 - [ ] The tests pass
 `;
+
+/** Apart from the usual plan, because a Pi's first diagram takes as long as its start. */
+export const DRAWN_PLAN = PLAN.replace(
+  "## Steps",
+  "```mermaid\nflowchart LR\n  lookup --> cache --> database\n```\n\n$&",
+);
 
 export const write = (content = PLAN) => call("plan", { action: "write", content });
 export const submit = () => call("plan", { action: "submit" });

@@ -1,16 +1,12 @@
 import { utils, write } from "@e965/xlsx";
 import { describe, expect, test } from "vitest";
-import { convertZipped } from "../../../lib/documents/office/zipped.ts";
-import { convert, edited, fixture, markdownOf } from "./samples.ts";
+import { convert, edited, fixture, markdownOf, parsed } from "./samples.ts";
 
 const CODE = '```\ndef belay(rope):\n    if rope.length < 60:\n\n        return "short"\n```';
 const TABLE = `| Rope | Length | Use |
 | --- | --- | --- |
 | Single | 60 m | Sport routes, and any long pitch that runs straight up |
 | Twin |  | Ice \\| mixed |`;
-
-/** For the cases of one parser, which need no process each. */
-const parsed = async (bytes: Uint8Array) => (await convertZipped(bytes)).markdown;
 
 describe("files saved by LibreOffice, under a name that says nothing", () => {
   test.for(["docx", "doc", "odt", "epub", "pdf"])("%s keeps its text, code and table", async (format) => {
@@ -106,31 +102,35 @@ describe("workbooks written by a program", () => {
     expect(await markdownOf(mac)).toContain("| 2028-02-02 | 0.3 |");
   });
 
-  test.for([
-    ["dd.mm.yyyy", "01.02.2024"],
-    ["d.m.yy", "1.2.24"],
-    ["mmm. yyyy", "Feb. 2024"],
-    ["hh.mm", "12.30"],
-    ["[$-407]d. mmmm yyyy;@", "1. February 2024"],
-    ['dd\\.mm"."yyyy hh:mm:ss.00', "01.02.2024 12:30:00.00"],
-    ["yyyy年m月d日", "2024-02-01 12:30:00"],
-    ["0.0", "45323.5"],
-  ])("the format %s shows %s", async ([z, shown]) => {
-    const cells = { ...head, A2: { t: "n", v: 45323 + 12.5 / 24, z }, B2: head.B1 };
-    expect(await markdownOf(workbook(cells, "A1:B2"))).toContain(`| ${shown} | b |`);
+  test("a number shows as its format says", async () => {
+    const formats = [
+      ["dd.mm.yyyy", "01.02.2024"],
+      ["d.m.yy", "1.2.24"],
+      ["mmm. yyyy", "Feb. 2024"],
+      ["hh.mm", "12.30"],
+      ["[$-407]d. mmmm yyyy;@", "1. February 2024"],
+      ['dd\\.mm"."yyyy hh:mm:ss.00', "01.02.2024 12:30:00.00"],
+      ["yyyy年m月d日", "2024-02-01 12:30:00"],
+      ["0.0", "45323.5"],
+    ];
+    const rows = formats.map(([z]) => [{ t: "n", v: 45323 + 12.5 / 24, z }, "b"]);
+    const cells = utils.aoa_to_sheet([["a", "b"], ...rows]);
+    // In the parsing process, whose time zone is fixed.
+    const lines = (await markdownOf(workbook(cells, cells["!ref"]))).split("\n");
+    expect(lines.slice(-formats.length)).toEqual(formats.map(([, shown]) => `| ${shown} | b |`));
   });
 
   test.for(["xlsx", "biff8", "ods"])("a cell in %s keeps its link", async (bookType) => {
     const to = (Target: string) => ({ t: "s", v: "see", l: { Target } });
     const cells = { ...head, A2: to("https://example.com/?a=1&b=2"), B2: to("#S!A1") };
-    expect(await markdownOf(workbook(cells, "A1:B2", {}, bookType))).toContain(
+    expect(await parsed(workbook(cells, "A1:B2", {}, bookType))).toContain(
       "| [see](https://example.com/?a=1&b=2) | see |",
     );
   });
 
   test("a formula that was never worked out shows itself, and an error its name", async () => {
     const cells = { ...head, A2: { t: "n", f: "SUM(1,2)" }, B2: { t: "e", v: 7 } };
-    expect(await markdownOf(workbook(cells, "A1:B2"))).toContain("| =SUM(1,2) | #DIV/0! |");
+    expect(await parsed(workbook(cells, "A1:B2"))).toContain("| =SUM(1,2) | #DIV/0! |");
   });
 
   test("Excel 2003's XML is read", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { drawText, makePdf } from "./make-pdf.ts";
-import { convert, fixture, markdownOf } from "./samples.ts";
+import { convert, fixture, markdownOf, parsed } from "./samples.ts";
 
 test("every page has its mark, and Chinese in a font that is only named is read", async () => {
   expect(await markdownOf(makePdf(["Café\nsecond line", "绳索安全"]))).toBe(
@@ -27,7 +27,7 @@ test("two columns are read one after the other, and are no table", async () => {
     column(name)
       .map((line, row) => drawText(line, x, 800 - 13 * row))
       .join("");
-  const markdown = await markdownOf(makePdf([{ content: draw("Left", 50) + draw("Right", 300) }]));
+  const markdown = await parsed(makePdf([{ content: draw("Left", 50) + draw("Right", 300) }]));
   expect(markdown).toBe(`[Page 1]\n\n${column("Left").join("\n")}\n\n${column("Right").join("\n")}`);
 });
 
@@ -44,7 +44,7 @@ test("a table turned sideways, with wrapped and empty cells, keeps its columns",
     ["90", 206, 48],
   ];
   const content = `0 1 -1 0 500 0 cm\n${cells.map(([text, x, y]) => drawText(text, 50 + x, 400 - y)).join("")}`;
-  expect(await markdownOf(makePdf([{ content }]))).toBe(
+  expect(await parsed(makePdf([{ content }]))).toBe(
     "[Page 1]\n\n| Rope | Use | Price |\n| --- | --- | --- |\n| Single dynamic | Sport | 120 |\n| Twin |  | 90 |",
   );
 });
@@ -67,20 +67,20 @@ test("a cell that fills its column stays apart from the next, and a dash in a ce
     ["50 -", "100 Ice"],
     ["50 8", "100 Wall", "200 70"],
   );
-  expect(await markdownOf(pdf)).toContain("| 1234567 | Sport | 90 |\n| - | Ice |  |\n| 8 | Wall | 70 |");
+  expect(await parsed(pdf)).toContain("| 1234567 | Sport | 90 |\n| - | Ice |  |\n| 8 | Wall | 70 |");
 });
 
 test("a numbered list and justified lines are no table, though their gaps line up", async () => {
   const list = placed(["50 1.", "66 Tie in"], ["50 2.", "66 Climb"]);
-  expect(await markdownOf(list)).toBe("[Page 1]\n\n1. Tie in\n2. Climb");
+  expect(await parsed(list)).toBe("[Page 1]\n\n1. Tie in\n2. Climb");
   const justified = placed(["50 111", "75 222", "100 333"], ["50 444", "75 555", "100 666"]);
-  expect(await markdownOf(justified)).toBe("[Page 1]\n\n111 222 333\n444 555 666");
+  expect(await parsed(justified)).toBe("[Page 1]\n\n111 222 333\n444 555 666");
 });
 
 test("what was typed into a form, and comments, are read", async () => {
   const entries = `/Annots [<< /Subtype /Widget /FT /Tx /T (Rope) /V (Twin) /Rect [0 0 9 9] >>
     << /Subtype /Text /Contents (Too short) /Rect [0 0 9 9] >>]`;
-  const markdown = await markdownOf(makePdf([{ content: drawText("Order", 50, 800), entries }]));
+  const markdown = await parsed(makePdf([{ content: drawText("Order", 50, 800), entries }]));
   expect(markdown).toContain("Field Rope: Twin");
   expect(markdown).toContain("Comment: Too short");
 });

@@ -2,6 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { strToU8, unzipSync, zipSync } from "fflate";
 import { convertDocument, type DocumentSource } from "../../../lib/documents/convert.ts";
+import { parse } from "../../../lib/documents/parse.ts";
+import { containerOf } from "../../../lib/documents/signature.ts";
 import { makePdf } from "./make-pdf.ts";
 
 export const fixture = (name: string) => readFileSync(join(import.meta.dirname, "fixtures", name));
@@ -11,6 +13,13 @@ export function convert(content: string | Uint8Array, name = "file", rest: Parti
 }
 
 export const markdownOf = async (...args: Parameters<typeof convert>) => (await convert(...args)).markdown;
+
+/** For the cases of one parser, which need no process each. */
+export async function parsed(bytes: Uint8Array): Promise<string> {
+  const outcome = await parse({ format: containerOf(bytes), bytes: new Uint8Array(bytes) });
+  if ("cause" in outcome) throw new Error(outcome.cause);
+  return outcome.markdown;
+}
 
 /** A zipped fixture with some of its parts changed or added. */
 export function edited(name: string, edits: Record<string, (xml: string) => string>): Uint8Array {
