@@ -2,13 +2,21 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
-const LONG = /\/test\/(e2e|faults|bench|scripts|extensions\/subagent|lib\/documents)\//;
-const isLong = ({ moduleId }: TestSpecification): number => Number(LONG.test(moduleId));
+/**
+ * The order of the files, by the first pattern that fits. The larger a worker, the longer it takes to start a process, so
+ * the files that swell it come after those that start many. Small ones come last, so that no long file runs alone.
+ */
+const ORDER = [
+  /\/test\/(lib\/shell|e2e|faults\/faults|extensions\/(worktree|subagent)|architecture)/,
+  /\/test\/(extensions\/(?!web-access)|lib\/hub|scripts|bench|releases)/,
+  /\/test\/(extensions|faults|lib\/(documents|markdown))/,
+  /./,
+];
+const rank = ({ moduleId }: TestSpecification): number => ORDER.findIndex((pattern) => pattern.test(moduleId));
 
-/** Without timings of an earlier run vitest goes by size, and a short file of long tests would run last and alone. */
-class LongFirst extends BaseSequencer {
+class Ordered extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a));
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
   }
 }
 
@@ -21,7 +29,7 @@ export default defineConfig({
     maxWorkers: availableParallelism() + 2,
     // A worker loads Playwright and the source once for all of its files.
     isolate: false,
-    sequence: { sequencer: LongFirst },
+    sequence: { sequencer: Ordered },
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

@@ -25,6 +25,8 @@ function sharedBrowser(): Promise<Browser> {
   if (!executablePath) throw new Error(`Install Chromium: none of ${chromiumNames.join(", ")} is on PATH.`);
   const launching = chromium.launch({ executablePath, args: FLAGS });
   shared = launching;
+  // A test worker keeps it for its next file, and Playwright closes it as the worker ends.
+  if (process.env.VITEST) return launching;
   deferToEnd(async () => {
     shared = undefined;
     await (await launching).close();

@@ -7,7 +7,7 @@ export function defer(undo: () => unknown): void {
   pending.push(undo);
 }
 
-/** Like `defer`, for what the tests of a file share: it is undone when the outermost scope closes. */
+/** Like `defer`, for what the rounds of a benchmark share: it is undone when the outermost scope closes. */
 export function deferToEnd(undo: () => unknown): void {
   last.push(undo);
 }
