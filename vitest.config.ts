@@ -7,8 +7,10 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
  * the files that swell it come after those that start many. Small ones come last, so that no long file runs alone.
  */
 const ORDER = [
-  /\/test\/(lib\/shell|e2e|faults\/faults|extensions\/(worktree|subagent)|architecture)/,
-  /\/test\/(extensions\/(?!web-access)|lib\/hub|scripts|bench|releases)/,
+  // These need none of the compile cache, which every Pi would otherwise be filling at once.
+  /\/test\/(lib\/shell|e2e\/install|scripts)/,
+  /\/test\/(e2e|faults\/faults|extensions\/(worktree|subagent)|architecture)/,
+  /\/test\/(extensions\/(?!web-access)|lib\/hub|bench|releases)/,
   /\/test\/(extensions|faults|lib\/(documents|markdown))/,
   /./,
 ];

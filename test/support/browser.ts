@@ -41,8 +41,8 @@ const LISTENER_CLOSED = /net::ERR_(CONNECTION_\w+|EMPTY_RESPONSE|CONTENT_LENGTH_
 async function metClosedMount(response: Response): Promise<boolean> {
   if (response.request().resourceType() !== "fetch") return false;
   // The answer to a HEAD has no body, and that of a page that has moved on is lost.
-  const { code } = await response.json().catch(() => ({ code: "gone" }));
-  return code === "gone";
+  const body = await response.text().catch(() => "");
+  return body === "" || body.includes('"code":"gone"');
 }
 
 /** A page in a context of its own. Its `problems` collects console errors, uncaught errors and CSP violations. */
@@ -55,7 +55,8 @@ export async function openPage(url: string, options: BrowserContextOptions = {})
   context.on("console", (message) => {
     if (message.type() !== "error" || message.text().includes("status of 404")) return;
     const source = message.location().url;
-    if (LISTENER_CLOSED.test(message.text()) && source.startsWith(`${new URL(url).origin}/`)) return;
+    const isRoute = source.startsWith(`${new URL(url).origin}/`) && !source.includes("/assets/");
+    if (isRoute && LISTENER_CLOSED.test(message.text())) return;
     problems.push(`console: ${message.text()} (${source})`);
   });
   context.on("response", async (response) => {

@@ -5,21 +5,28 @@ import { join } from "node:path";
 import { quote } from "../../extensions/guard/sandbox/script.ts";
 
 /**
- * Node's flags for the tests' Pis. They end before optimized code repays its compiling, so the optimizer is off. Without
- * lazy compiling, Pi's compile cache holds all of its functions. A snapshot does the same for Node's own modules.
+ * Flags for a short-lived Node. It ends before optimized code repays its compiling, so the optimizer is off. A snapshot
+ * spares it the compiling of Node's own modules, which that flag, or a shared build, would cost.
  */
-function piFlags(folder: string): string[] {
-  const flags = ["--max-optimized-bytecode-size=0", "--no-lazy", `--snapshot-blob=${join(folder, "node.blob")}`];
-  writeFileSync(join(folder, "empty.cjs"), "");
-  execFileSync(process.execPath, [...flags, "--build-snapshot", join(folder, "empty.cjs")]);
-
-  // A subagent's Pi is started with `process.execPath`, so that is a script which gives it the same flags.
-  const [launcher, preload] = [join(folder, "node"), join(folder, "exec-path.cjs")];
-  flags.push(`--require=${preload}`);
-  writeFileSync(preload, `process.execPath = ${JSON.stringify(launcher)};`);
-  const script = `case $1 in */cli.js) set -- ${flags.map(quote).join(" ")} "$@";; esac`;
-  writeFileSync(launcher, `#!/bin/sh\n${script}\nexec ${quote(process.execPath)} "$@"\n`, { mode: 0o755 });
+function briefFlags(blob: string, ...more: string[]): string[] {
+  const flags = ["--max-optimized-bytecode-size=0", ...more, `--snapshot-blob=${blob}`];
+  writeFileSync(`${blob}.cjs`, "");
+  execFileSync(process.execPath, [...flags, "--build-snapshot", `${blob}.cjs`]);
   return flags;
+}
+
+/** A Pi starts subagents and the sandbox's keeper with `process.execPath`, so that is a script which adds their flags. */
+function piFlags(folder: string): string[] {
+  const [launcher, preload] = [join(folder, "node"), join(folder, "exec-path.cjs")];
+  // Without lazy compiling, Pi's compile cache holds all of its functions.
+  const pi = [...briefFlags(join(folder, "pi"), "--no-lazy"), `--require=${preload}`];
+  const cases = Object.entries({ "cli.js": pi, "keeper.js": briefFlags(join(folder, "keeper")) }).map(
+    ([script, flags]) => `*/${script}) set -- ${flags.map(quote).join(" ")} "$@";;`,
+  );
+  const lines = ["#!/bin/sh", "case $1 in", ...cases, "esac", `exec ${quote(process.execPath)} "$@"`];
+  writeFileSync(launcher, lines.join("\n"), { mode: 0o755 });
+  writeFileSync(preload, `process.execPath = ${JSON.stringify(launcher)};`);
+  return pi;
 }
 
 /** Once for a run. A worker has no hook for its own end, so it lists the folders that it keeps, to be removed here. */

@@ -66,13 +66,13 @@ test("a page reports its CSP violations and its accessibility faults", async () 
 test("a page reports a missing file or route, but not a request that met a closed mount or listener", async () => {
   const server = createServer(({ url }, response) => {
     response.writeHead(url === "/" ? 200 : 404, { "content-type": "text/html" });
-    response.end(url === "/" ? '<img src="/image">' : JSON.stringify({ code: url === "/typo" ? undefined : "gone" }));
+    response.end({ "/": '<img src="/image">', "/typo": "Not found" }[url] ?? JSON.stringify({ code: "gone" }));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   defer(() => server.close());
   const url = `http://127.0.0.1:${server.address().port}/`;
   const page = await openPage(url);
-  for (const route of ["state", "typo"]) await page.evaluate(async (path) => (await fetch(path)).json(), route);
+  for (const route of ["state", "typo"]) await page.evaluate(async (path) => (await fetch(path)).text(), route);
   const missing = [`not found: ${url}image`, `not found: ${url}typo`];
   await expect.poll(() => page.problems).toEqual(missing);
 
@@ -80,4 +80,6 @@ test("a page reports a missing file or route, but not a request that met a close
   const logged = page.waitForEvent("console");
   await page.evaluate(() => fetch("state").catch(() => {}));
   expect([(await logged).text(), page.problems]).toEqual([expect.stringContaining("net::ERR_"), missing]);
+  await page.evaluate(() => fetch("assets/page.js").catch(() => {}));
+  await expect.poll(() => page.problems.at(-1)).toContain("/assets/page.js");
 });
