@@ -5,11 +5,12 @@ import { join } from "node:path";
 import { quote } from "../../extensions/guard/sandbox/script.ts";
 
 /**
- * Flags for a short-lived Node. It ends before optimized code repays its compiling, so the optimizer is off. A snapshot
- * spares it the compiling of Node's own modules, which that flag, or a shared build, would cost.
+ * Flags for a short-lived Node. It ends before optimized code repays its compiling, so the optimizer is off. A small
+ * young heap touches fewer new pages. A snapshot spares it the compiling of Node's own modules, which such flags, or a
+ * shared build, would cost.
  */
 function briefFlags(blob: string, ...more: string[]): string[] {
-  const flags = ["--max-optimized-bytecode-size=0", ...more, `--snapshot-blob=${blob}`];
+  const flags = ["--max-optimized-bytecode-size=0", "--max-semi-space-size=4", ...more, `--snapshot-blob=${blob}`];
   writeFileSync(`${blob}.cjs`, "");
   execFileSync(process.execPath, [...flags, "--build-snapshot", `${blob}.cjs`]);
   return flags;
