@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
-import { beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { call } from "../../support/model.ts";
 import { reusePis } from "../../support/reuse.ts";
 import { makeScratch } from "../../support/scratch.ts";
@@ -13,9 +13,9 @@ const failing = (work) => expect(work).toThrow();
 describe("cleanup", () => {
   let pi: Awaited<ReturnType<typeof startIn>>;
   let made = 0;
-  async function start(hasSubmodule: boolean) {
+  beforeAll(async () => {
     const repo = makeRepo({ ".worktreeinclude": ".env\n", ".gitignore": ".env\nnode_modules\nnotes/\n" });
-    if (hasSubmodule) repo.git("-c", "protocol.file.allow=always", "submodule", "add", makeScratch().cwd, "lib");
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", makeScratch().cwd, "lib");
     repo.commit(repo.cwd, {});
     // Neither may hide anything from the check.
     repo.git("config", "status.showUntrackedFiles", "no");
@@ -24,16 +24,7 @@ describe("cleanup", () => {
     repo.commit(repo.cwd, { "src/a.txt": "rival\n" });
     repo.git("switch", "main");
     put(repo.cwd, { ".env": "KEY=1\n" });
-    return startIn(repo, { config: { guard: { sandbox: "off" } } });
-  }
-  let plain: typeof pi;
-  let nested: typeof pi;
-  beforeAll(async () => {
-    [plain, nested] = [await start(false), await start(true)];
-  });
-  // A submodule doubles the work, so it is there only where it is the subject, or where a folder goes.
-  beforeEach(({ task }) => {
-    pi = /submodule|is removed|was deleted/.test(task.name) ? nested : plain;
+    pi = await startIn(repo, { config: { guard: { sandbox: "off" } } });
   });
 
   async function worktreeWith(work) {
