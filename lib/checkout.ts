@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { isUnder, realLocation } from "./path.ts";
-import { readText } from "./text-file.ts";
+import { readLoosely } from "./text-file.ts";
 
 const MAX_POINTER_BYTES = 8192;
 const MAX_CONFIG_BYTES = 1024 * 1024;
@@ -32,7 +32,7 @@ export function findCheckout(dir: string): Checkout | undefined {
 /** The branch that the checkout of `dir` is on, if that can be told without git. */
 export function branchIn(dir: string): string | undefined {
   try {
-    const head = readText(join(findCheckout(dir)?.git?.dir ?? dir, "HEAD"), MAX_POINTER_BYTES);
+    const head = readLoosely(join(findCheckout(dir)?.git?.dir ?? dir, "HEAD"), MAX_POINTER_BYTES);
     return /^ref: refs\/heads\/([^.].*)/.exec(head)?.[1];
   } catch {
     // No repository, or its folder has gone.
@@ -44,7 +44,7 @@ export function branchIn(dir: string): string | undefined {
 export function mainCheckout(common: string): string | undefined {
   if (basename(common) === ".git") return dirname(common);
   // A submodule's repository lies apart from its files.
-  const named = readText(join(common, "config"), MAX_CONFIG_BYTES).match(/^\s*worktree = (.+)$/m)?.[1];
+  const named = readLoosely(join(common, "config"), MAX_CONFIG_BYTES).match(/^\s*worktree = (.+)$/m)?.[1];
   return named && realLocation(resolve(common, named));
 }
 
@@ -52,7 +52,7 @@ export function mainCheckout(common: string): string | undefined {
 export function linkedCheckouts(common: string): { top: string; dir: string }[] {
   const folder = join(common, "worktrees");
   return (existsSync(folder) ? readdirSync(folder) : []).flatMap((name) => {
-    const pointer = target(join(folder, name, "gitdir"));
+    const pointer = pointerTarget(join(folder, name, "gitdir"));
     return pointer ? { top: dirname(pointer), dir: join(folder, name) } : [];
   });
 }
@@ -63,16 +63,17 @@ export function checkoutsOf(common: string): string[] {
 }
 
 function follow(pointer: string): Checkout["git"] {
-  const dir = target(pointer);
+  const dir = pointerTarget(pointer);
   if (!dir) return undefined;
-  const isWorktree = basename(dirname(dir)) === "worktrees" && target(join(dir, "gitdir")) === pointer;
+  const isWorktree = basename(dirname(dir)) === "worktrees" && pointerTarget(join(dir, "gitdir")) === pointer;
   if (isWorktree) return { dir, common: dirname(dirname(dir)) };
   const [superproject, module] = dir.split(/[\\/]\.git[\\/](?:worktrees[\\/][^\\/]+[\\/])?modules[\\/]/);
   return superproject && module && isUnder(superproject, pointer) ? { dir, common: dir } : undefined;
 }
 
-function target(pointer: string): string | undefined {
+/** Where a `.git` or `gitdir` file leads. */
+export function pointerTarget(pointer: string): string | undefined {
   if (!existsSync(pointer)) return undefined;
-  const written = readText(pointer, MAX_POINTER_BYTES).replace(/^gitdir: /, "");
+  const written = readLoosely(pointer, MAX_POINTER_BYTES).replace(/^gitdir: /, "");
   return realLocation(resolve(dirname(pointer), written.trim()));
 }

@@ -1,33 +1,9 @@
-import { existsSync, lstatSync, readlinkSync } from "node:fs";
-import { homedir } from "node:os";
-import { dirname, isAbsolute, join, parse, resolve, sep } from "node:path";
-import { fileURLToPath } from "node:url";
+import { lstatSync, readlinkSync } from "node:fs";
+import { dirname, isAbsolute, join, parse, sep } from "node:path";
+import { foldCase, isSameName } from "./letter-case.ts";
 
-const UNICODE_SPACES = /[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g;
 const SEPARATORS = sep === "/" ? "/" : /[\\/]/;
 const MAX_LINKS = 40;
-
-/** The file that Pi's tools mean by `input`. Pi does not export its resolver, and a guard must agree with it. */
-export function resolveToolPath(input: string, cwd: string): string {
-  const path = input.replace(UNICODE_SPACES, " ").replace(/^@/, "");
-  if (path === "~" || path.startsWith("~/") || path.startsWith(`~${sep}`))
-    return resolve(join(homedir(), path.slice(1)));
-  return resolve(cwd, path.startsWith("file://") ? fileURLToPath(path) : path);
-}
-
-/** The same for a path that the person typed after a command, perhaps in quotes. */
-export function typedPath(typed: string, cwd: string): string {
-  return resolveToolPath(typed.replace(/^(@?)(["'])(.*)\2$/, "$1$3"), cwd);
-}
-
-/** Where Pi's `read` ends up for `input`. If that is missing, it tries the spellings that macOS gives to file names. */
-export function readLocation(input: string, cwd: string): string {
-  const path = resolveToolPath(input, cwd);
-  const decomposed = path.normalize("NFD");
-  const curly = [path, decomposed].map((spelling) => spelling.replaceAll("'", "\u2019"));
-  const spellings = [path, path.replace(/ (?=[AP]M\.)/gi, "\u202f"), decomposed, ...curly];
-  return realLocation(spellings.find((spelling) => existsSync(spelling)) ?? path);
-}
 
 /**
  * Where an absolute path leads once every symlink is followed. Unlike `realpath` it answers for paths that do not
@@ -51,14 +27,39 @@ export function realLocation(path: string): string {
   return current;
 }
 
+/** The same for a word that may be no path at all, such as a long message. */
+export function leadsTo(path: string): string[] {
+  try {
+    return [realLocation(path)];
+  } catch {
+    return [];
+  }
+}
+
 /** Whether `path` is `dir` or lies under it, by where both really lead. */
 export function contains(dir: string, path: string): boolean {
   return isUnder(realLocation(dir), realLocation(path));
 }
 
-/** The same by their spelling alone, for paths that are absolute and normal already. */
+/** The same for paths that are absolute and normal already, with no link followed. Case counts where the disk's does. */
 export function isUnder(dir: string, path: string): boolean {
+  if (startsAt(dir, path)) return true;
+  if (!startsAt(foldCase(dir), foldCase(path))) return false;
+  const [ours, theirs] = [namesOf(dir), namesOf(path)];
+  return ours.every((name, at) => isSameName(join(parse(dir).root, ...ours.slice(0, at)), name, theirs[at] ?? ""));
+}
+
+/** The names that lead from `dir` down to `path`, which is under it. Unlike `relative`, however `path` spells `dir`. */
+export function namesBelow(dir: string, path: string): string[] {
+  return namesOf(path).slice(namesOf(dir).length);
+}
+
+function startsAt(dir: string, path: string): boolean {
   return path.startsWith(dir) && (path.length === dir.length || path[dir.length] === sep || dir.endsWith(sep));
+}
+
+function namesOf(path: string): string[] {
+  return segments(path).filter(Boolean);
 }
 
 function segments(path: string): string[] {

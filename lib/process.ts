@@ -4,6 +4,8 @@ import { readFileSync, readlinkSync } from "node:fs";
 /** In `/proc/<pid>/stat`, counted from the state, which follows the program's name. */
 const START_FIELD = 19;
 const ENDED = /^[ZX]/;
+/** Stands for the start time where there is neither /proc nor ps, as on Windows. */
+const UNKNOWN = "?";
 
 /** Names one run of one process: its pid and when it started. Nothing if it has ended, even as a zombie. */
 export function identityOf(pid: number): string | undefined {
@@ -12,7 +14,10 @@ export function identityOf(pid: number): string | undefined {
   return start && `${pid} ${start}`;
 }
 
-/** A reused pid, a reboot and a zombie all count as dead. A process in another container cannot be seen, so it lives. */
+/**
+ * A reused pid, a reboot and a zombie all count as dead, where the system tells when a process started. A process in
+ * another container cannot be seen, so it lives.
+ */
 export function isAlive(identity: string): boolean {
   const [pid, , boot, namespace] = identity.split(" ");
   if (process.platform === "linux" && boot === bootId() && namespace !== pidNamespace()) return true;
@@ -34,16 +39,29 @@ function startInProc(pid: number): string | undefined {
 }
 
 function startByPs(pid: number): string | undefined {
+  if (process.platform === "win32") return bySignal(pid);
   let row: string;
   try {
     // The same words in every Pi, whatever its language and time zone.
     const env = { PATH: "/bin:/usr/bin", LC_ALL: "C", TZ: "UTC" };
     row = execFileSync("ps", ["-o", "state=", "-o", "lstart=", "-p", String(pid)], { env, encoding: "utf8" }).trim();
   } catch (error) {
-    if ((error as { status?: number }).status === 1) return undefined;
+    const { status, code } = error as { status?: number; code?: string };
+    if (code === "ENOENT") return bySignal(pid);
+    if (status === 1) return undefined;
     throw error;
   }
   return ENDED.test(row) ? undefined : row.split(/\s+/).slice(1).join("-");
+}
+
+function bySignal(pid: number): string | undefined {
+  try {
+    process.kill(pid, 0);
+    return UNKNOWN;
+  } catch {
+    // It has ended, or its pid has gone to another account.
+    return undefined;
+  }
 }
 
 function bootId(): string {

@@ -11,6 +11,7 @@ const PROGRAMS = {
   "chromium-headless-shell": chromiumNames,
   file: ["file"],
   git: ["git"],
+  "ntfs-3g": ["lowntfs-3g"],
   procps: ["ps"],
   ripgrep: ["rg"],
   socat: ["socat"],
@@ -29,7 +30,7 @@ function readJson(path) {
  * @param {string[]} args
  * @param {NodeJS.ProcessEnv} [env]
  */
-async function install(command, args, env) {
+export async function install(command, args, env) {
   const line = [command, ...args].join(" ");
   console.error(`Installing what is missing: ${line}`);
   // Progress goes to stderr, because stdout may be Pi's JSON or RPC stream.

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { bootstrap } from "./bootstrap.js";
 import { checkout } from "./paths.js";
 import { run } from "./run.js";
+import { installRuntimes } from "./runtimes.js";
 import { tally } from "./tally.js";
 
 const args = process.argv.slice(2);
@@ -16,7 +17,10 @@ const { env } = await bootstrap([
   "procps",
   "bubblewrap",
   "socat",
+  // A disk that ignores case, as a Mac's does by itself.
+  ...(process.platform === "linux" ? /** @type {const} */ (["ntfs-3g"]) : []),
 ]);
+await installRuntimes(env);
 
 const folder = mkdtempSync(join(tmpdir(), "belay-report-"));
 process.on("exit", () => rmSync(folder, { recursive: true, force: true }));

@@ -36,7 +36,7 @@ test("the imports are found", () => {
     own: true,
     target: "extensions/plan/desk.ts",
   });
-  expect(imports).toContainEqual({ file: "lib/store.ts", typeOnly: false, own: false, target: "node:sqlite" });
+  expect(imports).toContainEqual({ file: "lib/store/store.ts", typeOnly: false, own: false, target: "node:fs" });
 });
 
 test("an extension imports only itself and lib, and lib imports no extension", () => {

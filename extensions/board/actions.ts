@@ -4,6 +4,7 @@ import { actorOf } from "../../lib/hub/actor.ts";
 import type { Caller } from "../../lib/hub/offers.ts";
 import { argumentsOf, words } from "../../lib/input.ts";
 import { Problem } from "../../lib/problem.ts";
+import { isFilled } from "../../lib/tool-arguments.ts";
 import type { Board } from "./board.ts";
 import { type Author, COLUMNS, LIMITS, PRIORITIES, STAGES } from "./cards.ts";
 import { type Step, type Taken, take } from "./hold.ts";
@@ -24,7 +25,7 @@ const request = z.object({
   priority: z.enum(PRIORITIES, "The priority is high, normal or low.").optional(),
 });
 
-type Request = z.output<typeof request>;
+type Request = z.output<typeof request> & { isFilled: boolean };
 
 export interface Call {
   board: Board;
@@ -38,7 +39,7 @@ export function callTool(input: object, { client, signal }: Caller, board: Board
 
 /** What the tool, the command and an MCP client all run. Returns what to tell the caller. */
 export async function perform(input: object, call: Call): Promise<string> {
-  const given = argumentsOf(request, input);
+  const given = { ...argumentsOf(request, input), isFilled: isFilled(input) };
   // What one does to the card that one holds needs no number.
   const own =
     given.id === undefined && /note|move|show|drop/.test(given.action) ? call.board.cards.heldBy(call.by.id) : [];
@@ -67,11 +68,15 @@ const ACTIONS: Record<Request["action"], (request: Request, call: Call) => strin
 
   edit(given, call) {
     const { title, text, after, priority } = given;
+    const card = call.board.cards.get(idOf(given));
+    const doubtful = given.isFilled ? mayBeFiller(given, card) : [];
     const change = Object.entries({ title: title || undefined, text, after, priority }).filter(
-      ([, to]) => to !== undefined,
+      ([field, to]) => to !== undefined && !doubtful.includes(field),
     );
     if (change.length === 0) throw new Problem(400, "edit needs a new title, text, after or priority.");
-    return edit(idOf(given), Object.fromEntries(change), call);
+    const left =
+      doubtful.length > 0 ? ` Left as it was: ${doubtful.join(", ")}. Change that in an edit of its own.` : "";
+    return edit(card.id, Object.fromEntries(change), call) + left;
   },
 
   note(given, { board: { cards }, by }) {
@@ -125,21 +130,46 @@ const ACTIONS: Record<Request["action"], (request: Request, call: Call) => strin
   },
 };
 
+/** A provider that fills in every argument gives `after: []` and some priority, which count only if nothing else changes. */
+function mayBeFiller({ title, text, after, priority }: Request, card: Card): string[] {
+  const fields = [
+    ...(after?.length === 0 && card.after.length > 0 ? ["after"] : []),
+    ...(priority && priority !== card.priority ? ["priority"] : []),
+  ];
+  if (title || text || (after?.length && String(after) !== String(card.after))) return fields;
+  if (fields.length < 2) return [];
+  throw new Problem(
+    400,
+    `Nothing was changed: this would clear after and also set the priority. Repeat the one to keep: after ${JSON.stringify(card.after)}, or priority "${card.priority}".`,
+  );
+}
+
+/** Returns what it changed. */
 export function edit(id: number, change: Partial<Card>, { board, by }: Call): string {
   const { cards } = board;
-  cards.transaction(() => {
+  const changed = cards.transaction(() => {
     const card = cards.get(id);
     const rewords = change.title !== undefined || change.text !== undefined;
     const writers = rewords && !by.isPerson ? [...new Set([...card.writers, by.id])] : card.writers;
     const next = cards.update(card, { ...change, writers });
+    const said: string[] = [];
     for (const field of ["title", "text"] as const) {
-      if (next[field] !== card[field]) cards.record(id, by, `changed its ${field}`, { was: card[field] });
+      if (next[field] === card[field]) continue;
+      cards.record(id, by, `changed its ${field}`, { was: card[field] });
+      said.push(field);
     }
-    if (next.priority !== card.priority) cards.record(id, by, `set its priority to ${next.priority}`);
-    if (String(next.after) !== String(card.after)) cards.record(id, by, `put it after ${numbered(next.after)}`);
+    if (next.priority !== card.priority) {
+      cards.record(id, by, `set its priority to ${next.priority}`);
+      said.push(`priority (${next.priority}, was ${card.priority})`);
+    }
+    if (String(next.after) !== String(card.after)) {
+      cards.record(id, by, `put it after ${numbered(next.after)}`);
+      said.push(`after (${numbered(next.after)}, was ${numbered(card.after)})`);
+    }
+    return said;
   });
   if (id === board.current.card?.id) board.sync();
-  return `Changed card ${id}.`;
+  return changed.length > 0 ? `Changed card ${id}: ${changed.join(", ")}.` : `Card ${id} is like that already.`;
 }
 
 export function claim(verb: "claim" | "reclaim", id: number | undefined, call: Call): Promise<Taken> {

@@ -78,16 +78,21 @@ export class Board {
   }
 
   /** A revision that is approved twice makes its cards once. */
-  addPlan({ id, revision, title, file, steps }: ApprovedPlan): { cards: number[]; next: string } {
+  addPlan({ id, revision, title, file, steps, note }: ApprovedPlan): { cards: number[]; next: string } {
     const { cards, person } = this;
     const made: number[] = [];
+    const noted = note ? `The owner's note on approving the plan:\n${note}` : "";
     cards.transaction(() => {
       for (const [index, step] of steps.entries()) {
         const key = `${id}-${revision}-${index}`;
         const known = cards.withKey(key);
-        const draft = { key, title: step.title, text: step.text.slice(0, LIMITS.text).toWellFormed() };
+        const text = [step.text.slice(0, LIMITS.text - noted.length - 2).toWellFormed(), noted]
+          .filter(Boolean)
+          .join("\n\n");
+        const draft = { key, title: step.title, text };
         const card = known ?? cards.insert({ ...draft, after: made.slice(-1), plan: { id, title, file } });
         if (!known) cards.record(card.id, person, `added it, as step ${index + 1} of the plan`);
+        else if (!known.text.includes(noted)) cards.record(card.id, person, noted, { kind: "note" });
         made.push(card.id);
       }
     });
@@ -113,7 +118,27 @@ export class Board {
     if (card) this.cards.record(card.id, actorOf(this.hub), run, { kind: "run" });
   }
 
-  merged(dir: string): string | undefined {
+  /** A card names its worktree's folder, which changes when the project is moved. */
+  async followWorktrees(): Promise<void> {
+    const { cards, hub } = this;
+    const lost = (): Card[] => cards.withWorktree().filter(({ worktree }) => !existsSync(worktree?.dir ?? ""));
+    if (lost().length === 0 || !hub.offers.worktree?.isPossible()) return;
+    const trees = await hub.offers.worktree.list();
+    cards.transaction(() => {
+      for (const card of lost()) {
+        const tree = trees.find(({ name, dir }) => name === card.worktree?.name && existsSync(dir));
+        if (tree) cards.update(card, { worktree: { name: tree.name, dir: tree.dir }, updatedAt: card.updatedAt });
+      }
+    });
+  }
+
+  async titleFor(dir: string): Promise<string | undefined> {
+    await this.followWorktrees();
+    return this.cards.inWorktree(dir).find(({ column }) => column !== "done")?.title;
+  }
+
+  async merged(dir: string): Promise<string | undefined> {
+    await this.followWorktrees();
     const { cards } = this;
     const done = cards.transaction(() =>
       cards

@@ -1,7 +1,8 @@
 import { nanoid } from "nanoid";
 import { Problem } from "../../lib/problem.ts";
 import { isAlive } from "../../lib/process.ts";
-import type { Store } from "../../lib/store.ts";
+import type { Store } from "../../lib/store/store.ts";
+import { RECOUNT } from "./schema.ts";
 import type { Card, CardSummary, Column, Happening, Holder, Priority, Stage } from "./view.ts";
 
 export const COLUMNS = ["todo", "doing", "review", "done"] as const;
@@ -23,10 +24,9 @@ interface Row extends Pick<Card, "id" | "key" | "title" | "text" | "createdAt" |
   links: string;
 }
 
-const RECOUNT = `UPDATE cards SET blockers =
-  (SELECT count(*) FROM card_order JOIN cards AS first ON first.id = prior WHERE card = cards.id AND first.lane != 'done')`;
-const MATCHES =
-  "(?2 = '' OR id = ?2 OR instr(lower(concat_ws(' ', title, text, links ->> '$.holder.name')), lower(?2)))";
+// Not concat_ws: Bun on macOS uses the system's SQLite, which may be older than that.
+const MATCHES = `(?2 = '' OR id = ?2
+  OR instr(lower(title || ' ' || text || ' ' || coalesce(links ->> '$.holder.name', '')), lower(?2)))`;
 
 export function isLive({ process }: Holder): boolean {
   return process !== undefined && isAlive(process);
@@ -69,6 +69,11 @@ export class Cards {
 
   inWorktree(dir: string): Card[] {
     return this.#where("links ->> '$.worktree.dir' = ?", dir);
+  }
+
+  /** Those that have a worktree and are not done. */
+  withWorktree(): Card[] {
+    return this.#where("links ->> '$.worktree.dir' > '' AND lane != 'done'");
   }
 
   /** By priority, but the done ones newest first. `filter` is a number or part of a title, text or holder's name. */

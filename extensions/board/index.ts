@@ -72,7 +72,7 @@ export default defineExtension({
       addPlan: async (plan) => (await board()).addPlan(plan),
       sync: async () => (await board()).sync(),
       ran: (run) => void (current.card && hub.attempt(async () => (await board()).ran(`subagent ${run}`))),
-      titleFor: async (dir) => (await board()).cards.inWorktree(dir).find(({ column }) => column !== "done")?.title,
+      titleFor: async (dir) => (await board()).titleFor(dir),
       merged: async (dir) => (await board()).merged(dir),
       waiting: async () => (await board()).waiting(),
       release: async (client) => (await board()).release(client),

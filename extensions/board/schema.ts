@@ -1,4 +1,7 @@
-import type { Schema } from "../../lib/store.ts";
+import type { Schema } from "../../lib/store/store.ts";
+
+export const RECOUNT = `UPDATE cards SET blockers =
+  (SELECT count(*) FROM card_order JOIN cards AS first ON first.id = prior WHERE card = cards.id AND first.lane != 'done')`;
 
 // `blockers` and `card_counts` are kept so that no claim or list has to look at every card.
 export const schema: Schema = {
@@ -44,4 +47,10 @@ export const schema: Schema = {
        UPDATE card_counts SET amount = amount + 1 WHERE stage = new.stage;
      END;`,
   ],
+  // A new card may get a lost one's number, and must not get its history.
+  repair: `DELETE FROM card_history WHERE card NOT IN (SELECT id FROM cards);
+    DELETE FROM card_order WHERE card NOT IN (SELECT id FROM cards) OR prior NOT IN (SELECT id FROM cards);
+    ${RECOUNT};
+    INSERT OR REPLACE INTO card_counts SELECT value, (SELECT count(*) FROM cards WHERE stage = value)
+      FROM json_each('["ready", "waiting", "doing", "review", "done"]')`,
 };

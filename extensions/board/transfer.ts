@@ -4,9 +4,9 @@ import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { count, messageOf, sanitizeLine } from "../../lib/format.ts";
 import { checked, words } from "../../lib/input.ts";
-import { typedPath } from "../../lib/path.ts";
 import { Problem } from "../../lib/problem.ts";
-import { readText } from "../../lib/text-file.ts";
+import { readLoosely, readText } from "../../lib/text-file.ts";
+import { typedPath } from "../../lib/tool-path.ts";
 import type { Board } from "./board.ts";
 import { type Author, type Cards, COLUMNS, isLive, LIMITS, PRIORITIES } from "./cards.ts";
 import { numbered } from "./text.ts";
@@ -73,7 +73,7 @@ export async function exportBoard({ hub, cards }: Board, typed: string): Promise
     { path: `${stem}.md`, mark: MARKDOWN_MARK, content: markdownOf(all) },
   ];
   const other = files.find(
-    ({ path, mark }) => existsSync(path) && !readText(path, MAX_BYTES).slice(0, 200).includes(mark),
+    ({ path, mark }) => existsSync(path) && !readLoosely(path, MAX_BYTES).slice(0, 200).includes(mark),
   );
   if (other) throw new Problem(409, `${other.path} exists and is no export of a board. Give another name.`);
   mkdirSync(dirname(stem), { recursive: true });

@@ -16,6 +16,7 @@ export async function work(board: Board, id: number | undefined, ctx: ExtensionC
     throw new Problem(409, "Plan mode is on, so the agent could do no work. Leave it first.");
   if (!ctx.isIdle()) hub.notify("The card is taken when the agent's turn ends.");
   await ctx.waitForIdle();
+  await board.followWorktrees();
   const wanted = id ?? board.current.card?.id;
   const { card, isChanged } = await claim(wanted ? "reclaim" : "claim", wanted, { board, by: board.person }).catch(
     (error) => {

@@ -1,26 +1,34 @@
 import { execFile } from "node:child_process";
 import { existsSync, globSync, lstatSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { DatabaseSync } from "node:sqlite";
 import { promisify } from "node:util";
 import { VERSION } from "@earendil-works/pi-coding-agent";
 import which from "which";
 import { readSettingsFiles } from "../../lib/config/files.ts";
 import { resolveSettings } from "../../lib/config/resolve.ts";
+import { isDiskFull } from "../../lib/disk.ts";
+import { convertDocument } from "../../lib/documents/convert.ts";
 import { count, messageOf, sanitizeLine } from "../../lib/format.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
 import type { Finding } from "../../lib/hub/offers.ts";
 import { extensionNames, PACK, version } from "../../lib/pack.ts";
 import { isUnder } from "../../lib/path.ts";
-import { FORMAT } from "../../lib/store.ts";
+import { hasSqlite, IS_BUN, NO_SQLITE } from "../../lib/runtime.ts";
+import { FORMAT } from "../../lib/store/schema.ts";
+import { Database } from "../../lib/store/sqlite.ts";
 
-const NEEDED = { Node: "22.19", Pi: "1.10", git: "2.38" };
+const NEEDED = { Node: "22.19", Bun: "1.3", Pi: "1.10", git: "2.38" };
 
 type Check = (extension: Extension) => Finding | Finding[] | Promise<Finding | Finding[]>;
 
 const CHECKS: Record<string, Check> = {
-  Node: () => atLeast("Node", process.versions.node, "Install a newer Node, and Pi again under it."),
+  [IS_BUN ? "Bun" : "Node"]: () => {
+    if (IS_BUN) return atLeast("Bun", process.versions.bun ?? "", "Install a newer Pi.");
+    if (!hasSqlite()) return { says: `${process.versions.node}, without SQLite`, fix: NO_SQLITE };
+    return atLeast("Node", process.versions.node, "Install a newer Node, and Pi again under it.");
+  },
   Pi: () => atLeast("Pi", VERSION, "Run: pi update"),
   git: async () => {
     const fix = `Install git ${NEEDED.git} or newer. Worktrees, the diff review and the file browser need it.`;
@@ -38,7 +46,22 @@ const CHECKS: Record<string, Check> = {
   },
   Browser: ({ hub }) => checkOpener(hub),
   Files: ({ hub }) => checkModes(hub),
-  Databases: ({ hub }) => checkDatabases(hub),
+  Disk: ({ hub }) => {
+    const full = [hub.agentDir, tmpdir(), hub.ctx.cwd].filter(isDiskFull);
+    return full.length > 0 ? { says: `no room in ${full.join(", ")}`, fix: "Free some space." } : [];
+  },
+  Databases: ({ hub }) => (hasSqlite() ? checkDatabases(hub) : []),
+  // These two do the real thing, since a version number does not tell whether it works.
+  "Audit log": async ({ hub }) => {
+    if (!hub.offers.audit) return [];
+    if (!hasSqlite()) return { says: "off", fix: NO_SQLITE };
+    await hub.offers.audit.check();
+    return { says: "can be written" };
+  },
+  Documents: async () => {
+    await convertDocument({ bytes: Buffer.from("a,b\n1,2\n"), name: "a trial.csv" });
+    return { says: "the parser runs" };
+  },
   Names: checkNames,
 };
 
@@ -98,17 +121,17 @@ async function checkDatabases(hub: Hub): Promise<Finding[]> {
   const folders = ["", (await hub.root()).repo].map((name) => join(hub.agentDir, "belay", name));
   const files = folders.map((folder) => join(folder, "state.db")).filter((file) => existsSync(file));
   const faults = files.flatMap((file): Finding | [] => {
-    let db: DatabaseSync | undefined;
+    let db: Database | undefined;
     try {
-      db = new DatabaseSync(file, { readOnly: true, timeout: 5000 });
-      if (Number(db.prepare("PRAGMA user_version").get()?.user_version) > FORMAT) {
+      db = new Database(file, { readOnly: true });
+      if (Number(db.get("PRAGMA user_version")?.user_version) > FORMAT) {
         return { says: `${file} is from a newer pi-belay`, fix: "Run: pi update --extensions" };
       }
-      const said = db.prepare("PRAGMA integrity_check(1)").get()?.integrity_check;
+      const said = db.get("PRAGMA integrity_check(1)")?.integrity_check;
       if (said !== "ok") throw new Error(String(said));
       return [];
     } catch (error) {
-      const fix = "End every Pi, and move it away with its -wal and -shm files. A new one is then started.";
+      const fix = isDiskFull(file) ? "Free some space." : "Run /reload. Its next use salvages what can be read.";
       return { says: `${file} cannot be used (${messageOf(error)})`, fix };
     } finally {
       db?.close();
@@ -118,7 +141,7 @@ async function checkDatabases(hub: Hub): Promise<Finding[]> {
   faults.push(
     ...aside.map((file) => ({
       says: `${file} was set aside`,
-      fix: "sqlite3's .recover may read it. Otherwise delete it.",
+      fix: "What could be read was salvaged, and sqlite3's .recover may find more. Otherwise delete it.",
     })),
   );
   return faults.length > 0 ? faults : [{ says: files.length > 0 ? `${files.length} checked, intact` : "none yet" }];

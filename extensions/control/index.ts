@@ -23,10 +23,13 @@ export default defineExtension({
         "settings <name> [value or reset]": "show or change one",
         "on <extension>": "turn one on",
         "off <extension>": "turn one off",
+        project: "see where this project's state is, or give it state that has lost its folder",
         doctor: "check this machine, and say how to mend what is wrong",
       },
       run: async (argument, ctx) => {
         if (argument === "") return (await home()).open();
+        if (argument === "project")
+          return (await hub.load(() => import("../../lib/project/question.ts"))).chooseState(hub, ctx);
         if (argument === "doctor") return (await hub.load(() => import("./doctor.ts"))).runDoctor(extension);
         return (await hub.load(() => import("./settings.ts"))).runSettings(argument, ctx, hub, name);
       },

@@ -55,15 +55,11 @@ export async function search(
     throw new Problem(400, `Search for one line of up to ${count(MAX_QUERY, "character")}.`);
   }
   const anyCase = query === query.toLowerCase();
-  const options = [
-    "-I",
-    "-z",
-    "--line-number",
-    "--no-column",
-    "--no-color",
-    "--fixed-strings",
-    ...(anyCase ? ["-i"] : []),
-  ];
+  const options = ["-I", "-z", "--line-number", "--no-column", "--no-color", ...(anyCase ? ["-i"] : [])];
+  // simple-git takes any word that starts with a dash for an option, and refuses some.
+  const pattern = query.startsWith("-")
+    ? ["--basic-regexp", "-e", `[-]${query.slice(1).replace(/[\\.*[^$]/g, "\\$&")}`]
+    : ["--fixed-strings", "-e", query];
   // Git cannot search untracked files and submodules in one run.
   const scopes = isTracked
     ? [["--untracked", "--no-recurse-submodules"], ...(hasModules(git) ? [["--recurse-submodules"]] : [])]
@@ -72,7 +68,7 @@ export async function search(
   const limits = { maxLines: MAX_MATCHES, maxBytes: 16 * 1024 * 1024, signal };
   const outputs = await Promise.all(
     scopes.map((scope) =>
-      git.read(["-c", "grep.fullName=false", "grep", ...options, ...scope, `-e${query}`, "--", ".", ...paths], limits),
+      git.read(["-c", "grep.fullName=false", "grep", ...options, ...scope, ...pattern, "--", ".", ...paths], limits),
     ),
   );
   const rows = new Map(

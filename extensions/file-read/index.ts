@@ -1,5 +1,5 @@
 import { defineExtension } from "../../lib/hub/define.ts";
-import { readLocation } from "../../lib/path.ts";
+import { readLocation } from "../../lib/tool-path.ts";
 import type { ReadDocArguments } from "./tool.ts";
 
 /** What Pi's `read` gives for a binary file. Any other result passes without a look at the file. */

@@ -5,7 +5,7 @@ import { parseShell } from "../../lib/shell/parse.ts";
 import { type Guard, READ_ONLY } from "./guard.ts";
 import { checkCall } from "./rules/calls.ts";
 import type { Machine } from "./rules/shell.ts";
-import { howToGetOne } from "./sandbox/availability.ts";
+import { howToGetOne, NO_ROOM } from "./sandbox/availability.ts";
 
 const PLACES = {
   sandbox: "in the sandbox",
@@ -64,6 +64,15 @@ export async function status(guard: Guard, hub: Hub): Promise<void> {
   );
 }
 
+/** On a system that can have none. Once the person has chosen how commands run, the status line is reminder enough. */
+export async function warnOfNoSandbox(hub: Hub): Promise<void> {
+  const settings = await hub.settings();
+  if (settings["guard.sandbox"] === "off" || settings["guard.withoutSandbox"]) return;
+  hub.warnOnce(
+    "pi-belay: the sandbox is off, since it needs Linux or macOS. The guard still judges each call, but cannot confine a command. On Windows, run Pi in WSL 2 to have it.",
+  );
+}
+
 export async function checkSandbox(guard: Guard, hub: Hub): Promise<Finding> {
   if ((await hub.settings())["guard.sandbox"] === "off") return { says: "off, by guard.sandbox" };
   const failure = await (await guard.shell()).sandbox.failure();
@@ -75,6 +84,6 @@ async function sandboxState(guard: Guard, hub: Hub): Promise<{ sandbox: Machine[
   if (settings["guard.sandbox"] === "off") return { sandbox: "none" };
   const failure = await (await guard.shell()).sandbox.failure();
   if (!failure) return { sandbox: "works" };
-  const sandbox = settings["guard.withoutSandbox"] === "run" ? "none" : "none, so ask";
+  const sandbox = settings["guard.withoutSandbox"] === "run" && failure !== NO_ROOM ? "none" : "none, so ask";
   return { sandbox, failure: `it failed: ${failure}. ${howToGetOne(failure)}` };
 }

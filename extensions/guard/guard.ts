@@ -26,12 +26,14 @@ export class Guard {
   /** Loaded with the first command. */
   readonly shell: () => Promise<Shell>;
   readonly #extension: Extension;
+  readonly #repo: string;
   #loadedShell: Shell | undefined;
   #last: Standing | undefined;
 
-  constructor(extension: Extension) {
+  constructor(extension: Extension, repo: string) {
     const { hub } = extension;
     this.#extension = extension;
+    this.#repo = repo;
     this.approvals = new Approvals(extension);
     this.turns = new Turns(extension.pi);
     extension.pi.on("agent_settled", () => {
@@ -49,7 +51,7 @@ export class Guard {
   standing(settings: Settings): Standing {
     const { hub } = this.#extension;
     const allowed = this.approvals.allowed(settings);
-    const places = new Places(hub.ctx.cwd, hub.agentDir, settings, allowed.paths);
+    const places = new Places({ dir: hub.ctx.cwd, repo: this.#repo }, hub.agentDir, settings, allowed.paths);
     return { settings, allowed, places, tempDir: this.#loadedShell?.sandbox.tempDir };
   }
 

@@ -8,7 +8,9 @@ export default defineExtension({
 
   start(extension) {
     const { hub } = extension;
-    const guard = hub.lazy(async () => new (await hub.load(() => import("./guard.ts"))).Guard(extension));
+    const guard = hub.lazy(
+      async () => new (await hub.load(() => import("./guard.ts"))).Guard(extension, (await hub.root()).repo),
+    );
     const shell = async () => (await guard()).shell();
     const command = () => hub.load(() => import("./command.ts"));
 
@@ -18,6 +20,12 @@ export default defineExtension({
       return rule;
     });
     hub.bequests.set(GRANTS, () => grantsIn(hub));
+    hub.offers.guard = {
+      hidden: async () => {
+        const { places } = (await guard()).standing(await hub.settings());
+        return (path) => places.isHidden(path);
+      },
+    };
     hub.offers.sandbox = {
       place: async ({ id, script }, allowed) => (await shell()).place(id, script, allowed),
       check: async () => (await command()).checkSandbox(await guard(), hub),
@@ -31,6 +39,10 @@ export default defineExtension({
     });
     if (!confines)
       hub.notify("Another package provides the bash tool, so the guard cannot confine its commands.", "warning");
+
+    if (!["linux", "darwin"].includes(process.platform) && !hub.inherited.subagent) {
+      void hub.attempt(async () => (await command()).warnOfNoSandbox(hub));
+    }
 
     const record = watch(extension);
     const subcommands: Record<string, Subcommand> = {

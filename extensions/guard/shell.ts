@@ -7,9 +7,9 @@ import {
 import { withGit } from "../../lib/git.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { Launcher } from "../../lib/hub/offers.ts";
-import { resolveToolPath } from "../../lib/path.ts";
 import type { Allow } from "../../lib/policy/gate.ts";
 import type { ShellScript } from "../../lib/shell/script.ts";
+import { absolutePath } from "../../lib/tool-path.ts";
 import type { Approvals } from "./approvals.ts";
 import type { Finding, Standing } from "./rules/finding.ts";
 import type { Change } from "./rules/hazards.ts";
@@ -50,6 +50,7 @@ export class Shell {
     const failure = standing.settings["guard.sandbox"] === "off" ? "off" : await this.sandbox.failure();
     const sandbox =
       failure === undefined ? "works" : failure === "off" ? "none" : await this.#withoutSandbox.decide(failure);
+    if (sandbox === "works") this.#extension.hub.setStatus("sandbox", undefined);
     const { findings, placement } = await this.judge(script, standing, sandbox);
     this.#placed.set(script, placement);
     return findings;
@@ -83,7 +84,7 @@ export class Shell {
     this.#jobs.delete(id);
     const settings = await hub.settings();
     const { shellCommandPrefix: commandPrefix, shellPath: given } = pi.getSettings();
-    const shellPath = given?.startsWith("~") ? resolveToolPath(given, hub.ctx.cwd) : given;
+    const shellPath = given?.startsWith("~") ? absolutePath(given, hub.ctx.cwd) : given;
     const local = createLocalBashOperations({ shellPath });
     const run = job === "host" ? local.exec : this.sandbox.confine(job, local, getShellConfig(shellPath).shell);
     const exec: BashOperations["exec"] = async (command, cwd, { env = process.env, ...options }) => {

@@ -48,7 +48,10 @@ export function watch(extension: Extension): { page(): Promise<ReadView>; subcom
 
   hub.bequests.set(LINEAGE, (): Lineage => ({ conversation: conversation(), sources: sources() }));
   hub.offers.provenance = { sources };
-  hub.offers.audit = { record: async (decided) => (await watcher()).record(decided) };
+  hub.offers.audit = {
+    record: async (decided) => (await watcher()).record(decided),
+    check: async () => (await (await watcher()).log()).tryAppend(),
+  };
   hub.rules.push(async () => (await watcher()).rule);
 
   pi.on("tool_execution_start", async (event) => (await watcher()).begin(event));

@@ -17,6 +17,7 @@ import { version } from "../../lib/pack.ts";
 import { admit } from "../../lib/policy/gate.ts";
 import { Problem } from "../../lib/problem.ts";
 import { identityOf } from "../../lib/process.ts";
+import { normalizeArguments } from "../../lib/tool-arguments.ts";
 
 const MAX_CLIENTS = 32;
 const INSTRUCTIONS =
@@ -94,12 +95,13 @@ export class Endpoint {
 
   async #call(
     name: string,
-    input: Record<string, unknown>,
+    given: Record<string, unknown>,
     client: Actor,
     signal: AbortSignal,
   ): Promise<CallToolResult> {
     const tool = this.#tools.find((each) => each.name === name);
     if (!tool) throw new McpError(ErrorCode.InvalidParams, `There is no tool ${sanitizeLine(name, 60)}.`);
+    const input = normalizeArguments(tool.parameters, given);
     try {
       const call = { tool: name, id: randomUUID(), input, info: undefined, client: client.name };
       await admit(this.#hub, { ...call, ...tool.effect(input) });

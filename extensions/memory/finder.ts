@@ -1,4 +1,4 @@
-import { DatabaseSync } from "node:sqlite";
+import { Database } from "../../lib/store/sqlite.ts";
 import type { Note } from "./notes.ts";
 
 /** Scripts that put no spaces between words. */
@@ -9,7 +9,7 @@ const COMMON = 500;
 
 /** Ranked search. The files are the truth, so the index lives in memory and follows them. */
 export class Finder {
-  readonly #db = new DatabaseSync(":memory:");
+  readonly #db = new Database(":memory:");
   /** Each indexed text's row, and each row's notes. */
   readonly #rows = new Map<string, number>();
   #notes = new Map<number, Note>();
@@ -32,8 +32,7 @@ export class Finder {
       if (some.length === 0) return [];
       const match = `${scope ? `scope: ${scope} AND ` : ""}{body heading}: (${some.join(" OR ")})`;
       return this.#db
-        .prepare(`SELECT rowid FROM notes WHERE notes MATCH ? ${rest}`)
-        .all(match)
+        .all(`SELECT rowid FROM notes WHERE notes MATCH ? ${rest}`, match)
         .map(({ rowid }) => Number(rowid));
     };
     // Ranking every note that has a common word would take long and tell little, so those only fill up the list.
@@ -53,18 +52,19 @@ export class Finder {
 
   #follow(files: Note[][]): void {
     if (files.every((notes, index) => notes === this.#files[index])) return;
-    const insert = this.#db.prepare("INSERT INTO notes (rowid, scope, body, heading) VALUES (?, ?, ?, ?)");
-    const remove = this.#db.prepare("DELETE FROM notes WHERE rowid = ?");
+    const insert = "INSERT INTO notes (rowid, scope, body, heading) VALUES (?, ?, ?, ?)";
+    const remove = "DELETE FROM notes WHERE rowid = ?";
     this.#notes = new Map();
     this.#db.exec("BEGIN");
     for (const note of files.flat()) {
       const key = `${note.scope}\n${note.heading}\n${note.twins}\n${note.text}`;
       const row = this.#rows.get(key) ?? ++this.#lastRow;
-      if (!this.#rows.has(key)) insert.run(row, note.scope, termsOf(note.text, true), termsOf(note.heading, true));
+      if (!this.#rows.has(key))
+        this.#db.run(insert, row, note.scope, termsOf(note.text, true), termsOf(note.heading, true));
       this.#rows.set(key, row);
       this.#notes.set(row, note);
     }
-    for (const [key, row] of this.#rows) if (!this.#notes.has(row) && this.#rows.delete(key)) remove.run(row);
+    for (const [key, row] of this.#rows) if (!this.#notes.has(row) && this.#rows.delete(key)) this.#db.run(remove, row);
     this.#db.exec("COMMIT");
     this.#files = files;
   }

@@ -1,4 +1,4 @@
-import type { Schema, Store } from "../../lib/store.ts";
+import type { Schema, Store } from "../../lib/store/store.ts";
 import type { Splice } from "./edits.ts";
 import type { Change } from "./view.ts";
 

@@ -4,6 +4,7 @@ import { actorOf } from "../../lib/hub/actor.ts";
 import type { Caller } from "../../lib/hub/offers.ts";
 import { argumentsOf, words } from "../../lib/input.ts";
 import { Problem } from "../../lib/problem.ts";
+import { isFilled } from "../../lib/tool-arguments.ts";
 import type { Memory, Outcome, Writer } from "./memory.ts";
 import { idOf } from "./notes.ts";
 import { SCOPES } from "./shelf.ts";
@@ -29,7 +30,7 @@ export async function callTool(input: object, { client }: Caller, memory: Memory
     throw new Problem(400, `memory ${action} needs ${name}.`);
   };
   if (action === "search" && !text) return (await memory.shelf.snapshot())?.text ?? "There are no notes.";
-  if (action === "search") return describeFound(memory, text ?? "", scope, true);
+  if (action === "search") return describeFound(memory, text ?? "", isFilled(input) ? undefined : scope, true);
   // The person would not see it.
   if (hub.inherited.subagent)
     throw new Error("Refused: a subagent changes no notes. Put what you learned in your answer.");
@@ -71,9 +72,11 @@ export function describeFound(memory: Memory, query: string, scope: Scope | unde
       entry.length > FOUND_CHARS ? `… (the rest is at line ${note.from + 1} of ${memory.shelf.paths[note.scope]})` : "";
     return `${entry.slice(0, FOUND_CHARS).toWellFormed()}${rest}${note.scope === "global" ? " (global)" : ""}${note.heading && ` (under ${note.heading})`}`;
   });
+  const other = SCOPES.find((each) => each !== scope);
   return [
     lines.length === 0 ? "No note matches." : forModel ? memoryBlock("this search", lines) : lines.join("\n"),
     found.length > FOUND && `These are the best ${FOUND}. Other words find other notes.`,
+    scope && memory.search(query, 1, other).length > 0 && `Some ${other} notes match too. Leave out scope to see them.`,
     ...SCOPES.map((each) => memory.shelf.file(each).problem),
   ]
     .filter(Boolean)

@@ -3,7 +3,7 @@ import { Comments } from "../../lib/review/comments.ts";
 import { reviewSchema } from "../../lib/review/schema.ts";
 import { type ServedReview, serveReview } from "../../lib/review/serve.ts";
 import { serial } from "../../lib/serial.ts";
-import type { Store } from "../../lib/store.ts";
+import type { Store } from "../../lib/store/store.ts";
 import { isUndecided, type Mode } from "./mode.ts";
 import { cleanPlan, createPlanFile, plansDir, readPlanFile, writePlanFile } from "./plan-file.ts";
 import { Plans } from "./plans.ts";

@@ -1,5 +1,5 @@
 import { nanoid } from "nanoid";
-import type { Store } from "../../lib/store.ts";
+import type { Store } from "../../lib/store/store.ts";
 import type { Status } from "./review/view.ts";
 
 export interface Plan {

@@ -1,4 +1,4 @@
-import type { Schema } from "../../lib/store.ts";
+import type { Schema } from "../../lib/store/store.ts";
 
 export const schema: Schema = {
   name: "plan",

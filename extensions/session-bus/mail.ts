@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { nanoid } from "nanoid";
 import { count } from "../../lib/format.ts";
 import { Problem } from "../../lib/problem.ts";
-import type { Schema, Store } from "../../lib/store.ts";
+import type { Schema, Store } from "../../lib/store/store.ts";
 
 const MAX_WAITING = 1000;
 const KEPT_MS = 30 * 24 * 3_600_000;

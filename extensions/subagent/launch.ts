@@ -4,6 +4,7 @@ import { getPackageDir, parseArgs } from "@earendil-works/pi-coding-agent";
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { Loan } from "../../lib/hub/offers.ts";
 import { contains } from "../../lib/path.ts";
+import { isStandalone, scriptLaunch } from "../../lib/runtime.ts";
 import type { Loadout } from "./agents/loadout.ts";
 import { markOf } from "./child/descendants.ts";
 import { type Brief, depth } from "./child/protocol.ts";
@@ -37,7 +38,7 @@ export function launchOf(run: string, loadout: Loadout, extension: Extension, tr
     "--offline": parent.offline,
   };
   const args = [
-    piProgram(),
+    ...piProgram(),
     ...["--mode", "rpc", "--no-session", "--no-prompt-templates", "--no-themes"],
     trusted && loan?.isAlike !== false ? "--approve" : "--no-approve",
     ...Object.entries(switches).flatMap(([flag, on]) => (on ? flag : [])),
@@ -92,7 +93,8 @@ function packEntries({ pi }: Extension): string[] {
 }
 
 /** Not `process.argv[1]`, which under Pi's SDK is the program that embeds it. */
-function piProgram(): string {
+function piProgram(): string[] {
+  if (isStandalone()) return [];
   const { bin } = JSON.parse(readFileSync(join(getPackageDir(), "package.json"), "utf8")) as { bin: { pi: string } };
-  return join(getPackageDir(), bin.pi);
+  return scriptLaunch(join(getPackageDir(), bin.pi)).args;
 }

@@ -2,7 +2,7 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Hub } from "../../lib/hub/hub.ts";
 import { identityOf, isAlive } from "../../lib/process.ts";
-import type { Schema, Store } from "../../lib/store.ts";
+import type { Schema, Store } from "../../lib/store/store.ts";
 import { endDescendants } from "./child/descendants.ts";
 import { isActive } from "./figures.ts";
 import type { RunRecord, RunSummary, Step } from "./view.ts";

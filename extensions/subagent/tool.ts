@@ -95,7 +95,6 @@ export async function runTool(
   return { content: [{ type: "text", text: remark + text }], details, isError: failed };
 }
 
-/** Some models fill in every argument, so an empty one counts as left out. */
 function tasksOf({ agent = "", task = "", tasks = [], chain = [] }: SubagentArguments): Task[] {
   const [given, second] = [task ? [{ agent, task }] : [], tasks, chain].filter((list) => list.length > 0);
   if (!given || second) throw new Error("Give exactly one of: agent and task, tasks, or chain.");

@@ -5,7 +5,7 @@ import { actorOf } from "../../lib/hub/actor.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
 import { Problem } from "../../lib/problem.ts";
 import { identityOf, isAlive } from "../../lib/process.ts";
-import type { Schema, Store } from "../../lib/store.ts";
+import type { Schema, Store } from "../../lib/store/store.ts";
 import { readText } from "../../lib/text-file.ts";
 import { type Credentials, credentials } from "./ilink/login.ts";
 

@@ -2,8 +2,9 @@ import { readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { count, stripControlChars } from "../../lib/format.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
-import { readLocation, realLocation } from "../../lib/path.ts";
+import { realLocation } from "../../lib/path.ts";
 import { withoutPageLinks } from "../../lib/secrets.ts";
+import { readLocation } from "../../lib/tool-path.ts";
 import type { Chat } from "./chat.ts";
 
 const NAME = "send_wechat";

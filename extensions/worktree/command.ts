@@ -2,7 +2,7 @@ import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../lib/format.ts";
 import { Problem } from "../../lib/problem.ts";
 import type { Position } from "./position.ts";
-import { chosenTree, quoted, readRepository, type Tree } from "./repository.ts";
+import { chosenTree, notFound, quoted, readRepository, type Tree } from "./repository.ts";
 import { enter, travel, tripHome } from "./travel.ts";
 
 type Subcommand = (words: string[], ctx: ExtensionCommandContext, position: Position) => Promise<unknown>;
@@ -99,6 +99,8 @@ async function finish(
   hasMain: boolean,
 ): Promise<void> {
   const isHere = tree.dir === position.top;
+  // Without git's record of it, a folder that was only moved could not be reconnected.
+  if (tree.missing && !isHere) return position.hub.notify(`${merged}\n${notFound(tree, position)}`, "warning");
   if (isHere && hasMain) {
     const trip = await tripHome(position, false);
     await travel(position, ctx, { ...trip, notes: [merged, ...trip.notes] });

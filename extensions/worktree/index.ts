@@ -92,6 +92,9 @@ export default defineExtension({
     hub.offers.worktree = {
       current: () => position.worktree,
       isPossible: () => position.common !== undefined,
+      list: async () =>
+        (await (await hub.load(() => import("./repository.ts"))).readRepository(position, "model")).trees,
+      obstacle: async () => (await hub.load(() => import("./make/create.ts"))).obstacle(position),
       arrive,
       enter: async (...args) => (await travel()).enter(position, ...args),
       changes: async () => (await hub.load(() => import("./diff/summary.ts"))).summaryOf(position),

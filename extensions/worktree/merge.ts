@@ -1,4 +1,4 @@
-import { copyFileSync, lstatSync, mkdtempSync, rmSync, type Stats } from "node:fs";
+import { copyFileSync, existsSync, lstatSync, mkdtempSync, rmSync, type Stats, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ask } from "../../lib/ask.ts";
@@ -39,6 +39,11 @@ export async function merge(
   if (other) throw refusal(`${other} is at work in ${quoted(tree.name)}. Let it finish first.`);
   if (!branch || !head) throw refusal(`${quoted(tree.name)} is on no branch. Run git switch -c <branch> there.`);
   if (!target) throw refusal("there is no branch to merge into. Check one out in the main checkout.");
+  if (tree.missing && existsSync(tree.dir)) {
+    throw refusal(
+      `${tree.dir} does not lead to this repository, so its uncommitted work cannot be seen. Is this a copy?`,
+    );
+  }
 
   const files = tree.missing ? undefined : await snapshot(position, repository, tree);
   const loose = files ? await namesBetween(git, head, files) : [];
@@ -49,7 +54,9 @@ export async function merge(
     throw refusal(`the conflict in ${some(unresolved)} is not resolved. Mend it, then git add it.`);
   const onlyStaged = files ? (await inIndex()).filter((path) => !loose.includes(path)) : [];
   if (onlyStaged.length > 0) {
-    throw refusal(`a change to ${some(onlyStaged)} is staged but not in the file. Commit or unstage it first.`);
+    throw refusal(
+      `a change to ${some(onlyStaged)} is staged but not in the file. See it with git diff --cached, then unstage it or put it in the file.`,
+    );
   }
   const subjects = (await git("log", "--reverse", "--format=%s", "--no-show-signature", `${target.tip}..${head}`, "--"))
     .split("\n")
@@ -61,8 +68,17 @@ export async function merge(
     titleOf(tree.name);
   const commit = await committer(git);
   const source = files && loose.length > 0 ? await commit(files, [head], title) : head;
-  if (await hasWorkOf(git, source, target.tip))
+  /** Index first: the other way round, a crash in between would leave the reverse of the commit staged. */
+  const commitLoose = async (): Promise<void> => {
+    if (source === head) return;
+    await hostGit(tree.dir)("read-tree", "--reset", "-i", source);
+    await git("update-ref", "-m", `commit: ${sanitizeLine(title)}`, `refs/heads/${branch}`, source, head);
+  };
+  if (await hasWorkOf(git, source, target.tip)) {
+    // As after a merge that was cut short.
+    await position.inTurn(commitLoose);
     return `${target.name} already has all that can be merged from ${quoted(tree.name)}.`;
+  }
 
   const result = await mergeTrees(git, target.tip, source);
   if (result.conflicts.length > 0) {
@@ -75,6 +91,7 @@ export async function merge(
   if (stranded) throw refusal(stranded);
   const comments = position.openComments?.(tree.dir) ?? 0;
   const detail = [
+    tree.missing && `Its folder is not at ${tree.dir}, so only its commits are merged.`,
     comments > 0 && `Its review has ${count(comments, "open comment")} that the agent has not been sent.`,
     subjects.length > 0 &&
       `${count(subjects.length, "commit")}${squash ? `, squashed as "${title}"` : ""}: ${some(subjects, LISTED)}`,
@@ -100,9 +117,7 @@ export async function merge(
     await advance(now, target, tip).catch((error: Error) => {
       throw refusal(`${error.message}\nBoth sides are as they were.`);
     });
-    if (source === head) return;
-    await git("update-ref", "-m", `commit: ${sanitizeLine(title)}`, `refs/heads/${branch}`, source, head);
-    await hostGit(tree.dir)("read-tree", "--reset", "-i", source);
+    await commitLoose();
   });
   return `Merged ${branch} into ${target.name}: ${count(changed.length, "file")} changed, now at ${tip.slice(0, 8)}.`;
 }
@@ -130,13 +145,12 @@ async function strandedModule(
 }
 
 /** The tree that committing everything would give. The worktree's own index is not touched. */
-async function snapshot({ hub }: Position, { common }: Repository, { dir, admin }: Tree): Promise<string> {
-  const folder = mkdtempSync(join(tmpdir(), "belay-index-"));
-  const index = join(folder, "index");
-  try {
+function snapshot({ hub }: Position, { common }: Repository, { dir, admin }: Tree): Promise<string> {
+  return withTempFolder((folder) => {
+    const index = join(folder, "index");
     copyFileSync(join(admin, "index"), index);
     const { PATH, HOME, XDG_CONFIG_HOME } = process.env;
-    return await withGit(
+    return withGit(
       hub,
       dir,
       async (git) => {
@@ -146,15 +160,27 @@ async function snapshot({ hub }: Position, { common }: Repository, { dir, admin 
       },
       [common, folder],
     );
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  });
 }
 
 async function committer(git: Git): Promise<(tree: string, parents: string[], message: string) => Promise<string>> {
   const signs = (await git("config", "--type=bool", "--default=false", "--get", "commit.gpgSign")) === "true";
   return (tree, parents, message) =>
-    git("commit-tree", ...(signs ? ["-S"] : []), ...parents.flatMap((parent) => ["-p", parent]), "-m", message, tree);
+    withTempFolder((folder) => {
+      // As an argument, a message that starts with a dash may be refused as an unsafe option.
+      writeFileSync(join(folder, "message"), `${message}\n`);
+      const options = [...(signs ? ["-S"] : []), ...parents.flatMap((parent) => ["-p", parent])];
+      return git("commit-tree", ...options, "-F", join(folder, "message"), tree);
+    });
+}
+
+async function withTempFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
+  const folder = mkdtempSync(join(tmpdir(), "belay-merge-"));
+  try {
+    return await work(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
 }
 
 /** Where the branch is checked out, git moves its files too, and refuses if that would overwrite any. */

@@ -2,11 +2,13 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { findCheckout, linkedCheckouts, mainCheckout } from "../../lib/checkout.ts";
 import { sanitizeLine } from "../../lib/format.ts";
-import { realLocation, resolveToolPath } from "../../lib/path.ts";
+import { realLocation } from "../../lib/path.ts";
 import { Problem } from "../../lib/problem.ts";
+import { absolutePath } from "../../lib/tool-path.ts";
 import { type Git, hostGit } from "./git.ts";
 import { type Linked, linkedAt } from "./linked.ts";
 import type { Position } from "./position.ts";
+import { relinkMoved } from "./relink.ts";
 
 /** Who wants a thing done. The model gets less benefit of the doubt. */
 export type Asker = "person" | "model";
@@ -44,9 +46,17 @@ export async function readRepository(position: Position, asker: Asker = "person"
       `This repository is newer than this Pi session. Ask the user to run ${position.command.name} enter.`,
     );
   }
+  if (!common && findCheckout(position.hub.ctx.cwd)) {
+    throw new Problem(
+      409,
+      `This checkout's .git does not lead to its repository, as happens after a move. Run ${position.command.name} list in the main checkout, which mends that, or git worktree repair <this folder> there.`,
+    );
+  }
   if (!common) {
     throw new Problem(409, "This folder is not in a git repository. Make one with git init, and commit.");
   }
+  const relinked = relinkMoved(common);
+  if (relinked.length > 0) position.hub.notify(`Reconnected after a move: ${relinked.join(", ")}`);
   const mainDir = mainCheckout(common);
   const git = hostGit(mainDir ?? common);
   const [first, ...linked] = (await git("worktree", "list", "--porcelain", "-z")).split("\0\0").filter(Boolean);
@@ -71,9 +81,14 @@ function stateOf(entry: string): State {
   return { dir: realLocation(field("worktree ") ?? ""), branch: field("branch refs/heads/"), head };
 }
 
-/** By its name, its branch or its folder. */
+/** For a worktree whose folder cannot be used. */
+export function notFound({ name, dir }: Tree, { command }: Position): string {
+  return `The folder of the worktree ${quoted(name)} was moved, deleted or damaged (${dir}), and what was not committed is not here. If you moved it, run git worktree repair <its new place>. Otherwise ${command.name} remove ${typed(name)} forgets it and keeps its commits.`;
+}
+
+/** By its name, its branch or its folder's path. The folder's name alone may be another branch's: `fix/login` is in `fix-login`. */
 export function findTree({ trees }: Repository, name: string): Tree | undefined {
-  const keys = (tree: Tree): unknown[] => [tree.name, tree.branch, basename(tree.dir), tree.dir];
+  const keys = (tree: Tree): unknown[] => [tree.name, tree.branch, tree.dir];
   const rank = (tree: Tree): number => keys(tree).indexOf(name);
   const [best, next] = trees.filter((tree) => rank(tree) >= 0).sort((one, other) => rank(one) - rank(other));
   if (best && next && rank(best) === rank(next)) {
@@ -111,7 +126,7 @@ export function folderOf({ main, common }: Repository, setting: string): string 
   const home = main?.dir ?? common;
   const name = basename(home).replace(/(?<=.)\.git$/, "");
   return realLocation(
-    resolveToolPath(
+    absolutePath(
       setting.replaceAll("{repo}", () => name),
       home,
     ),

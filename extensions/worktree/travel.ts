@@ -7,7 +7,7 @@ import { Problem } from "../../lib/problem.ts";
 import { type Linked, othersIn } from "./linked.ts";
 import { create, type Wanted } from "./make/create.ts";
 import type { Position } from "./position.ts";
-import { type Asker, findTree, quoted, readRepository, some, typed } from "./repository.ts";
+import { type Asker, findTree, notFound, quoted, readRepository, some } from "./repository.ts";
 import { settleTrust } from "./trust.ts";
 
 const MOVED = "belay-worktree";
@@ -29,16 +29,10 @@ export async function tripInto(
   asker: Asker,
   signal?: AbortSignal,
 ): Promise<Trip | undefined> {
-  const { command, extension } = position;
+  const { extension } = position;
   const repository = await readRepository(position, asker);
   const found = wanted.name ? findTree(repository, wanted.name) : undefined;
-  if (found?.missing) {
-    const again = `${command.name} remove ${typed(found.name)} forgets it and keeps its commits; then enter it again.`;
-    throw new Problem(
-      409,
-      `The folder of the worktree ${quoted(found.name)} was deleted or damaged (${found.dir}). ${again}`,
-    );
-  }
+  if (found?.missing) throw new Problem(409, notFound(found, position));
   if (found && wanted.base) {
     throw new Problem(
       409,

@@ -1,6 +1,6 @@
 // The parsing process. It is JavaScript because Node will not run TypeScript that is installed under node_modules.
 import { readFileSync } from "node:fs";
-import { registerHooks, stripTypeScriptTypes } from "node:module";
+import module from "node:module";
 import { isMainThread, parentPort, Worker, workerData } from "node:worker_threads";
 
 const MEMORY_CHECK_MS = 10;
@@ -22,10 +22,15 @@ if (isMainThread) {
     setInterval(() => process.memoryUsage.rss() > memoryBytes && answer("memory"), MEMORY_CHECK_MS);
   });
 } else {
-  registerHooks({
+  // Bun has no such hooks, and needs none.
+  module.registerHooks?.({
     load: (url, context, next) =>
       url.endsWith(".ts")
-        ? { format: "module", source: stripTypeScriptTypes(readFileSync(new URL(url), "utf8")), shortCircuit: true }
+        ? {
+            format: "module",
+            source: module.stripTypeScriptTypes(readFileSync(new URL(url), "utf8")),
+            shortCircuit: true,
+          }
         : next(url, context),
   });
   const { parse } = await import("./parse.ts");

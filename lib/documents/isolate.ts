@@ -1,16 +1,18 @@
-import { fork } from "node:child_process";
+import { spawn } from "node:child_process";
 import { join } from "node:path";
 import { count } from "../format.ts";
+import { scriptLaunch } from "../runtime.ts";
 import { type Limits, MIB } from "./limits.ts";
 import type { Job, Outcome } from "./parse.ts";
 import { type Converted, unreadable } from "./source.ts";
 
 /** A process rather than a thread: only a process can be held to a total of memory, and be killed at any moment. */
 export function parseInChild(job: Job, limits: Limits, signal?: AbortSignal): Promise<Converted> {
-  const child = fork(join(import.meta.dirname, "child.js"), {
+  const { args, env } = scriptLaunch(join(import.meta.dirname, "child.js"));
+  const child = spawn(process.execPath, args, {
     // None of Pi's keys or Node options. Spreadsheet dates have no time zone, so none may shift them.
-    env: { TZ: "UTC" },
-    execArgv: [],
+    env: { ...env, TZ: "UTC" },
+    windowsHide: true,
     serialization: "advanced",
     stdio: ["ignore", "ignore", "ignore", "ipc"],
     killSignal: "SIGKILL",

@@ -32,6 +32,11 @@ function isStream(response: ServerResponse | undefined): boolean {
   return response?.getHeader("content-type") === "text/event-stream" && !response.writableEnded;
 }
 
+/** What `destroySoon` does, which Bun 1.3 lacks. */
+function hangUp(socket: Socket): void {
+  socket.end(() => socket.destroy());
+}
+
 export function hostOf(address: string): string {
   return address.includes(":") ? `[${address}]` : address;
 }
@@ -79,8 +84,8 @@ export async function listen(address: string, port: number, setting: string, doo
       server.close();
       // Kept alive, a connection would go on reaching this door after the next listener has taken the port.
       for (const [socket, response] of connections) {
-        if (!response || response.writableFinished) socket.destroySoon();
-        else if (response.headersSent) response.once("finish", () => socket.destroySoon());
+        if (!response || response.writableFinished) hangUp(socket);
+        else if (response.headersSent) response.once("finish", () => hangUp(socket));
         else response.setHeader("Connection", "close");
       }
       // The request that caused this still has to get its answer.

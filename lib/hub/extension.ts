@@ -6,8 +6,11 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import type { TSchema, TUnsafe } from "typebox";
 import type { OwnTool } from "../policy/action.ts";
+import { normalizeArguments } from "../tool-arguments.ts";
 import type { Hub } from "./hub.ts";
 import type { SharedTool } from "./offers.ts";
+
+const STRICT = { type: "json_schema", strict: "prefer" } as const;
 
 /** A tool whose parameters are plain JSON Schema, which costs nothing to load. */
 export type PlainTool<Input> = Omit<ToolDefinition<TUnsafe<Input>>, "parameters"> & { parameters: object };
@@ -50,7 +53,21 @@ export class Extension {
       );
       return false;
     }
-    this.#register({ ...tool, parameters: tool.parameters as TUnsafe<Input> }, describe);
+    const definition: ToolDefinition<TUnsafe<Input>> = {
+      ...tool,
+      parameters: tool.parameters as TUnsafe<Input>,
+      prepareArguments: (given) => normalizeArguments(tool.parameters, given) as Input,
+    };
+    let isStrict: boolean | undefined;
+    const declare = (api = ""): void => {
+      // OpenAI's models fill in every argument unless a strict schema lets them say null. Anthropic limits how many
+      // such arguments a request may have, and ours would be too many.
+      if (isStrict === api.includes("openai")) return;
+      isStrict = api.includes("openai");
+      this.#register(isStrict ? { ...definition, constrainedSampling: STRICT } : definition, describe);
+    };
+    declare(this.hub.ctx.model?.api);
+    this.pi.on("model_select", ({ model }) => declare(model.api));
     return true;
   }
 

@@ -12,9 +12,10 @@ import { messageOf, stripControlChars } from "../format.ts";
 import type { Server } from "../http/server.ts";
 import type { OwnTool } from "../policy/action.ts";
 import type { Rule } from "../policy/gate.ts";
-import { findRoot, type Root } from "../root.ts";
+import { Projects } from "../project/projects.ts";
+import { hasSqlite, NO_SQLITE } from "../runtime.ts";
 import { type Serial, serial } from "../serial.ts";
-import type { Schema, Store } from "../store.ts";
+import type { Schema, Store } from "../store/store.ts";
 import { conversationOf, STARTED_BY } from "./conversation.ts";
 import type { Definition } from "./define.ts";
 import { type Command, Extension } from "./extension.ts";
@@ -27,11 +28,20 @@ import { drawTools, statusLine } from "./terminal.ts";
 type Level = "info" | "warning" | "error";
 type Closer = (reason: SessionShutdownEvent["reason"]) => unknown;
 
+export interface Root {
+  /** The working directory. */
+  dir: string;
+  /** Names the project's state. All its worktrees share it; a folder outside git gets its own. */
+  repo: string;
+}
+
 const KEPT = Symbol.for("pi-belay.kept");
 /** Under this key of `kept`, the next session's handshake finds a hub that is moving. */
 const MOVING = "hub.moving";
 const IDLE_CHECK_MS = 25;
 const PATIENCE_MS = 120_000;
+const OFF_WITHOUT_SQLITE =
+  "reviews, the board, messages, changes to memory, subagents, MCP tools and the audit log are off. The guard's rules and plan mode still hold.";
 
 /** What the extensions of one conversation share. Whatever costs anything is made on first use. */
 export class Hub {
@@ -133,10 +143,12 @@ export class Hub {
       for (const { problem } of files) if (problem) this.warnOnce(problem);
       if (isDisabled(files, name)) return;
       this.#started.add(name);
-      await this.attempt(
-        () => definition.start(new Extension(lasting.api, this), (this.kept.get(STARTED_BY) as typeof event) ?? event),
-        `pi-belay's ${name} extension failed to start: `,
-      );
+      try {
+        await definition.start(new Extension(lasting.api, this), (this.kept.get(STARTED_BY) as typeof event) ?? event);
+      } catch (error) {
+        this.#started.delete(name);
+        this.notify(`pi-belay's ${name} extension failed to start: ${messageOf(error)}`, "error");
+      }
     });
   }
 
@@ -217,9 +229,18 @@ export class Hub {
   readonly #gate = this.lazy(() => this.load(() => import("../policy/gate.ts")));
 
   /** A move changes `dir`, never `repo`. */
-  readonly root = async (): Promise<Root> => ({ ...(await this.#firstRoot()), dir: this.ctx.cwd });
+  readonly root = async (): Promise<Root> => ({ repo: await this.#repo(), dir: this.ctx.cwd });
 
-  readonly #firstRoot = this.lazy(async () => findRoot(this.ctx.cwd));
+  readonly #repo = this.lazy(async () => {
+    const { repo, isUndecided } = new Projects(this.agentDir, this.ctx.cwd).find();
+    // Not awaited: while it starts, Pi reads no answer from an RPC client.
+    if (isUndecided && !this.inherited.subagent) {
+      void this.attempt(async () =>
+        (await this.load(() => import("../project/question.ts"))).askAboutStray(this, repo),
+      );
+    }
+    return repo;
+  });
 
   readonly server: () => Promise<Server> = this.lazy(async () => {
     const server = new (await this.load(() => import("../http/server.ts"))).Server(this);
@@ -230,7 +251,7 @@ export class Hub {
 
   /** The repository's database, or the one that spans them, with `schema` up to date. It closes with the session. */
   async openStore(schema: Schema, scope: "repository" | "all" = "repository"): Promise<Store> {
-    const { Store } = await this.load(() => import("../store.ts"));
+    const { Store } = await this.load(() => import("../store/store.ts"));
     const file = join(this.agentDir, "belay", scope === "all" ? "" : (await this.root()).repo, "state.db");
     const store = Store.open(file, schema, (message) => this.notify(message, "warning"));
     this.onEnd(() => store.close());
@@ -295,11 +316,14 @@ export class Hub {
 
   #begin(pi: ExtensionAPI, ctx: ExtensionContext): void {
     this.#ctx = ctx;
+    if (!hasSqlite()) this.warnOnce(`pi-belay: ${OFF_WITHOUT_SQLITE} ${NO_SQLITE}`);
+    const written = new Set<string>();
+    pi.on("turn_start", () => written.clear());
     // Pi blocks a call whose handler throws, so a gate that cannot load is closed.
     pi.on("tool_call", async (event) => {
       const rules = await this.rulesFor(event.toolName, event.toolCallId);
       if (rules.length === 0) return undefined;
-      return (await this.#gate()).judgeCall(event, rules, pi, this);
+      return (await this.#gate()).judgeCall(event, rules, pi, this, written);
     });
     pi.on("session_shutdown", async ({ reason }) => {
       while (this.#closers.length > 0) await this.attempt(() => this.#closers.pop()?.(reason));

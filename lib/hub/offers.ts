@@ -40,6 +40,8 @@ export interface ApprovedPlan {
   file: string;
   /** `text` is all that the plan says of a step, as Markdown. */
   steps: { title: string; text: string }[];
+  /** What the owner said with the approval. */
+  note?: string;
 }
 
 /** Whoever acts on shared state: a conversation, or another agent's client. */
@@ -123,6 +125,10 @@ export interface Offers {
     /** Nothing where there is no sandbox. */
     launcher(program: string, writable: string[]): Promise<Launcher | undefined>;
   };
+  guard?: {
+    /** Tells of an absolute path whether it is a credential store, or in `guard.deny.paths` or `guard.ask.paths`. */
+    hidden(): Promise<(path: string) => boolean>;
+  };
   provenance?: {
     /** Where outside content in this conversation came from, oldest first. */
     sources(): string[];
@@ -132,6 +138,10 @@ export interface Offers {
     current(): Worktree | undefined;
     /** Whether there is a repository to make one in. */
     isPossible(): boolean;
+    /** Why none can be made just now, where that is known beforehand. */
+    obstacle(): Promise<string | undefined>;
+    /** All of the repository's, where they are now. */
+    list(): Promise<Worktree[]>;
     /**
      * Follows a resumed conversation, or the flag, to its worktree. False if the command line's prompt is not to run in
      * this session.
@@ -188,5 +198,7 @@ export interface Offers {
   audit?: {
     /** If this throws, the call is refused. */
     record(decided: Decided): Promise<void>;
+    /** Throws if nothing can be put on record now. */
+    check(): Promise<void>;
   };
 }

@@ -1,6 +1,7 @@
-import type { ToolCallEvent, ToolInfo } from "@earendil-works/pi-coding-agent";
-import { readLocation, realLocation, resolveToolPath } from "../path.ts";
+import { type ToolCallEvent, type ToolInfo, VERSION } from "@earendil-works/pi-coding-agent";
+import { realLocation } from "../path.ts";
 import { parseShell, type ShellScript } from "../shell/parse.ts";
+import { absolutePath, existingPath, pathToRead, possiblePaths, withoutMention } from "../tool-path.ts";
 
 /** What a call does, whichever tool does it. Paths are absolute, with symlinks followed. */
 export type Effect =
@@ -34,6 +35,10 @@ export type Action = Effect & {
   info: ToolInfo | undefined;
   /** The name of another agent's client, where the call is not this Pi's model's. */
   client?: string;
+  /** What its `path` argument names, with no symlink followed. For another package's tool, all that it may mean. */
+  named?: string[];
+  /** For one of Pi's file tools: the file that was judged, which the gate hands to the tool as its `path`. */
+  opens?: string;
 };
 
 export interface OwnTool {
@@ -49,35 +54,49 @@ export interface Surroundings {
   ownTools: ReadonlyMap<string, OwnTool>;
 }
 
-type Describe = (input: Record<string, unknown>, around: Surroundings) => Effect;
+type Described = Effect & Pick<Action, "named" | "opens">;
+type Describe = (input: Record<string, unknown>, around: Surroundings) => Described;
 
-const pathOf = (input: Record<string, unknown>, cwd: string): string =>
-  realLocation(resolveToolPath(String(input.path ?? "."), cwd));
+function fileTool(find: typeof absolutePath, effect: (paths: string[], around: Surroundings) => Effect): Describe {
+  return (input, around) => {
+    const written = String(input.path ?? ".");
+    // There the person's prompts mark each file with an @, which the model repeats.
+    const named = find(VERSION.startsWith("1.10.") ? withoutMention(written, around.cwd) : written, around.cwd);
+    const opens = realLocation(named);
+    return { ...effect([opens], around), named: [named], opens };
+  };
+}
 
-const reads: Describe = (input, { cwd }) => ({ kind: "read", paths: [pathOf(input, cwd)] });
-const writes: Describe = (input, { cwd }) => ({ kind: "write", paths: [pathOf(input, cwd)] });
+const reads = fileTool(pathToRead, (paths) => ({ kind: "read", paths }));
 
 /** Pi's own tools, by source path: MCP tools are `builtin` too, and a package may take over a name. */
 const BUILT_IN: Readonly<Record<string, Describe>> = {
-  "builtin:read": (input, { cwd }) => ({ kind: "read", paths: [readLocation(String(input.path ?? "."), cwd)] }),
-  "builtin:grep": (input, { cwd }) => ({ kind: "read", paths: [pathOf(input, cwd)], deep: true }),
+  "builtin:read": reads,
+  "builtin:grep": fileTool(pathToRead, (paths) => ({ kind: "read", paths, deep: true })),
   "builtin:find": reads,
   "builtin:ls": reads,
-  "builtin:write": writes,
+  "builtin:write": fileTool(absolutePath, (paths) => ({ kind: "write", paths })),
   // The plan file's own path is not resolved, so a symlink put in its place does not match.
-  "builtin:edit": (input, around) =>
-    pathOf(input, around.cwd) === around.planFile ? { kind: "plan" } : writes(input, around),
+  "builtin:edit": fileTool(existingPath, (paths, { planFile }) =>
+    paths[0] === planFile ? { kind: "plan" } : { kind: "write", paths },
+  ),
   "builtin:bash": (input) => ({ kind: "run", script: parseShell(String(input.command)) }),
   "builtin:codemode": () => ({ kind: "dispatch" }),
   "builtin:tool-search": () => ({ kind: "dispatch" }),
 };
 
 export function describeCall(event: ToolCallEvent, info: ToolInfo | undefined, around: Surroundings): Action {
-  const call = { tool: event.toolName, id: event.toolCallId, input: { ...event.input }, info };
+  const input: Record<string, unknown> = { ...event.input };
+  const call = { tool: event.toolName, id: event.toolCallId, input, info };
   const source = info?.sourceInfo.path ?? "";
   const own = around.ownTools.get(call.tool);
   const isOwn = own?.source === source;
+  const path = typeof input.path === "string" ? input.path : undefined;
+  if (isOwn && own.describe) {
+    return { ...call, ...own.describe(input, around.cwd, call.id), named: path ? [pathToRead(path, around.cwd)] : [] };
+  }
   const builtIn = BUILT_IN[isOwn ? `builtin:${call.tool}` : source];
-  const effect = isOwn && own.describe ? own.describe(call.input, around.cwd, call.id) : builtIn?.(call.input, around);
-  return { ...call, ...(effect ?? { kind: "foreign", readOnlyHint: info?.annotations?.readOnlyHint === true }) };
+  if (builtIn) return { ...call, ...builtIn(input, around) };
+  const named = path === undefined ? [] : possiblePaths(path, around.cwd);
+  return { ...call, kind: "foreign", readOnlyHint: info?.annotations?.readOnlyHint === true, named };
 }

@@ -1,9 +1,12 @@
+import { lstatSync } from "node:fs";
 import type { ExtensionAPI, ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
 import { ask, type Question, type Scope, whyNot } from "../ask.ts";
 import type { Settings } from "../config/schema.ts";
 import { messageOf, stripControlChars } from "../format.ts";
 import type { Hub } from "../hub/hub.ts";
+import { hasEntry } from "../letter-case.ts";
 import { isProblem } from "../problem.ts";
+import { literalPath, spellings } from "../tool-path.ts";
 import { type Action, describeCall } from "./action.ts";
 
 /**
@@ -28,27 +31,48 @@ export interface RuleContext {
 /** A rule with nothing to say returns nothing. It may be called more than once for one call. */
 export type Rule = (action: Action, context: RuleContext) => Verdict | undefined | Promise<Verdict | undefined>;
 
-/** The one `tool_call` handler. Whatever throws on the way to a verdict denies. */
+/**
+ * The one `tool_call` handler. Whatever throws on the way to a verdict denies. `written` holds the files that earlier
+ * calls of this reply are about to write.
+ */
 export async function judgeCall(
   event: ToolCallEvent,
   rules: readonly Rule[],
   pi: ExtensionAPI,
   hub: Hub,
+  written: Set<string>,
 ): Promise<ToolCallEventResult | undefined> {
   const input: Record<string, unknown> = event.input;
-  const verdict = await judge(event.toolName, input, rules, hub, () => {
+  const { verdict, action } = await judge(event.toolName, input, rules, hub, () => {
     const info = pi.getAllTools().find(({ name }) => name === event.toolName);
     return describeCall(event, info, { cwd: hub.ctx.cwd, planFile: hub.offers.plan?.file(), ownTools: hub.tools });
   });
   if (verdict.kind === "deny") return { block: true, reason: refusalOf(verdict) };
   Object.assign(input, verdict.input, verdict.command !== undefined && { command: verdict.command });
-  return undefined;
+  if (!action?.opens) return undefined;
+
+  // How Pi reads a path differs between its releases, so it gets the file that was judged and nothing to interpret.
+  input.path = literalPath(action.opens);
+  if (action.tool === "write") written.add(action.opens);
+  const missing = action.tool === "write" ? undefined : whyMissing(action.opens, written);
+  return missing ? { block: true, reason: missing } : undefined;
+}
+
+/** Given a missing file, Pi looks for another of a similar name, which nobody has judged. */
+function whyMissing(path: string, written: ReadonlySet<string>): string | undefined {
+  try {
+    lstatSync(path);
+    return undefined;
+  } catch (error) {
+    if (written.has(path) && !spellings(path).some(hasEntry)) return undefined;
+    return stripControlChars(messageOf(error).replace(", lstat '", ": '"));
+  }
 }
 
 /** The same for what does not come as a call of this Pi's model. Throws the refusal. */
 export async function admit(hub: Hub, action: Action): Promise<void> {
   const rules = await hub.rulesFor(action.tool, action.id);
-  const verdict = await judge(action.tool, action.input, rules, hub, () => action);
+  const { verdict } = await judge(action.tool, action.input, rules, hub, () => action);
   if (verdict.kind === "deny") throw new Error(refusalOf(verdict));
 }
 
@@ -62,7 +86,7 @@ async function judge(
   rules: readonly Rule[],
   hub: Hub,
   describe: () => Action,
-): Promise<Allow | Deny> {
+): Promise<{ verdict: Allow | Deny; action?: Action }> {
   let action: Action | undefined;
   let verdict: Allow | Deny;
   try {
@@ -76,9 +100,10 @@ async function judge(
   try {
     await hub.offers.audit?.record({ type: "verdict", tool, input, action, verdict });
   } catch (error) {
-    verdict = { kind: "deny", reason: `this call could not be put on record (${messageOf(error)}). Tell the user.` };
+    const reason = `this call could not be put on record (${messageOf(error)}). Tell the user.`;
+    verdict = { kind: "deny", reason: isProblem(error) ? error.message : reason };
   }
-  return verdict;
+  return { verdict, action };
 }
 
 /** The strictest verdict wins. Each rule's question needs a yes of its own. */

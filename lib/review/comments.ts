@@ -1,6 +1,6 @@
 import { count, sanitizeLine } from "../format.ts";
 import { Problem } from "../problem.ts";
-import type { Store } from "../store.ts";
+import type { Store } from "../store/store.ts";
 import { LIMITS } from "./limits.ts";
 import type { CommentKind, Role, Span } from "./view.ts";
 

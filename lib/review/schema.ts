@@ -1,4 +1,4 @@
-import type { Schema } from "../store.ts";
+import type { Schema } from "../store/store.ts";
 
 export const reviewSchema: Schema = {
   name: "review",
@@ -35,4 +35,5 @@ export const reviewSchema: Schema = {
        UNIQUE (review, authorId, postKey)
      ) STRICT;`,
   ],
+  repair: "UPDATE comments SET parent = NULL WHERE (review, parent) NOT IN (SELECT review, id FROM comments)",
 };

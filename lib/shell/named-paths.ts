@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
 import { globSync } from "tinyglobby";
-import { realLocation } from "../path.ts";
+import { leadsTo } from "../path.ts";
 import type { Invocation, Unwrapped } from "./invocations.ts";
 import { hasOption } from "./invocations.ts";
 import type { Directories, ShellWord } from "./script.ts";
@@ -46,14 +46,27 @@ export function pathsOf(
 ): string[] {
   const home = text.replaceAll('"', "").match(/^(?:[\w-]+=)?@?(?:\$HOME|\$\{HOME\}|~)(\/[^$`]*)?$/);
   if (!home && kind !== "literal" && kind !== "glob") return [];
-  const spelling =
-    home && kind !== "literal" ? homedir() + (home[1] ?? "") : value.replace(/^(?:[\w-]+=)?(?:@|file:\/\/)?/, "");
+  // The `=` or `@` may as well be part of the name.
+  const spellings =
+    home && kind !== "literal"
+      ? [homedir() + (home[1] ?? "")]
+      : [...new Set([value.replace(/^(?:[\w-]+=)?(?:@|file:\/\/)?/, ""), value])];
+  return spellings.flatMap((spelling) => locate(spelling, kind === "literal", directories, cwd, follows));
+}
+
+function locate(
+  spelling: string,
+  isLiteral: boolean,
+  directories: Directories,
+  cwd: string,
+  follows: boolean,
+): string[] {
   if (spelling === "" || spelling.startsWith("-") || spelling.length > MAX_PATH_LENGTH) return [];
   return (directories ?? ["."]).flatMap((directory) => {
     const path = resolve(cwd, directory, spelling);
     // After a symlink, `..` is the parent of its target.
     const unresolved = isAbsolute(spelling) ? spelling : `${resolve(cwd, directory)}/${spelling}`;
-    return [path, ...(kind === "literal" ? [] : matching(path))]
+    return [path, ...(isLiteral ? [] : matching(path))]
       .flatMap((each) => [each, ...(follows ? leadsTo(each) : [])])
       .concat(spelling.includes("..") ? leadsTo(unresolved) : []);
   });
@@ -98,13 +111,4 @@ function matching(pattern: string): string[] {
   if (!/[*?[]/.test(pattern) || pattern.startsWith("/proc/")) return [];
   const options = { cwd: "/", absolute: true, onlyFiles: false, expandDirectories: false };
   return globSync(pattern.replace(/\*+/g, "*"), options).map((found) => resolve(found));
-}
-
-function leadsTo(path: string): string[] {
-  try {
-    return [realLocation(path)];
-  } catch {
-    // An argument that is no path at all, such as a long message.
-    return [];
-  }
 }

@@ -92,6 +92,6 @@ test("a damaged database is set aside whole, and the person is told", async () =
   closeSync(descriptor);
   const damaged = readFileSync(file);
   const said = await (await crew.join("bob")).say("/board list");
-  expect(said).toMatch(/state\.db is damaged .* a new one was started\.\nThe board is empty\.$/);
-  expect(readFileSync(/kept as (\S+),/.exec(said)[1]).equals(damaged)).toBe(true);
+  expect(said).toMatch(/state\.db was damaged\. .* but for some rows of: cards\. .*\nThe board is empty\.$/);
+  expect(readFileSync(/kept as (\S+)\./.exec(said)[1]).equals(damaged)).toBe(true);
 });

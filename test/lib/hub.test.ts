@@ -81,7 +81,7 @@ test("a question that nobody can answer is a no", async () => {
   expect(requests[1].toolResults[0]).toMatch(/^Refused: there is nobody to ask/);
 });
 
-test("while unused, the pack holds no listener, child or database, and has stored nothing but its presence", async () => {
+test("while unused, the pack holds no listener, child or database, and has stored nothing but where it is", async () => {
   const holdings = async (options, steps) => {
     const pi = await startPi(options);
     await pi.prompt("go", steps);
@@ -97,7 +97,10 @@ test("while unused, the pack holds no listener, child or database, and has store
       listening,
       children,
       databases: files.filter((file) => file.includes(".db")),
-      stored: globSync("**/*.*", { cwd: pi.agentDir, exclude: ["sessions/**", "belay/*/sessions/*.json"] }).sort(),
+      stored: globSync("**/*.*", {
+        cwd: pi.agentDir,
+        exclude: ["sessions/**", "belay/{projects,*/sessions}/*.json"],
+      }).sort(),
     };
   };
   const bare = await holdings({ packages: [] }, [read()]);

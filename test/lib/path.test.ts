@@ -1,10 +1,8 @@
 import { mkdirSync, mkdtempSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { contains, realLocation, resolveToolPath } from "../../lib/path.ts";
-import { resolveToCwd } from "../../node_modules/@earendil-works/pi-coding-agent/dist/core/tools/path-utils.js";
+import { contains, realLocation } from "../../lib/path.ts";
 import { makeScratch } from "../support/scratch.ts";
 
 const seed = 20261225;
@@ -69,38 +67,4 @@ test("the answer given before a write is where the system then puts the file", a
     { seed, numRuns: 400 },
   );
   expect(written).toBeGreaterThan(100);
-});
-
-test("a tool's path is resolved exactly as Pi resolves it", async () => {
-  const piece = fc.constantFrom(
-    "@",
-    "~",
-    "/",
-    "..",
-    ".",
-    "a",
-    " ",
-    "\u00a0",
-    "\u202f",
-    "\u3000",
-    "file://",
-    "file:///",
-    "%20",
-    "%2e%2e",
-    "\\",
-  );
-  const outcome = (resolve, path) => {
-    try {
-      return resolve(path, "/work dir");
-    } catch {
-      return "throws";
-    }
-  };
-  expect(resolveToolPath("@~/a\u00a0b", "/")).toBe(join(homedir(), "a b"));
-  await fc.assert(
-    fc.property(fc.array(piece, { maxLength: 6 }), (pieces) => {
-      expect(outcome(resolveToolPath, pieces.join(""))).toBe(outcome(resolveToCwd, pieces.join("")));
-    }),
-    { seed, numRuns: 5000 },
-  );
 });

@@ -1,7 +1,8 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { Store } from "../../lib/store.ts";
+import { Store } from "../../lib/store/store.ts";
 import { defer } from "../support/cleanup.ts";
 import { runProcess } from "../support/process.ts";
 import { makeScratch } from "../support/scratch.ts";
@@ -44,17 +45,44 @@ test.each(["PRAGMA user_version = 99", "UPDATE schemas SET version = 99"])(
   },
 );
 
-test.each([0, 12_288])("damage at byte %i sets the file aside, whole, and starts a new one", (offset) => {
-  const { file, open, warnings } = setUp();
-  const store = open(V1);
-  store.run("INSERT INTO notes VALUES (?)", "x".repeat(50_000));
-  store.close();
-  const damaged = readFileSync(file).fill(0xff, offset, offset + 4096);
-  writeFileSync(file, damaged);
-  expect(open(V1).all("SELECT * FROM notes")).toEqual([]);
-  const aside = readdirSync(dirname(file)).find((name) => /damaged-\d+$/.test(name));
-  expect(readFileSync(join(dirname(file), aside)).equals(damaged)).toBe(true);
-  expect(warnings).toEqual([expect.stringContaining(aside)]);
+test("whichever page is damaged, only its own rows are lost, the file is kept whole, and an open connection follows", () => {
+  const OTHER = { name: "other", migrations: ["CREATE TABLE other (id INTEGER PRIMARY KEY AUTOINCREMENT, a UNIQUE)"] };
+  const first = setUp();
+  const [notes, other] = [first.open(V2), first.open(OTHER)];
+  for (let row = 0; row < 200; row++) notes.run("INSERT INTO notes VALUES (?, ?)", "x".repeat(200), row);
+  for (const sql of ["INSERT INTO other (a) VALUES ('kept'), ('cut')", "DELETE FROM other WHERE a = 'cut'"])
+    other.run(sql);
+  const roots = Object.fromEntries(
+    notes.all("SELECT rootpage, name FROM sqlite_schema").map((row) => [row.rootpage, row.name]),
+  );
+  for (const store of [notes, other]) store.close();
+  const sound = readFileSync(first.file);
+  expect(sound.length / 4096).toBeGreaterThan(15);
+
+  for (let page = 1; page <= sound.length / 4096; page++) {
+    const { file, open, warnings } = setUp();
+    open(OTHER).close();
+    writeFileSync(file, sound);
+    const earlier = open(OTHER);
+    // From another process: closing a descriptor here would drop this one's locks.
+    const damaged = Buffer.from(sound).fill(0xff, (page - 1) * 4096, page * 4096);
+    execFileSync("dd", [`of=${file}`, "conv=notrunc"], { input: damaged, stdio: "pipe" });
+    const rows = open(V2).all("SELECT done FROM notes").length;
+    earlier.run("INSERT INTO other (a) VALUES ('later')");
+
+    const lost = page === 1 ? ["notes", "other", "sqlite_sequence"] : [roots[page] ?? "a leaf"];
+    expect(rows, `page ${page}`).toSatisfy((rows) =>
+      lost.includes("notes") ? rows === 0 : lost.includes("a leaf") ? rows >= 180 && rows < 200 : rows === 200,
+    );
+    const later = { id: !lost.includes("sqlite_sequence") ? 3 : page === 1 ? 1 : 2, a: "later" };
+    expect(open(OTHER).all("SELECT * FROM other ORDER BY id")).toEqual([
+      ...(lost.includes("other") ? [] : [{ id: 1, a: "kept" }]),
+      later,
+    ]);
+    const aside = readdirSync(dirname(file)).find((name) => /damaged-\d+$/.test(name));
+    expect(readFileSync(join(dirname(file), aside)).equals(damaged)).toBe(true);
+    expect(warnings).toEqual([expect.stringContaining(aside)]);
+  }
 });
 
 test("a transaction that throws leaves nothing behind", () => {
@@ -66,7 +94,7 @@ test("a transaction that throws leaves nothing behind", () => {
 
 test("processes that create the database at the same moment all get to write", async () => {
   const { file, open } = setUp();
-  const script = `const { Store } = await import(${JSON.stringify(import.meta.resolve("../../lib/store.ts"))});
+  const script = `const { Store } = await import(${JSON.stringify(import.meta.resolve("../../lib/store/store.ts"))});
     for (let round = 0; round < 20; round++) {
       while (Date.now() < ${Date.now() + 1500} + round * 40);
       Store.open(${JSON.stringify(file)} + (round || ""), ${JSON.stringify(V2)}, console.log).run("INSERT INTO notes (text) VALUES ('x')");

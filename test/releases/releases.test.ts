@@ -1,8 +1,8 @@
+import { hash } from "node:crypto";
 import { cpSync, globSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
-import { findRoot } from "../../lib/root.ts";
 import { client, conversation } from "../extensions/plan/review.ts";
 import { makeCrew } from "../support/crew.ts";
 import { makeScratch } from "../support/scratch.ts";
@@ -16,7 +16,9 @@ function restore(release) {
   const scratch = makeScratch();
   const { agentDir, cwd } = scratch;
   cpSync(join(import.meta.dirname, release, "agent"), agentDir, { recursive: true });
-  const [[old], { repo }] = [readdirSync(join(agentDir, "plans")), findRoot(cwd)];
+  const [old] = readdirSync(join(agentDir, "plans"));
+  // The name that 0.1.0 gives the state of a repository at this path.
+  const repo = `repo-${hash("sha256", join(cwd, ".git")).slice(0, 10)}`;
   const moved = (text) =>
     text.replaceAll(old, repo).replaceAll("/home/user/repo", cwd).replaceAll("/home/user/.pi/agent", agentDir);
   for (const folder of ["belay", "plans"]) renameSync(join(agentDir, folder, old), join(agentDir, folder, repo));

@@ -13,7 +13,7 @@ const suite = (...lines) =>
 async function npmTest(files, { args = [], env = {} } = {}) {
   const scratch = makeScratch({ git: false });
   const { cwd } = scratch;
-  for (const name of ["test", "bootstrap", "paths", "run", "tally"]) {
+  for (const name of ["test", "bootstrap", "paths", "run", "runtimes", "tally"]) {
     cpSync(join(checkout, `scripts/${name}.js`), join(cwd, `scripts/${name}.js`));
   }
   symlinkSync(join(checkout, "node_modules"), join(cwd, "node_modules"));

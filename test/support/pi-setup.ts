@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { checkout, pathWith, piCli } from "../../scripts/paths.js";
+import { checkout, pathWith } from "../../scripts/paths.js";
 import { modelFiles } from "../../scripts/scripted-model.ts";
 import { type Model, startModel } from "./model.ts";
+import type { Runtime } from "./runtimes.ts";
 import { makeScratch, type Scratch } from "./scratch.ts";
 
 export interface PiOptions {
@@ -14,6 +15,9 @@ export interface PiOptions {
   settings?: object;
   args?: string[];
   env?: NodeJS.ProcessEnv;
+  runtime?: Runtime;
+  /** Start with the files that are in the agent directory, and write none. */
+  configured?: boolean;
   scratch?: Scratch;
   model?: Model;
   /** Leave the greeting of a first run to come. */
@@ -21,9 +25,6 @@ export interface PiOptions {
   /** Where several Pis share the agent directory: the name of this one's provider, which is added to the others. */
   provider?: string;
 }
-
-/** Node's arguments for Pi. A test's flags come from run-setup.ts; a benchmark's Pi has none, like users'. */
-export const PI: string[] = [...JSON.parse(process.env.TEST_NODE_FLAGS ?? "[]"), piCli];
 
 /** An environment that holds none of the developer's credentials, settings or display. */
 export function isolatedEnv(scratch: Scratch): NodeJS.ProcessEnv {
@@ -41,6 +42,8 @@ export function isolatedEnv(scratch: Scratch): NodeJS.ProcessEnv {
 export async function setUpPi(options: PiOptions) {
   const { packages = [checkout], config = {}, scratch = makeScratch() } = options;
   const model = options.model ?? (await startModel());
+  const setUp = { scratch, model, env: { ...isolatedEnv(scratch), ...options.env } };
+  if (options.configured) return setUp;
   const { models, settings } = modelFiles(model.url, "script");
   if (options.provider) {
     const file = join(scratch.agentDir, "models.json");
@@ -57,7 +60,7 @@ export async function setUpPi(options: PiOptions) {
   for (const [name, content] of Object.entries(files)) {
     writeFileSync(join(scratch.agentDir, name), typeof content === "string" ? content : JSON.stringify(content));
   }
-  return { scratch, model, env: { ...isolatedEnv(scratch), ...options.env } };
+  return setUp;
 }
 
 /** The file of a conversation in the working directory that has not begun, where Pi would put it. */

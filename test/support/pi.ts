@@ -4,9 +4,10 @@ import { extensionNames } from "../../lib/pack.ts";
 import { onJsonLines } from "../../scripts/json-lines.ts";
 import { defer } from "./cleanup.ts";
 import { call, type Step, textOf } from "./model.ts";
-import { emptySession, PI, type PiOptions, setUpPi } from "./pi-setup.ts";
+import { emptySession, type PiOptions, setUpPi } from "./pi-setup.ts";
 import { runProcess, spawnProcess } from "./process.ts";
 import { isReusing, keepPi, takePi } from "./reuse.ts";
+import { commandOf } from "./runtimes.ts";
 import { until } from "./wait.ts";
 
 /** One line of Pi's RPC output, with the fields that are read here. */
@@ -46,7 +47,13 @@ export async function startPi(options: RpcOptions = {}) {
   const { args = [], onDialog = () => ({ cancelled: true }) } = options;
   const { scratch, model, env } = await setUpPi(options);
   const startedAt = performance.now();
-  const [program = "", ...words] = [...(options.through ?? []), process.execPath, ...PI, "--mode", "rpc", ...args];
+  const [program = "", ...words] = [
+    ...(options.through ?? []),
+    ...commandOf(options.runtime),
+    "--mode",
+    "rpc",
+    ...args,
+  ];
   const key = JSON.stringify([program, words, scratch.cwd, env]);
   // Pi remembers its answer on trusting a folder for as long as it runs.
   const needsTrust = () => [".pi", ".agents"].some((name) => existsSync(join(scratch.cwd, name)));
@@ -206,6 +213,7 @@ export async function runPi(options: PiOptions & { steps?: Step[] }) {
   const { scratch, model, env } = await setUpPi(options);
   const firstRequest = model.requests.length;
   model.steps.push(...steps);
-  const result = await runProcess(process.execPath, [...PI, "--print", ...args], { cwd: scratch.cwd, env });
+  const [program, ...words] = commandOf(options.runtime);
+  const result = await runProcess(program, [...words, "--print", ...args], { cwd: scratch.cwd, env });
   return { ...scratch, ...result, scratch, requests: model.requests.slice(firstRequest) };
 }

@@ -42,8 +42,8 @@ function initRepository(gitDir: string, git: (...args: string[]) => string): voi
 export type Scratch = ReturnType<typeof makeScratch>;
 
 /** A throwaway home and working directory. The latter holds a README, committed unless `git` is false. */
-export function makeScratch(options: { git?: boolean } = {}) {
-  const root = takeFolder() ?? realpathSync(mkdtempSync(join(tmpdir(), "belay-")));
+export function makeScratch(options: { git?: boolean; parent?: string } = {}) {
+  const root = takeFolder() ?? realpathSync(mkdtempSync(join(options.parent ?? tmpdir(), "belay-")));
   const home = join(root, "home");
   const agentDir = join(home, ".pi", "agent");
   const cwd = join(root, "repo");

@@ -3,7 +3,8 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "no
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { defer } from "./cleanup.ts";
-import { PI, type PiOptions, setUpPi } from "./pi-setup.ts";
+import { type PiOptions, setUpPi } from "./pi-setup.ts";
+import { commandOf } from "./runtimes.ts";
 import { until } from "./wait.ts";
 
 interface Size {
@@ -74,7 +75,7 @@ export async function startTerminal(options: PiOptions & Size = {}) {
   const { scratch, model, env } = await setUpPi(options);
   // Pi draws its editor before it starts the extensions, so the screen cannot tell when a command will work.
   const ready = join(scratch.root, `ready-${crypto.randomUUID()}`);
-  const command = [process.execPath, ...PI, "-e", join(import.meta.dirname, "ready.ts"), ...(options.args ?? [])];
+  const command = [...commandOf(options.runtime), "-e", join(import.meta.dirname, "ready.ts"), ...(options.args ?? [])];
   const terminal = openTerminal(command, { ...options, cwd: scratch.cwd, env: { ...env, READY_FILE: ready } });
   await until(
     () => existsSync(ready),

@@ -1,4 +1,4 @@
-import type { Schema, Store } from "../../../lib/store.ts";
+import type { Schema, Store } from "../../../lib/store/store.ts";
 
 const HOUR_MS = 3_600_000;
 

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { ToolInfo } from "@earendil-works/pi-coding-agent";
 import type { Deny } from "../../../lib/policy/gate.ts";
-import type { Schema, Store } from "../../../lib/store.ts";
+import type { Schema, Store } from "../../../lib/store/store.ts";
 import { inOrder } from "../ceilings/loop.ts";
 
 export const PINS: Schema = {

@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join, matchesGlob, relative } from "node:path";
-import { contains, realLocation, resolveToolPath } from "../../../lib/path.ts";
+import { basename, dirname, join, matchesGlob } from "node:path";
+import { foldCase } from "../../../lib/letter-case.ts";
+import { contains, isUnder, leadsTo, namesBelow, realLocation } from "../../../lib/path.ts";
 import type { Action } from "../../../lib/policy/action.ts";
 import { checkReadOnly } from "../../../lib/shell/read-only.ts";
 import type { Directories, ShellCommand, ShellScript, ShellWord } from "../../../lib/shell/script.ts";
+import { absolutePath } from "../../../lib/tool-path.ts";
 
 /** Files that this agent or another takes its orders from, wherever they lie. */
 const NAMES =
@@ -30,21 +32,18 @@ export function instructionsTouched(action: Action, places: Places): string | un
   const { cwd } = places;
   const known = [...contextFiles(cwd), ...places.loaded];
   // AGENTS.md is often a link to a file of another name.
-  const targets = new Set(known.flatMap(realOf));
+  const targets = known.flatMap(leadsTo);
   const agentDir = realLocation(places.agentDir);
   const instructs = (path: string): boolean =>
-    [path, ...realOf(path)].some(
+    [path, ...leadsTo(path)].some(
       (form) =>
-        NAMES.test(basename(form)) ||
-        IN_PROJECT.test(form) ||
-        IN_AGENT_DIR.test(relative(agentDir, form)) ||
-        targets.has(form),
+        NAMES.test(foldCase(basename(form))) ||
+        IN_PROJECT.test(foldCase(form)) ||
+        (isUnder(agentDir, form) && IN_AGENT_DIR.test(foldCase(namesBelow(agentDir, form).join("/")))) ||
+        targets.some((target) => isUnder(target, form)),
     );
 
-  if (action.kind === "write") {
-    const spelled = typeof action.input.path === "string" ? [resolveToolPath(action.input.path, cwd)] : [];
-    return [...action.paths, ...spelled].find(instructs);
-  }
+  if (action.kind === "write") return [...action.paths, ...(action.named ?? [])].find(instructs);
   const { words, patterns } = namedBy(action.script, cwd);
   return (
     words.find(instructs) ??
@@ -98,14 +97,5 @@ function contextFiles(dir: string): string[] {
 
 /** To a shell, `file://` is no more than the start of a name. */
 function locate(word: string, cwd: string): string {
-  return resolveToolPath(word.replace(/^file:/, "./file:"), cwd);
-}
-
-/** Most words of a command are not paths at all, and may be too long to look up. */
-function realOf(path: string): string[] {
-  try {
-    return [realLocation(path)];
-  } catch {
-    return [];
-  }
+  return absolutePath(word.replace(/^file:/, "./file:"), cwd);
 }

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { count, messageOf } from "../../../lib/format.ts";
 import type { Hub } from "../../../lib/hub/hub.ts";
-import { typedPath } from "../../../lib/path.ts";
+import { typedPath } from "../../../lib/tool-path.ts";
 import { ChainCheck, type Checked, type Link } from "./chain.ts";
 import type { Log } from "./log.ts";
 

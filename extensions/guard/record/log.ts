@@ -1,4 +1,4 @@
-import type { Schema, Store } from "../../../lib/store.ts";
+import type { Schema, Store } from "../../../lib/store/store.ts";
 import { ChainCheck, type Checked, type End, GENESIS, hashOf, type Link } from "./chain.ts";
 import type { Happening, Origin, Stretch } from "./entry.ts";
 
@@ -63,6 +63,21 @@ export class Log {
       this.#end = undefined;
       this.#store.run("DELETE FROM audit WHERE seq <= ?", last.seq);
     });
+  }
+
+  /** Throws if an entry could not be written now. */
+  tryAppend(): void {
+    const undo = new Error("Only a trial");
+    try {
+      this.#store.transaction(() => {
+        this.append({ conversation: "" }, { type: "change", detail: "" });
+        throw undo;
+      });
+    } catch (error) {
+      if (error !== undo) throw error;
+    } finally {
+      this.#end = undefined;
+    }
   }
 
   links(): Iterable<Link> {

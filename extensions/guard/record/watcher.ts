@@ -1,15 +1,20 @@
 import type { ToolExecutionEndEvent, ToolExecutionStartEvent } from "@earendil-works/pi-coding-agent";
+import { ask, whyNot } from "../../../lib/ask.ts";
 import type { Extension } from "../../../lib/hub/extension.ts";
 import type { Decided } from "../../../lib/hub/offers.ts";
 import type { Action } from "../../../lib/policy/action.ts";
 import type { Rule } from "../../../lib/policy/gate.ts";
+import { Problem } from "../../../lib/problem.ts";
+import { hasSqlite } from "../../../lib/runtime.ts";
 import { secretsIn } from "../../../lib/secrets.ts";
+import { checkReadOnly } from "../../../lib/shell/read-only.ts";
 import { Ceilings } from "../ceilings/ceilings.ts";
 import { cleanResult, FINDERS } from "../pins/hidden.ts";
 import { isMcp, PINS, Pins } from "../pins/pins.ts";
 import { Taint } from "../provenance/taint.ts";
 import { Unusual } from "../provenance/unusual.ts";
 import type { AgentMessage } from "../watch.ts";
+import { Backlog } from "./backlog.ts";
 import type { Happening, Origin } from "./entry.ts";
 import { fitForRecord, happeningOf } from "./happening.ts";
 import { AUDIT, DAY_MS, Log } from "./log.ts";
@@ -41,6 +46,9 @@ export class Watcher {
   readonly #taint: Taint;
   #unusual: Unusual;
   readonly #calls = new Map<string, Call>();
+  readonly #backlog: Backlog;
+  /** The person has let calls go on for as long as the log cannot be written. */
+  #goesUnrecorded = false;
   #secrets: string[] = [];
   #expiredAt = 0;
   #newRun = true;
@@ -51,6 +59,8 @@ export class Watcher {
     this.#extension = extension;
     this.origin = { conversation: beginning.conversation(), subagent: hub.inherited.subagent as string | undefined };
     this.log = hub.lazy(async () => new Log(await hub.openStore(AUDIT)));
+    this.#backlog = new Backlog(this.log, this.origin);
+    pi.on("agent_settled", async () => void (await this.#backlog.flush()));
     this.pins = hub.lazy(async () => new Pins(await hub.openStore(PINS, "all")));
     this.ceilings = new Ceilings(extension, beginning.firstEntry, (happening) => this.note(happening));
     this.#taint = new Taint(extension, beginning.sources);
@@ -92,7 +102,10 @@ export class Watcher {
 
   async record(decided: Decided): Promise<void> {
     await this.#catchUp();
-    await this.note(happeningOf(decided, this.#secrets));
+    const happening = happeningOf(decided, this.#secrets);
+    if (!(await this.#write(happening, this.#goesUnrecorded || !mayChange(decided, this.#extension.hub.ctx.cwd)))) {
+      await this.#askToGoOn(happening);
+    }
     if (decided.type !== "verdict") return;
     for (const detail of this.#unusual.see(decided)) {
       this.#extension.hub.notify(`${detail} /guard shows the timeline.`, "warning");
@@ -101,13 +114,48 @@ export class Watcher {
   }
 
   async note(happening: Happening): Promise<void> {
-    const log = await this.log();
+    await this.#write(happening, true);
+  }
+
+  /** Returns false if it could not be written and may not wait. */
+  async #write(happening: Happening, waits: boolean): Promise<boolean> {
+    // The person was told at the start that there is no record.
+    if (!hasSqlite()) return true;
+    const { hub } = this.#extension;
     if (Date.now() - this.#expiredAt > DAY_MS) {
-      log.expire((await this.#extension.hub.settings())["guard.auditDays"]);
       this.#expiredAt = Date.now();
+      const days = (await hub.settings())["guard.auditDays"];
+      // What keeps this from working keeps the entry out too, and is reported then.
+      await this.log()
+        .then((log) => log.expire(days))
+        .catch(() => {});
     }
-    log.append(this.origin, fitForRecord(happening, this.#secrets));
+    const isKept = await this.#backlog.add(fitForRecord(happening, this.#secrets), waits);
+    const { fault } = this.#backlog;
+    if (fault) {
+      hub.warnOnce(`The audit log cannot be written, so what could change something needs your yes. ${fault}`);
+      return isKept;
+    }
+    this.#goesUnrecorded = false;
     this.onEntry?.();
+    return true;
+  }
+
+  /** A full disk must not stop the person from having the agent free some of it. Throws the refusal. */
+  async #askToGoOn(happening: Happening): Promise<void> {
+    const { hub } = this.#extension;
+    const question = {
+      title: "The audit log cannot be written. Let the agent go on?",
+      detail: `${this.#backlog.fault}\n\nEvery other rule still holds. The entries are written once that is mended, and are lost if Pi ends first.`,
+    };
+    const reply = await hub.asking(async () => (this.#goesUnrecorded ? undefined : ask(hub, question)));
+    if (reply && reply.answer !== "yes") {
+      const reason = `${whyNot(reply, question)} ${this.#backlog.fault ?? ""} Reading still works.`;
+      await this.note({ ...happening, ...(happening.type === "verdict" && { verdict: "deny", reason }) });
+      throw new Problem(403, reason);
+    }
+    this.#goesUnrecorded = true;
+    await this.note(happening);
   }
 
   /** Puts on record what led up to a call: the prompt, and outside content that has come in. */
@@ -155,4 +203,11 @@ export class Watcher {
     const content = this.#taint.tagged(message.toolCallId, cleanResult(message, this.#extension.pi));
     return content === message.content ? undefined : { message: { ...message, content } };
   }
+}
+
+function mayChange(decided: Decided, cwd: string): boolean {
+  if (decided.type !== "verdict" || decided.verdict.kind === "deny") return false;
+  const { action } = decided;
+  if (action?.kind === "run") return !checkReadOnly(action.script, { allow: "readers", cwd }).ok;
+  return !["read", "consult", "dispatch"].includes(action?.kind ?? "");
 }

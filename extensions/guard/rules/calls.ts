@@ -1,6 +1,6 @@
 import picomatch from "picomatch";
 import { hostMatches } from "../../../lib/host.ts";
-import { resolveToolPath } from "../../../lib/path.ts";
+import { leadsTo } from "../../../lib/path.ts";
 import type { Action } from "../../../lib/policy/action.ts";
 import { checkAccess, checkWrite } from "./files.ts";
 import { concern, denied, type Finding, type Standing } from "./finding.ts";
@@ -40,10 +40,12 @@ function checkTool(action: Action, { settings, allowed }: Standing): Finding[] {
 }
 
 function checkEffect(action: Action, standing: Standing): Finding[] {
-  // A symlink in a forbidden folder may lead out of it. And another package's file tool takes a `path` too.
-  const { path } = action.input;
-  const spelled = typeof path === "string" ? [resolveToolPath(path, standing.places.cwd)] : [];
-  if (/^\$\{?(?:TMPDIR|HOME)\b/.test(String(path)) && (action.kind === "read" || action.kind === "write")) {
+  // A symlink in a forbidden folder may lead out of it.
+  const { named = [] } = action;
+  if (
+    /^\$\{?(?:TMPDIR|HOME)\b/.test(String(action.input.path)) &&
+    (action.kind === "read" || action.kind === "write")
+  ) {
     const where = standing.tempDir ? `$TMPDIR is ${standing.tempDir}` : "`echo $TMPDIR` shows where that is";
     return [
       { kind: "deny", reason: `only the shell expands variables. Write the path out: ${where}, and $HOME is ~.` },
@@ -52,11 +54,11 @@ function checkEffect(action: Action, standing: Standing): Finding[] {
   const access = (paths: string[]): Finding[] => [...new Set(paths)].flatMap((each) => checkAccess(each, standing));
   switch (action.kind) {
     case "read":
-      return access([...action.paths, ...spelled]);
+      return access([...action.paths, ...named]);
     case "write":
-      return [...access([...action.paths, ...spelled]), ...action.paths.flatMap((each) => checkWrite(each, standing))];
+      return [...access([...action.paths, ...named]), ...action.paths.flatMap((each) => checkWrite(each, standing))];
     case "foreign":
-      return access(spelled);
+      return access([...named, ...named.flatMap(leadsTo)]);
     case "fetch":
       return checkHost(URL.parse(action.url)?.host ?? "", standing);
     default:

@@ -1,4 +1,3 @@
-import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Settings } from "../../../lib/config/schema.ts";
@@ -39,12 +38,7 @@ export function credentialStores(agentDir: string, settings: Settings): string[]
   ];
 }
 
-/** What the pack keeps for the model among its own private state: long answers, notes and chat attachments. */
-export const MEANT_FOR_MODEL = /^(?:belay\/[^/]+\/(?:answers|memory\.md)|wechat\/media)(?:\/|$)/;
-
-export function meantForModel(agentDir: string): string[] {
-  const repos = existsSync(join(agentDir, "belay")) ? readdirSync(join(agentDir, "belay")) : [];
-  return ["wechat/media", ...repos.flatMap((repo) => [`belay/${repo}/answers`, `belay/${repo}/memory.md`])]
-    .map((path) => join(agentDir, path))
-    .filter((path) => existsSync(path));
+/** What the pack keeps for the model among its own private state: this project's long answers and notes, and attachments. */
+export function meantForModel(agentDir: string, repo: string): string[] {
+  return ["wechat/media", `belay/${repo}/answers`, `belay/${repo}/memory.md`].map((path) => join(agentDir, path));
 }

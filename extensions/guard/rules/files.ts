@@ -1,7 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { dirname, relative } from "node:path";
-import { isUnder, realLocation } from "../../../lib/path.ts";
+import { dirname, join } from "node:path";
+import { listedName } from "../../../lib/letter-case.ts";
+import { isUnder, namesBelow, realLocation } from "../../../lib/path.ts";
 import type { Allow, Deny } from "../../../lib/policy/gate.ts";
 import { concern, denied, type Finding, type Standing } from "./finding.ts";
 import type { Protected } from "./places.ts";
@@ -49,11 +50,12 @@ export function checkOutside(path: string, { places, settings, tempDir }: Standi
   return [concern(`writes outside the workspace (${path})`, "paths", isBroad ? path : folder)];
 }
 
-/** What a search of `dir` must not look into. */
+/** What a search of `dir` must not look into, spelled as the search will meet it. */
 export function hiddenBelow(dir: string, { places }: Standing): string[] {
-  return [...places.credentials, ...places.denied.expand(), ...places.asked.expand()].filter(
-    (path) => path !== dir && isUnder(dir, path) && existsSync(path),
-  );
+  const hidden = [...places.credentials, ...places.denied.expand(), ...places.asked.expand()]
+    .filter((path) => isUnder(dir, path) && existsSync(path))
+    .map((path) => namesBelow(dir, path).reduce((folder, name) => join(folder, listedName(folder, name)), dir));
+  return [...new Set(hidden)].filter((path) => path !== dir);
 }
 
 /** Pi's grep takes one glob. Where that is free, it leaves the hidden files out. */
@@ -68,7 +70,11 @@ export function narrowSearch(dir: string, glob: unknown, standing: Standing): Al
   const hidden = hiddenBelow(dir, standing);
   if (hidden.length === 0) return undefined;
   if (!glob) {
-    const names = hidden.map((path) => relative(dir, path).replace(/[^\p{L}\p{N}/]/gu, "\\$&"));
+    const names = hidden.map((path) =>
+      namesBelow(dir, path)
+        .join("/")
+        .replace(/[^\p{L}\p{N}/]/gu, "\\$&"),
+    );
     return { kind: "allow", input: { glob: `!/{${names.join(",")}}` } };
   }
   const [, one, many] = String(glob).match(BY_EXTENSION) ?? [];

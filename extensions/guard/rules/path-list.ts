@@ -1,8 +1,9 @@
 import { homedir } from "node:os";
-import { join, relative, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import picomatch from "picomatch";
 import { escapePath, globSync } from "tinyglobby";
-import { isUnder, realLocation } from "../../../lib/path.ts";
+import { foldCase, ignoresCase } from "../../../lib/letter-case.ts";
+import { isUnder, namesBelow, realLocation } from "../../../lib/path.ts";
 
 interface Entry {
   written: string;
@@ -24,7 +25,7 @@ export class PathList {
     this.#entries = entries.flatMap((written) => {
       const { spelled, glob } = parse(written, workspace);
       const [home] = checkouts.filter((top) => isUnder(top, spelled)).sort((one, other) => other.length - one.length);
-      const starts = home ? checkouts.map((top) => join(top, relative(home, spelled))) : [spelled];
+      const starts = home ? checkouts.map((top) => join(top, ...namesBelow(home, spelled))) : [spelled];
       return starts.map((start) => entryAt(start, glob, written));
     });
   }
@@ -39,7 +40,11 @@ export class PathList {
     const ignore = ["**/node_modules/**", "**/site-packages/**", "**/.git/**"];
     const options = { dot: true, onlyFiles: false, expandDirectories: false, followSymbolicLinks: false, ignore };
     return this.#entries.flatMap(({ base, glob }) =>
-      glob ? globSync(glob, { ...options, cwd: base }).map((found) => resolve(base, found)) : base,
+      glob
+        ? globSync(glob, { ...options, cwd: base, caseSensitiveMatch: !ignoresCase(base) }).map((found) =>
+            resolve(base, found),
+          )
+        : base,
     );
   }
 }
@@ -63,10 +68,13 @@ function parse(written: string, workspace: string): { spelled: string; glob: str
 
 function entryAt(spelled: string, glob: string | undefined, written: string): Entry {
   const base = realLocation(spelled);
-  const matches = glob && picomatch([glob, `${glob}/**`], { dot: true });
+  const matcher = (pattern: string): picomatch.Matcher => picomatch([pattern, `${pattern}/**`], { dot: true });
+  const [matches, matchesFolded] = glob ? [matcher(glob), matcher(foldCase(glob))] : [];
   const covers = (candidate: string): boolean =>
-    [base, spelled].some(
-      (start) => isUnder(start, candidate) && (!matches || matches(candidate.slice(start.length).replace(/^\//, ""))),
-    );
+    [base, spelled].some((start) => {
+      if (!isUnder(start, candidate)) return false;
+      const below = namesBelow(start, candidate).join("/");
+      return !matches || matches(below) || (matchesFolded?.(foldCase(below)) && ignoresCase(dirname(candidate)));
+    });
   return { written, base, glob, covers };
 }

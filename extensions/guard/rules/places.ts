@@ -1,13 +1,16 @@
 import { existsSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { dirname, join, relative, resolve, sep } from "node:path";
+import { dirname, join, parse, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { type Checkout, checkoutsOf, findCheckout } from "../../../lib/checkout.ts";
 import type { Settings } from "../../../lib/config/schema.ts";
+import type { Root } from "../../../lib/hub/hub.ts";
+import { foldCase } from "../../../lib/letter-case.ts";
 import { PACK } from "../../../lib/pack.ts";
-import { isUnder, realLocation } from "../../../lib/path.ts";
-import { readText } from "../../../lib/text-file.ts";
-import { configHome, credentialStores, MEANT_FOR_MODEL, PROCESS_SECRETS } from "./credentials.ts";
+import { isUnder, leadsTo, namesBelow, realLocation } from "../../../lib/path.ts";
+import { readLoosely } from "../../../lib/text-file.ts";
+import { spellings } from "../../../lib/tool-path.ts";
+import { configHome, credentialStores, meantForModel, PROCESS_SECRETS } from "./credentials.ts";
 import { PathList } from "./path-list.ts";
 
 const MAX_CONFIG_BYTES = 1024 * 1024;
@@ -32,12 +35,14 @@ export class Places {
   readonly git: Checkout["git"];
   readonly agentDir: string;
   readonly credentials: string[];
+  /** Readable, though they lie in a store. */
+  readonly shown: string[];
   readonly allowed: PathList;
   readonly asked: PathList;
   readonly denied: PathList;
   #protected: Protected[] | undefined;
 
-  constructor(cwd: string, agentDir: string, settings: Settings, allowedPaths: string[]) {
+  constructor({ dir: cwd, repo }: Root, agentDir: string, settings: Settings, allowedPaths: string[]) {
     this.cwd = realLocation(cwd);
     const found = findCheckout(cwd);
     // A repository of dotfiles would make the whole home directory the workspace.
@@ -47,18 +52,22 @@ export class Places {
     this.git = checkout?.git;
     this.agentDir = realLocation(agentDir);
     this.credentials = withTargets(credentialStores(this.agentDir, settings));
+    this.shown = meantForModel(this.agentDir, repo);
     this.allowed = new PathList(allowedPaths, this.workspace);
     const [asked, denied] = [settings["guard.ask"].paths, settings["guard.deny"].paths];
     const checkouts = this.git && asked.length + denied.length > 0 ? checkoutsOf(this.git.common) : [];
-    this.asked = new PathList(asked, this.workspace, checkouts);
-    this.denied = new PathList(denied, this.workspace, checkouts);
+    // Nobody can see which of two look-alike names a file has.
+    this.asked = new PathList(asked.flatMap(spellings), this.workspace, checkouts);
+    this.denied = new PathList(denied.flatMap(spellings), this.workspace, checkouts);
   }
 
   isCredential(path: string): boolean {
     if (PROCESS_SECRETS.test(path)) return true;
-    return (
-      this.credentials.some((store) => isUnder(store, path)) && !MEANT_FOR_MODEL.test(relative(this.agentDir, path))
-    );
+    return this.credentials.some((store) => isUnder(store, path)) && !this.shown.some((each) => isUnder(each, path));
+  }
+
+  isHidden(path: string): boolean {
+    return this.isCredential(path) || [this.denied, this.asked].some((list) => list.covering(path).length > 0);
   }
 
   /** What holds the guard up: its settings, state and code, the approvals in sessions, and Pi's compile caches. */
@@ -89,14 +98,17 @@ export class Places {
 
   /** The protected place that holds `path`, also in a repository or project other than this one. */
   protectedAt(path: string): Protected | undefined {
-    const start = isUnder(this.workspace, path) ? this.workspace : "";
-    const below = path.slice(start.length).replaceAll(sep, "/");
-    const [pi] = below.match(/^.*?\/\.pi(?=\/|$)/i) ?? [];
+    const isInside = isUnder(this.workspace, path);
+    const start = isInside ? this.workspace : parse(path).root;
+    const names = namesBelow(start, path);
+    const below = foldCase(`/${names.join("/")}`);
+    const [pi] = below.match(/^.*?\/\.pi(?=\/|$)/) ?? [];
     const [git] =
-      below.match(/^.*?\/\.git(?:$|(?:\/.*)?\/(?:config|config\.worktree|hooks|commondir|gitdir)(?=\/|$))/i) ?? [];
-    const elsewhere = pi ? { path: start + pi, what: PI } : git ? { path: start + git, what: GIT } : undefined;
+      below.match(/^.*?\/\.git(?:$|(?:\/.*)?\/(?:config|config\.worktree|hooks|commondir|gitdir)(?=\/|$))/) ?? [];
+    const depth = ((pi ?? git)?.split("/").length ?? 1) - 1;
+    const elsewhere = depth > 0 ? { path: join(start, ...names.slice(0, depth)), what: pi ? PI : GIT } : undefined;
     // A project may itself lie in a protected folder, as a package of Pi's does.
-    const known = this.protected().filter((each) => !start || !isUnder(each.path, start));
+    const known = this.protected().filter((each) => !isInside || !isUnder(each.path, start));
     return known.find((each) => isUnder(each.path, path)) ?? elsewhere;
   }
 
@@ -109,7 +121,7 @@ export class Places {
     }).map((head) => join(common, dirname(head)));
     const config = join(common, "config");
     const hooksPath =
-      existsSync(config) && readText(config, MAX_CONFIG_BYTES).match(/^\s*hooksPath\s*=\s*"?([^"\n]*[^"\s])/im)?.[1];
+      existsSync(config) && readLoosely(config, MAX_CONFIG_BYTES).match(/^\s*hooksPath\s*=\s*"?([^"\n]*[^"\s])/im)?.[1];
     return [
       ...[common, ...others].flatMap((each) => [...GIT_CONTROL, "gitdir"].map((name) => join(each, name))),
       ...(dir === join(this.workspace, ".git") ? [] : [join(this.workspace, ".git")]),
@@ -122,13 +134,6 @@ export class Places {
 
 /** Each path as it is spelled and where it leads, since a store may be a symlink into a folder of dotfiles. */
 function withTargets(paths: string[]): string[] {
-  const target = (path: string): string => {
-    try {
-      return realLocation(path);
-    } catch {
-      // What this process cannot look into, the model cannot either.
-      return path;
-    }
-  };
-  return [...new Set(paths.flatMap((path) => [path, target(path)]))];
+  // What this process cannot look into, the model cannot either.
+  return [...new Set(paths.flatMap((path) => [path, ...leadsTo(path)]))];
 }

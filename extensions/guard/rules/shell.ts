@@ -108,7 +108,7 @@ function place(
     ...(sandbox === "works" ? [] : allowed.commands),
   ];
   if (sandbox === "none" || isPermitted(script, permitted, places)) return { in: "host", findings: [] };
-  if (sandbox !== "works") return asking("runs unconfined, since this machine has no sandbox", "commands");
+  if (sandbox !== "works") return asking("runs unconfined, since there is no working sandbox", "commands");
   if (isFull && needs === "outside" && process.platform === "linux") return { in: "open", findings: [] };
   return asking("runs outside the sandbox, with your files, credentials and network", "outside");
 }

@@ -10,7 +10,10 @@ const CHOICES = new Map<string | undefined, "ask" | "run">([
   ["Run commands unconfined", "run"],
 ]);
 
+export const NO_ROOM = "the disk of the temp folder is full";
+
 export function howToGetOne(failure: string): string {
+  if (failure === NO_ROOM) return "Free some space, and it starts with the next command.";
   if (process.platform !== "linux") return "The sandbox needs Linux, WSL 2 or macOS.";
   if (/not installed|not found/.test(failure))
     return "Install it: sudo apt-get install bubblewrap socat (or with dnf or pacman), then /reload.";
@@ -32,6 +35,12 @@ export class WithoutSandbox {
     if ((await hub.settings())["guard.sandbox"] === "required") {
       hub.setStatus("sandbox", "no sandbox: commands refused");
       throw new Problem(403, `guard.sandbox is "required", so no command can run. ${problem} Tell the user.`);
+    }
+    // A command can bring this about, so it must not be a way out of the sandbox.
+    if (failure === NO_ROOM) {
+      hub.setStatus("sandbox", "no sandbox: disk full");
+      hub.warnOnce(`The sandbox cannot start, since ${NO_ROOM}. Until there is room, each command needs your yes.`);
+      return "none, so ask";
     }
     const known = async (): Promise<"ask" | "run" | undefined> =>
       (await hub.settings())["guard.withoutSandbox"] ?? this.#chosen;

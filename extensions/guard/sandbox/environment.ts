@@ -3,8 +3,9 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import picomatch from "picomatch";
 import writeFileAtomic from "write-file-atomic";
+import { isDiskFull } from "../../../lib/disk.ts";
 import { hasSecretShape } from "../../../lib/secrets.ts";
-import { readText } from "../../../lib/text-file.ts";
+import { readLoosely } from "../../../lib/text-file.ts";
 
 const MAX_NPMRC_BYTES = 256 * 1024;
 const SECRET_NAME =
@@ -32,11 +33,15 @@ export function strippedNames(env: NodeJS.ProcessEnv, kept: NodeJS.ProcessEnv): 
 export function npmrcWithoutSecrets(): string {
   const file = join(homedir(), ".npmrc");
   if (!existsSync(file)) return "";
-  return readText(file, MAX_NPMRC_BYTES)
-    .split(/\r?\n/)
-    .filter((line) => !/^\s*[#;]|(?:_auth\w*|_password|\bkey\w*)\s*=(?!\s*"?\$\{\w+\??\}"?\s*$)/i.test(line))
-    .map((line) => line.replace(/(?<=:\/\/)[^\s/@]+@/, ""))
-    .join("\n");
+  return (
+    readLoosely(file, MAX_NPMRC_BYTES)
+      .split(/\r?\n/)
+      // In UTF-16, which npm cannot read either, a token would not be recognised.
+      .filter((line) => !line.includes("\0"))
+      .filter((line) => !/^\s*[#;]|(?:_auth\w*|_password|\bkey\w*)\s*=(?!\s*"?\$\{\w+\??\}"?\s*$)/i.test(line))
+      .map((line) => line.replace(/(?<=:\/\/)[^\s/@]+@/, ""))
+      .join("\n")
+  );
 }
 
 export function npmVariables(ownDir: string): Record<string, string> {
@@ -44,7 +49,12 @@ export function npmVariables(ownDir: string): Record<string, string> {
   const quiet = { npm_config_update_notifier: "false" };
   if (process.env.npm_config_userconfig ?? process.env.NPM_CONFIG_USERCONFIG) return quiet;
   const copy = join(ownDir, "npmrc");
-  writeFileAtomic.sync(copy, npmrcWithoutSecrets(), { fsync: false });
+  try {
+    writeFileAtomic.sync(copy, npmrcWithoutSecrets(), { fsync: false });
+  } catch (error) {
+    // The last copy will do for the command that frees some space.
+    if (!isDiskFull(ownDir)) throw error;
+  }
   return { ...quiet, npm_config_userconfig: copy };
 }
 

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { readText } from "../../../lib/text-file.ts";
+import { readLoosely } from "../../../lib/text-file.ts";
 import type { Places } from "../rules/places.ts";
 import { npmrcWithoutSecrets } from "./environment.ts";
 
@@ -43,7 +43,7 @@ export function loopbackPorts(texts: string[], places: Places): number[] {
 
 function addresses({ git }: Places): string[] {
   const config = git && join(git.common, "config");
-  const remotes = config && existsSync(config) ? readText(config, MAX_CONFIG_BYTES) : "";
+  const remotes = config && existsSync(config) ? readLoosely(config, MAX_CONFIG_BYTES) : "";
   return [
     ...INDEX_VARIABLES.flatMap((name) => process.env[name] ?? []),
     ...(npmrcWithoutSecrets().match(/^\S*registry\s*=.*/gm) ?? []),

@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { isUnder, realLocation } from "../../../lib/path.ts";
-import { meantForModel } from "../rules/credentials.ts";
 import type { Places } from "../rules/places.ts";
 import type { Placement } from "../rules/shell.ts";
 
@@ -38,7 +37,7 @@ export function profileOf(places: Places, writable: string[], leave: Omit<Placem
     writable: roots.filter(exists),
     locked,
     hidden: hidden.filter(exists),
-    shown: meantForModel(places.agentDir),
+    shown: places.shown.filter(exists),
     watched: [...closed, ...places.credentials].filter((path) => inReach(path) && !isCovered(path)),
   };
 }

@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
 import which from "which";
 import { contains } from "../../../lib/path.ts";
+import { scriptLaunch } from "../../../lib/runtime.ts";
 import type { Profile } from "./profile.ts";
 
 export interface Aftermath {
@@ -41,6 +42,7 @@ export class Runtime {
   readonly #waiting = new Map<string, PromiseWithResolvers<never>>();
 
   constructor(workspace: string, gatekeeper: Gatekeeper) {
+    const keeper = scriptLaunch(join(import.meta.dirname, "keeper.js"));
     this.#folder = realpathSync(mkdtempSync(join(tmpdir(), "belay-")));
     this.tempDir = join(this.#folder, "tmp");
     this.ownDir = join(this.#folder, "own");
@@ -53,9 +55,9 @@ export class Runtime {
     const find = (name: string): string | undefined => which.sync(name, { path, nothrow: true }) ?? undefined;
     this.programs = { bwrapPath: find("bwrap"), socatPath: find("socat") };
 
-    this.#keeper = spawn(process.execPath, [join(import.meta.dirname, "keeper.js"), this.#folder], {
+    this.#keeper = spawn(process.execPath, [...keeper.args, this.#folder], {
       cwd: this.ownDir,
-      env: { ...process.env, PATH: path, TMPDIR: this.ownDir, NODE_OPTIONS: "" },
+      env: { ...process.env, ...keeper.env, PATH: path, TMPDIR: this.ownDir, NODE_OPTIONS: "" },
       stdio: ["ignore", "ignore", "ignore", "ipc"],
       // It cleans up after a Pi whose whole process group was killed.
       detached: true,

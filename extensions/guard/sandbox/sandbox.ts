@@ -1,15 +1,19 @@
 import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { type BashOperations, getShellConfig } from "@earendil-works/pi-coding-agent";
+import { isDiskFull } from "../../../lib/disk.ts";
 import { messageOf, sanitizeLine } from "../../../lib/format.ts";
 import type { Hub } from "../../../lib/hub/hub.ts";
 import type { Launcher } from "../../../lib/hub/offers.ts";
 import { isUnder } from "../../../lib/path.ts";
+import { Problem } from "../../../lib/problem.ts";
 import type { Approvals } from "../approvals.ts";
 import type { Standing } from "../rules/finding.ts";
 import type { Placement } from "../rules/shell.ts";
+import { NO_ROOM } from "./availability.ts";
 import { cacheVariables, ownCache, writableCaches } from "./caches.ts";
 import { npmVariables, strippedNames, withoutSecrets } from "./environment.ts";
 import { explain } from "./explain.ts";
@@ -118,6 +122,8 @@ export class Sandbox {
   /** A program that runs `program` confined, with no network, and able to write only `writable`. */
   async launcher(program: string, writable: string[]): Promise<Launcher | undefined> {
     const runtime = await this.#started();
+    if (runtime === NO_ROOM)
+      throw new Problem(409, `${program} cannot be confined, since ${NO_ROOM}. Free some space.`);
     if (typeof runtime === "string") return undefined;
     const { settings, places } = await this.#standing();
     const id = crypto.randomUUID();
@@ -156,14 +162,19 @@ export class Sandbox {
 
   async #start(): Promise<Runtime | string> {
     const { places } = await this.#standing();
-    const runtime = new Runtime(places.workspace, (host, port) => this.#network.refusal(host, port));
-    this.#hub.onEnd(() => runtime.close());
+    let runtime: Runtime | undefined;
     try {
+      runtime = new Runtime(places.workspace, (host, port) => this.#network.refusal(host, port));
+      this.#hub.onEnd(runtime.close.bind(runtime));
       for (const warning of await runtime.request("start", runtime.programs)) this.#hub.warnOnce(`Sandbox: ${warning}`);
       await probe(runtime);
     } catch (error) {
-      await runtime.close();
-      return sanitizeLine((error as { stderr?: string }).stderr || messageOf(error), 300);
+      const isFull = isDiskFull(tmpdir());
+      await runtime?.close();
+      if (!isFull) return sanitizeLine((error as { stderr?: string }).stderr || messageOf(error), 300);
+      // The next command tries again.
+      this.#starting = undefined;
+      return NO_ROOM;
     }
     await this.#hub.attempt(
       () => mkdirSync(ownCache(), { recursive: true, mode: 0o700 }),

@@ -1,7 +1,9 @@
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import type { LookupFunction } from "node:net";
-import { Agent, type Dispatcher, fetch, type Headers, ProxyAgent } from "undici";
+import "./bun-support.ts";
+// By its file: for the bare name Bun gives a stand-in, which ignores the dispatcher and so the address guard.
+import { Agent, type Dispatcher, fetch, type Headers, ProxyAgent } from "undici/index.js";
 import type { Settings } from "../../../lib/config/schema.ts";
 import { MIB } from "../../../lib/documents/limits.ts";
 import { messageOf, sanitizeLine } from "../../../lib/format.ts";

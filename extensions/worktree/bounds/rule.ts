@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { getPackageDir } from "@earendil-works/pi-coding-agent";
-import { isUnder, realLocation, resolveToolPath } from "../../../lib/path.ts";
+import { isUnder, realLocation } from "../../../lib/path.ts";
 import type { Rule, Verdict } from "../../../lib/policy/gate.ts";
 import type { Position } from "../position.ts";
 import { Bounds } from "./bounds.ts";
@@ -46,9 +46,8 @@ export function worktreeRule(position: Position): Rule {
       case "foreign": {
         if (action.tool === "powershell") return deny("PowerShell commands cannot be checked here. Use bash.");
         // Another package's file tool takes a `path` too.
-        const { path } = action.input;
-        if (typeof path !== "string" || (action.readOnlyHint && !blocksReads)) return undefined;
-        return written([realLocation(resolveToolPath(path, cwd))]);
+        if (action.readOnlyHint && !blocksReads) return undefined;
+        return written((action.named ?? []).map(realLocation));
       }
       default:
         return undefined;

@@ -1,8 +1,9 @@
-import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { existsSync, lstatSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { globSync } from "tinyglobby";
 import { type GitReader, gitReader } from "../../../lib/changes/reader.ts";
 import { readStatus } from "../../../lib/changes/status.ts";
+import { pointerTarget } from "../../../lib/checkout.ts";
 import { count, messageOf } from "../../../lib/format.ts";
 import { fieldsOf } from "../git.ts";
 import { othersIn } from "../linked.ts";
@@ -181,8 +182,7 @@ async function readAll(git: GitReader, ...args: string[]): Promise<string> {
 
 function pointsTo(dir: string, admin: string): boolean {
   const pointer = join(dir, ".git");
-  if (!existsSync(pointer) || !isFile(pointer)) return false;
-  return resolve(dir, readFileSync(pointer, "utf8").replace("gitdir:", "").trim()) === admin;
+  return existsSync(pointer) && isFile(pointer) && pointerTarget(pointer) === admin;
 }
 
 function isFile(path: string): boolean {

@@ -31,7 +31,8 @@ export function remove(position: Position, dir: string, ifDone = false): Promise
     await tidyFolder(position, repository, tree);
     const dropped = merged && (await dropBranch(repository, tree));
     const branch = dropped ? " and its branch" : `. Its branch ${tree.branch} stays`;
-    return { removed: true, text: `Removed the worktree ${quoted(tree.name)}${branch}.` };
+    const gone = tree.missing ? ` Its folder was not at ${tree.dir}, so no file was deleted.` : "";
+    return { removed: true, text: `Removed the worktree ${quoted(tree.name)}${branch}.${gone}` };
   });
 }
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Schema, Store } from "../../../lib/store.ts";
+import type { Schema, Store } from "../../../lib/store/store.ts";
 import type { Text } from "./follow.ts";
 import type { Side } from "./view.ts";
 
@@ -26,9 +26,10 @@ export class Anchors {
     this.#store = store;
   }
 
-  /** The newest review of `subject`, which names a checkout, a branch and a base. */
+  /** The newest review of `subject`, which names a checkout, a branch and a base. The checkout may have moved since. */
   latest(subject: string): string | undefined {
-    const sql = "SELECT id FROM diff_reviews WHERE subject = ? ORDER BY rowid DESC";
+    const sql = `SELECT id FROM diff_reviews
+      WHERE json_remove(subject, '$[0]') = json_remove(?, '$[0]') ORDER BY rowid DESC`;
     return this.#store.get<{ id: string }>(sql, subject)?.id;
   }
 

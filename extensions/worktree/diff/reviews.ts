@@ -12,7 +12,7 @@ import { reviewSchema } from "../../../lib/review/schema.ts";
 import { type ServedReview, serveReview } from "../../../lib/review/serve.ts";
 import { shareInTerminal } from "../../../lib/review/share-command.ts";
 import { serial } from "../../../lib/serial.ts";
-import type { Store } from "../../../lib/store.ts";
+import type { Store } from "../../../lib/store/store.ts";
 import type { Position } from "../position.ts";
 import { chosenTree, readRepository, typed } from "../repository.ts";
 import { Anchors, diffSchema } from "./anchors.ts";

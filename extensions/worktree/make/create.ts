@@ -12,6 +12,7 @@ import { type Asker, findTree, folderOf, quoted, type Repository, typed } from "
 import { Progress } from "./progress.ts";
 
 const MAX_NAME = 100;
+const NO_COMMIT = "This repository has no commit yet. Make one, then try again.";
 
 export interface Wanted {
   name?: string;
@@ -26,6 +27,10 @@ export interface Created {
   worktree: Linked;
   /** What happened, in sentences. */
   notes: string[];
+}
+
+export async function obstacle({ top }: Position): Promise<string | undefined> {
+  return top && existsSync(top) && !(await commitOf(hostGit(top), "HEAD")) ? NO_COMMIT : undefined;
 }
 
 /** Makes a worktree and gets it ready for work. What fails after the checkout is a note, not an error. */
@@ -72,17 +77,21 @@ async function checkOut(
   const here = [main, ...trees].find((each) => each?.dir === position.top);
   if (!here || !existsSync(here.dir))
     throw new Problem(409, `This worktree is gone. ${position.command.name} exit first.`);
-  if (!here.head && !base) throw new Problem(409, "This repository has no commit yet. Make one, then try again.");
+  if (!here.head && !base) throw new Problem(409, NO_COMMIT);
   const git = hostGit(here.dir);
   const [refs] = await Promise.all([
     git("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes").then((text) => text.split("\n")),
     given && checkName(given, repository),
   ]);
-  const dirOf = (name: string): string => join(folder, name.replaceAll("/", "-"));
+  const dirOf = (name: string, number = 1): string => {
+    const dir = join(folder, name.replaceAll("/", "-") + (number > 1 ? `-${number}` : ""));
+    // `fix/login` and `fix-login` would share one.
+    return trees.some((tree) => isUnder(dir, tree.dir)) ? dirOf(name, number + 1) : dir;
+  };
   const remotesOf = (name: string): string[] =>
     refs.filter((ref) => ref.replace(/^refs\/remotes\/[^/]+\//, "") === name);
   const clashOf = (name: string): string | undefined =>
-    refs.find((ref) => isUnder(ref, `refs/heads/${name}`) || isUnder(`refs/heads/${name}`, ref))?.slice(11);
+    refs.find((ref) => `refs/heads/${name}/`.startsWith(`${ref}/`) || ref.startsWith(`refs/heads/${name}/`))?.slice(11);
   const name =
     given ??
     freeName(about ?? "", (each) =>

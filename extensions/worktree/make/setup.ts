@@ -3,7 +3,7 @@ import { ask } from "../../../lib/ask.ts";
 import { isRecord, readSettingsFiles } from "../../../lib/config/files.ts";
 import { outsideBlock, sanitizeLine } from "../../../lib/format.ts";
 import type { Hub } from "../../../lib/hub/hub.ts";
-import type { Schema } from "../../../lib/store.ts";
+import type { Schema } from "../../../lib/store/store.ts";
 import type { Position } from "../position.ts";
 import type { Asker } from "../repository.ts";
 import type { Progress } from "./progress.ts";

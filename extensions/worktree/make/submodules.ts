@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { literal } from "../../../lib/changes/reader.ts";
 import { count } from "../../../lib/format.ts";
 import { isUnder } from "../../../lib/path.ts";
 import { fieldsOf, hostGit } from "../git.ts";
@@ -35,13 +36,13 @@ export async function setUpSubmodules(
           `submodule.${name}.active=true`,
           "protocol.file.allow=always",
         ];
-        await git(...fromLocal.flatMap((setting) => ["-c", setting]), ...update, "--no-fetch", "--", path);
-        await git("submodule", "init", "--", path);
+        await git(...fromLocal.flatMap((setting) => ["-c", setting]), ...update, "--no-fetch", "--", literal(path));
+        await git("submodule", "init", "--", literal(path));
         const address = await git("config", "--file", join(local, "config"), "--get", "remote.origin.url").catch(
           () => "",
         );
         if (address) await hostGit(join(top, path))("config", "remote.origin.url", address);
-      } else if (asker === "person") await git(...update, "--init", "--", path);
+      } else if (asker === "person") await git(...update, "--init", "--", literal(path));
       else {
         left.push(shown);
         continue;

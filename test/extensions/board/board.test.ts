@@ -5,7 +5,7 @@ import * as fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
 import { Cards, STAGES } from "../../../extensions/board/cards.ts";
 import { schema } from "../../../extensions/board/schema.ts";
-import { Store } from "../../../lib/store.ts";
+import { Store } from "../../../lib/store/store.ts";
 import { makeCrew, UNASKED, YES } from "../../support/crew.ts";
 import { call } from "../../support/model.ts";
 import { runPi } from "../../support/pi.ts";
@@ -58,7 +58,7 @@ test("a list leads with what is ready, by priority; a cycle and bad input are re
   expect((await board(pi, { action: "claim", id: 1 })).text).toMatch(/Card 1 is done/);
   await board(pi, { action: "edit", id: 3, title: "Fire" });
   expect(await pi.say("/board list doing fire")).toBe("Doing (1)\n  #3 Fire · high · held by ann");
-  expect(await pi.say("/board after 4 none")).toBe("Changed card 4.");
+  expect(await pi.say("/board after 4 none")).toBe("Changed card 4: after (no card, was card 2).");
   expect(await pi.say("/board show x")).toBe('/board show needs a card\'s number, not "x".');
   expect(await pi.say("/board list todo")).toBe("Ready (2)\n  #2 API\n  #4 UI");
 });

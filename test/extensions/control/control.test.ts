@@ -193,7 +193,7 @@ test("the doctor finds a sound machine sound, and gives a fix for each fault", a
       .match(/^✓ \w+/gm)
       .join(" ")
       .replaceAll("✓ ", ""),
-  ).toBe("Node Pi git Settings Sandbox Search Browser Files Databases Names");
+  ).toBe("Node Pi git Settings Sandbox Search Browser Files Databases Audit Documents Names");
   expect(sound).toMatch(/Sandbox: works\n.*Search: exa-mcp, duckduckgo.*1 checked, intact.*All is well\.$/s);
 
   const scratch = makeScratch();
@@ -219,7 +219,7 @@ test("the doctor finds a sound machine sound, and gives a fix for each fault", a
       ["Search", /key/],
       ["Browser", /^Set BROWSER/],
       ["Files", /^Run: chmod/],
-      ["Databases", /move it away/],
+      ["Databases", /salvages what can be read/],
       ["Names", /^Use \/belay-board/],
       ["Names", /^Remove that package/],
     ].map(([subject, fix]) => [subject, expect.stringMatching(fix)]),

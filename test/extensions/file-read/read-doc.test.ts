@@ -71,7 +71,7 @@ test("it reaches the files that Pi's read does, and says why when it cannot", as
   truncateSync(join(pi.cwd, "big.pdf"), 3 * 2 ** 30);
   execFileSync("mkfifo", [join(pi.cwd, "pipe")]);
 
-  const found = { "l'été.txt": "summer", "@Scan 9.00 AM.txt": "morning", "~/home.txt": "at home", link: "at home" };
+  const found = { "l'été.txt": "summer", "Scan 9.00 AM.txt": "morning", "~/home.txt": "at home", link: "at home" };
   for (const [path, text] of Object.entries(found)) {
     const { results } = await pi.prompt("read", [[readDoc(path), call("read", { path })]]);
     expect(results, path).toMatchObject(Array(2).fill({ text: expect.stringContaining(text), isError: false }));

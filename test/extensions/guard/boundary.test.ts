@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { Projects } from "../../../lib/project/projects.ts";
 import { checkout } from "../../../scripts/paths.js";
 import { call } from "../../support/model.ts";
 import { reusePis } from "../../support/reuse.ts";
@@ -244,7 +245,8 @@ test("the guard's settings and code cannot be written at any level, and a projec
 
 test("skills, Pi's docs, plans, long answers and attachments stay readable", async () => {
   const scratch = makeHome();
-  const paths = ["skills/a/SKILL.md", "plans/r/p.md", "belay/r/answers/1.md", "wechat/media/a.txt"].map((path) =>
+  const { repo } = new Projects(scratch.agentDir, scratch.cwd).find();
+  const paths = ["skills/a/SKILL.md", "plans/r/p.md", `belay/${repo}/answers/1.md`, "wechat/media/a.txt"].map((path) =>
     put(join(scratch.agentDir, path), "readable"),
   );
   put(join(scratch.agentDir, "wechat", "state.json"), SECRET);

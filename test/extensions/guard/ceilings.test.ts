@@ -4,7 +4,7 @@ import { beforeAll, expect, test } from "vitest";
 import { Ledger, SPEND } from "../../../extensions/guard/ceilings/ledger.ts";
 import { Loop } from "../../../extensions/guard/ceilings/loop.ts";
 import { resolveSettings } from "../../../lib/config/resolve.ts";
-import { Store } from "../../../lib/store.ts";
+import { Store } from "../../../lib/store/store.ts";
 import { checkout } from "../../../scripts/paths.js";
 import { defer } from "../../support/cleanup.ts";
 import { call, startModel } from "../../support/model.ts";
@@ -59,7 +59,7 @@ test("processes that race for actions get exactly the ceiling between them", asy
   const { file } = openLedger();
   const script = `
     import { Ledger, SPEND } from "./extensions/guard/ceilings/ledger.ts";
-    import { Store } from "./lib/store.ts";
+    import { Store } from "./lib/store/store.ts";
     const ledger = new Ledger(Store.open(process.argv[1], SPEND, console.error));
     let taken = 0;
     while (ledger.takeAction(1000)) taken++;

@@ -44,6 +44,7 @@ export async function startGuarded({ scratch = makeHome(), user, settings, ...op
     onDialog: ({ method, title, options: choices }) => {
       questions.push(title);
       const answer = answers.shift() ?? "No";
+      if (method === "confirm") return { confirmed: answer !== "No" };
       return { value: method === "input" ? answer : choices.find((choice) => choice.includes(answer)) };
     },
     ...options,

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { AUDIT, Log } from "../../../extensions/guard/record/log.ts";
-import { Store } from "../../../lib/store.ts";
+import { Store } from "../../../lib/store/store.ts";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { defer } from "../../support/cleanup.ts";
 import { call } from "../../support/model.ts";

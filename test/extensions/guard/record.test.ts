@@ -7,7 +7,7 @@ import { hashOf } from "../../../extensions/guard/record/chain.ts";
 import { fitForRecord } from "../../../extensions/guard/record/happening.ts";
 import { AUDIT, DAY_MS, Log } from "../../../extensions/guard/record/log.ts";
 import { redact, secretsIn } from "../../../lib/secrets.ts";
-import { Store } from "../../../lib/store.ts";
+import { Store } from "../../../lib/store/store.ts";
 import { checkout } from "../../../scripts/paths.js";
 import { defer } from "../../support/cleanup.ts";
 import { call } from "../../support/model.ts";
@@ -102,7 +102,7 @@ describe("the chain", () => {
     const { file, log } = logOf([]);
     const script = `
       import { AUDIT, Log } from "./extensions/guard/record/log.ts";
-      import { Store } from "./lib/store.ts";
+      import { Store } from "./lib/store/store.ts";
       const log = new Log(Store.open(process.argv[1], AUDIT, console.error));
       for (let n = 0; n < 300; n++) log.append({ conversation: "c" }, { type: "prompt", detail: "go" });`;
     await Promise.all(
@@ -228,8 +228,11 @@ test("every verdict is on record without its secrets, and export and verify agre
   expect(await say("verify my log.jsonl")).toContain("does not have its entry 6");
 
   database.exec("CREATE TRIGGER full BEFORE INSERT ON audit BEGIN SELECT RAISE(ABORT, 'disk full'); END");
-  const { results } = await pi.prompt("again", [read("README.md")]);
-  expect(results[0].text).toMatch(/^Refused: .*could not be put on record/);
+  const { results } = await pi.prompt("again", [read("README.md"), call("write", { path: "a", content: "" })]);
+  expect(results.map(({ text }) => text)).toEqual([
+    "# Demo\n",
+    expect.stringMatching(/^Refused: .*audit log cannot be written/),
+  ]);
 });
 
 test("entries older than guard.auditDays go at a Pi's first call, and a project cannot shorten that", async () => {

@@ -9,8 +9,9 @@ import { judgeShell } from "../../../extensions/guard/rules/shell.ts";
 import { npmrcWithoutSecrets, withoutSecrets } from "../../../extensions/guard/sandbox/environment.ts";
 import { isMetadata } from "../../../extensions/guard/sandbox/network.ts";
 import { resolveSettings } from "../../../lib/config/resolve.ts";
-import { realLocation, resolveToolPath } from "../../../lib/path.ts";
+import { realLocation } from "../../../lib/path.ts";
 import { parseShell } from "../../../lib/shell/parse.ts";
+import { absolutePath, possiblePaths } from "../../../lib/tool-path.ts";
 import { makeHome, put } from "./guarded.ts";
 
 let scratch: ReturnType<typeof makeHome>;
@@ -36,7 +37,7 @@ function standing(guard = {}) {
     settings,
     allowed,
     tempDir: "/tmp/private",
-    places: new Places(scratch.cwd, scratch.agentDir, settings, allowed.paths),
+    places: new Places({ dir: scratch.cwd, repo: "repo-1" }, scratch.agentDir, settings, allowed.paths),
   };
 }
 const outcome = (findings) =>
@@ -55,8 +56,10 @@ async function judge(command, guard = {}, { sandbox = "works", changes = ["track
   };
 }
 function callOn(kind, path, guard) {
-  const paths = [realLocation(resolveToolPath(path, scratch.cwd))];
-  return outcome(checkCall({ kind, paths, tool: kind, input: { path } }, standing(guard)));
+  const named = [absolutePath(path, scratch.cwd)];
+  return outcome(
+    checkCall({ kind, named, paths: named.map(realLocation), tool: kind, input: { path } }, standing(guard)),
+  );
 }
 
 test.each([
@@ -228,7 +231,8 @@ test.each([
   [{ kind: "fetch", tool: "web_fetch", url: "https://example.org/x" }, { ask: { hosts: ["example.org"] } }, "ask"],
   [{ kind: "fetch", tool: "web_fetch", url: "https://example.org/x" }, {}, "allow"],
 ])("%j under %j: %s", (action, guard, verdict) => {
-  expect(outcome(checkCall({ kind: "foreign", input: {}, ...action }, standing(guard)))).toBe(verdict);
+  const named = action.input?.path ? possiblePaths(action.input.path, scratch.cwd) : [];
+  expect(outcome(checkCall({ kind: "foreign", input: {}, named, ...action }, standing(guard)))).toBe(verdict);
 });
 
 describe("a denied command", () => {

@@ -143,7 +143,7 @@ describe("the plan file", () => {
     writeFileSync(sibling, "Redis");
     const turn = await pi.prompt("go", [
       edit(file, "Redis", "one"),
-      edit(`@~/${relative(pi.home, file)}`, "| one", "| two"),
+      edit(`~/${relative(pi.home, file)}`, "| one", "| two"),
       edit(relative(pi.cwd, file), "| two", "| three"),
       edit(sibling, "Redis", "x"),
       call("write", { path: file, content: "x" }),

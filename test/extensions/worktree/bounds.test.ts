@@ -136,7 +136,7 @@ test("in a real Pi the bounds hold without the guard, and even once .git is gone
   symlinkSync(repo.cwd, join(repo.tree("own"), "door"));
   const refused = [
     call("write", { path: join(repo.cwd, "f"), content: "" }),
-    call("edit", { path: "@door/README.md", edits: [{ oldText: "Demo", newText: "x" }] }),
+    call("edit", { path: "./door/README.md", edits: [{ oldText: "Demo", newText: "x" }] }),
     call("read", { path: "door/README.md" }),
     call("read_doc", { path: "../../repo/README.md" }),
     call("bash", { command: "cd door && echo x > f" }),

@@ -152,7 +152,7 @@ describe("cleanup", () => {
       rmSync(dir, { recursive: true }),
       rmSync(join(pi.cwd, ".git/worktrees", basename(dir), "modules"), { recursive: true }),
     ]);
-    expect(said).toBe(`Removed the worktree "${name}". Its branch ${name} stays.`);
+    expect(said).toMatch(`Removed the worktree "${name}". Its branch ${name} stays. Its folder was not at`);
     await pi.say(`/worktree enter ${name}`);
     expect(readFileSync(join(dir, "n"), "utf8")).toBe("x");
     rmSync(dir, { recursive: true });

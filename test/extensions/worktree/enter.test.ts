@@ -120,7 +120,7 @@ test("each mistake gets its own error, and changes nothing", async () => {
     "enter old main": "is taken",
     "enter full": "is taken",
     "enter new nowhere": 'no branch, tag or commit "nowhere"',
-    "enter lost": "was deleted",
+    "enter lost": "deleted or damaged",
     "enter a b c": "too many words",
     exit: "not a worktree",
     "remove other": "There is: lost",

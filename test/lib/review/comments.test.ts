@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Comments } from "../../../lib/review/comments.ts";
 import { reviewSchema } from "../../../lib/review/schema.ts";
-import { Store } from "../../../lib/store.ts";
+import { Store } from "../../../lib/store/store.ts";
 import { defer } from "../../support/cleanup.ts";
 import { makeScratch } from "../../support/scratch.ts";
 

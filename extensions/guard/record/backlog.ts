@@ -1,0 +1,49 @@
+import { count, messageOf } from "../../../lib/format.ts";
+import type { Happening, Origin } from "./entry.ts";
+import type { Log } from "./log.ts";
+
+const MAX_WAITING = 1000;
+
+/** The way into the log. While that cannot be written, as on a full disk, entries wait here with their times. */
+export class Backlog {
+  /** Why the last attempt to write failed. */
+  fault: string | undefined;
+  readonly #log: () => Promise<Log>;
+  readonly #origin: Origin;
+  readonly #waiting: { happening: Happening; at: number }[] = [];
+  #dropped = 0;
+
+  constructor(log: () => Promise<Log>, origin: Origin) {
+    this.#log = log;
+    this.#origin = origin;
+  }
+
+  /** Writes it after those that wait. If that fails it waits too, unless `waits` is false. Returns whether it is kept. */
+  async add(happening: Happening, waits = true): Promise<boolean> {
+    const at = Date.now();
+    if (await this.flush(happening)) return true;
+    if (!waits) return false;
+    if (this.#waiting.length < MAX_WAITING) this.#waiting.push({ happening, at });
+    else this.#dropped++;
+    return true;
+  }
+
+  async flush(last?: Happening): Promise<boolean> {
+    if (!last && this.#waiting.length === 0) return true;
+    try {
+      const log = await this.#log();
+      for (let next = this.#waiting[0]; next; next = this.#waiting[0]) {
+        log.append(this.#origin, next.happening, next.at);
+        this.#waiting.shift();
+      }
+      const detail = `The log could not be written for a while, and lacks ${count(this.#dropped, "record")}.`;
+      if (this.#dropped > 0) log.append(this.#origin, { type: "warning", detail });
+      this.#dropped = 0;
+      if (last) log.append(this.#origin, last);
+      this.fault = undefined;
+    } catch (error) {
+      this.fault = messageOf(error).replace(/^Nothing was changed: /, "");
+    }
+    return this.fault === undefined;
+  }
+}

@@ -1,0 +1,91 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { choose } from "../choice.ts";
+import { count, dateAndTime, sanitizeLine } from "../format.ts";
+import type { Hub } from "../hub/hub.ts";
+import { Database } from "../store/sqlite.ts";
+import { Projects, type Stray } from "./projects.ts";
+
+const YES = "Yes, use that here";
+const NO = "No, this is another project";
+/** The tables that hold what a person would miss. */
+const COUNTED = { cards: "card", comments: "review comment" };
+
+/** Asks whether state that may be this folder's is. Until there is an answer the folder has its own, and is asked again. */
+export async function askAboutStray(hub: Hub, own: string): Promise<void> {
+  const projects = new Projects(hub.agentDir, hub.ctx.cwd);
+  const stray = projects.strays(own).find(({ isLikely, repo }) => isLikely && contentsOf(hub, repo));
+  if (!stray) return projects.settle(own);
+  const was = `the project that was in ${sanitizeLine(stray.path ?? "")}`;
+  const made = contentsOf(hub, own);
+  const text = [
+    `Is this ${was}?`,
+    `pi-belay keeps ${contentsOf(hub, stray.repo)} for it, last used ${dateAndTime(stray.lastUsed)}. This may be a copy or a new clone of it, or something else.`,
+    `${made ? `A yes sets aside the ${made} made here since. ` : ""}Nothing is deleted either way.`,
+  ].join("\n\n");
+  const choice = { text, options: [YES, NO], timeout: hub.patienceMs, signal: undefined };
+  const answer = hub.attended ? await hub.asking(() => choose(hub.ctx, choice)) : undefined;
+  if (answer === NO) return projects.settle(own);
+  if (answer !== YES) {
+    const how = hub.attended ? "/reload asks again." : "Start Pi in a terminal here, and it asks.";
+    return hub.notify(
+      `pi-belay: this may be ${was}, whose ${contentsOf(hub, stray.repo)} are not used until you say so. ${how}`,
+      "warning",
+    );
+  }
+  projects.settle(stray.repo);
+  // Only a command may reload, and any of ours will do.
+  const [command] = hub.commands.values();
+  hub.whenIdle(() => command?.withContext((ctx) => ctx.reload()));
+}
+
+/** `/belay project`: says where this project's state is, and lets the person give it state that has lost its folder. */
+export async function chooseState(hub: Hub, ctx: ExtensionCommandContext): Promise<void> {
+  const { repo } = await hub.root();
+  const projects = new Projects(hub.agentDir, hub.ctx.cwd);
+  const labelOf = ({ repo, path, lastUsed }: Stray, contents: string): string =>
+    sanitizeLine(`${path ?? repo}: ${contents} (${dateAndTime(lastUsed)})`);
+  const strays = new Map<string, Stray>();
+  for (const stray of projects.strays(repo)) {
+    const contents = contentsOf(hub, stray.repo);
+    const label = labelOf(stray, contents);
+    if (contents) strays.set(strays.has(label) ? `${label} ${stray.repo}` : label, stray);
+  }
+  const now = `This project has ${contentsOf(hub, repo) || "no notes, plans or cards yet"}, in ${join(hub.agentDir, "belay", repo)}.`;
+  if (strays.size === 0) return hub.notify(`${now} No other state lacks a folder.`);
+  if (!ctx.hasUI || hub.remote) return hub.notify([now, "These lack a folder:", ...strays.keys()].join("\n"));
+  const title = `${sanitizeLine(now)}\nUse one of these instead? Nothing is deleted.`;
+  const picked = strays.get((await ctx.ui.select(title, ["Keep it as it is", ...strays.keys()])) ?? "");
+  if (!picked) return;
+  projects.settle(picked.repo);
+  await ctx.waitForIdle();
+  await ctx.reload();
+}
+
+/** Such as "notes, 2 plans and 5 cards". Empty where there is nothing but logs. */
+function contentsOf({ agentDir }: Hub, repo: string): string {
+  const [state, plans] = [join(agentDir, "belay", repo), join(agentDir, "plans", repo)];
+  const planned = existsSync(plans) ? readdirSync(plans).length : 0;
+  return new Intl.ListFormat("en-GB").format([
+    ...(statSync(join(state, "memory.md"), { throwIfNoEntry: false })?.size ? ["notes"] : []),
+    ...(planned > 0 ? [count(planned, "plan")] : []),
+    ...(existsSync(join(state, "state.db")) ? rowsIn(join(state, "state.db")) : []),
+  ]);
+}
+
+function rowsIn(file: string): string[] {
+  let db: Database | undefined;
+  try {
+    db = new Database(file, { readOnly: true });
+    return Object.entries(COUNTED).flatMap(([table, noun]) => {
+      const isThere = db?.get("SELECT 1 FROM sqlite_schema WHERE name = ?", table);
+      const { rows = 0 } = (isThere && db?.get<{ rows: number }>(`SELECT count(*) AS rows FROM ${table}`)) || {};
+      return rows > 0 ? count(rows, noun) : [];
+    });
+  } catch {
+    return ["a database that cannot be read now"];
+  } finally {
+    db?.close();
+  }
+}
