@@ -4,7 +4,7 @@ import { checked } from "../../lib/input.ts";
 import { Problem } from "../../lib/problem.ts";
 import { type Memory, type Outcome, sourceOf, type Writer } from "./memory.ts";
 import { idOf } from "./notes.ts";
-import { messageOfSnapshot, SCOPES } from "./shelf.ts";
+import { CHANGE, messageOfSnapshot, SCOPES } from "./shelf.ts";
 import { entryOf, memoryBlock } from "./snapshot.ts";
 import { describeFound, describeOutcome, noteText, sourcesIn } from "./tool.ts";
 import type { Scope } from "./view.ts";
@@ -45,10 +45,7 @@ export async function runCommand(argument: string, memory: Memory): Promise<void
       const outcome = await memory.undo(rest ? Number(rest.replace("#", "")) : undefined, writer);
       if (outcome.isChanged) return report(memory, outcome, "Undone. ");
       const note = sanitizeLine(outcome.was ?? "", 100);
-      return hub.notify(
-        `Nothing to undo: "${note}" has been changed since. The next undo takes the change before.`,
-        "warning",
-      );
+      return hub.notify(`Nothing to undo: "${note}" ${outcome.why}. The next undo takes the change before.`, "warning");
     }
     case "edit":
       if (!/^(?:|project|(?:--)?global|-g)$/.test(rest)) throw usage("edit [--global]");
@@ -70,7 +67,7 @@ function report({ hub, shelf }: Memory, outcome: Outcome, lead = ""): void {
     was !== null && `The user has withdrawn the note ${idOf({ scope, text: was })}. Do not rely on it.`,
     now !== null && `The user has added a note:\n${memoryBlock(scope, [entryOf({ scope, text: now })])}`,
   ];
-  const message = { customType: "belay-memory-change", content: lines.filter(Boolean).join("\n"), display: false };
+  const message = { customType: CHANGE, content: lines.filter(Boolean).join("\n"), display: false };
   shelf.extension.pi.sendMessage(message, { triggerTurn: false });
 }
 

@@ -1,4 +1,5 @@
-import { itemOf, type Note } from "./notes.ts";
+import { hash } from "node:crypto";
+import { itemOf, type Note, parseNotes } from "./notes.ts";
 import type { NotesFile } from "./shelf.ts";
 
 /** A change to some lines of a file, with enough around it to be taken back later. Its lines have no endings. */
@@ -10,17 +11,34 @@ export interface Splice {
   lead: number;
   /** The nearest line above that is not blank, and how many blank ones follow it. */
   above?: { line: string; gap: number };
+  /** Where the removed note stood. Changes that 0.1.0 recorded have none. */
+  place?: Place;
+  /** The change that this one took back. */
+  undoes?: number;
+}
+
+interface Place {
+  heading: string;
+  /** How many of the removed lines only led up to the note. */
+  lead: number;
+  /** The first line of the next note, if that was under the same heading. */
+  next?: string;
+  /** Digests of the file's other headings, which tell a reworded heading from another section's. */
+  others: string[];
 }
 
 const OWN_HEADING = "## Notes";
+/** How many lines that read alike are tried as a note's old place. */
+const MAX_TRIED = 5;
 
+const digestOf = (heading: string): string => hash("sha256", heading).slice(0, 6);
 const bare = (line: string): string => line.replace(/[\r\n]+$/, "");
 
 /** At the end, and not under a heading or lead-in of the person's that it has nothing to do with. */
 export function adding({ lines, notes }: Pick<NotesFile, "lines" | "notes">, text: string): Splice {
   const last = notes.at(-1);
   const heading = lines.findLast((line) => /^#{1,6}\s/.test(line))?.trim() ?? "";
-  const hasLeadIn = /[:：]\**$/.test(last?.marker ? last.heading : (last?.text ?? ""));
+  const hasLeadIn = [last?.heading, !last?.marker && last?.text].some((text) => /[:：]\**$/.test(text || ""));
   const isForeign =
     hasLeadIn || (heading.startsWith("##") && heading !== OWN_HEADING) || last?.text === heading.replace(/^#+\s+/, "");
   const isListed = last !== undefined && last.to === lines.length && /^[-*+] $/.test(last.marker);
@@ -31,11 +49,11 @@ export function adding({ lines, notes }: Pick<NotesFile, "lines" | "notes">, tex
 }
 
 /** Without `text`, the note goes. */
-export function replacing({ lines }: NotesFile, { from, to, marker }: Note, text?: string): Splice {
+export function replacing(file: NotesFile, note: Note, text?: string): Splice {
+  const [{ lines }, { from, to, marker }] = [file, note];
   // A paragraph stays one, unless its new text would read as something else.
   const isProse =
     !marker && to - from === 1 && !lines[from - 1]?.trim() && !lines[to]?.trim() && /^\p{L}.*$/u.test(text ?? "");
-  const filled = lines.slice(0, from).findLastIndex((line) => line.trim() !== "");
   return {
     at: from,
     removed: lines.slice(from, to).map(bare),
@@ -46,37 +64,97 @@ export function replacing({ lines }: NotesFile, { from, to, marker }: Note, text
           ? text.split("\n")
           : itemOf(text, /^\s*(?:[-*+]|\d+[.)]) $/.test(marker) ? marker : "- "),
     lead: 0,
-    above: filled < 0 ? undefined : { line: bare(lines[filled] ?? ""), gap: from - filled - 1 },
+    ...whereabouts(file, note, 0),
   };
 }
 
-/** What takes `done` back in the file as it is now. Nothing if the note has been changed since. */
-export function reverting({ lines, notes }: NotesFile, done: Splice): Splice | undefined {
-  const plain = lines.map(bare);
-  const nearest = (places: number[], to = done.at): number | undefined =>
-    places.sort((one, other) => Math.abs(one - to) - Math.abs(other - to))[0];
+/** What is needed to put `note` back, if it goes along with the `lead` lines above it. */
+function whereabouts({ lines, notes }: NotesFile, note: Note, lead: number): Pick<Splice, "above" | "place"> {
+  const from = note.from - lead;
+  const filled = lines.slice(0, from).findLastIndex((line) => line.trim() !== "");
+  const after = notes[notes.indexOf(note) + 1];
+  const others = [...new Set(notes.map(({ heading }) => heading))].filter((heading) => heading !== note.heading);
+  return {
+    above: filled < 0 ? undefined : { line: bare(lines[filled] ?? ""), gap: from - filled - 1 },
+    place: {
+      heading: note.heading,
+      lead,
+      next: after?.heading === note.heading ? bare(lines[after.from] ?? "") : undefined,
+      others: others.map(digestOf),
+    },
+  };
+}
+
+/** What takes `done` back in the file as it is now. Nothing if the note, or all sign of its place, has changed since. */
+export function reverting(file: NotesFile, done: Splice): Splice | undefined {
+  const added = done.added.slice(done.lead);
+  if (added.length === 0) return restoring(file, done);
+  const plain = file.lines.map(bare);
   const standsAt = (wanted: string[], at: number): boolean =>
     wanted.every((line, index) => plain[at + index]?.trimEnd() === line.trimEnd());
-  const note = done.added.slice(done.lead);
+  const [note] = file.notes
+    .filter(({ from, to }) => (done.removed.length > 0 || to - from === added.length) && standsAt(added, from))
+    .sort((one, other) => Math.abs(one.from - done.at - done.lead) - Math.abs(other.from - done.at - done.lead));
+  if (!note) return undefined;
+  const end = note.from + added.length;
+  const lead = end === plain.length && standsAt(done.added, note.from - done.lead) ? done.lead : 0;
+  const at = note.from - lead;
+  return { at, removed: plain.slice(at, end), added: done.removed, lead: 0, ...whereabouts(file, note, lead) };
+}
 
-  if (note.length > 0) {
-    const at = nearest(
-      notes
-        .filter(({ from, to }) => (done.removed.length > 0 || to - from === note.length) && standsAt(note, from))
-        .map(({ from }) => from),
-    );
-    if (at === undefined) return undefined;
-    const lead = at + note.length === lines.length && standsAt(done.added, at - done.lead) ? done.lead : 0;
-    return { at: at - lead, removed: plain.slice(at - lead, at + note.length), added: done.removed, lead: 0 };
-  }
-  const { above } = done;
-  const places = plain.flatMap((line, index) => (line === above?.line ? index : []));
-  const anchor = above ? nearest(places, done.at - above.gap - 1) : -1;
-  let at = (anchor ?? lines.length - 1) + 1;
-  for (let gap = above?.gap ?? done.at; gap > 0 && plain[at]?.trim() === ""; gap--) at++;
-  // Never into the middle of another note.
-  if (at !== done.at) at = notes.find(({ from, to }) => from < at && at < to)?.to ?? at;
-  return { at, removed: [], added: done.removed, lead: 0 };
+/** A heading can reverse a note's meaning, so the note comes back under its own, which is written again if need be. */
+function restoring({ scope, lines, notes }: NotesFile, { at: was, removed, above, place }: Splice): Splice | undefined {
+  const plain = lines.map(bare);
+  const nearestFirst = (line: string | undefined, to = was): number[] =>
+    plain
+      .flatMap((each, index) => (each === line ? index : []))
+      .sort((one, other) => Math.abs(one - to) - Math.abs(other - to))
+      .slice(0, MAX_TRIED);
+  const afterAbove = (above ? nearestFirst(above.line, was - above.gap - 1) : [-1]).map((anchor) => {
+    let at = anchor + 1;
+    for (let gap = above?.gap ?? was; gap > 0 && plain[at]?.trim() === ""; gap--) at++;
+    return at;
+  });
+  const beforeNext = nearestFirst(place?.next);
+  const inserting = (at: number, added = removed, lead = place?.lead ?? 0): Splice => ({
+    // Never into the middle of another note.
+    at: at === was ? at : (notes.find(({ from, to }) => from < at && at < to)?.to ?? at),
+    removed: [],
+    added,
+    lead,
+  });
+  if (!place) return above && afterAbove[0] !== undefined ? inserting(afterAbove[0]) : undefined;
+
+  const own = removed.slice(place.lead);
+  const headingOf = ({ at, added, lead }: Splice): string | undefined =>
+    parseNotes(scope, plain.toSpliced(at, 0, ...added)).find(({ from }) => from === at + lead)?.heading;
+  const alike = notes.filter(({ heading }) => heading === place.heading);
+  const lastHeading = place.heading.split(" › ").at(-1) ?? "";
+  const headings = plain.flatMap((line, index) =>
+    line.replace(/^#+\s*/, "").trim() === lastHeading && line ? index + 1 : [],
+  );
+  const inSection = [
+    ...beforeNext,
+    alike.findLast(({ to }) => to <= was)?.to ?? alike[0]?.from ?? [],
+    ...headings.slice(0, MAX_TRIED),
+  ].flat();
+  const found = [...afterAbove.map((at) => inserting(at)), ...inSection.map((at) => inserting(at, own, 0))].find(
+    (splice) => headingOf(splice) === place.heading,
+  );
+  if (found) return found;
+  const depth = (heading: string): number => heading.split(" › ").length;
+  const reworded = [...afterAbove, ...beforeNext]
+    .map((at) => inserting(at, own, 0))
+    .find((splice) => {
+      const heading = headingOf(splice);
+      return heading && depth(heading) >= depth(place.heading) && !place.others.includes(digestOf(heading));
+    });
+  if (reworded) return reworded;
+  if (place.heading === "") return inserting(0, own, 0);
+  const title = plain.findLast((line) => /^#\s/.test(line))?.replace(/^#\s+/, "");
+  const heading = place.heading.startsWith(`${title} › `) ? place.heading.slice(`${title} › `.length) : place.heading;
+  const lead = [...(plain.at(-1)?.trim() ? [""] : []), `## ${heading}`, ""];
+  return inserting(plain.length, [...lead, ...own], lead.length);
 }
 
 /** The file's new text. Every other line keeps its bytes, and new ones end as the file's do. */

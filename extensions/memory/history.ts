@@ -23,8 +23,11 @@ export const schema: Schema = {
   ],
 };
 
+/** The values of the `undone` column. */
+const [IN_FORCE, UNDONE, OVERTAKEN] = [0, 1, 2];
+
 export type Entry = Change & { splice: Splice };
-type Row = Omit<Change, "scope" | "isPerson" | "sources" | "undone"> &
+type Row = Omit<Change, "scope" | "isPerson" | "sources" | "undone" | "overtaken"> &
   Record<"repo" | "sources" | "splice", string> &
   Record<"isPerson" | "undone", number>;
 
@@ -52,7 +55,7 @@ export class History {
     isPerson,
     sources,
     splice,
-  }: Omit<Entry, "id" | "at" | "undone">): void {
+  }: Omit<Entry, "id" | "at" | "undone" | "overtaken">): void {
     this.#store.run(
       "INSERT INTO memory_changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
       ...[scope === "global" ? "" : this.#repo, Date.now(), action, was, now, conversation, by, Number(isPerson)],
@@ -60,8 +63,21 @@ export class History {
     );
   }
 
+  /** Undoing an undo puts the change that it took back in force again, and so on down the chain. */
   markUndone(id: number): void {
-    this.#store.run("UPDATE memory_changes SET undone = 1 WHERE id = ?", id);
+    let isUndone = true;
+    for (let entry = this.get(id); entry; entry = this.get(entry.splice.undoes ?? 0), isUndone = !isUndone) {
+      this.#mark(entry.id, isUndone ? UNDONE : IN_FORCE);
+    }
+  }
+
+  /** It could not be undone, and must not stand in the way of every earlier change. */
+  markOvertaken(id: number): void {
+    this.#mark(id, OVERTAKEN);
+  }
+
+  #mark(id: number, state: number): void {
+    this.#store.run("UPDATE memory_changes SET undone = ? WHERE id = ?", state, id);
   }
 
   /** The newest first. */
@@ -86,7 +102,12 @@ export class History {
       .all<Row>(`SELECT * FROM memory_changes WHERE repo IN ('', ?) AND ${condition}`, this.#repo, value)
       .map(({ repo, isPerson, sources, splice, undone, ...rest }) => ({
         ...rest,
-        ...{ scope: repo ? "project" : "global", isPerson: isPerson === 1, undone: undone === 1 },
+        ...{
+          scope: repo ? "project" : "global",
+          isPerson: isPerson === 1,
+          undone: undone === UNDONE,
+          overtaken: undone === OVERTAKEN,
+        },
         ...{ sources: JSON.parse(sources), splice: JSON.parse(splice) },
       }));
   }

@@ -18,6 +18,8 @@ export type Writer = Pick<Change, "conversation" | "by" | "isPerson" | "sources"
 /** What a call did. `isChanged` is false where the note was there already. */
 export interface Outcome extends Pick<Change, "scope" | "was" | "now"> {
   isChanged: boolean;
+  /** What keeps an undo from changing the note. */
+  why?: string;
 }
 
 type Planned = Pick<Entry, "action" | "was" | "now" | "splice"> & { file: NotesFile };
@@ -89,11 +91,27 @@ export class Memory {
       if (done.undone) throw new Problem(409, `Change ${done.id} has been undone already.`);
       const file = this.#writable(done.scope);
       const splice = reverting(file, done.splice);
+      const wasRemoved = done.splice.added.length === 0;
+      const heading = done.splice.place?.heading;
+      const isBack =
+        wasRemoved && file.notes.some((note) => note.text === done.was && note.heading === (heading ?? note.heading));
+      if (!splice || isBack) {
+        history.markOvertaken(done.id);
+        const why = isBack
+          ? "is back already"
+          : wasRemoved
+            ? "has lost its place, so add it by hand"
+            : "has been changed since";
+        return { scope: done.scope, was: done.now ?? done.was, now: null, isChanged: false, why };
+      }
       history.markUndone(done.id);
-      const isBack = done.splice.added.length === 0 && file.notes.some(({ text }) => text === done.was);
-      // Marked all the same, or it would stand in the way of every earlier change.
-      if (!splice || isBack) return { scope: done.scope, was: done.now ?? done.was, now: null, isChanged: false };
-      return { action: "undo", file, was: done.splice.added.length > 0 ? done.now : null, now: done.was, splice };
+      return {
+        action: "undo",
+        file,
+        was: wasRemoved ? null : done.now,
+        now: done.was,
+        splice: { ...splice, undoes: done.id },
+      };
     });
   }
 

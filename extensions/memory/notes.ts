@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { sanitizeLine, stripControlChars } from "../../lib/format.ts";
 import type { Scope } from "./view.ts";
 
-/** A list item, a paragraph or a code block. */
+/** A list item, a line of prose or a code block. */
 export interface Note {
   scope: Scope;
   text: string;
@@ -27,6 +27,10 @@ const LONG_CHARS = 2000;
 const RULE = /^ {0,3}(?:={3,}|(?:[-*_] *){3,})$/;
 const FENCE = /^ ?(`{3,}|~{3,})[^`]*$/;
 const INDENTED = /^(?: {2}|\t)/;
+const WRAPPED_CHARS = 50;
+const MAX_SENTENCE_LINES = 30;
+const SENTENCE_END = /[.!?:。！？：][)"'*`]{0,3}$/;
+const MID_SENTENCE = /(?:[,，、]|\b(?:a|an|the|and|or|of|to|in|on|at|by|for|with|from|is|are))$/;
 
 /** Each with its line ending, so that joining them gives the same bytes. */
 export function linesOf(source: string): string[] {
@@ -45,8 +49,11 @@ export function parseNotes(scope: Scope, source: string[]): Note[] {
     .flatMap((block, index): Note[] => {
       const { level, text, marker, from, to } = block;
       while (level && (path.at(-1)?.level ?? 0) >= level) path.pop();
-      const heading = [...path.map((each) => each.text), marker && leadIn].filter(Boolean).join(" › ");
-      if (!marker) leadIn = !level && /[:：]\**$/.test(text) ? sanitizeLine(text, LEAD_IN_CHARS) : "";
+      const above = blocks[index - 1];
+      const isLed = marker !== "" || (!level && above?.to === from && !above.marker);
+      const heading = [...path.map((each) => each.text), isLed && leadIn].filter(Boolean).join(" › ");
+      if (!marker && !level && /[:：]\**$/.test(text)) leadIn = sanitizeLine(text, LEAD_IN_CHARS);
+      else if (!isLed) leadIn = "";
       if (!level) return partsOf({ scope, text, heading, marker, from, to }, lines);
       path.push(block);
       // With nothing under it, a sentence that is set as a heading is a note itself.
@@ -109,16 +116,35 @@ function blocksOf(lines: string[], start: number): Block[] {
     }
     const closed = fence && endOf(to, fence, (line) => line.replace(/^ /, "").startsWith(fence));
     if (closed) to = closed;
-    for (let next = to; !closed && next < lines.length; next++) {
-      const line = lines[next] ?? "";
-      if (line === "") continue;
-      if (!(marker && INDENTED.test(line)) && (next > to || starts(line))) break;
-      to = next + 1;
-    }
+    else to = marker ? itemEnd(lines, from) : paragraphEnd(lines, from, starts);
     const text = textOf(lines.slice(from, to), marker);
     if (text) blocks.push({ level, text, marker, from, to });
   }
   return blocks;
+}
+
+/** Only indented lines go on an item. Markdown would take a plain one too, but that is how a person appends a note. */
+function itemEnd(lines: string[], from: number): number {
+  let to = from + 1;
+  for (let next = to; next < lines.length && (lines[next] === "" || INDENTED.test(lines[next] ?? "")); next++) {
+    if (lines[next] !== "") to = next + 1;
+  }
+  return to;
+}
+
+/** A line is a note of its own, unless it is plainly part of a table, a quotation or a wrapped sentence. */
+function paragraphEnd(lines: string[], from: number, starts: (line: string) => boolean): number {
+  let to = from + 1;
+  for (let next = to; next < Math.min(lines.length, to + MAX_SENTENCE_LINES); next++) {
+    const [last = "", line = ""] = [lines[next - 1], lines[next]];
+    if (line === "" || starts(line)) break;
+    const isBlock = INDENTED.test(line) || (/^[|>]/.test(line) && line[0] === last[0]);
+    const isWrapped =
+      last.length >= WRAPPED_CHARS && !SENTENCE_END.test(last) && (/^\p{Ll}/u.test(line) || MID_SENTENCE.test(last));
+    if (!isBlock && !isWrapped) break;
+    if (isBlock || SENTENCE_END.test(line)) to = next + 1;
+  }
+  return to;
 }
 
 /** Without its marker, its indentation and its comments. In code, a comment is content. */

@@ -27,7 +27,7 @@ export function memoryPage(memory: Memory): ReadView {
         })),
       };
     });
-    const injected = { here: shelf.given() ?? null, next: snapshot?.text ?? null };
+    const injected = { here: shelf.told() ?? null, next: snapshot?.text ?? null };
     return c.json<Overview>({ command, files, history, injected, budget: await shelf.budget() });
   });
   const view = new ReadView(hub, "memory", { dir: join(import.meta.dirname, "page"), title: "Memory" }, routes);

@@ -11,6 +11,7 @@ import type { Scope } from "./view.ts";
 export const SCOPES = ["project", "global"] as const;
 export const MAX_FILE_BYTES = 8 * 1024 * 1024;
 const SNAPSHOT = "belay-memory";
+export const CHANGE = "belay-memory-change";
 const BOM = "\ufeff";
 
 export interface NotesFile {
@@ -71,9 +72,19 @@ export class Shelf {
 
   /** The snapshot that is in the model's context. A compaction can take it out. */
   given(): string | undefined {
+    return this.#messages(SNAPSHOT).at(-1);
+  }
+
+  /** All that the model's context holds of the notes: the snapshots, and the changes that it was told of. */
+  told(): string | undefined {
+    return this.#messages(SNAPSHOT, CHANGE).join("\n\n") || undefined;
+  }
+
+  #messages(...types: string[]): string[] {
     const entries = this.extension.hub.ctx.sessionManager.buildContextEntries();
-    const entry = entries.findLast((one) => one.type === "custom_message" && one.customType === SNAPSHOT);
-    return entry?.type === "custom_message" ? String(entry.content) : undefined;
+    return entries.flatMap((one) =>
+      one.type === "custom_message" && types.includes(one.customType) ? String(one.content) : [],
+    );
   }
 
   async snapshotIfMissing(): Promise<Message | undefined> {

@@ -18,6 +18,8 @@ export interface Change {
   /** The outside content that had been read by then. Null where that is not known. */
   sources: string[] | null;
   undone: boolean;
+  /** An undo was tried, and found that the file had changed since. */
+  overtaken: boolean;
 }
 
 export interface NoteView {
@@ -33,6 +35,6 @@ export interface Overview {
   files: { scope: Scope; path: string; total: number; notes: NoteView[]; problem?: string }[];
   history: Change[];
   budget: number;
-  /** The exact text that this conversation was given, and that a new one would be. */
+  /** The exact text that this conversation was given, later changes included, and that a new one would be. */
   injected: { here: string | null; next: string | null };
 }

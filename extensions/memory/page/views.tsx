@@ -50,7 +50,7 @@ export function History({ overview: { history, command } }: { overview: Overview
   if (history.length === 0) return <p class="empty">No change yet. Edits that you make to the files are not listed.</p>;
   return (
     <section aria-label="History">
-      {history.map(({ id, at, scope, action, was, now, by, conversation, isPerson, sources, undone }) => (
+      {history.map(({ id, at, scope, action, was, now, by, conversation, isPerson, sources, undone, overtaken }) => (
         <div key={id} class="entry stack">
           <div class="row">
             <b>{DID[action]}</b>
@@ -60,6 +60,7 @@ export function History({ overview: { history, command } }: { overview: Overview
             {!isPerson && sources === null && <span class="badge">what it had read is not known</span>}
             {!isPerson && sources?.length === 0 && <span class="badge good">no outside content read</span>}
             <span class="grow" />
+            {overtaken && <span class="badge warning">not undone: the file had changed</span>}
             {undone ? <span class="badge">undone</span> : <code class="muted">{`${command} undo ${id}`}</code>}
           </div>
           {sources?.[0] && <p class="quoted warning">Written after reading {sources.join(", ")}</p>}

@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
+import { idOf } from "../../../extensions/memory/notes.ts";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { makeCrew, YES } from "../../support/crew.ts";
 import { call } from "../../support/model.ts";
@@ -104,6 +105,30 @@ test("an undo keeps what was written since, and leaves a note that was edited by
   expect(await pi.say("/memory undo")).toMatch(/^Nothing to undo: "three" has been changed since/);
   await pi.say("/memory undo 1");
   expect(crew.read()).toBe("- zero\n- two\n- 3\n");
+});
+
+test("a line that was appended outlives an update, and the page tells what was undone and what the model was told", async () => {
+  const crew = withNotes("# Mine\n- Use npm\nDeploy on Tuesdays\n");
+  const pi = await crew.join("ann");
+  await pi.use("memory", { action: "update", id: idOf({ scope: "global", text: "Use npm" }), text: "Use pnpm" });
+  expect(crew.read()).toBe("# Mine\n- Use pnpm\nDeploy on Tuesdays\n");
+
+  await pi.say("/memory add --global Be brief");
+  const withNote = crew.read();
+  await pi.say("/memory undo");
+  await pi.say("/memory undo 3");
+  expect(crew.read()).toBe(withNote);
+  writeFileSync(crew.file, withNote.replace("pnpm", "yarn"));
+  expect(await pi.say("/memory undo 1")).toMatch(/^Nothing to undo/);
+
+  const { history, injected } = await (await fetch(`${/http\S+/.exec(await pi.say("/memory"))[0]}state`)).json();
+  expect(history.map(({ id, undone, overtaken }) => [id, undone, overtaken])).toEqual([
+    [4, false, false],
+    [3, true, false],
+    [2, false, false],
+    [1, false, true],
+  ]);
+  expect(injected.here).toMatch(/Use npm.*has added a note.*Be brief.*has withdrawn.*has added a note/s);
 });
 
 test("a file that is not UTF-8 is named, and never written over", async () => {

@@ -8,6 +8,7 @@ import { snapshotOf } from "../../../extensions/memory/snapshot.ts";
 import { holdsSecret } from "../../../lib/secrets.ts";
 
 const read = (source, scope = "project") => fileOf(scope, "memory.md", source);
+const LONG = "A paragraph that an editor has wrapped, so that it is made up";
 const texts = (source) => read(source).notes.map(({ text }) => text);
 
 test.each([
@@ -15,10 +16,13 @@ test.each([
   ["\ufeff* a\r\n* b", ["a", "b"]],
   ["1. a\r2) b\r", ["a", "b"]],
   ["•\u00a0a\n-\tb\n", ["a", "b"]],
-  ["# Title\n\nA paragraph\nof two lines.\n\nAnother.\n", ["A paragraph\nof two lines.", "Another."]],
-  ["- a\n  - inner\n\n  more\n- b\nlazy\n", ["a\n- inner\n\nmore", "b\nlazy"]],
+  [`# Title\n\n${LONG}\nof two lines.\nAppended.\n`, [`${LONG}\nof two lines.`, "Appended."]],
+  [`${LONG}\nuse pnpm\nNever push.\n`, [LONG, "use pnpm", "Never push."]],
+  [`- ${LONG}\nnpm is not allowed.\n`, [LONG, "npm is not allowed."]],
+  ["| a | b |\n|-|-|\nappended\n", ["| a | b |\n|-|-|", "appended"]],
+  ["- a\n  - inner\n\n  more\n- b\nappended\n", ["a\n- inner\n\nmore", "b", "appended"]],
   ["```sh\n- no item\n\n# no heading\n```\n- a\n", ["```sh\n- no item\n\n# no heading\n```", "a"]],
-  ["```\nnever closed\n- a\n", ["```\nnever closed", "a"]],
+  ["```\nnever closed\n- a\n", ["```", "never closed", "a"]],
   ["<!-- for me\n\nonly -->\n- a\n---\n-\n", ["a"]],
   ["Title\n=====\n- a\u001b[2J\u202e\n", ["a"]],
 ])("%j holds %j", (source, expected) => {
@@ -64,7 +68,11 @@ test("whatever a person wrote, a change touches only its note, and its undo give
       const changed = read(applied(file, splice));
       const others = file.lines.toSpliced(splice.at, splice.removed.length);
       expect(changed.lines.toSpliced(splice.at, splice.added.length)).toEqual(others);
-      const undone = applied(changed, reverting(changed, splice));
+      const undo = reverting(changed, splice);
+      const undone = applied(changed, undo);
+      if (changed.lines.length > 0 && file.lines.length > 0 && splice.removed.length === 0) {
+        expect(applied(read(undone), reverting(read(undone), undo))).toBe(applied(file, splice));
+      }
       // A file with no line left cannot say how its lines ended.
       if (changed.lines.length > 0) expect(undone).toBe(source);
     }
@@ -76,6 +84,48 @@ test("whatever a person wrote, a change touches only its note, and its undo give
     fc.nat(),
   ];
   await fc.assert(fc.property(...inputs, holds), { seed: 6, numRuns: 3000 });
+});
+
+test("plain lines under a lead-in keep it, and one that was appended to a list does not", () => {
+  const { notes } = read("Never:\ndrop tables\n- push\nUse pnpm\n");
+  expect(notes.map(({ heading }) => heading)).toEqual(["", "Never:", "Never:", ""]);
+});
+
+const RULES = "# Rules\n\n## Never\n- push to main\n- drop the users table\n\n## Always\n- run the tests\n";
+test.each([
+  ["the line above is reworded", (text) => text.replace("push to main", "push to master"), "Rules › Never"],
+  ["the line above is deleted", (text) => text.replace("- push to main\n", ""), "Rules › Never"],
+  [
+    "the line above is moved to Always",
+    (text) => `${text.replace("- push to main\n", "")}- push to main\n`,
+    "Rules › Never",
+  ],
+  ["its heading is reworded", (text) => text.replace("Never", "Do not"), "Rules › Do not"],
+  ["its section is deleted", (text) => text.replace("## Never\n- push to main\n", ""), "Rules › Never"],
+  [
+    "its section is emptied into another",
+    (text) => text.replace(/## Never.*?##/s, "##").concat("- push to main\n"),
+    "Rules › Never",
+  ],
+  ["its heading alone is deleted", (text) => text.replace("## Never\n", ""), "Rules › Never"],
+  [
+    "the sections change places",
+    () => "# Rules\n## Always\n- run the tests\n## Never\n- force a push\n",
+    "Rules › Never",
+  ],
+])("a forgotten note comes back under its heading after %s", (_edit, byHand, heading) => {
+  const forgetting = replacing(read(RULES), read(RULES).notes[1]);
+  const edited = read(byHand(applied(read(RULES), forgetting)));
+  const { notes } = read(applied(edited, reverting(edited, forgetting)));
+  expect(notes.find(({ text }) => text === "drop the users table").heading).toBe(heading);
+  expect(notes.find(({ text }) => text === "run the tests").heading).toBe("Rules › Always");
+});
+
+test("a change that 0.1.0 recorded comes back after its line, or not at all", () => {
+  const { place: _, ...old } = replacing(read(RULES), read(RULES).notes[1]);
+  const without = applied(read(RULES), old);
+  expect(applied(read(without), reverting(read(without), old))).toBe(RULES);
+  expect(reverting(read(without.replace("main", "master")), old)).toBeUndefined();
 });
 
 test("past the budget, the first and the newest notes of both files stay, and the rest are counted", () => {
