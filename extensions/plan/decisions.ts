@@ -7,7 +7,7 @@ import { stepsGuidance } from "./guidance.ts";
 import type { Mode } from "./mode.ts";
 import type { Review } from "./review/review.ts";
 import type { Status } from "./review/view.ts";
-import { MAX_STEPS, stepsOf, stepsWithText, type Work } from "./steps.ts";
+import { stepsIn, type Work } from "./steps.ts";
 
 export interface Approval {
   /** The revision that the owner was looking at; by default the latest. */
@@ -33,6 +33,10 @@ export async function approve(mode: Mode, review: Review, approval: Approval): P
   if (worktree && !mode.hub.offers.worktree?.isPossible()) {
     throw new Problem(409, "Nothing was approved: a worktree needs a git repository and the worktree extension.");
   }
+  const obstacle = worktree && (await mode.hub.offers.worktree?.obstacle());
+  if (obstacle) throw new Problem(409, `Nothing was approved. ${obstacle} Or approve without a worktree.`);
+  if (review.start && !review.start.failure)
+    throw new Problem(409, "This plan is approved, and its work is about to start.");
   const { number, markdown } = review.revision();
   if (revision !== undefined && revision !== number) {
     throw new Problem(
@@ -64,9 +68,9 @@ export async function approve(mode: Mode, review: Review, approval: Approval): P
   const { id, file, title, guest } = review.plan;
   const approved = `The owner approved revision ${number} of the plan (${file}).`;
   const noted = note && `The owner's note:\n${note}`;
-  if (cards) return approveAsCards(mode, review, { number, markdown }, [approved, noted]);
+  if (cards) return approveAsCards(mode, review, { number, markdown, note }, [approved, noted]);
   if (guest) return decideForGuest(mode, review, "approved", [approved, noted, "Carry it out."]);
-  const steps = stepsOf(markdown).map((text) => ({ text, status: "todo" as const }));
+  const steps = stepsIn(markdown).steps.map((step) => ({ text: step.title, status: "todo" as const }));
   const work: Work | undefined = steps.length > 0 ? { title, file, steps } : undefined;
   const content = [
     `${approved} Plan mode is off: carry it out now.`,
@@ -75,7 +79,8 @@ export async function approve(mode: Mode, review: Review, approval: Approval): P
     work && stepsGuidance(work),
   ];
   review.setStatus("approved");
-  review.mount?.close("approved");
+  if (worktree) awaitStart(mode, review);
+  else review.mount?.close("approved");
   deliver(mode, {
     kind: "approved",
     summary: `Approved: ${title} (revision ${number})`,
@@ -86,20 +91,30 @@ export async function approve(mode: Mode, review: Review, approval: Approval): P
   });
 }
 
+/** Making a worktree can fail, so the page stays until it is known whether the work has started. */
+function awaitStart(mode: Mode, review: Review): void {
+  review.start = {};
+  review.changed();
+  mode.onStart = (failure) => {
+    mode.onStart = undefined;
+    review.start = failure ? { failure } : undefined;
+    if (failure) review.changed();
+    else review.mount?.close("approved");
+  };
+}
+
 async function approveAsCards(
   mode: Mode,
   review: Review,
-  { number, markdown }: { number: number; markdown: string },
+  { number, markdown, note }: { number: number; markdown: string; note: string | undefined },
   lead: (string | undefined)[],
 ): Promise<void> {
   const { board } = mode.hub.offers;
   const { id, file, title, guest } = review.plan;
-  const steps = stepsWithText(markdown);
+  const { steps, why } = stepsIn(markdown);
   if (!board) throw new Problem(409, "Nothing was approved: cards need the board extension, which is off.");
-  if (steps.length === 0 || steps.length > MAX_STEPS) {
-    throw new Problem(409, `Nothing was approved: cards need a list of steps in the plan, ${MAX_STEPS} at most.`);
-  }
-  const { cards, next } = await board.addPlan({ id, revision: number, title, file, steps });
+  if (why) throw new Problem(409, `Nothing was approved: cards need a list of steps in the plan, and ${why}.`);
+  const { cards, next } = await board.addPlan({ id, revision: number, title, file, steps, note });
   const made = cards.length === 1 ? `card ${cards[0]}` : `cards ${cards[0]} to ${cards.at(-1)}`;
   const content = [...lead, `Its steps are on the board as ${made}. Start no work until you are given a card.`];
   if (guest) decideForGuest(mode, review, "approved", content);

@@ -86,10 +86,12 @@ async function sendInWorktree(mode: Mode, decision: Decision, ctx: ExtensionComm
   const { hub, command } = mode;
   try {
     if (!hub.offers.worktree) throw new Error("The worktree extension is off.");
-    await hub.offers.worktree.enter(ctx, { about: decision.worktree }, () =>
-      send(mode, { ...decision, worktree: undefined }),
-    );
+    await hub.offers.worktree.enter(ctx, { about: decision.worktree }, () => {
+      mode.onStart?.();
+      send(mode, { ...decision, worktree: undefined });
+    });
   } catch (error) {
+    mode.onStart?.((error as Error).message);
     mode.update({ plan: decision.state.plan });
     hub.notify(
       `The plan is approved, but its work has not started. ${(error as Error).message}\n${command.name} approve starts it here.`,

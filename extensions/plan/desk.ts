@@ -5,12 +5,12 @@ import { type ServedReview, serveReview } from "../../lib/review/serve.ts";
 import { serial } from "../../lib/serial.ts";
 import type { Store } from "../../lib/store/store.ts";
 import { isUndecided, type Mode } from "./mode.ts";
+import { titleOf } from "./outline.ts";
 import { cleanPlan, createPlanFile, plansDir, readPlanFile, writePlanFile } from "./plan-file.ts";
 import { Plans } from "./plans.ts";
 import { Review } from "./review/review.ts";
 import { reviewRoutes } from "./routes.ts";
 import { schema } from "./schema.ts";
-import { titleOf } from "./steps.ts";
 
 /** The repository's plans as this Pi session works on them: the one being written, and the pages being served. */
 export class Desk {

@@ -40,6 +40,8 @@ export class Mode {
   hasTool = false;
   /** Withdraws the question about the plan that is open in the owner's chat. */
   remoteQuestion: AbortController | undefined;
+  /** Hears whether an approval's worktree could be entered. */
+  onStart: ((failure?: string) => void) | undefined;
   #state = NEVER_PLANNED;
   #hasWidget = false;
 
@@ -121,6 +123,7 @@ export class Mode {
   /** Going back to before plan mode began is not leaving it. */
   #moveFrom(before: PlanState): void {
     this.#state = this.#saved();
+    if (before.waiting && !before.planning) this.onStart?.("The conversation went to another branch first.");
     if (before.planning) this.update(before);
     else if (this.#state.waiting) this.update({ waiting: undefined });
     else this.#paint();

@@ -1,6 +1,8 @@
+import { sanitizeLine } from "../../lib/format.ts";
 import { type Approval, approve, cancel } from "./decisions.ts";
 import type { Mode } from "./mode.ts";
 import type { Review } from "./review/review.ts";
+import { stepsIn } from "./steps.ts";
 
 const CANCEL = "Cancel the review";
 
@@ -15,7 +17,11 @@ export function askRemotely(mode: Mode, review: Review): void {
   mode.remoteQuestion?.abort();
   mode.remoteQuestion = new AbortController();
   const { signal } = mode.remoteQuestion;
-  const text = `${markdown.trim()}\n\nApprove revision ${number} of this plan? To change it, just say how.`;
+  const { steps, why } = stepsIn(markdown);
+  const starts = why
+    ? `No steps will be tracked, since ${why}.`
+    : `Its steps: ${steps.map(({ title }) => sanitizeLine(title, 40)).join("; ")}`;
+  const text = `${markdown.trim()}\n\n${starts}\n\nApprove revision ${number} of this plan? To change it, just say how.`;
 
   void hub.attempt(async () => {
     const picked = await remote?.ask({ text, options: [...ways.keys(), CANCEL], signal });

@@ -59,6 +59,11 @@ export function reviewRoutes(mode: Mode, review: Review, sharing: Sharing): Rout
         ...{ ...common, title, status, guest },
         offers: { worktree: !guest && (worktree?.isPossible() ?? false), cards: board !== undefined },
         ...{ revision: shown.number, markdown: shown.markdown, html: shown.html, outline: shown.outline },
+        steps: shown.steps.steps.map((step) => step.title),
+        whyNoSteps: shown.steps.why,
+        // The cause may name the owner's folders.
+        start:
+          review.start?.failure && common.role !== "owner" ? { failure: "The owner has been told why." } : review.start,
         comments: review.comments.list().map((comment) => review.view(comment, shown)),
       });
     })

@@ -21,4 +21,5 @@ export const schema: Schema = {
     `ALTER TABLE plans ADD COLUMN guest TEXT;
      ALTER TABLE plans ADD COLUMN decision TEXT;`,
   ],
+  repair: "UPDATE plans SET status = 'draft' WHERE status = 'pending' AND id NOT IN (SELECT plan FROM plan_revisions)",
 };

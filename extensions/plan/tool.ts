@@ -9,8 +9,9 @@ import { LIMITS } from "../../lib/review/limits.ts";
 import type { Desk } from "./desk.ts";
 import { planningGuidance, type Told } from "./guidance.ts";
 import type { Mode } from "./mode.ts";
+import { readPlanFile } from "./plan-file.ts";
 import type { Review } from "./review/review.ts";
-import type { StepStatus } from "./steps.ts";
+import { describeSteps, type StepStatus, stepsIn } from "./steps.ts";
 
 export interface PlanArguments {
   action: "enter" | "write" | "submit" | "reply" | "step";
@@ -40,9 +41,12 @@ export async function runTool(
     case "enter":
       mode.enter();
       return answer(planningGuidance(mode), { told: "planning" });
-    case "write":
+    case "write": {
       checkMayRevise(mode);
-      return answer(`Saved ${await (await desk()).write(input.content ?? "")}. Call plan submit when it is ready.`);
+      const file = await (await desk()).write(input.content ?? "");
+      const steps = describeSteps(stepsIn(readPlanFile(file)));
+      return answer(`Saved ${file}. Call plan submit when it is ready.\n${steps}`);
+    }
     case "submit": {
       checkMayRevise(mode);
       // Models do send the text along with the submit, and it must not be dropped.

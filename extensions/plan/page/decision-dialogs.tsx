@@ -23,7 +23,7 @@ export function ApproveDialog({
   onShowChanges,
 }: Props & { onShowChanges(): void }): JSX.Element {
   // The revision that was on the page when the dialog opened, whatever arrives behind it.
-  const [revision] = useState(session.state.revision);
+  const [{ revision, steps, whyNoSteps }] = useState(session.state);
   const [note = "", setNote] = useStored<string>(session.draftKey("approve"));
   const [where, setWhere] = useState<Where>("here");
   const { offers, guest } = session.state;
@@ -36,7 +36,11 @@ export function ApproveDialog({
   const approve = (): Promise<void> =>
     session
       .send("approve", { revision, clearContext: where === "fresh", worktree: worktree && !cards, cards, note, again })
-      .then(() => setNote(undefined));
+      .then(() => {
+        // With a worktree the page stays, and the note is needed again if that fails.
+        if (worktree && !cards) onClose();
+        else setNote(undefined);
+      });
   const showChanges = (): Promise<void> => session.send("refresh").then(onShowChanges);
   const option = (value: Where, name: string, detail: string): JSX.Element => (
     <label class="choice">
@@ -50,6 +54,18 @@ export function ApproveDialog({
 
   return (
     <Dialog title={`Approve revision ${revision}`} onClose={onClose}>
+      {steps.length > 0 ? (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
+        <ol class="steps" aria-label="Steps" tabIndex={0}>
+          {steps.map((step, at) => (
+            <li key={at}>{step}</li>
+          ))}
+        </ol>
+      ) : (
+        <p class="callout warning">
+          No steps will be tracked or become cards, since {whyNoSteps}. The agent still gets the whole plan.
+        </p>
+      )}
       <div>
         {guest
           ? option("here", `For ${guest}`, "That agent is told, and carries the plan out.")
@@ -61,6 +77,7 @@ export function ApproveDialog({
             "The agent starts again with only the plan, and has more room to work.",
           )}
         {offers.cards &&
+          steps.length > 0 &&
           option("cards", "As cards", "Each step goes on the board, in order, for any Pi session to take.")}
         {offers.worktree && !cards && (
           <label class="choice">
@@ -79,7 +96,7 @@ export function ApproveDialog({
           does not send any.
         </p>
       )}
-      {again && (
+      {again && !session.state.start && (
         <p class="callout warning" role="alert">
           This plan is already approved. Approving it again starts the work again.
         </p>
@@ -92,7 +109,7 @@ export function ApproveDialog({
           </button>
         ) : (
           <button type="button" class="primary" disabled={busy} onClick={() => run(approve)}>
-            {again ? "Approve again" : cards ? "Approve as cards" : "Approve and start"}
+            {again && !session.state.start ? "Approve again" : cards ? "Approve as cards" : "Approve and start"}
           </button>
         )}
       </div>

@@ -22,7 +22,9 @@ export function StatusBadge({ state, connection }: { state: PlanReviewState; con
   const reason = connection.state === "ended" ? connection.reason : undefined;
   const status = reason === "approved" || reason === "cancelled" ? reason : state.status;
   const isOver = connection.state === "ended" && status !== "approved" && status !== "cancelled";
-  const [label, tone] = isOver ? ["Ended", ""] : STATUSES[status];
+  const start = reason ? undefined : state.start;
+  const waiting = start && (start.failure ? ["Not started", "warning"] : ["Starting", "info"]);
+  const [label, tone] = waiting ?? (isOver ? ["Ended", ""] : STATUSES[status]);
   return <span class={`badge ${tone}`}>{label}</span>;
 }
 
@@ -49,6 +51,11 @@ export function Notices({ state, connection, onShowChanges }: Props): JSX.Elemen
   if (connection.state === "lost" || connection.state === "crowded") {
     return <ConnectionNotice connection={connection} advice={`If Pi has stopped, ${again}.`} />;
   }
+  if (state?.start?.failure) {
+    return <Notice tone="warning">The plan is approved, but its work has not started. {state.start.failure}</Notice>;
+  }
+  if (state?.start)
+    return <Notice tone="info">The plan is approved. Its work starts once its worktree is ready.</Notice>;
   if (state?.status === "changes-requested") {
     return (
       <Notice tone="info">

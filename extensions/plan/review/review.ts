@@ -3,11 +3,12 @@ import { Problem } from "../../../lib/problem.ts";
 import type { Comment, Comments } from "../../../lib/review/comments.ts";
 import { type Anchor, Review as CommonReview, type Said, viewOf } from "../../../lib/review/review.ts";
 import type { Span } from "../../../lib/review/view.ts";
+import { titleOf } from "../outline.ts";
 import { isGone, readPlanFile, writePlanFile } from "../plan-file.ts";
 import type { Plan, Plans, Revision } from "../plans.ts";
-import { titleOf } from "../steps.ts";
+import { type Steps, stepsIn } from "../steps.ts";
 import { Passages } from "./anchor.ts";
-import type { PlanComment } from "./view.ts";
+import type { PlanComment, Start } from "./view.ts";
 
 /** The latest revision, rendered, with the places of the comments that have been looked up in it. */
 export interface Shown extends Rendered {
@@ -15,6 +16,7 @@ export interface Shown extends Rendered {
   markdown: string;
   passages: Passages;
   spans: Map<string, Span | null>;
+  steps: Steps;
 }
 
 /** A page quotes the rendered text, but a program may quote the Markdown. */
@@ -28,6 +30,8 @@ interface Post extends Said {
 
 /** One plan's revisions and comments. */
 export class Review extends CommonReview<Post> {
+  /** Set from an approval until its work has started, where that takes a while and can fail. */
+  start: Start | undefined;
   readonly #plans: Plans;
   readonly #passages = new Map<number, Passages>();
   #shown: Shown | undefined;
@@ -56,6 +60,7 @@ export class Review extends CommonReview<Post> {
     const rendered = await renderMarkdown(markdown);
     const number = this.#plans.submit(this.id, titleOf(markdown), markdown, rendered.text);
     this.#show(number, markdown, rendered);
+    this.start = undefined;
     this.changed();
     return number;
   }
@@ -95,6 +100,7 @@ export class Review extends CommonReview<Post> {
   /** `decision` is for a guest to collect. */
   setStatus(status: Plan["status"], decision?: string): void {
     this.#plans.update(this.id, { status, decision });
+    this.start = undefined;
   }
 
   view(comment: Comment, shown: Shown): PlanComment {
@@ -121,6 +127,8 @@ export class Review extends CommonReview<Post> {
   #spanOf({ id, revision, spanStart, spanEnd }: Comment, shown: Shown): Span | null {
     if (spanStart === null || spanEnd === null) return null;
     if (!shown.spans.has(id)) {
+      // Damage to the database may have taken it.
+      if (!this.#passages.has(revision) && !this.#plans.revision(this.id, revision)) return null;
       shown.spans.set(
         id,
         this.#passagesOf(revision).follow({ start: spanStart, end: spanEnd }, shown.passages) ?? null,
@@ -136,6 +144,13 @@ export class Review extends CommonReview<Post> {
   }
 
   #show(number: number, markdown: string, rendered: Rendered): void {
-    this.#shown = { ...rendered, number, markdown, passages: new Passages(rendered.text), spans: new Map() };
+    this.#shown = {
+      ...rendered,
+      number,
+      markdown,
+      passages: new Passages(rendered.text),
+      spans: new Map(),
+      steps: stepsIn(markdown),
+    };
   }
 }

@@ -12,6 +12,11 @@ export interface PlanComment extends CommentView {
   revision: number;
 }
 
+/** An approved plan's work that has not started. Without a `failure`, it is about to. */
+export interface Start {
+  failure?: string;
+}
+
 export interface PlanReviewState extends ReviewState<PlanComment> {
   title: string;
   status: Status;
@@ -19,6 +24,11 @@ export interface PlanReviewState extends ReviewState<PlanComment> {
   markdown: string;
   html: string;
   outline: Heading[];
+  /** What an approval would start. */
+  steps: string[];
+  /** Why there are none. */
+  whyNoSteps?: string;
+  start?: Start;
   /** What an approval can also do. */
   offers: { worktree: boolean; cards: boolean };
   /** The other agent whose plan this is. */
