@@ -42,6 +42,20 @@ const IN_PROSE = new RegExp(
 /** A variable, a path, an address, a call or a blank to fill in. */
 const STAND_IN = /^[$<{[%~/.]|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|^\w+:\/\/|^process\.env|\.[a-z]{2,4}$|\(|^[x*.…]+$/;
 
+const SECRET_FILE = new RegExp(
+  [
+    String.raw`(?:^|/)(?:\.env(?:rc|[._-][^/]*)?|\.dev\.vars|[._]netrc|\.(?:npmrc|pypirc|pgpass|htpasswd|git-credentials|my\.cnf))$`,
+    String.raw`(?:^|/)(?:id_(?:rsa|dsa|ecdsa|ed25519)|kubeconfig|\.?(?:secrets?|credentials)(?:\.(?:json|ya?ml|toml|ini|txt|xml|properties))?)$`,
+    String.raw`\.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore|tfvars|tfstate(?:\.backup)?)$`,
+    String.raw`(?:^|/)\.(?:ssh|aws|gnupg|kube|secrets)/`,
+  ].join("|"),
+  "i",
+);
+const SAMPLE_FILE = /[/._-](?:example|sample|template|dist)(?:\.\w+)?$|\.pub$|\.d\.ts$/i;
+const SOURCE_CODE =
+  /\.(?:[cm]?[jt]sx?|vue|svelte|py|rb|go|rs|java|kt|scala|swift|dart|php|cs|[ch](?:pp|xx)?|cc|exs?|lua)$/i;
+const REMOTE_HOST = /^@(?!127\.|0\.0\.0\.0|(?:[\w-]+\.)*example\.)[\w-]+\.[\w-]/;
+
 /** The values in `named`, such as the environment, whose names say that they are secret. Longest first. */
 export function secretsIn(named: Record<string, unknown>): string[] {
   return Object.entries(named)
@@ -73,15 +87,43 @@ export function hasSecretShape(text: string): boolean {
 
 /** Stricter than `redact`, since a refusal costs more than a mark: talk about tokens and passwords passes. */
 export function holdsSecret(text: string, known: readonly string[]): boolean {
-  const valuesAt = (shape: RegExp): string[] =>
-    [...text.matchAll(shape)].map(([whole, lead = ""]) => whole.slice(lead.length).replace(/^(?:Bearer|Basic) /, ""));
-  const isPassword = (value: string): boolean => !STAND_IN.test(value) && !/^(?:pass(?:word)?|secret)$/i.test(value);
   return (
-    known.some((secret) => text.includes(secret)) ||
-    UNMISTAKABLE.some((shape) => text.search(shape) >= 0) ||
-    valuesAt(URL_PASSWORD).some(isPassword) ||
-    [...PLACES, IN_PROSE].flatMap(valuesAt).some(looksMadeUp)
+    isPlainlySecret(text, known) ||
+    valuesAt(URL_PASSWORD, text).some(isPassword) ||
+    [...PLACES, IN_PROSE].flatMap((shape) => valuesAt(shape, text)).some(looksMadeUp)
   );
+}
+
+/** Whether a file of this name is made to hold secrets, whatever they look like. */
+export function isSecretFile(path: string): boolean {
+  return SECRET_FILE.test(path) && !SAMPLE_FILE.test(path);
+}
+
+/** Stricter again: in source code a bare word is a variable, and `postgres:postgres@localhost` is nobody's secret. */
+export function fileHoldsSecret(path: string, text: string, known: readonly string[]): boolean {
+  const values = PLACES.flatMap((shape) => valuesAt(shape, text));
+  const remote = [...text.matchAll(URL_PASSWORD)].flatMap(({ 0: whole, 1: lead = "", index }) =>
+    REMOTE_HOST.test(text.slice(index + whole.length, index + whole.length + 300)) ? whole.slice(lead.length) : [],
+  );
+  return (
+    isPlainlySecret(text, known) ||
+    remote.some(isPassword) ||
+    values.some((value) => (!SOURCE_CODE.test(path) || /^["']/.test(value)) && looksMadeUp(value))
+  );
+}
+
+function isPlainlySecret(text: string, known: readonly string[]): boolean {
+  return known.some((secret) => text.includes(secret)) || UNMISTAKABLE.some((shape) => text.search(shape) >= 0);
+}
+
+function valuesAt(shape: RegExp, text: string): string[] {
+  return [...text.matchAll(shape)].map(([whole, lead = ""]) =>
+    whole.slice(lead.length).replace(/^(?:Bearer|Basic) /, ""),
+  );
+}
+
+function isPassword(value: string): boolean {
+  return !STAND_IN.test(value) && !/^(?:pass(?:word)?|secret)$/i.test(value);
 }
 
 /** Words do not mix letters and digits. Of those that do, names such as `base64` and `OAuth2` are short. */

@@ -8,7 +8,7 @@ export async function shareInTerminal(
   hub: Hub,
   sharing: Sharing,
   given: string | undefined,
-  { command, subject, title }: { command: string; subject: string; title: string },
+  { command, subject, title, note }: { command: string; subject: string; title: string; note?: string },
 ): Promise<void> {
   const before = await sharing.view();
   const address = given ?? before.address ?? (await pickAddress(hub, before.publicUrl));
@@ -29,6 +29,7 @@ export async function shareInTerminal(
       ? `It is unencrypted HTTP: anyone on the network path can read the ${subject} and use the link.`
       : "",
     reach,
+    note,
     `${command} share makes another; ${command} unshare revokes all.`,
   ];
   hub.notify(lines.filter(Boolean).join("\n"));

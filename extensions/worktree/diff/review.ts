@@ -7,7 +7,7 @@ import { type Anchor, Review, type Said, viewOf } from "../../../lib/review/revi
 import type { CommentView } from "../../../lib/review/view.ts";
 import type { Anchors } from "./anchors.ts";
 import type { Comparison, Listing } from "./comparison.ts";
-import { follower, sideOf } from "./follow.ts";
+import { follower, sideOf, type Text } from "./follow.ts";
 import type { ChangedFile, DiffComment, Side } from "./view.ts";
 
 const MAX_COMPARED = 20;
@@ -46,6 +46,12 @@ export class DiffReview extends Review<Post> {
     for (const comment of this.comments.list())
       views.push({ ...viewOf(comment), ...(await this.#place(comment, listing)) });
     return views;
+  }
+
+  /** The file that a comment was written on, as it was then. */
+  textUnder(id: string): { path: string; text(): Text } {
+    const { revision } = this.comments.get(id);
+    return { path: this.#anchors.place(revision)?.path ?? "", text: () => this.#anchors.text(revision) };
   }
 
   protected async anchor({ path, side, start, end = start, version }: Post): Promise<Anchor> {

@@ -14,14 +14,15 @@ import { shareInTerminal } from "../../../lib/review/share-command.ts";
 import { serial } from "../../../lib/serial.ts";
 import type { Store } from "../../../lib/store/store.ts";
 import type { Position } from "../position.ts";
-import { chosenTree, readRepository, typed } from "../repository.ts";
+import { chosenTree, readRepository, some, typed } from "../repository.ts";
 import { Anchors, diffSchema } from "./anchors.ts";
 import { baseOf } from "./base.ts";
 import { Comparison } from "./comparison.ts";
 import { DiffReview } from "./review.ts";
 import { diffRoutes } from "./routes.ts";
+import { Withheld } from "./withheld.ts";
 
-type Served = ServedReview & { review: DiffReview };
+type Served = ServedReview & { review: DiffReview; withheld: Withheld };
 
 /** The diff reviews that this Pi is serving: one for each checkout, branch and base. */
 export class Reviews {
@@ -75,10 +76,15 @@ export class Reviews {
     if (word !== "share") return this.show(undefined, word || undefined);
     hub.checkAtDesk();
     const given = address && ownAddress(address);
-    const { review, sharing } = this.#last?.review.mount ? this.#last : await this.#serve(undefined, undefined);
+    const { review, sharing, withheld } = this.#last?.review.mount
+      ? this.#last
+      : await this.#serve(undefined, undefined);
     const { branch = "this checkout", base } = review.comparison;
     const title = sanitizeLine(`the changes ${branch === base.label ? "" : `of ${branch} `}against ${base.label}`);
-    await shareInTerminal(hub, sharing, given, { command: diffCommand, subject: "diff", title });
+    const files = await withheld.marked((await review.comparison.list().catch(() => undefined))?.files ?? []);
+    const kept = files.flatMap(({ path, withheld }) => (withheld ? path : []));
+    const note = kept.length > 0 ? `Withheld from reviewers, as possible secrets: ${some(kept, 10)}.` : "";
+    await shareInTerminal(hub, sharing, given, { command: diffCommand, subject: "diff", title, note });
   }
 
   /** Opens the review of the named worktree, or of the conversation's own checkout. */
@@ -140,17 +146,18 @@ export class Reviews {
 
   async #mount(review: DiffReview, subject: string, command: string): Promise<Served> {
     const { comparison } = review;
+    const withheld = new Withheld(this.#position.hub, review);
     const served = await serveReview(this.#position.hub, review, {
       name: "worktree",
       page: { dir: join(import.meta.dirname, "page"), title: "Diff review" },
       command,
-      routes: (sharing) => diffRoutes(this.#position, review, sharing, command),
+      routes: (sharing) => diffRoutes(this.#position, review, withheld, sharing, command),
       onPresence: () => comparison.watch(review.mount?.streams.count() ? () => review.changed() : undefined),
       onClose: () => {
         comparison.watch(undefined);
         this.#served.delete(subject);
       },
     });
-    return { ...served, review };
+    return { ...served, review, withheld };
   }
 }

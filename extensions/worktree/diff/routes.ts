@@ -10,6 +10,7 @@ import type { Listing } from "./comparison.ts";
 import { sendToAgent } from "./feedback.ts";
 import type { DiffReview } from "./review.ts";
 import type { DiffReviewState } from "./view.ts";
+import type { Withheld } from "./withheld.ts";
 
 const line = z.int().positive().optional();
 
@@ -29,7 +30,15 @@ const newComment = said
     "Give a path, a start and then an end.",
   );
 
-export function diffRoutes(position: Position, review: DiffReview, sharing: Sharing, command: string): Routes {
+const release = z.object({ path: z.string().max(4096), version: z.string().max(64) });
+
+export function diffRoutes(
+  position: Position,
+  review: DiffReview,
+  withheld: Withheld,
+  sharing: Sharing,
+  command: string,
+): Routes {
   const { comparison } = review;
   const { routes, ownerRoutes } = commonRoutes(position.hub, review, sharing, newComment);
   /** What git says may name the owner's folders. */
@@ -48,16 +57,19 @@ export function diffRoutes(position: Position, review: DiffReview, sharing: Shar
       } catch (error) {
         failure = tellable(error, grant.role === "owner");
       }
+      const files = await withheld.marked(listing?.files ?? []);
+      const comments = await review.placed(listing);
       return c.json<DiffReviewState>({
         ...(await commonState(grant, review, sharing)),
         ...{ title: comparison.branch ?? basename(comparison.dir), base: comparison.base.label, failure, command },
-        ...{ files: listing?.files ?? [], unlisted: listing?.unlisted ?? 0, waiting: review.waiting },
-        comments: await review.placed(listing),
+        ...{ files, unlisted: listing?.unlisted ?? 0, waiting: review.waiting },
+        comments: grant.role === "owner" ? comments : await withheld.withoutQuotes(comments, files),
       });
     })
     .get("/file", async (c) => {
       try {
-        return c.json(await comparison.diff(...(await comparison.find(c.req.query("path") ?? ""))));
+        const found = await comparison.find(c.req.query("path") ?? "");
+        return c.json(await (c.env.grant.role === "owner" ? comparison.diff(...found) : withheld.diffFor(...found)));
       } catch (error) {
         throw new Problem(isProblem(error) ? error.status : 409, tellable(error, c.env.grant.role === "owner"));
       }
@@ -65,6 +77,11 @@ export function diffRoutes(position: Position, review: DiffReview, sharing: Shar
 
   ownerRoutes.post("/request-changes", async (c) => {
     await sendToAgent(position, review, bodyOf(c, changeRequest));
+    return c.json({});
+  });
+  ownerRoutes.post("/share/file", (c) => {
+    const { path, version } = bodyOf(c, release);
+    withheld.release(path, version);
     return c.json({});
   });
   return { routes, ownerRoutes };

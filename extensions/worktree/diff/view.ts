@@ -8,6 +8,8 @@ export interface ChangedFile extends Change {
   removed?: number;
   /** Differs whenever its diff may. */
   version: string;
+  /** Why reviewers get none of its lines. */
+  withheld?: string;
 }
 
 /** The old file or the new. */

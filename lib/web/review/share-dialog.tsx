@@ -1,4 +1,4 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { ReviewerView, SharingView } from "../../review/view.ts";
 import { Dialog } from "../dialog.tsx";
@@ -10,6 +10,8 @@ interface Props {
   session: Session;
   sharing: SharingView;
   onClose(): void;
+  /** What else the owner should know before they share. */
+  children?: ComponentChildren;
 }
 
 const NAMED = 3;
@@ -32,7 +34,7 @@ export function ShareButton({ sharing, onClick }: { sharing: SharingView | undef
   );
 }
 
-export function ShareDialog({ session, sharing, onClose }: Props): JSX.Element {
+export function ShareDialog({ session, sharing, onClose, children }: Props): JSX.Element {
   const { addresses, publicUrl, reviewers } = sharing;
   const { limits } = session.state;
   const [picked, setPicked] = useState(publicUrl ? "127.0.0.1" : addresses[0]?.address);
@@ -48,6 +50,7 @@ export function ShareDialog({ session, sharing, onClose }: Props): JSX.Element {
         Make one link for each reviewer. A link can read and comment, nothing else: up to {limits.commentsPerLink}{" "}
         comments of {limits.text.toLocaleString()} characters, {limits.writesPerMinute} a minute.
       </p>
+      {children}
       <div class="row">
         <select
           class="grow"

@@ -125,6 +125,7 @@ function ReviewPage({ session, connection }: { session: Session; connection: Con
       : []),
   ];
   const sum = (field: "added" | "removed"): number => files.reduce((total, file) => total + (file[field] ?? 0), 0);
+  const withheld = files.flatMap(({ path, withheld }) => (withheld ? path : []));
   const shared = { session, onClose: () => setDialog(undefined) };
 
   return (
@@ -144,7 +145,16 @@ function ReviewPage({ session, connection }: { session: Session; connection: Con
         )}
         <Keys keys={keys} />
       </Header>
-      {deciding && dialog === "share" && state.sharing && <ShareDialog {...shared} sharing={state.sharing} />}
+      {deciding && dialog === "share" && state.sharing && (
+        <ShareDialog {...shared} sharing={state.sharing}>
+          {withheld.length > 0 && (
+            <p>
+              Withheld from reviewers, as possible secrets: <code>{withheld.slice(0, 10).join(", ")}</code>
+              {withheld.length > 10 && ` and ${withheld.length - 10} more`}
+            </p>
+          )}
+        </ShareDialog>
+      )}
       {deciding && dialog === "send" && (
         <SendDialog {...shared} open={open} title="Send comments">
           {({ path, lines }) => path && <code class="muted">{lines ? `${path}, ${nameOf(lines)}` : path}</code>}

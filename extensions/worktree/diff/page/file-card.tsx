@@ -4,6 +4,7 @@ import type { DiffLine } from "../../../../lib/changes/view.ts";
 import { ChangeMark, DiffLines } from "../../../../lib/web/diff-lines.tsx";
 import { FailureText } from "../../../../lib/web/frame.tsx";
 import { focusComposer } from "../../../../lib/web/review/composer.tsx";
+import { useAction } from "../../../../lib/web/use-action.ts";
 import { useFetched } from "../../../../lib/web/use-fetched.ts";
 import { useStored } from "../../../../lib/web/use-stored.ts";
 import type { ChangedFile, VersionedDiff } from "../view.ts";
@@ -45,7 +46,8 @@ export function FileCard(props: Props): JSX.Element {
 
 function File(props: Props): JSX.Element {
   const { session, file, threads, activeId, viewed, onViewed } = props;
-  const { path, from, kind, added = 0, removed = 0 } = file;
+  const { path, from, kind, withheld, added = 0, removed = 0 } = file;
+  const isHidden = withheld !== undefined && session.state.role !== "owner";
   const section = useRef<HTMLElement>(null);
   const [target, setTarget] = useStored<Target>(session.draftKey(`target:${path}`));
   const [chosen, setChosen] = useState<boolean>();
@@ -101,6 +103,7 @@ function File(props: Props): JSX.Element {
         </button>
         <Counts {...file} />
         {open > 0 && <span class="badge info">{open} open</span>}
+        {withheld && <span class="badge warning">withheld</span>}
         <span class="grow" />
         {!session.ended && (
           <button type="button" class="quiet" name="comment" onClick={startComment}>
@@ -119,13 +122,34 @@ function File(props: Props): JSX.Element {
           {!target?.start && composer}
         </div>
       )}
+      {isOpen && withheld && <WithheldNotice {...{ session, file }} />}
       {isOpen &&
+        !isHidden &&
         (near || isActive ? (
           <Lines {...props} {...{ target, composer }} onVersion={(shown) => (version.current = shown)} />
         ) : (
           <div class="unloaded" style={{ "--lines": added + removed + 6 }} />
         ))}
     </section>
+  );
+}
+
+function WithheldNotice({ session, file: { path, version, withheld } }: Pick<Props, "session" | "file">): JSX.Element {
+  const { busy, failure, run } = useAction();
+  if (session.state.role !== "owner")
+    return (
+      <p class="withheld muted">This file may hold secrets, so its lines are not shown. The owner can show them.</p>
+    );
+  return (
+    <div class="withheld row">
+      <span class="grow">Reviewers see only this file's name, since {withheld}.</span>
+      {!session.ended && (
+        <button type="button" disabled={busy} onClick={() => run(() => session.send("share/file", { path, version }))}>
+          Show it to reviewers
+        </button>
+      )}
+      <FailureText failure={failure} />
+    </div>
   );
 }
 

@@ -1,0 +1,110 @@
+import { join } from "node:path";
+import { MAX_DIFF_BYTES } from "../../../lib/changes/file-diff.ts";
+import { withFile } from "../../../lib/documents/file.ts";
+import type { Hub } from "../../../lib/hub/hub.ts";
+import { Problem } from "../../../lib/problem.ts";
+import { fileHoldsSecret, isSecretFile, secretsIn } from "../../../lib/secrets.ts";
+import type { Listing } from "./comparison.ts";
+import { sideOf, type Text } from "./follow.ts";
+import type { DiffReview } from "./review.ts";
+import type { ChangedFile, DiffComment, VersionedDiff } from "./view.ts";
+
+const BY_NAME = "its name is that of a file of secrets";
+const BY_GUARD = "the guard keeps it from the agent";
+const BY_CONTENT = "it seems to hold a secret";
+
+/** Which of a diff's files are kept from reviewers. */
+export class Withheld {
+  readonly #hub: Hub;
+  readonly #review: DiffReview;
+  /** By path: whether that version of the file has a secret in it. */
+  readonly #scanned = new Map<string, { version: string; hasSecret: boolean }>();
+  /** By path: the version that the owner has let reviewers see. */
+  readonly #released = new Map<string, string>();
+  /** By comment: whether the file had a secret in it when that was written. */
+  readonly #quoted = new Map<string, boolean>();
+
+  constructor(hub: Hub, review: DiffReview) {
+    this.#hub = hub;
+    this.#review = review;
+  }
+
+  /** The files, each with the reason if it is withheld. A secret that was only removed is found when its diff is asked for. */
+  async marked(files: ChangedFile[]): Promise<ChangedFile[]> {
+    const [byPath, known] = await Promise.all([this.#byPath(), this.#known()]);
+    const marked: ChangedFile[] = [];
+    for (const file of files) {
+      const why = byPath(file) ?? ((await this.#scan(file, known)) ? BY_CONTENT : undefined);
+      marked.push(why && this.#released.get(file.path) !== file.version ? { ...file, withheld: why } : file);
+    }
+    return marked;
+  }
+
+  /** The diff for a reviewer. What is checked is the very text that they would get, old lines included. */
+  async diffFor(file: ChangedFile, listing: Listing): Promise<VersionedDiff> {
+    const [found, byPath, known] = await Promise.all([
+      this.#review.comparison.diff(file, listing),
+      this.#byPath(),
+      this.#known(),
+    ]);
+    if (this.#released.get(file.path) === found.version) return found;
+    if (!byPath(file)) {
+      if (!(["before", "after"] as const).some((side) => hasSecret(file.path, sideOf(found.diff, side), known)))
+        return found;
+      const wasKnown = this.#scanned.get(file.path)?.hasSecret;
+      this.#scanned.set(file.path, { version: found.version, hasSecret: true });
+      if (!wasKnown) this.#review.changed();
+    }
+    throw new Problem(403, "This file may hold secrets, so it is withheld.", "withheld");
+  }
+
+  /** A comment quotes its lines as they were, so it must not show a reviewer what its file would not. */
+  async withoutQuotes(comments: DiffComment[], files: ChangedFile[]): Promise<DiffComment[]> {
+    const [byPath, known] = await Promise.all([this.#byPath(), this.#known()]);
+    return comments.map((comment) => {
+      const { id, path, quote } = comment;
+      if (path === null || quote === null) return comment;
+      const file = files.find((each) => each.path === path);
+      const then = this.#review.textUnder(id);
+      if (!this.#quoted.has(id)) this.#quoted.set(id, hasSecret(then.path, then.text(), known));
+      const isReleased = file && this.#released.get(path) === file.version && !comment.outdated;
+      const isSecret = file?.withheld || byPath({ path, from: then.path }) || this.#quoted.get(id);
+      return isSecret && !isReleased ? { ...comment, quote: null, lines: null } : comment;
+    });
+  }
+
+  /** It holds until the file changes. */
+  release(path: string, version: string): void {
+    this.#released.set(path, version);
+    this.#review.changed();
+  }
+
+  async #byPath(): Promise<(file: Pick<ChangedFile, "path" | "from">) => string | undefined> {
+    const isHidden = await this.#hub.offers.guard?.hidden();
+    return ({ path, from = path }) => {
+      const paths = [...new Set([path, from])];
+      if (paths.some(isSecretFile)) return BY_NAME;
+      return paths.some((each) => isHidden?.(join(this.#review.comparison.dir, each))) ? BY_GUARD : undefined;
+    };
+  }
+
+  async #known(): Promise<string[]> {
+    return secretsIn({ ...process.env, ...(await this.#hub.settings()) });
+  }
+
+  async #scan({ path, version }: ChangedFile, known: string[]): Promise<boolean> {
+    const last = this.#scanned.get(path);
+    if (last?.version === version) return last.hasSecret;
+    // A link, or a file that is gone or huge, has no content of its own to show.
+    const text = await withFile(join(this.#review.comparison.dir, path), path, async (file) =>
+      (await file.stat()).size <= MAX_DIFF_BYTES ? file.readFile("utf8") : "",
+    ).catch(() => "");
+    const hasSecret = !text.includes("\0") && fileHoldsSecret(path, text, known);
+    this.#scanned.set(path, { version, hasSecret });
+    return hasSecret;
+  }
+}
+
+function hasSecret(path: string, text: Text, known: string[]): boolean {
+  return fileHoldsSecret(path, text.map(([, line]) => line).join("\n"), known);
+}
