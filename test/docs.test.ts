@@ -6,7 +6,7 @@ import { startPi } from "./support/pi.ts";
 import { makeScratch } from "./support/scratch.ts";
 
 const read = (file) => readFileSync(join(checkout, file), "utf8");
-const DOCS = globSync("{README.md,SECURITY.md,docs/*.md}", { cwd: checkout });
+const DOCS = globSync("{README.md,SECURITY.md,CHANGELOG.md,docs/*.md}", { cwd: checkout });
 
 test("the worked example runs as it is written", async () => {
   const file = join(makeScratch({ git: false }).root, "lines.ts");
