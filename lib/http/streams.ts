@@ -25,7 +25,7 @@ export class Streams {
   }
 
   open(c: Context<RouteEnv>): Response {
-    const { outgoing, grant } = c.env;
+    const { incoming, outgoing, grant } = c.env;
     const headers = { "Content-Type": "text/event-stream", "X-Accel-Buffering": "no" };
     if (this.count(grant.id) >= MAX_STREAMS_PER_TOKEN) {
       throw new Problem(429, `This link is already open in ${MAX_STREAMS_PER_TOKEN} tabs. Close one.`);
@@ -35,7 +35,8 @@ export class Streams {
     this.#open.set(outgoing, grant);
     // Keeps tunnels open, and lets a page notice a stream that died silently.
     const heartbeat = setInterval(() => this.#write(outgoing, frame("ping", {})), HEARTBEAT_MS).unref();
-    outgoing.on("close", () => {
+    // The socket's event, since Bun 1.3 has none on the response. A stream is the last answer on its connection.
+    incoming.socket.once("close", () => {
       clearInterval(heartbeat);
       if (this.#open.delete(outgoing)) this.#onChange();
     });

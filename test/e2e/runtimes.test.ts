@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { oldestNode } from "../../scripts/runtimes.js";
 import { bash, put, SECRET, serve, startGuarded } from "../extensions/guard/guarded.ts";
@@ -10,6 +11,7 @@ import { call } from "../support/model.ts";
 import { startPi } from "../support/pi.ts";
 import { RUNTIMES } from "../support/runtimes.ts";
 import { makeScratch } from "../support/scratch.ts";
+import { until } from "../support/wait.ts";
 
 const faults = (pi) =>
   pi.events.filter(({ notifyType, type }) => /warning|error/.test(notifyType) || type === "extension_error");
@@ -28,6 +30,10 @@ describe.each(Object.keys(RUNTIMES))("on the %s", (runtime) => {
     await page.getByText("Why 100?").waitFor();
     expect((await link.post("comments", { text: "It fits", parent: "c1", name: "Colleague" })).status).toBe(200);
     expect((await link.post("approve")).status).toBe(403);
+    const isConnected = async () => (await owner.state()).sharing.reviewers[0].connected;
+    expect(await isConnected()).toBe(true);
+    await page.close();
+    await until(async () => !(await isConnected()), "the closed tab to be noticed");
 
     const work = [
       bash("echo 'const a = 1;' > cache.ts; cd; cat .s?h/*; touch escaped"),
@@ -87,17 +93,26 @@ describe.each(Object.keys(RUNTIMES))("on the %s", (runtime) => {
   // The name has to be looked up by our own dispatcher, which Bun's stand-in for undici would ignore.
   runs("web_fetch connects through the address guard and the proxy that it is given", async () => {
     const proxy = await serve();
-    const site = await serve();
+    const long = "served\n".repeat(100_000);
+    const site = await serve(({ url }, response) =>
+      url === "/stalls"
+        ? response.write(long)
+        : response.setHeader("content-encoding", "gzip").end(gzipSync(long, { level: 0 })),
+    );
     const admitted = { allowPrivateHosts: ["127.0.0.1"] };
     const url = `http://${site.host}/page`;
-    const direct = await startPi({ runtime, config: { fetch: admitted } });
+    const direct = await startPi({ runtime, config: { fetch: { ...admitted, timeoutSeconds: 3 } } });
     expect((await direct.prompt(url, [call("web_fetch", { url })])).results[0].text).toContain("served");
+    const stalls = `http://${site.host}/stalls`;
+    expect((await direct.prompt(stalls, [call("web_fetch", { url: stalls })])).results[0].text).toContain(
+      "more than 3 s",
+    );
     const proxied = await startPi({
       runtime,
       config: { fetch: { ...admitted, proxy: `http://${proxy.host}`, timeoutSeconds: 2 } },
     });
     await proxied.prompt(url, [call("web_fetch", { url })]);
-    expect(site.seen).toEqual(["/page"]);
+    expect(site.seen).toEqual(["/page", "/stalls"]);
   });
 });
 

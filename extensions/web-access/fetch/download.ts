@@ -1,9 +1,11 @@
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import type { LookupFunction } from "node:net";
+import { pipeline, type Transform } from "node:stream";
+import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
 import "./bun-support.ts";
 // By its file: for the bare name Bun gives a stand-in, which ignores the dispatcher and so the address guard.
-import { Agent, type Dispatcher, fetch, type Headers, ProxyAgent } from "undici/index.js";
+import { Agent, type Dispatcher, ProxyAgent, request } from "undici/index.js";
 import type { Settings } from "../../../lib/config/schema.ts";
 import { MIB } from "../../../lib/documents/limits.ts";
 import { messageOf, sanitizeLine } from "../../../lib/format.ts";
@@ -16,7 +18,19 @@ import { checkTarget, rawFileOf } from "./target.ts";
 const MAX_BYTES = 25 * MIB;
 const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
-const HEADERS = { Accept: "text/markdown, text/html;q=0.9, */*;q=0.8", "User-Agent": USER_AGENT };
+const HEADERS = {
+  Accept: "text/markdown, text/html;q=0.9, */*;q=0.8",
+  "Accept-Encoding": "gzip, br",
+  "Accept-Language": "*",
+  "User-Agent": USER_AGENT,
+};
+/** As browsers do, these give what they have of a stream that ends early. */
+const DECODERS = new Map<string, () => Transform>([
+  ...["gzip", "x-gzip", "deflate"].map(
+    (name) => [name, () => createUnzip({ finishFlush: constants.Z_SYNC_FLUSH })] as const,
+  ),
+  ["br", () => createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH })],
+]);
 
 export interface Download {
   /** Where the redirects ended. */
@@ -51,7 +65,8 @@ export async function download(url: URL, options: DownloadOptions): Promise<Down
     const cause = messageOf(rootCause(error));
     if (cause.startsWith(REFUSED)) throw new Error(cause);
     const why = deadline.aborted ? `it took more than ${seconds} s (fetch.timeoutSeconds)` : sanitizeLine(cause, 300);
-    const isUnproxied = !proxy && error instanceof TypeError && (process.env.HTTPS_PROXY || process.env.https_proxy);
+    const isUnproxied =
+      !proxy && error instanceof Error && "code" in error && (process.env.HTTPS_PROXY || process.env.https_proxy);
     const advice = isUnproxied ? " web_fetch ignores HTTPS_PROXY; the user can set fetch.proxy." : "";
     throw new Error(`Could not fetch ${url.href}: ${why}.${advice}`);
   } finally {
@@ -65,14 +80,21 @@ async function follow(first: URL, dispatcher: Dispatcher, options: Required<Down
   let url = toRequest(first, settings["guard.deny"].hosts);
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
     if (settings["fetch.proxy"]) await checkBeforeProxy(url.hostname, admitted, resolve);
-    const response = await fetch(url, { dispatcher, signal, headers: HEADERS, redirect: "manual" });
-    const { status, headers } = response;
+    // Not undici's `fetch`, whose body stalls on Bun 1.3.
+    const { statusCode: status, headers: given, body } = await request(url, { dispatcher, signal, headers: HEADERS });
+    // Hanging up is reported as an error of the body.
+    body.on("error", () => {});
+    const headers = new Headers(
+      Object.entries(given).map(([name, value]): [string, string] => [name, [value].flat().join(", ")]),
+    );
     const location = REDIRECTS.includes(status) ? headers.get("location") : null;
     if (location === null) {
       if (Number(headers.get("content-length")) > MAX_BYTES) throw tooLarge(MAX_BYTES);
-      return { url, status, headers, bytes: await readBody(response, MAX_BYTES) };
+      const decoder = DECODERS.get(headers.get("content-encoding")?.toLowerCase() ?? "")?.();
+      const decoded = decoder ? pipeline(body, decoder, () => {}) : body;
+      return { url, status, headers, bytes: await readBody({ body: decoded }, MAX_BYTES) };
     }
-    await response.body?.cancel();
+    body.destroy();
     // A header's bytes arrive as Latin-1, and browsers read this one as UTF-8.
     const next = checkTarget(URL.parse(Buffer.from(location, "latin1").toString(), url)?.href ?? "", admitted);
     if (typeof next === "string") throw refusal(`${url.host} redirects to where web_fetch does not go: ${next}`);

@@ -1,3 +1,5 @@
+// @ts-expect-error The Fetch standard's list, which undici keeps and gives no types.
+import { badPortsSet } from "undici/lib/web/fetch/constants.js";
 import { count } from "../../../lib/format.ts";
 import { refusal } from "../refusal.ts";
 import { type Admitted, literalRefusal } from "./address.ts";
@@ -12,6 +14,7 @@ export function checkTarget(given: string, admitted: Admitted): URL | string {
   if (!url || !/^https?:$/.test(url.protocol))
     return "web_fetch needs a whole URL that starts with https:// or http://.";
   if (url.username || url.password) return "web_fetch sends no user name or password. Leave them out of the URL.";
+  if (badPortsSet.has(url.port)) return `port ${url.port} belongs to another protocol, and browsers refuse it too.`;
   url.hash = "";
   return literalRefusal(url, admitted) ?? url;
 }

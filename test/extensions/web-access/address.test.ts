@@ -68,6 +68,7 @@ test.each(
     ["https://me:secret@a.test/", /no user name or password/],
     ["http://LOCALHOST.:3000/", /loopback/],
     ["http://app.localhost/", /loopback/],
+    ["http://a.test:25/", /another protocol/],
     ["http://①②⑦.0.0.1/", /loopback/],
     [`https://a.test/${"x".repeat(8000)}`.slice(0, 8001), /8,000 characters/],
   ].map(([url, reason]) => [url.slice(0, 30), url, reason]),
