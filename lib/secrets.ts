@@ -14,7 +14,7 @@ const PAGE_LINK = /(http:\/\/[\w.:[\]-]{1,100}\/[a-z]{1,12}\/)[\w-]{22}(?=\/)/g;
 const UNMISTAKABLE: readonly RegExp[] = [
   /(-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----)[\s\S]*?(?=-----END|$)/g,
   // Tokens that name their issuer.
-  /(\b)(?:sk-(?![a-z]+(?:-[a-z]+)+(?![\w-]))|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_(?=[A-Za-z0-9]{36})|pypi-AgE|hf_(?=[A-Za-z]{30})|tvly-|AIza)[\w-]{16,}/g,
+  /(\b)(?:sk-(?![a-z]+(?:-[a-z]+)+(?![\w-]))|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_(?=[A-Za-z0-9]{36})|pypi-AgE|hf_(?=[A-Za-z]{30})|tvly-|AIza|whsec_|SG\.(?=[\w-]{20,}\.))[\w-]{16,}/g,
   /(\b)A[KS]IA[A-Z0-9]{16}\b/g,
   /((?<![\w-]))eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
   /(hooks\.slack\.com\/services\/)[\w/]{20,}/g,
@@ -54,6 +54,19 @@ const SECRET_FILE = new RegExp(
 const SAMPLE_FILE = /[/._-](?:example|sample|template|dist)(?:\.\w+)?$|\.pub$|\.d\.ts$/i;
 const SOURCE_CODE =
   /\.(?:[cm]?[jt]sx?|vue|svelte|py|rb|go|rs|java|kt|scala|swift|dart|php|cs|[ch](?:pp|xx)?|cc|exs?|lua)$/i;
+const NAMED = `(?:${SECRET_WORD}|account[_-]?key|_(?:pass|pwd))(?:_key)?(?:_base)?`;
+/** A quoted value after such a name, in any language: `: string =`, `:=`, `=>`, `||`, `"] =` or a second argument. */
+const ASSIGNED = new RegExp(
+  String.raw`(${NAMED}(?:["']\]?[ \t]{0,3},|["']?\]?[ \t]{0,60}(?::[ \t]?\w{1,12}[ \t]?=|:=|=>|\|\||\?\?|[=:]))[ \t]{0,60})(?:"[^"\n]{1,500}"|'[^'\n]{1,500}')`,
+  "gi",
+);
+/** A bare one: after `=` or `:`, in a tag, after Docker's ENV, or as the `value:` of a `name:`. */
+const CONFIGURED = new RegExp(
+  String.raw`(${NAMED}(?:["']?[ \t]{0,60}[=:]|>|["']?\r?\n[ \t]{0,60}value:)[ \t]{0,60}["']?|^ENV \w{0,60}${NAMED} )[^\s"'<;,]{1,500}`,
+  "gim",
+);
+/** In a connection string, an SQL statement or an attribute. */
+const INLINE = new RegExp(String.raw`(;password=|\bpassword (?=')|${NAMED}" value=)["']?[^\s"';]{1,500}`, "gi");
 const REMOTE_HOST = /^@(?!127\.|0\.0\.0\.0|(?:[\w-]+\.)*example\.)[\w-]+\.[\w-]/;
 
 /** The values in `named`, such as the environment, whose names say that they are secret. Longest first. */
@@ -101,14 +114,30 @@ export function isSecretFile(path: string): boolean {
 
 /** Stricter again: in source code a bare word is a variable, and `postgres:postgres@localhost` is nobody's secret. */
 export function fileHoldsSecret(path: string, text: string, known: readonly string[]): boolean {
-  const values = PLACES.flatMap((shape) => valuesAt(shape, text));
+  const isCode = SOURCE_CODE.test(path);
+  const values = [ASSIGNED, INLINE, ...(isCode ? [] : [CONFIGURED])].flatMap((shape) => valuesAt(shape, text));
+  // A name that only ends in "key" is mostly that of a cache or a table.
+  const keys = PLACES.flatMap((shape) => valuesAt(shape, text)).filter((value) => !isCode || /^["']/.test(value));
   const remote = [...text.matchAll(URL_PASSWORD)].flatMap(({ 0: whole, 1: lead = "", index }) =>
-    REMOTE_HOST.test(text.slice(index + whole.length, index + whole.length + 300)) ? whole.slice(lead.length) : [],
+    REMOTE_HOST.test(text.slice(index + whole.length, index + whole.length + 300)) ||
+    looksMadeUp(whole.slice(lead.length))
+      ? whole.slice(lead.length)
+      : [],
   );
   return (
     isPlainlySecret(text, known) ||
     remote.some(isPassword) ||
-    values.some((value) => (!SOURCE_CODE.test(path) || /^["']/.test(value)) && looksMadeUp(value))
+    values.some((value) => looksMadeUp(value) || looksRandom(value)) ||
+    keys.some(looksRandom)
+  );
+}
+
+function looksRandom(value: string): boolean {
+  const bare = value.replace(/^["'`]|["'`]$/g, "");
+  return (
+    /^\S{16,}$/.test(bare) &&
+    !/\$\{|\{\{|:\/\/|^[$<~/.]/.test(bare) &&
+    (bare.match(/[a-z]\d|\d[a-z]/gi) ?? []).length >= 4
   );
 }
 

@@ -69,7 +69,7 @@ const ACTIONS: Record<Request["action"], (request: Request, call: Call) => strin
   edit(given, call) {
     const { title, text, after, priority } = given;
     const card = call.board.cards.get(idOf(given));
-    const doubtful = given.isFilled ? mayBeFiller(given, card) : [];
+    const doubtful = given.isFilled || given.to ? mayBeFiller(given, card) : [];
     const change = Object.entries({ title: title || undefined, text, after, priority }).filter(
       ([field, to]) => to !== undefined && !doubtful.includes(field),
     );

@@ -6,7 +6,7 @@ import { type Memory, type Outcome, sourceOf, type Writer } from "./memory.ts";
 import { idOf } from "./notes.ts";
 import { CHANGE, messageOfSnapshot, SCOPES } from "./shelf.ts";
 import { entryOf, memoryBlock } from "./snapshot.ts";
-import { describeFound, describeOutcome, noteText, sourcesIn } from "./tool.ts";
+import { describeFound, describeOutcome, noteText, sourcesIn, under } from "./tool.ts";
 import type { Scope } from "./view.ts";
 
 const LISTED = 10;
@@ -35,7 +35,7 @@ export async function runCommand(argument: string, memory: Memory): Promise<void
       const outcome = await memory.add(GLOBAL.test(rest) ? "global" : "project", text, writer);
       return outcome.isChanged
         ? report(memory, outcome)
-        : hub.notify(`That is noted already: ${sanitizeLine(outcome.now ?? "")}`);
+        : hub.notify(`That is noted already: ${sanitizeLine(outcome.now ?? "")}${under(outcome)}`);
     }
     case "forget":
       if (!rest) throw usage("forget <id>");
@@ -60,12 +60,13 @@ export async function runCommand(argument: string, memory: Memory): Promise<void
 /** A conversation that has its snapshot is told what the person has changed. */
 function report({ hub, shelf }: Memory, outcome: Outcome, lead = ""): void {
   hub.notify(lead + describeOutcome(outcome));
-  const { scope, was, now } = outcome;
+  const { scope, was, now, heading } = outcome;
   const hasBegun = hub.ctx.sessionManager.getBranch().some(({ type }) => type === "message");
   if (!hasBegun) return;
   const lines = [
     was !== null && `The user has withdrawn the note ${idOf({ scope, text: was })}. Do not rely on it.`,
-    now !== null && `The user has added a note:\n${memoryBlock(scope, [entryOf({ scope, text: now })])}`,
+    now !== null &&
+      `The user has added a note:\n${memoryBlock(scope, [...(heading ? [`# ${heading}`] : []), entryOf({ scope, text: now })])}`,
   ];
   const message = { customType: CHANGE, content: lines.filter(Boolean).join("\n"), display: false };
   shelf.extension.pi.sendMessage(message, { triggerTurn: false });

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { itemOf, type Note, parseNotes } from "./notes.ts";
+import { itemOf, LEADS_IN, type Note, parseNotes } from "./notes.ts";
 import type { NotesFile } from "./shelf.ts";
 
 /** A change to some lines of a file, with enough around it to be taken back later. Its lines have no endings. */
@@ -38,7 +38,7 @@ const bare = (line: string): string => line.replace(/[\r\n]+$/, "");
 export function adding({ lines, notes }: Pick<NotesFile, "lines" | "notes">, text: string): Splice {
   const last = notes.at(-1);
   const heading = lines.findLast((line) => /^#{1,6}\s/.test(line))?.trim() ?? "";
-  const hasLeadIn = [last?.heading, !last?.marker && last?.text].some((text) => /[:：]\**$/.test(text || ""));
+  const hasLeadIn = [last?.heading, !last?.marker && last?.text].some((text) => LEADS_IN.test(text || ""));
   const isForeign =
     hasLeadIn || (heading.startsWith("##") && heading !== OWN_HEADING) || last?.text === heading.replace(/^#+\s+/, "");
   const isListed = last !== undefined && last.to === lines.length && /^[-*+] $/.test(last.marker);

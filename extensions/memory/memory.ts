@@ -18,6 +18,8 @@ export type Writer = Pick<Change, "conversation" | "by" | "isPerson" | "sources"
 /** What a call did. `isChanged` is false where the note was there already. */
 export interface Outcome extends Pick<Change, "scope" | "was" | "now"> {
   isChanged: boolean;
+  /** What the note stands under, which can reverse its meaning. */
+  heading?: string;
   /** What keeps an undo from changing the note. */
   why?: string;
 }
@@ -57,7 +59,7 @@ export class Memory {
       const file = this.#writable(scope);
       // A global note holds in this project too.
       const twin = twinOf(text, [...file.notes, ...(scope === "project" ? this.shelf.file("global").notes : [])]);
-      if (twin) return { scope: twin.scope, was: twin.text, now: twin.text, isChanged: false };
+      if (twin) return { scope: twin.scope, was: twin.text, now: twin.text, isChanged: false, heading: twin.heading };
       return { action: "add", file, was: null, now: text, splice: adding(file, text) };
     });
   }
@@ -69,7 +71,7 @@ export class Memory {
       if (note.text === text) return { scope: note.scope, was: text, now: text, isChanged: false };
       const twin = twinOf(
         text,
-        file.notes.filter((other) => other !== note),
+        file.notes.filter((other) => other !== note && other.heading === note.heading),
       );
       const splice = replacing(file, note, twin ? undefined : text);
       return { action: "update", file, was: note.text, now: twin?.text ?? text, splice };
@@ -136,7 +138,12 @@ export class Memory {
         history.add({ ...entry, ...writer, scope: file.scope });
         save(file.path, source);
         Object.assign(saved, { file, source });
-        return { scope: file.scope, was: entry.was, now: entry.now, isChanged: true };
+        const { at, lead } = entry.splice;
+        const back =
+          entry.action === "undo"
+            ? this.shelf.file(file.scope).notes.find(({ from }) => from === at + lead)
+            : undefined;
+        return { scope: file.scope, was: entry.was, now: entry.now, isChanged: true, heading: back?.heading };
       });
     } catch (error) {
       // The commit failed, and no change may stand without its record.

@@ -26,6 +26,8 @@ const LEAD_IN_CHARS = 120;
 const LONG_CHARS = 2000;
 const RULE = /^ {0,3}(?:={3,}|(?:[-*_] *){3,})$/;
 const FENCE = /^ ?(`{3,}|~{3,})[^`]*$/;
+/** It ends in a colon, or is a label in bold. */
+export const LEADS_IN = /[:：]\**$|(?:^|› )\*\*[^*\n]{1,60}\*\*$/;
 const INDENTED = /^(?: {2}|\t)/;
 const WRAPPED_CHARS = 50;
 const MAX_SENTENCE_LINES = 30;
@@ -52,7 +54,7 @@ export function parseNotes(scope: Scope, source: string[]): Note[] {
       const above = blocks[index - 1];
       const isLed = marker !== "" || (!level && above?.to === from && !above.marker);
       const heading = [...path.map((each) => each.text), isLed && leadIn].filter(Boolean).join(" › ");
-      if (!marker && !level && /[:：]\**$/.test(text)) leadIn = sanitizeLine(text, LEAD_IN_CHARS);
+      if (!marker && !level && LEADS_IN.test(text)) leadIn = sanitizeLine(text, LEAD_IN_CHARS);
       else if (!isLed) leadIn = "";
       if (!level) return partsOf({ scope, text, heading, marker, from, to }, lines);
       path.push(block);

@@ -49,7 +49,11 @@ export async function callTool(input: object, { client }: Caller, memory: Memory
   const kept = `${outcome.scope} note ${idOf({ scope: outcome.scope, text: now })}`;
   if (action === "update" && scope && scope !== outcome.scope)
     return `Saved as ${kept}. To change its scope, forget it and add it.`;
-  return isChanged ? `Saved as ${kept}.` : `Merged: this is already ${kept}.`;
+  return isChanged ? `Saved as ${kept}.` : `Merged: this is already ${kept}${under(outcome)}.`;
+}
+
+export function under({ heading }: Outcome): string {
+  return heading ? ` (under ${heading})` : "";
 }
 
 /** Null without the guard, which is what keeps track. */

@@ -1,4 +1,17 @@
 import { count, sanitizeLine } from "../../lib/format.ts";
+import {
+  ASIDE,
+  areOrders,
+  CHANGES,
+  CONDITIONAL,
+  CONTAINER,
+  nameOf,
+  PERHAPS,
+  PUT_OFF,
+  SECTION,
+  STEPS,
+  TASKS,
+} from "./headings.ts";
 import { type Block, BOLD, LABEL, LEAD_IN, LEAF, NUMBER, outlineOf, withoutFrontMatter } from "./outline.ts";
 
 export type StepStatus = "todo" | "doing" | "done" | "skipped";
@@ -17,29 +30,6 @@ export interface Steps {
 
 const MAX_STEPS = 100;
 const CHECKBOX = /^\[[ xX]\]\s+/;
-
-const PLAIN = `(?:the|of|to|for|in|by|and|a|we|i|will|here|are|is|follow|these|following|order|ordered|main|key|concrete|detailed|details|proposed|planned|required|suggested|high|level|overview|summary|list|breakdown|implement|implementation|execution|development|action|work|plan|steps?|items|tasks?|实施|实现|执行|具体|详细|主要|开发|実装|作業)`;
-const onlyPlain = (core: string): RegExp => new RegExp(`^(?:${PLAIN} ?)*(?:${core})(?: ?${PLAIN})*$`);
-
-/** Headings that name the work itself, from the surest down. */
-const STEPS = onlyPlain("steps|step by step|步骤|步驟|手順");
-const TASKS = onlyPlain(
-  "implementation|tasks|task list|to ?dos?|checklist|phases|milestones|plan|action items|work items|work breakdown|任务|计划",
-);
-/** Such as "Migration steps", which is the work only if nothing else is. */
-const SOME_STEPS = /\bsteps\b|步骤|步驟|手順/;
-const APPROACH = onlyPlain("approach|solution|changes|fix|方案");
-
-/** What a list of steps may be for, other than the work. */
-const OTHER_PURPOSE = String.raw`roll ?backs?|roll(?:ing)? (?:it |this )?back|back ?out|revert(?:ing)?|undo|recovery|fallback|contingency|repro(?:duce|duction|ducing)?|next|follow ?ups?|future|later|verif\w+|validat\w+|acceptance|qa|risks?|alternatives?|rejected|questions|out of scope|non goals|already \w+|completed|taken|so far|回滚|回退|复现|重现|验证|验收|后续|下一步|风险|再現|確認|ロールバック`;
-const HAS_OTHER_PURPOSE = new RegExp(
-  `(?<![a-z])(?:${OTHER_PURPOSE}|tests?|testing|manual|troubleshooting|debugging|current|测试)(?![a-z])`,
-);
-/** The same where that is all that a heading says, so that "Add rollback support" is still a step. */
-const ASIDE = onlyPlain(
-  `(?:how to |open |manual )?(?:${OTHER_PURPOSE}|notes?|warning|important|files|prerequisites)(?: strategy| procedure| criteria| considered)?`,
-);
-const SECTION = /^(?:goals?|background|context|summary|overview|problem|requirements|design|approach|scope)\b/;
 const STEP_COLUMN = /\b(?:steps?|tasks?|actions?|what|work|title|phase)\b|步骤|任务/i;
 const TEXT_COLUMN = /description|change|detail|summary|内容|说明/i;
 
@@ -74,14 +64,20 @@ function withoutTitle(outline: Block[]): Block[] {
   return isTitle && !isSection ? outline.flatMap((block) => (block === title ? block.children : block)) : outline;
 }
 
+interface Candidate {
+  section: Block | undefined;
+  steps: Block[];
+}
+
 /** The steps, or why there are none. */
 function choose(top: Block[]): Block[] | string {
   const labelled: Block[] = [];
   const sections: Block[] = [];
+  // "Steps" under "The bug" or under "Option A" is not the work, so no other section is looked into.
   const visit = (blocks: Block[]): void => {
     for (const block of blocks.filter(({ kind }) => kind === "heading")) {
       if (LABEL.test(block.text)) labelled.push(block);
-      else if (!HAS_OTHER_PURPOSE.test(nameOf(block))) {
+      else if ([STEPS, TASKS, CHANGES, PERHAPS, CONTAINER].some((named) => named.test(nameOf(block)))) {
         sections.push(block);
         visit(block.children);
       }
@@ -89,40 +85,43 @@ function choose(top: Block[]): Block[] | string {
   };
   visit(top);
 
-  const under = (named: RegExp, read = stepsUnder): Block[] | string | undefined => {
-    const lists = sections
+  const under = (named: RegExp): Candidate[] =>
+    sections
       .filter((section) => named.test(nameOf(section)))
-      .map((section) => ({ section, steps: read(section.children) }));
-    const filled = lists.filter(({ steps }) => steps.length > 0);
-    // "Implementation" may hold "Tasks", and a lead-in counts only where no heading does.
-    const inner = filled.filter(
-      ({ section }) =>
-        !filled.some((other) => other.section.depth < BOLD && flat(section.children).includes(other.section)),
-    );
-    const rivals = inner.some(({ section }) => section.depth < BOLD)
-      ? inner.filter(({ section }) => section.depth < BOLD)
-      : inner;
-    if (rivals.length < 2) return rivals[0]?.steps;
-    return `it has more than one list that could be its steps (under ${rivals
-      .slice(0, 3)
-      .map(({ section }) => `"${sanitizeLine(section.text, 40)}"`)
-      .join(" and ")})`;
-  };
+      .map((section) => ({ section, steps: stepsUnder(section.children) }));
+  const unnamed = [onlyList(top), top.filter(isNumbered)].map((steps) => ({ section: undefined, steps }));
   return (
-    under(STEPS) ??
-    (labelled.length > 0 ? inOneRun(labelled) : undefined) ??
-    under(TASKS) ??
-    under(SOME_STEPS) ??
-    under(APPROACH, onlyList) ??
-    nonEmpty(onlyList(top)) ??
-    nonEmpty(numberedSections(top)) ??
+    theOne(under(STEPS)) ??
+    (labelled.length > 0 ? inOneRun(labelled.filter(({ text }) => !PUT_OFF.test(text))) : undefined) ??
+    theOne(under(TASKS)) ??
+    theOne(under(CHANGES)) ??
+    theOne([...under(PERHAPS), ...unnamed].filter(({ steps }) => areOrders(steps))) ??
     "it has no list that is clearly its steps"
   );
+}
+
+function theOne(candidates: Candidate[]): Block[] | string | undefined {
+  const filled = candidates.filter(({ steps }) => steps.length > 0);
+  const isHeading = ({ section }: Candidate): boolean => (section?.depth ?? 0) < BOLD;
+  // "Implementation" may hold "Tasks", and a lead-in counts only where no heading does.
+  const inner = filled.filter(
+    ({ section }) =>
+      !filled.some(
+        (other) => isHeading(other) && other.section && flat(section?.children ?? []).includes(other.section),
+      ),
+  );
+  const rivals = inner.some(isHeading) ? inner.filter(isHeading) : inner;
+  if (rivals.length < 2) return rivals[0]?.steps;
+  const names = rivals
+    .slice(0, 3)
+    .map(({ section }) => (section ? `"${sanitizeLine(section.text, 40)}"` : "the title"));
+  return `it has more than one list that could be its steps (under ${names.join(" and ")})`;
 }
 
 /** "Step 1" twice is two lists, such as those of two options. */
 function inOneRun(labelled: Block[]): Block[] | string {
   const numbers = labelled.map(({ text }) => LABEL.exec(text)?.slice(1).join("").toLowerCase());
+  if (labelled.length === 0) return "all of its phases are put off";
   const twice = labelled.find((_, at) => numbers.indexOf(numbers[at]) < at);
   return twice ? `its numbering starts again at "${sanitizeLine(twice.text, 40)}"` : labelled;
 }
@@ -132,7 +131,7 @@ function stepsUnder(given: Block[]): Block[] {
   const blocks = given.flatMap(withoutAside);
   const parts = blocks.filter(({ kind }) => kind === "heading");
   const numbered = parts.filter(isNumbered);
-  if (numbered.length > 0) return numbered;
+  if (numbered.length > 0) return numbered.filter(({ text }) => !PUT_OFF.test(text));
   const ordered = (some: Block[]): Block[] => flat(some).filter(({ kind }) => kind === "ordered");
   const direct = blocks.filter(({ kind }) => kind === "ordered");
   // A list may go on after a remark in bold.
@@ -142,6 +141,7 @@ function stepsUnder(given: Block[]): Block[] {
     return rows;
   const bullets = blocks.filter(({ kind }) => kind === "bullet");
   if (bullets.length > 0 && parts.length < 2) return bullets;
+  if (parts.some((part) => SECTION.test(nameOf(part)))) return [];
   // Groups, such as "Server" and "Client", each with steps of its own.
   const groups = parts.map(({ children }) => stepsUnder(children));
   const isListed = (steps: Block[]): boolean =>
@@ -155,28 +155,15 @@ function stepsUnder(given: Block[]): Block[] {
 function withoutAside(block: Block): Block[] {
   if (block.kind !== "heading" || isNumbered(block)) return [block];
   const name = nameOf(block);
-  if (ASIDE.test(name) || (SOME_STEPS.test(name) && HAS_OTHER_PURPOSE.test(name))) return [];
-  if (block.depth !== LEAD_IN) return [{ ...block, children: block.children.flatMap(withoutAside) }];
-  return /^(?:to|if|should|in case)\b/.test(name) && HAS_OTHER_PURPOSE.test(name) ? [] : block.children;
+  if (ASIDE.test(name) || (block.depth >= BOLD && CONDITIONAL.test(name))) return [];
+  return block.depth === LEAD_IN ? block.children : [{ ...block, children: block.children.flatMap(withoutAside) }];
 }
 
 /** Where nothing says that they are steps, only one numbered list or task list will do. */
 function onlyList(blocks: Block[]): Block[] {
-  const items = blocks
-    .flatMap((block) =>
-      block.depth === LEAD_IN && !HAS_OTHER_PURPOSE.test(nameOf(block)) && !SECTION.test(nameOf(block))
-        ? block.children
-        : block,
-    )
-    .filter(({ kind, text }) => kind === "ordered" || (kind === "bullet" && CHECKBOX.test(text)));
+  const items = blocks.filter(({ kind, text }) => kind === "ordered" || (kind === "bullet" && CHECKBOX.test(text)));
   const isOne = items.every(({ kind }) => kind === "bullet") || items.every(({ number }, at) => number === at + 1);
   return isOne ? items : [];
-}
-
-/** "1. Add the table" is a step, but "1. Goal" only numbers the sections. */
-function numberedSections(top: Block[]): Block[] {
-  const numbered = top.filter((block) => block.kind === "heading" && isNumbered(block));
-  return numbered.some((block) => SECTION.test(nameOf(block)) || ASIDE.test(nameOf(block))) ? [] : numbered;
 }
 
 function stepOf(block: Block, lines: string[], end: number | undefined): Steps["steps"][number] {
@@ -231,21 +218,6 @@ function isNumbered({ kind, text }: Block): boolean {
   return kind === "heading" && (LABEL.test(text) || NUMBER.test(text));
 }
 
-/** A heading's words, without its number and what it adds in brackets. */
-function nameOf({ text }: Block): string {
-  return text
-    .toLowerCase()
-    .replace(NUMBER, "")
-    .replace(/^[一二三四五六七八九十]+、/, "")
-    .replace(/[(（]([^)）]*)[)）]/g, (_, inner) => (HAS_OTHER_PURPOSE.test(inner) ? inner : ""))
-    .replace(/[^\p{L}\p{N}]+/gu, " ")
-    .trim();
-}
-
 function flat(blocks: Block[]): Block[] {
   return blocks.flatMap((block) => [block, ...flat(block.children)]);
-}
-
-function nonEmpty(blocks: Block[]): Block[] | undefined {
-  return blocks.length > 0 ? blocks : undefined;
 }

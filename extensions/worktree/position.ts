@@ -1,6 +1,7 @@
-import { relative } from "node:path";
+import { statSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
 import { hasTrustRequiringProjectResources } from "@earendil-works/pi-coding-agent";
-import { findCheckout } from "../../lib/checkout.ts";
+import { findCheckout, pointerTarget } from "../../lib/checkout.ts";
 import { sanitizeLine } from "../../lib/format.ts";
 import type { Command, Extension } from "../../lib/hub/extension.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
@@ -65,6 +66,11 @@ export class Position {
     this.below = top ? relative(top, realLocation(hub.ctx.cwd)) : "";
     this.vetted = hasTrustRequiringProjectResources(hub.ctx.cwd);
     hub.setStatus("worktree", this.worktree && `worktree ${sanitizeLine(this.worktree.name, 28)}`);
+    if (top && !git && isWorktreePointer(join(top, ".git"))) {
+      hub.warnOnce(
+        `This worktree has lost its link to its repository, as happens after a move, so the project's board, notes and plans are not here. In the main checkout, run git worktree repair ${top}, then /reload.`,
+      );
+    }
     if (!this.worktree) return;
     const who = hub.inherited.subagent ? `subagent ${hub.inherited.subagent}` : extension.pi.getSessionName();
     try {
@@ -73,4 +79,8 @@ export class Position {
       hub.warnOnce(`Other Pi sessions cannot see that this worktree is in use: ${(error as Error).message}`);
     }
   }
+}
+
+function isWorktreePointer(path: string): boolean {
+  return statSync(path).isFile() && basename(dirname(pointerTarget(path) ?? "")) === "worktrees";
 }

@@ -38,6 +38,8 @@ export interface Root {
 const KEPT = Symbol.for("pi-belay.kept");
 /** Under this key of `kept`, the next session's handshake finds a hub that is moving. */
 const MOVING = "hub.moving";
+const AFTER_RELOAD = "hub.afterReload";
+const REDRAW_MS = 500;
 const IDLE_CHECK_MS = 25;
 const PATIENCE_MS = 120_000;
 const OFF_WITHOUT_SQLITE =
@@ -71,6 +73,7 @@ export class Hub {
   #ctx: ExtensionContext | undefined;
   #conversation: string | undefined;
   #move: Move | undefined;
+  #projectAnswer: Promise<"reloads" | undefined> | undefined;
   #ended = false;
 
   /** The live session. Pi exits on the use of a replaced one, so this throws first. */
@@ -235,9 +238,10 @@ export class Hub {
     const { repo, isUndecided } = new Projects(this.agentDir, this.ctx.cwd).find();
     // Not awaited: while it starts, Pi reads no answer from an RPC client.
     if (isUndecided && !this.inherited.subagent) {
-      void this.attempt(async () =>
-        (await this.load(() => import("../project/question.ts"))).askAboutStray(this, repo),
-      );
+      const question = this.load(() => import("../project/question.ts"));
+      this.#projectAnswer = question
+        .then(({ askAboutStray }) => askAboutStray(this, repo))
+        .catch((error) => void this.notify(messageOf(error), "error"));
     }
     return repo;
   });
@@ -295,6 +299,10 @@ export class Hub {
     if (this.#ctx.mode === "tui" && level === "info") keepOnScreen(this.#ctx.ui, text);
   }
 
+  notifyAfterReload(message: string): void {
+    this.kept.set(AFTER_RELOAD, message);
+  }
+
   warnOnce(message: string): void {
     if (!this.#warned.has(message)) this.notify(message, "warning");
     this.#warned.add(message);
@@ -317,6 +325,19 @@ export class Hub {
   #begin(pi: ExtensionAPI, ctx: ExtensionContext): void {
     this.#ctx = ctx;
     if (!hasSqlite()) this.warnOnce(`pi-belay: ${OFF_WITHOUT_SQLITE} ${NO_SQLITE}`);
+    const left = this.kept.get(AFTER_RELOAD);
+    this.kept.delete(AFTER_RELOAD);
+    // Later, since Pi draws the conversation anew once the extensions have started.
+    if (left) setTimeout(() => this.notify(String(left)), REDRAW_MS).unref();
+    // A prompt on the command line must not run without the notes that the person is being asked about.
+    pi.on("input", async ({ text, source }) => {
+      if (this.#session.mode !== "tui" || source === "extension") return undefined;
+      const answer = this.#projectAnswer;
+      this.#projectAnswer = undefined;
+      if ((await answer) !== "reloads") return undefined;
+      this.#session.ui.setEditorText(text);
+      return { action: "handled" };
+    });
     const written = new Set<string>();
     pi.on("turn_start", () => written.clear());
     // Pi blocks a call whose handler throws, so a gate that cannot load is closed.

@@ -38,6 +38,10 @@ export class Projects {
     this.#here = identify(cwd);
   }
 
+  get path(): string {
+    return this.#here.path;
+  }
+
   /** This folder's project. Only a match that cannot be forged gives it state that exists. */
   find(): Project {
     const here = this.#here;
@@ -61,6 +65,11 @@ export class Projects {
     this.#save({ ...this.#here, repo, at: Date.now() });
   }
 
+  /** Gives this folder state that is empty. What it had is then a stray, or stays another folder's. */
+  startAfresh(): void {
+    this.settle(stateName(this.#here.path, crypto.randomUUID()));
+  }
+
   /** All state but `own` whose project is gone, or may be this one. The last used comes first. */
   strays(own: string, all = this.#records()): Stray[] {
     const here = this.#here;
@@ -69,7 +78,9 @@ export class Projects {
     const isRelated = ({ folder, git }: Project): boolean =>
       [here.folder, inner].includes(folder) || (git !== undefined && git === here.git);
     const isAlike = ({ path, hints }: Project): boolean =>
-      basename(path) === basename(here.path) || hints.some((hint) => here.hints.includes(hint));
+      path === here.path ||
+      (hints.length === 0 && basename(path) === basename(here.path)) ||
+      hints.some((hint) => here.hints.includes(hint));
     const byRepo = Map.groupBy(all, ({ repo }) => repo);
     return (existsSync(this.#stateDir) ? readdirSync(this.#stateDir) : [])
       .filter((repo) => STATE_NAME.test(repo) && repo !== own)
@@ -83,14 +94,18 @@ export class Projects {
       .sort((one, other) => other.lastUsed - one.lastUsed);
   }
 
-  /** 0.1.0 named state after the path. It is this folder's unless the folder was made after it was last used. */
+  /** 0.1.0 named state after the path. It is this folder's unless the folder came here after it was last used. */
   #fromFormat1(all: Project[]): string | undefined {
     const { path } = this.#here;
+    // A rename sets a folder's time of change, and not its time of modification.
+    const { ctimeMs, mtimeMs } = statSync(path);
+    const renamed = ctimeMs > mtimeMs ? Math.floor(ctimeMs) : 0;
     return format1Homes(path).flatMap((home) => {
       const repo = stateName(path, home);
       const isFree =
         existsSync(home) && existsSync(join(this.#stateDir, repo)) && !all.some((one) => one.repo === repo);
-      return isFree && Number((birthOf(home) ?? 0n) / 1_000_000n) <= this.#lastUse(repo) ? repo : [];
+      const born = isFree ? Number((birthOf(home) ?? 0n) / 1_000_000n) : Infinity;
+      return Math.max(born, renamed) <= this.#lastUse(repo) ? repo : [];
     })[0];
   }
 

@@ -8,16 +8,20 @@ import { Database } from "../store/sqlite.ts";
 import { Projects, type Stray } from "./projects.ts";
 
 const YES = "Yes, use that here";
+const AFRESH = "Start empty: that belongs to another project";
 const NO = "No, this is another project";
 /** The tables that hold what a person would miss. */
 const COUNTED = { cards: "card", comments: "review comment" };
 
 /** Asks whether state that may be this folder's is. Until there is an answer the folder has its own, and is asked again. */
-export async function askAboutStray(hub: Hub, own: string): Promise<void> {
+export async function askAboutStray(hub: Hub, own: string): Promise<"reloads" | undefined> {
   const projects = new Projects(hub.agentDir, hub.ctx.cwd);
   const stray = projects.strays(own).find(({ isLikely, repo }) => isLikely && contentsOf(hub, repo));
-  if (!stray) return projects.settle(own);
-  const was = `the project that was in ${sanitizeLine(stray.path ?? "")}`;
+  if (!stray) return void projects.settle(own);
+  const was =
+    stray.path === projects.path
+      ? "the same project as was here before"
+      : `the project that was in ${sanitizeLine(stray.path ?? "")}`;
   const made = contentsOf(hub, own);
   const text = [
     `Is this ${was}?`,
@@ -26,18 +30,24 @@ export async function askAboutStray(hub: Hub, own: string): Promise<void> {
   ].join("\n\n");
   const choice = { text, options: [YES, NO], timeout: hub.patienceMs, signal: undefined };
   const answer = hub.attended ? await hub.asking(() => choose(hub.ctx, choice)) : undefined;
-  if (answer === NO) return projects.settle(own);
+  if (answer === NO) return void projects.settle(own);
   if (answer !== YES) {
     const how = hub.attended ? "/reload asks again." : "Start Pi in a terminal here, and it asks.";
-    return hub.notify(
+    return void hub.notify(
       `pi-belay: this may be ${was}, whose ${contentsOf(hub, stray.repo)} are not used until you say so. ${how}`,
       "warning",
     );
   }
-  projects.settle(stray.repo);
+  adopt(hub, projects, stray);
   // Only a command may reload, and any of ours will do.
   const [command] = hub.commands.values();
   hub.whenIdle(() => command?.withContext((ctx) => ctx.reload()));
+  return "reloads";
+}
+
+function adopt(hub: Hub, projects: Projects, { repo }: Stray): void {
+  projects.settle(repo);
+  hub.notifyAfterReload(`This project has its ${contentsOf(hub, repo)} back.`);
 }
 
 /** `/belay project`: says where this project's state is, and lets the person give it state that has lost its folder. */
@@ -53,12 +63,14 @@ export async function chooseState(hub: Hub, ctx: ExtensionCommandContext): Promi
     if (contents) strays.set(strays.has(label) ? `${label} ${stray.repo}` : label, stray);
   }
   const now = `This project has ${contentsOf(hub, repo) || "no notes, plans or cards yet"}, in ${join(hub.agentDir, "belay", repo)}.`;
-  if (strays.size === 0) return hub.notify(`${now} No other state lacks a folder.`);
-  if (!ctx.hasUI || hub.remote) return hub.notify([now, "These lack a folder:", ...strays.keys()].join("\n"));
-  const title = `${sanitizeLine(now)}\nUse one of these instead? Nothing is deleted.`;
-  const picked = strays.get((await ctx.ui.select(title, ["Keep it as it is", ...strays.keys()])) ?? "");
-  if (!picked) return;
-  projects.settle(picked.repo);
+  const others = strays.size > 0 ? ["These lack a folder:", ...strays.keys()] : [];
+  if (!ctx.hasUI || hub.remote) return hub.notify([now, ...others].join("\n"));
+  const title = `${sanitizeLine(now)}\nUse other state here? Nothing is deleted.`;
+  const answer = await ctx.ui.select(title, ["Keep it as it is", ...strays.keys(), AFRESH]);
+  const picked = strays.get(answer ?? "");
+  if (picked) adopt(hub, projects, picked);
+  else if (answer === AFRESH) projects.startAfresh();
+  else return;
   await ctx.waitForIdle();
   await ctx.reload();
 }

@@ -28,7 +28,7 @@ export function salvage(file: string): Salvaged | undefined {
   const lock = new Database(privateFile(`${file}.lock`));
   try {
     lock.exec("BEGIN EXCLUSIVE");
-    const damaged = new Database(file);
+    const damaged = new Database(file, { defensive: false });
     try {
       return isSound(damaged) ? undefined : replace(file, damaged);
     } finally {
@@ -49,6 +49,8 @@ export function privateFile(file: string): string {
 function replace(file: string, damaged: Database): Salvaged {
   const [draft, aside] = [`${file}.salvaged`, `${file}.damaged-${Date.now()}`];
   for (const leftover of [draft, `${draft}-journal`]) rmSync(leftover, { force: true });
+  // Without this, SQLite reads nothing of a file that is shorter than its header says.
+  damaged.exec("PRAGMA writable_schema = ON");
   // No other process may add a row that the copy would miss.
   unlessDamaged(() => damaged.exec("BEGIN IMMEDIATE"));
   const copy = new Database(privateFile(draft));

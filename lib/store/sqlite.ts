@@ -20,12 +20,12 @@ export class Database {
   readonly #driver: Driver;
   readonly #statements = new Map<string, ReturnType<Driver["prepare"]>>();
 
-  constructor(file: string, { readOnly = false } = {}) {
+  constructor(file: string, options: { readOnly?: boolean; defensive?: boolean } = {}) {
     if (!hasSqlite()) throw new Problem(409, NO_SQLITE);
     if (IS_BUN) {
       const bun = process.getBuiltinModule("bun:sqlite") as { Database: new (file: string, how: object) => Driver };
-      this.#driver = new bun.Database(file, readOnly ? { readonly: true } : { create: true });
-    } else this.#driver = new (process.getBuiltinModule("node:sqlite").DatabaseSync)(file, { readOnly });
+      this.#driver = new bun.Database(file, options.readOnly ? { readonly: true } : { create: true });
+    } else this.#driver = new (process.getBuiltinModule("node:sqlite").DatabaseSync)(file, options);
     this.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
   }
 

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { Store } from "../../lib/store/store.ts";
@@ -83,6 +83,15 @@ test("whichever page is damaged, only its own rows are lost, the file is kept wh
     expect(readFileSync(join(dirname(file), aside)).equals(damaged)).toBe(true);
     expect(warnings).toEqual([expect.stringContaining(aside)]);
   }
+});
+
+test("a file that was cut short keeps the rows before the cut", () => {
+  const { file, open } = setUp();
+  const store = open(V1);
+  for (let row = 0; row < 100; row++) store.run("INSERT INTO notes VALUES (?)", "x".repeat(200));
+  store.close();
+  truncateSync(file, statSync(file).size - 4096);
+  expect(open(V1).all("SELECT * FROM notes").length).toBeGreaterThan(80);
 });
 
 test("a transaction that throws leaves nothing behind", () => {

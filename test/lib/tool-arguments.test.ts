@@ -62,6 +62,9 @@ test("dependencies and priority still change on purpose, and the result names ea
   expect(await editFilled({ text: "Body", priority: "low" })).toBe(
     "Changed card 2: text. Left as it was: after, priority. Change that in an edit of its own.",
   );
+  expect(await edit({ title: "Web", text: "All", to: "todo", after: [], priority: "low" })).toMatch(
+    /^Changed card 2: title, text\. Left/,
+  );
   expect(await editFilled({ priority: "low" })).toContain('Repeat the one to keep: after [1], or priority "high"');
   expect(await editFilled({ priority: "low", after: [1] })).toBe("Changed card 2: priority (low, was high).");
   expect(await editFilled({ priority: "low", after: [] })).toBe("Changed card 2: after (no card, was card 1).");

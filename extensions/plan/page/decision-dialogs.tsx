@@ -54,6 +54,7 @@ export function ApproveDialog({
 
   return (
     <Dialog title={`Approve revision ${revision}`} onClose={onClose}>
+      {steps.length > 0 && <b>{steps.length === 1 ? "One step" : `${steps.length} steps`}</b>}
       {steps.length > 0 ? (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
         <ol class="steps" aria-label="Steps" tabIndex={0}>
@@ -102,7 +103,7 @@ export function ApproveDialog({
         </p>
       )}
       <FailureText failure={failure?.code === "approved" ? undefined : failure} />
-      <div class="row end">
+      <div class="row end decide">
         {failure?.code === "changed" || failure?.code === "stale" ? (
           <button type="button" onClick={() => run(showChanges)}>
             Show what changed

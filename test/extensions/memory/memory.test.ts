@@ -71,7 +71,7 @@ test("add, update and forget keep a person's file, a duplicate merges, a secret 
   const added = await memory({ action: "add", text: "Use pnpm", scope: "global" });
   expect(readFileSync(target, "utf8")).toBe(`${BY_HAND}\r\n* Use pnpm\r\n`);
   expect(await memory({ action: "add", text: "use  `PNPM`." })).toMatchObject({
-    text: `Merged: this is already global note ${idIn(added)}.`,
+    text: `Merged: this is already global note ${idIn(added)} (under Mine).`,
     notices: [],
   });
   for (const text of ["DB_PASSWORD=s3cretvalue", "It is plain-words-only"]) {
@@ -129,6 +129,19 @@ test("a line that was appended outlives an update, and the page tells what was u
     [1, false, true],
   ]);
   expect(injected.here).toMatch(/Use npm.*has added a note.*Be brief.*has withdrawn.*has added a note/s);
+});
+
+test("a note keeps its heading: through an update to the words of another, and in what the model is told of an undo", async () => {
+  const crew = withNotes("## Staging\n- reset it freely\n## Live\n- ask first\n\n**Never**\n- drop the table\n");
+  const pi = await crew.join("ann");
+  const id = (text) => idOf({ scope: "global", text });
+  await pi.use("memory", { action: "update", id: id("ask first"), text: "reset it freely" });
+  expect(crew.read()).toContain("## Staging\n- reset it freely\n## Live\n- reset it freely\n");
+  await pi.say(`/memory forget ${id("drop the table")}`);
+  await pi.say("/memory undo");
+  expect(conversation((await pi.prompt("go")).requests[0])).toMatch(
+    /has added a note:\n<memory.*\n# Live › \*\*Never\*\*\n.*drop the table/,
+  );
 });
 
 test("a file that is not UTF-8 is named, and never written over", async () => {

@@ -49,7 +49,7 @@ test("cards are the work too, and each carries the approval's note", async () =>
 });
 
 test("a plan with two lists of steps gets none, and says so to the model and to the owner", async () => {
-  const { page, owner, written } = await inReview("# T\n## Backend steps\n1. a\n## Frontend steps\n1. b");
+  const { page, owner, written } = await inReview("# T\n## Backend steps\n1. Add a\n## Frontend steps\n1. Add b");
   expect(written).toMatch(/No steps will be tracked.*"Backend steps" and "Frontend steps"/);
   await page.getByText("No steps will be tracked").waitFor();
   expect(await owner.post("approve", { cards: true })).toMatchObject({ status: 409 });

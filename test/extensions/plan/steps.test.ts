@@ -15,6 +15,8 @@ const FORMS = {
   "a list that goes on after a remark": "1. One\n\n**Checkpoint**\n\n2. Two",
   "a list and a note": "1. One\n2. Two\n\n**Note:** mind this:\n\n1. no",
   "a list and the way back": "1. One\n2. Two\n\nTo roll back:\n\n1. no",
+  "bullets and a list for an emergency": "- One\n- Two\n\nIf something goes wrong:\n\n1. no",
+  "phases, one of them put off": "### Phase 1: One\n### Phase 2: Two\n### Phase 3 (future): no\n### Edge cases",
   "a list and a table of files": "1. One\n2. Two\n\n| File | Change |\n|-|-|\n| a.ts | no |",
   "numbered headings": "### 1. One\n1. detail\n### 2. Two\n### Notes\n- no",
   "headings with decimal numbers": "### 3.1 One\n- detail\n### 3.2 Two",
@@ -36,14 +38,21 @@ const FORMS = {
 };
 const HEADINGS = [
   ...["Steps", "Implementation steps", "Implementation Plan", "Tasks", "3. Step-by-step plan", "🛠️ Steps (in order)"],
-  ...["Steps to implement", "TODO", "Migration steps", "实施步骤", "Plan"],
+  ...["Steps to implement", "TODO", "Proposed changes", "实施步骤", "Plan"],
 ];
 const OTHERS = [
   ...["Rollback steps", "Steps to reproduce", "Next steps", "Verification steps", "Repro steps", "Manual test steps"],
   ...["Rollback plan", "Test plan", "Risks", "Open questions", "Steps already taken", "Follow-up tasks", "Goal"],
   ...["QA checklist", "回滚步骤", "Steps (rollback)", "How it works today", "Files"],
+  ...[
+    "Deployment steps",
+    "Cleanup steps (after 30 days)",
+    "Steps to trigger the bug",
+    "Bug\n### Steps",
+    "Option A\n### Plan",
+  ],
 ];
-const OTHER_FORMS = ["1. no\n2. no", "- [ ] no", "| # | Step |\n|-|-|\n| 1 | no |"];
+const OTHER_FORMS = ["1. no\n2. no", "- [ ] no", "| # | Step |\n|-|-|\n| 1 | no |", "Steps:\n1. Drop the table"];
 
 test.each(Object.entries(FORMS))("steps are found as %s", (_form, body) => {
   for (const heading of HEADINGS)
@@ -74,20 +83,27 @@ test("no other list is taken for the steps, wherever it stands, and alone it giv
 });
 
 test.each([
-  ["a task list under the title", "# T\nText\n\n- [ ] One\n- [x] Two"],
   ["step headings", "# T\n## Step 1: One\n1. detail\n## Step 2 — Two\ntext\n## Rollback\n### Step 1: no"],
   ["phases with steps of their own", "# T\n## Phase 1: One\n### Steps\n1. no\n## Phase 2: Two\n### Steps\n1. no"],
   ["lettered phases", "# T\n## Phase A: One\n## Phase B: Two\n## Part of the problem\n## Stage a release"],
-  ["numbered sections", "# T\n## 1. One\n- detail\n## 2. Two\n## Risks\n1. no"],
   ["a title that has the word", "# Steps\n## Risks\n- no\n## Tasks\n- One\n- Two"],
   ["a section inside another", "# T\n## Implementation\n### Design\n- no\n### Tasks\n1. One\n2. Two"],
   ["a plan with bold headings only", "**Goal**\n\n1. no\n\n**Steps:**\n1. One\n2. Two\n\n**Rollback steps**\n1. no"],
   ["a plan with no title", "## Steps\n- One\n- Two"],
   ["top-level sections", "# T\n# Goal\n1. no\n# Steps\n1. One\n2. Two"],
-  ["the approach, if that is the only list", "# T\n## Approach\n1. One\n2. Two\n## Verify\n1. no"],
   ["Chinese labels", "# 计划\n## 风险\n1. no\n## 第一步：One\n## 第二步：Two"],
-  ["a bare list, with another in a code block", "```\n1. no\n```\n\n1) One\n2) Two"],
 ])("steps are found in %s", (_form, markdown) => expect(titles(markdown)).toEqual(["One", "Two"]));
+
+test.each([
+  "# T\nText\n\n- [ ] Add A\n- [x] Write B",
+  "# T\n## 1. Add A\n- detail\n## 2. Write B\n## Risks\n1. no",
+  "# T\n## Approach\n1. Add A\n2. Write B\n## Implementation details\n- no\n## Post-merge steps\n1. Delete C",
+  "# T\n## Next.js migration steps\n1. Add A\n2. Write B",
+  "# T\n## Implementation plan\n### Overview\n### Changes\n1. Add A\n2. Write B\n### Testing",
+  "```\n1. no\n```\n\n1) Add A\n2) Write B",
+])("the only list of things to do is the steps, in %j", (markdown) =>
+  expect(titles(markdown)).toEqual(["Add A", "Write B"]),
+);
 
 test("a step may be about a rollback, a test or what comes next", () => {
   const steps = ["Add rollback support", "Write tests", "Verify the next page"];
@@ -101,9 +117,12 @@ test("a step may be about a rollback, a test or what comes next", () => {
 
 test.each([
   ["# T\nJust do it.", /no list/],
-  ["# T\n## Backend steps\n1. a\n## Deployment steps\n1. b", /"Backend steps" and "Deployment steps"/],
-  ["# T\n## Option A\n### Steps\n1. a\n## Option B\n### Steps\n1. b", /more than one list/],
-  ["# T\n## Option A\n### Step 1: a\n## Option B\n### Step 1: b", /starts again/],
+  ["# T\n## Backend steps\n1. Add a\n## Frontend steps\n1. Add b", /"Backend steps" and "Frontend steps"/],
+  ["# T\n## Option A\n### Steps\n1. Add a\n## Option B\n1. Add b", /no list/],
+  ["# T\n## Plan\n### Step 1: a\n## Details\n### Step 1: b\n## Steps\nSee above.", /starts again/],
+  ["# T\n## Approach\nThere are two options:\n1. Redis\n2. Postgres", /no list/],
+  ["# T\n1. Use Redis?\n2. Drop v1?", /no list/],
+  ["# T\n## Today\n### Stage 1: Parse\n### Stage 2: Emit", /no list/],
   ["# T\n## 1. Goal\ntext\n## 2. Design\ntext", /no list/],
   ["# T\n1. a\n2. b\n\ntext\n\n1. c", /no list/],
   [`# T\n## Steps\n${"1. a\n".repeat(101)}`, /more than 100/],

@@ -52,6 +52,9 @@ test("a worktree that cannot be found gives its commits, says so, and can still 
   const repo = await withWork();
   const far = join(repo.home, "elsewhere");
   renameSync(repo.tree("work"), far);
+  const inside = await startIn({ ...repo, cwd: far });
+  await until(() => inside.notices().join().includes(`git worktree repair ${far}`));
+  await inside.stop();
   const pi = await startIn(repo);
   const said = await pi.say("/worktree merge work");
   expect([said, said.includes("Removed")]).toEqual([

@@ -10,6 +10,7 @@ import { canMount, diskThatIgnoresCase } from "../../support/disks.ts";
 import { call } from "../../support/model.ts";
 import { runPi, startPi } from "../../support/pi.ts";
 import { makeScratch } from "../../support/scratch.ts";
+import { startTerminal } from "../../support/terminal.ts";
 import { until } from "../../support/wait.ts";
 
 function gitInit({ home }, dir, message = "Another") {
@@ -46,6 +47,10 @@ const CHANGES = {
   "a copy beside it": [({ cwd, root }) => copy(cwd, join(root, "copy")), "is apart"],
   "a repository inside it": [(scratch) => gitInit(scratch, join(scratch.cwd, "inner")), "is apart"],
   "a move by copy, as to another disk": [({ cwd, root }) => [copy(cwd, join(root, "far")), remove(cwd)][0], "asks"],
+  "an unrelated one of its name, while it is lost": [
+    (scratch) => remove(scratch.cwd) ?? gitInit(scratch, join(scratch.home, "repo")),
+    "is apart",
+  ],
   "a restore from a backup": [({ cwd, root }) => copy(move(cwd, join(root, "backup")), cwd), "asks"],
   "another repository at its path": [(scratch) => remove(scratch.cwd) ?? gitInit(scratch, scratch.cwd), "asks"],
   "another repository in its folder": [
@@ -110,6 +115,16 @@ describe("state of 0.1.0", () => {
     ]).toEqual(["follows", "follows", "is apart"]);
   });
 
+  test("is asked about by an older repository that was moved to its path", async () => {
+    const scratch = makeScratch();
+    const older = gitInit(scratch, join(scratch.root, "older"));
+    const outcome = stored(scratch, join(scratch.cwd, ".git"));
+    const stamped = Date.now();
+    await until(() => Date.now() > stamped + 20);
+    move(scratch.cwd, join(scratch.root, "away"));
+    expect(outcome(move(older, scratch.cwd))).toBe("asks");
+  });
+
   test("comes back if git init had hidden it", () => {
     const scratch = makeScratch();
     expect(stored(scratch, scratch.cwd)()).toBe("follows");
@@ -160,7 +175,7 @@ describe("in Pi", () => {
     expect(printed.stderr).toContain("notes, 1 plan, 1 card and 2 review comments are not used until you say so");
 
     const asked = await startPi({ scratch, onDialog: ({ options }) => ({ value: options[1] }) });
-    expect((await question(asked)).title).toContain(`Is this the project that was in ${scratch.cwd}?`);
+    expect((await question(asked)).title).toContain("Is this the same project as was here before?");
     await until(() => !new Projects(scratch.agentDir, scratch.cwd).find().isUndecided);
     const later = await startPi({ scratch, onDialog: ({ options }) => ({ value: options[1] }) });
     expect([await later.say("/board list"), existsSync(scratch.notes)]).toEqual([
@@ -172,6 +187,22 @@ describe("in Pi", () => {
     // The answer can be taken back.
     await later.say("/belay project");
     expect(await later.say("/board list")).toContain("#1 Schema");
+    await later.stop();
+    const last = await startPi({ scratch, onDialog: ({ options }) => ({ value: options.at(-1) }) });
+    await last.say("/belay project");
+    expect([await last.say("/board list"), existsSync(scratch.notes)]).toEqual(["The board is empty.", true]);
+  });
+
+  test("in the terminal, a prompt on the command line waits for the answer, and a yes says what is back", async () => {
+    const scratch = await used();
+    copy(move(scratch.cwd, join(scratch.root, "backup")), scratch.cwd);
+    const terminal = await startTerminal({ scratch, args: ["my first prompt"] });
+    await terminal.waitFor("Is this the same project");
+    terminal.keys("Enter");
+    await terminal.waitFor(/has its notes, 1 plan.* back.*my first prompt/s);
+    expect(terminal.model.requests).toEqual([]);
+    terminal.keys("Enter");
+    expect(conversation(await until(() => terminal.model.requests[0]))).toContain("Tests need Docker");
   });
 
   test("a yes gives a new clone the old state at once", async () => {

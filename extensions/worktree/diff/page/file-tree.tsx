@@ -46,6 +46,7 @@ export function FileTree(props: Props): JSX.Element {
           {name}
         </span>
         {openThreads(file) > 0 && <span class="badge info">{openThreads(file)}</span>}
+        {file.withheld && <span class="badge warning">withheld</span>}
         <ChangeMark kind={file.kind} />
       </a>
     );
