@@ -103,7 +103,7 @@ export function ApproveDialog({
         </p>
       )}
       <FailureText failure={failure?.code === "approved" ? undefined : failure} />
-      <div class="row end decide">
+      <div class="row end">
         {failure?.code === "changed" || failure?.code === "stale" ? (
           <button type="button" onClick={() => run(showChanges)}>
             Show what changed

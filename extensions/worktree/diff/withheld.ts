@@ -9,7 +9,7 @@ import { sideOf, type Text } from "./follow.ts";
 import type { DiffReview } from "./review.ts";
 import type { ChangedFile, DiffComment, VersionedDiff } from "./view.ts";
 
-const BY_NAME = "its name is that of a file of secrets";
+const BY_NAME = "such files usually hold secrets";
 const BY_GUARD = "the guard keeps it from the agent";
 const BY_CONTENT = "it seems to hold a secret";
 
