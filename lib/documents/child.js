@@ -22,6 +22,8 @@ if (isMainThread) {
     setInterval(() => process.memoryUsage.rss() > memoryBytes && answer("memory"), MEMORY_CHECK_MS);
   });
 } else {
+  // It requires an ES module, which Node 22.19 cannot do once there is a hook.
+  await import("html-encoding-sniffer");
   // Bun has no such hooks, and needs none.
   module.registerHooks?.({
     load: (url, context, next) =>

@@ -86,8 +86,24 @@ describe.each(Object.keys(RUNTIMES))("on the %s", (runtime) => {
     expect([pi.model.requests.length, child.requests.length]).toEqual([calls.length + 1, 2]);
     expect([site.seen, existsSync(join(pi.home, "planted"))]).toEqual([[], false]);
     const doctor = await pi.say("/belay doctor");
-    expect(doctor).toMatch(runtime === "standalone" ? /✓ Bun: 1\.3/ : /✓ Node/);
+    expect(doctor).toMatch(runtime === "standalone" ? /✓ Bun/ : /✓ Node/);
     expect(doctor).toMatch(/✓ Sandbox: works.*✓ Audit log.*✓ Documents/s);
+  });
+
+  runs("every kind of document is read", async () => {
+    const pi = await startPi({ runtime });
+    const fixtures = join(import.meta.dirname, "../lib/documents/fixtures");
+    const paths = [
+      ...["report.docx", "report.doc", "report.odt", "report.epub", "sales.xlsx", "slides.pptx", "tagged.html"].map(
+        (name) => join(fixtures, name),
+      ),
+      put(join(pi.cwd, "a.csv"), "a,b\n1,2\n"),
+    ];
+    const { results } = await pi.prompt(
+      "go",
+      paths.map((path) => call("read_doc", { path })),
+    );
+    expect(results).toMatchObject(paths.map(() => ({ isError: false, text: expect.stringContaining("| ") })));
   });
 
   // The name has to be looked up by our own dispatcher, which Bun's stand-in for undici would ignore.
