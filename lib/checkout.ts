@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { isUnder, realLocation } from "./path.ts";
 import { readLoosely } from "./text-file.ts";
@@ -69,6 +69,12 @@ function follow(pointer: string): Checkout["git"] {
   if (isWorktree) return { dir, common: dirname(dirname(dir)) };
   const [superproject, module] = dir.split(/[\\/]\.git[\\/](?:worktrees[\\/][^\\/]+[\\/])?modules[\\/]/);
   return superproject && module && isUnder(superproject, pointer) ? { dir, common: dir } : undefined;
+}
+
+/** Where the `.git` in `dir` leads, if that is a plain file, as in a worktree. */
+export function gitFileTarget(dir: string): string | undefined {
+  const pointer = join(dir, ".git");
+  return existsSync(pointer) && lstatSync(pointer).isFile() ? pointerTarget(pointer) : undefined;
 }
 
 /** Where a `.git` or `gitdir` file leads. */

@@ -69,6 +69,11 @@ const CONFIGURED = new RegExp(
 const INLINE = new RegExp(String.raw`(;password=|\bpassword (?=')|${NAMED}" value=)["']?[^\s"';]{1,500}`, "gi");
 const REMOTE_HOST = /^@(?!127\.|0\.0\.0\.0|(?:[\w-]+\.)*example\.)[\w-]+\.[\w-]/;
 
+/** The secrets that this process can name: those in its environment and in the pack's settings. */
+export function knownSecrets(settings: object): string[] {
+  return secretsIn({ ...process.env, ...settings });
+}
+
 /** The values in `named`, such as the environment, whose names say that they are secret. Longest first. */
 export function secretsIn(named: Record<string, unknown>): string[] {
   return Object.entries(named)

@@ -5,7 +5,7 @@ import { messageOf, sanitizeLine } from "../../lib/format.ts";
 import type { ReadView } from "../../lib/http/read-view.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
 import { Problem } from "../../lib/problem.ts";
-import { holdsSecret, secretsIn } from "../../lib/secrets.ts";
+import { holdsSecret, knownSecrets } from "../../lib/secrets.ts";
 import { adding, applied, replacing, reverting, type Splice } from "./edits.ts";
 import { Finder } from "./finder.ts";
 import { type Entry, History, schema } from "./history.ts";
@@ -158,7 +158,7 @@ export class Memory {
 
   /** The text as it will be read back from a file, which is what its id is made from. */
   async #accepted(given: string): Promise<string> {
-    if (holdsSecret(given, secretsIn({ ...process.env, ...(await this.hub.settings()) }))) {
+    if (holdsSecret(given, knownSecrets(await this.hub.settings()))) {
       throw new Problem(
         400,
         "Refused: this looks like a secret, and notes go into every conversation. Note where it is kept instead.",

@@ -1,6 +1,6 @@
-import { existsSync, lstatSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, parse, sep } from "node:path";
-import { linkedCheckouts, pointerTarget } from "../../lib/checkout.ts";
+import { gitFileTarget, linkedCheckouts } from "../../lib/checkout.ts";
 
 /**
  * A worktree and its repository name each other by absolute paths, so moving either, or a folder above them, breaks the
@@ -31,9 +31,7 @@ function placesLike(old: string, common: string): string[] {
 
 /** Whether `dir` is a worktree of that name whose repository is no longer where it says. */
 function hasLost(dir: string, admin: string, common: string): boolean {
-  const pointer = join(dir, ".git");
-  if (!existsSync(pointer) || !lstatSync(pointer).isFile()) return false;
-  const target = pointerTarget(pointer);
+  const target = gitFileTarget(dir);
   const tail = join(sep, basename(common), "worktrees", basename(admin));
   return target?.endsWith(tail) === true && !existsSync(dirname(dirname(target)));
 }

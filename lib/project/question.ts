@@ -22,10 +22,10 @@ export async function askAboutStray(hub: Hub, own: string): Promise<"reloads" | 
     stray.path === projects.path
       ? "the same project as was here before"
       : `the project that was in ${sanitizeLine(stray.path ?? "")}`;
-  const made = contentsOf(hub, own);
+  const [kept, made] = [contentsOf(hub, stray.repo), contentsOf(hub, own)];
   const text = [
     `Is this ${was}?`,
-    `pi-belay keeps ${contentsOf(hub, stray.repo)} for it, last used ${dateAndTime(stray.lastUsed)}. This may be a copy or a new clone of it, or something else.`,
+    `pi-belay keeps ${kept} for it, last used ${dateAndTime(stray.lastUsed)}. This may be a copy or a new clone of it, or something else.`,
     `${made ? `A yes sets aside the ${made} made here since. ` : ""}Nothing is deleted either way.`,
   ].join("\n\n");
   const choice = { text, options: [YES, NO], timeout: hub.patienceMs, signal: undefined };
@@ -34,7 +34,7 @@ export async function askAboutStray(hub: Hub, own: string): Promise<"reloads" | 
   if (answer !== YES) {
     const how = hub.attended ? "/reload asks again." : "Start Pi in a terminal here, and it asks.";
     return void hub.notify(
-      `pi-belay: this may be ${was}, whose ${contentsOf(hub, stray.repo)} are not used until you say so. ${how}`,
+      `pi-belay: this may be ${was}, whose ${kept} are not used until you say so. ${how}`,
       "warning",
     );
   }

@@ -18,11 +18,11 @@ export class Backlog {
     this.#origin = origin;
   }
 
-  /** Writes it after those that wait. If that fails it waits too, unless `waits` is false. Returns whether it is kept. */
-  async add(happening: Happening, waits = true): Promise<boolean> {
+  /** Writes it after those that wait. Only if that fails is `mayWait` asked. Returns whether it is kept. */
+  async add(happening: Happening, mayWait: () => boolean): Promise<boolean> {
     const at = Date.now();
     if (await this.flush(happening)) return true;
-    if (!waits) return false;
+    if (!mayWait()) return false;
     if (this.#waiting.length < MAX_WAITING) this.#waiting.push({ happening, at });
     else this.#dropped++;
     return true;

@@ -39,7 +39,7 @@ export class Log {
       const insert = `INSERT INTO audit SELECT ?1, ?2, ?3, ?4 WHERE ?1 = 1 + ${WRITTEN}`;
       return this.#store.run(insert, seq, prev, hash, body) > 0 ? { seq, hash } : undefined;
     };
-    // One statement will do, unless another process has appended since this one did.
+    // The end need not be read, unless another process has appended since this one did.
     this.#end =
       (this.#end && follow(this.#end)) ??
       this.#store.transaction(() => {

@@ -6,7 +6,7 @@ import type { Action } from "../../../lib/policy/action.ts";
 import type { Rule } from "../../../lib/policy/gate.ts";
 import { Problem } from "../../../lib/problem.ts";
 import { hasSqlite } from "../../../lib/runtime.ts";
-import { secretsIn } from "../../../lib/secrets.ts";
+import { knownSecrets } from "../../../lib/secrets.ts";
 import { checkReadOnly } from "../../../lib/shell/read-only.ts";
 import { Ceilings } from "../ceilings/ceilings.ts";
 import { cleanResult, FINDERS } from "../pins/hidden.ts";
@@ -103,9 +103,8 @@ export class Watcher {
   async record(decided: Decided): Promise<void> {
     await this.#catchUp();
     const happening = happeningOf(decided, this.#secrets);
-    if (!(await this.#write(happening, this.#goesUnrecorded || !mayChange(decided, this.#extension.hub.ctx.cwd)))) {
-      await this.#askToGoOn(happening);
-    }
+    const mayWait = (): boolean => this.#goesUnrecorded || !mayChange(decided, this.#extension.hub.ctx.cwd);
+    if (!(await this.#write(happening, mayWait))) await this.#askToGoOn(happening);
     if (decided.type !== "verdict") return;
     for (const detail of this.#unusual.see(decided)) {
       this.#extension.hub.notify(`${detail} /guard shows the timeline.`, "warning");
@@ -114,11 +113,11 @@ export class Watcher {
   }
 
   async note(happening: Happening): Promise<void> {
-    await this.#write(happening, true);
+    await this.#write(happening, () => true);
   }
 
   /** Returns false if it could not be written and may not wait. */
-  async #write(happening: Happening, waits: boolean): Promise<boolean> {
+  async #write(happening: Happening, mayWait: () => boolean): Promise<boolean> {
     // The person was told at the start that there is no record.
     if (!hasSqlite()) return true;
     const { hub } = this.#extension;
@@ -130,7 +129,7 @@ export class Watcher {
         .then((log) => log.expire(days))
         .catch(() => {});
     }
-    const isKept = await this.#backlog.add(fitForRecord(happening, this.#secrets), waits);
+    const isKept = await this.#backlog.add(fitForRecord(happening, this.#secrets), mayWait);
     const { fault } = this.#backlog;
     if (fault) {
       hub.warnOnce(`The audit log cannot be written, so what could change something needs your yes. ${fault}`);
@@ -163,7 +162,7 @@ export class Watcher {
     const { hub } = this.#extension;
     if (this.#newRun) {
       this.#newRun = false;
-      this.#secrets = secretsIn({ ...process.env, ...(await hub.settings()) });
+      this.#secrets = knownSecrets(await hub.settings());
       const prompt = this.#lastPrompt();
       if (prompt) await this.note({ type: "prompt", detail: prompt });
     }

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { globSync } from "tinyglobby";
 import { type GitReader, gitReader } from "../../../lib/changes/reader.ts";
 import { readStatus } from "../../../lib/changes/status.ts";
-import { pointerTarget } from "../../../lib/checkout.ts";
+import { gitFileTarget } from "../../../lib/checkout.ts";
 import { count, messageOf } from "../../../lib/format.ts";
 import { fieldsOf } from "../git.ts";
 import { othersIn } from "../linked.ts";
@@ -162,7 +162,7 @@ export function modulesOf({ admin }: Tree): string[] {
 async function leftOver({ git }: Repository, tree: Tree): Promise<Hold[]> {
   if (existsSync(tree.dir)) throw new Error("its folder is there, but no longer leads to this repository");
   const beside = existsSync(dirname(tree.dir)) ? readdirSync(dirname(tree.dir)) : [];
-  const moved = beside.map((name) => join(dirname(tree.dir), name)).find((dir) => pointsTo(dir, tree.admin));
+  const moved = beside.map((name) => join(dirname(tree.dir), name)).find((dir) => gitFileTarget(dir) === tree.admin);
   if (moved)
     return [{ what: `files that were moved to ${moved}`, how: `git worktree repair ${typed(moved)} mends that.` }];
   const staged = fieldsOf(await git(`--git-dir=${tree.admin}`, "diff-index", "--cached", "--name-only", "-z", "HEAD"));
@@ -178,11 +178,6 @@ async function readAll(git: GitReader, ...args: string[]): Promise<string> {
   const { text, cut } = await git.read(args);
   if (cut) throw new Error(`git ${args[0]} printed too much`);
   return text;
-}
-
-function pointsTo(dir: string, admin: string): boolean {
-  const pointer = join(dir, ".git");
-  return existsSync(pointer) && isFile(pointer) && pointerTarget(pointer) === admin;
 }
 
 function isFile(path: string): boolean {

@@ -3,7 +3,7 @@ import { MAX_DIFF_BYTES } from "../../../lib/changes/file-diff.ts";
 import { withFile } from "../../../lib/documents/file.ts";
 import type { Hub } from "../../../lib/hub/hub.ts";
 import { Problem } from "../../../lib/problem.ts";
-import { fileHoldsSecret, isSecretFile, secretsIn } from "../../../lib/secrets.ts";
+import { fileHoldsSecret, isSecretFile, knownSecrets } from "../../../lib/secrets.ts";
 import type { Listing } from "./comparison.ts";
 import { sideOf, type Text } from "./follow.ts";
 import type { DiffReview } from "./review.ts";
@@ -89,7 +89,7 @@ export class Withheld {
   }
 
   async #known(): Promise<string[]> {
-    return secretsIn({ ...process.env, ...(await this.#hub.settings()) });
+    return knownSecrets(await this.#hub.settings());
   }
 
   async #scan({ path, version }: ChangedFile, known: string[]): Promise<boolean> {
