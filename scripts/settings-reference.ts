@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { extensionNames, PACK } from "../lib/build/pack.ts";
 import { SETTINGS } from "../lib/config/schema.ts";
 import type { Setting } from "../lib/config/setting.ts";
-import { extensionNames, PACK } from "../lib/pack.ts";
 
 const TABLE = /(?<=<!-- npm run docs writes this table\. -->\n\n)(?:\|.*\n)*/;
 const ALL: [string, Setting][] = Object.entries(SETTINGS);

@@ -1,7 +1,7 @@
 import { globSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { extensionNames } from "../lib/pack.ts";
+import { extensionNames } from "../lib/build/pack.ts";
 import { checkout } from "../scripts/paths.js";
 import { call } from "./support/model.ts";
 import { startPi } from "./support/pi.ts";
@@ -34,7 +34,7 @@ test("the imports are found", () => {
     file: "extensions/plan/index.ts",
     typeOnly: false,
     own: true,
-    target: "extensions/plan/desk.ts",
+    target: "extensions/plan/reviews.ts",
   });
   expect(imports).toContainEqual({ file: "lib/store/store.ts", typeOnly: false, own: false, target: "node:fs" });
 });

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { messageOf, sanitizeLine } from "../../lib/format.ts";
-import { actorOf } from "../../lib/hub/actor.ts";
+import { actorOf } from "../../lib/conversation/actor.ts";
 import type { Caller } from "../../lib/hub/offers.ts";
-import { argumentsOf, words } from "../../lib/input.ts";
-import { Problem } from "../../lib/problem.ts";
-import { isFilled } from "../../lib/tool-arguments.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { isFilled } from "../../lib/input/tool-arguments.ts";
+import { argumentsOf, words } from "../../lib/input/validate.ts";
+import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import type { Board } from "./board.ts";
 import { type Author, COLUMNS, LIMITS, PRIORITIES, STAGES } from "./cards.ts";
 import { type Step, type Taken, take } from "./hold.ts";

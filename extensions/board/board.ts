@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { count, sanitizeLine } from "../../lib/format.ts";
-import { actorOf } from "../../lib/hub/actor.ts";
+import { actorOf } from "../../lib/conversation/actor.ts";
 import type { Command, Extension } from "../../lib/hub/extension.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
 import type { Actor, ApprovedPlan } from "../../lib/hub/offers.ts";
+import { count, sanitizeLine } from "../../lib/text/format.ts";
 import { type Author, Cards, isLive, LIMITS } from "./cards.ts";
 import type { Current } from "./current.ts";
 import { schema } from "./schema.ts";

@@ -1,9 +1,9 @@
 import { nanoid } from "nanoid";
-import { Problem } from "../../lib/problem.ts";
-import { isAlive } from "../../lib/process.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { isAlive } from "../../lib/runtime/process.ts";
 import type { Store } from "../../lib/store/store.ts";
 import { RECOUNT } from "./schema.ts";
-import type { Card, CardSummary, Column, Happening, Holder, Priority, Stage } from "./view.ts";
+import type { Card, CardEvent, CardSummary, Column, Holder, Priority, Stage } from "./view.ts";
 
 export const COLUMNS = ["todo", "doing", "review", "done"] as const;
 export const STAGES: readonly Stage[] = ["ready", "doing", "review", "waiting", "done"];
@@ -106,10 +106,10 @@ export class Cards {
     };
   }
 
-  history(id: number): Happening[] {
+  history(id: number): CardEvent[] {
     const sql = "SELECT at, kind, by, agent, text, was FROM card_history WHERE card = ? ORDER BY at, rowid";
     return this.#store
-      .all<Happening>(sql, id)
+      .all<CardEvent>(sql, id)
       .map(({ agent, was, ...rest }) => ({ ...rest, agent: agent ?? undefined, was: was ?? undefined }));
   }
 
@@ -142,7 +142,7 @@ export class Cards {
     return next;
   }
 
-  record(id: number, by: Author, text: string, more: Partial<Happening> = {}): void {
+  record(id: number, by: Author, text: string, more: Partial<CardEvent> = {}): void {
     this.append(id, {
       at: Date.now(),
       kind: "change",
@@ -153,7 +153,7 @@ export class Cards {
     });
   }
 
-  append(id: number, { at, kind, by, agent, text, was }: Happening): void {
+  append(id: number, { at, kind, by, agent, text, was }: CardEvent): void {
     const sql = "INSERT INTO card_history VALUES (?, ?, ?, ?, ?, ?, ?)";
     this.#store.run(sql, id, at, kind, by, agent ?? null, text, was ?? null);
   }

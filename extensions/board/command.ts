@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { sanitizeLine, stripControlChars } from "../../lib/format.ts";
-import { Problem } from "../../lib/problem.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
 import { edit, perform } from "./actions.ts";
 import type { Board } from "./board.ts";
 import { COLUMNS, STAGES } from "./cards.ts";

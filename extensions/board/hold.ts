@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { ask, type Question, whyNot } from "../../lib/ask.ts";
-import { Problem } from "../../lib/problem.ts";
+import { ask, type Question, whyNot } from "../../lib/ask/ask.ts";
+import { Problem } from "../../lib/input/problem.ts";
 import type { Board } from "./board.ts";
 import { type Author, isLive } from "./cards.ts";
 import { numbered } from "./text.ts";

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import type { RouteEnv } from "../../lib/http/envelope.ts";
+import { Problem } from "../../lib/input/problem.ts";
 import { renderMarkdown } from "../../lib/markdown/render.ts";
-import { Problem } from "../../lib/problem.ts";
 import { type Cards, STAGES } from "./cards.ts";
 import type { Card, CardSummary, Detail, Overview } from "./view.ts";
 

@@ -1,6 +1,6 @@
-import { count, dateAndTime, outsideBlock, sanitizeLine } from "../../lib/format.ts";
+import { count, dateAndTime, outsideBlock, sanitizeLine } from "../../lib/text/format.ts";
 import { type Author, type Cards, STAGES } from "./cards.ts";
-import type { Card, CardSummary, Column, Happening, Stage } from "./view.ts";
+import type { Card, CardEvent, CardSummary, Column, Stage } from "./view.ts";
 
 const LISTED: Record<Stage, number> = { ready: 20, doing: 30, review: 15, waiting: 10, done: 5 };
 const LISTED_ALONE = 100;
@@ -43,7 +43,7 @@ export function describeCard(cards: Cards, reader: Author, card: Card): string {
   const { id, title, text, after, plan, worktree, diff, priority, column } = card;
   const { holder, waitsFor } = cards.summaryOf(card);
   const history = cards.history(id);
-  const of = (kind: Happening["kind"]): Happening[] => history.filter((each) => each.kind === kind);
+  const of = (kind: CardEvent["kind"]): CardEvent[] => history.filter((each) => each.kind === kind);
   let room = NOTES_CHARS;
   const notes = of("note").slice(
     of("note").findLastIndex((note) => {
@@ -52,7 +52,7 @@ export function describeCard(cards: Cards, reader: Author, card: Card): string {
     }) + 1,
   );
   const earlier = of("note").length - notes.length;
-  const dated = ({ at, by, agent, text }: Happening, gap: string): string =>
+  const dated = ({ at, by, agent, text }: CardEvent, gap: string): string =>
     `- ${dateAndTime(at)} ${agent ? by : `the user in ${by}`}${gap}${text.replaceAll("\n", "\n  ")}`;
   const lines = [
     `Card ${id}: ${title}`,

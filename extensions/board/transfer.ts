@@ -2,15 +2,15 @@ import { existsSync, mkdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
-import { count, messageOf, sanitizeLine } from "../../lib/format.ts";
-import { checked, words } from "../../lib/input.ts";
-import { Problem } from "../../lib/problem.ts";
-import { readLoosely, readText } from "../../lib/text-file.ts";
-import { typedPath } from "../../lib/tool-path.ts";
+import { readLoosely, readText } from "../../lib/fs/text-file.ts";
+import { typedPath } from "../../lib/fs/tool-path.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { checked, words } from "../../lib/input/validate.ts";
+import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import type { Board } from "./board.ts";
 import { type Author, type Cards, COLUMNS, isLive, LIMITS, PRIORITIES } from "./cards.ts";
 import { numbered } from "./text.ts";
-import type { Card, Happening } from "./view.ts";
+import type { Card, CardEvent } from "./view.ts";
 
 const FORMAT = "pi-belay-board";
 const VERSION = 1;
@@ -56,7 +56,7 @@ const exported = z.object({
   ),
 });
 
-type Whole = Card & { history: Happening[] };
+type Whole = Card & { history: CardEvent[] };
 
 export async function exportBoard({ hub, cards }: Board, typed: string): Promise<string> {
   const given = typed ? typedPath(typed, hub.ctx.cwd) : join(hub.agentDir, "belay", (await hub.root()).repo);
@@ -125,7 +125,7 @@ function merge(cards: Cards, all: Whole[], person: Author): string {
   for (const whole of all) {
     const { history, ...given } = whole;
     const card = cards.get(numberOf(given.id));
-    const sameAs = ({ at, kind, by, text }: Happening): string => JSON.stringify([at, kind, by, text]);
+    const sameAs = ({ at, kind, by, text }: CardEvent): string => JSON.stringify([at, kind, by, text]);
     const known = new Set(cards.history(card.id).map(sameAs));
     const news = history.filter((each) => !known.has(sameAs(each)));
     for (const each of news) cards.append(card.id, each);

@@ -33,7 +33,7 @@ export interface Card {
 }
 
 /** A line of a card's history. */
-export interface Happening {
+export interface CardEvent {
   at: number;
   kind: "note" | "change" | "run";
   /** The name of the Pi session or client. */
@@ -65,5 +65,5 @@ export interface Detail extends Pick<Card, "plan" | "worktree" | "diff"> {
   html: string;
   after: CardSummary[];
   before: CardSummary[];
-  history: Happening[];
+  history: CardEvent[];
 }

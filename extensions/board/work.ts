@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { messageOf, stripControlChars } from "../../lib/format.ts";
-import { actorOf } from "../../lib/hub/actor.ts";
-import { Problem } from "../../lib/problem.ts";
+import { actorOf } from "../../lib/conversation/actor.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { messageOf, stripControlChars } from "../../lib/text/format.ts";
 import { claim, move } from "./actions.ts";
 import type { Board } from "./board.ts";
 import { isLive, LIMITS } from "./cards.ts";

@@ -5,23 +5,23 @@ import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { VERSION } from "@earendil-works/pi-coding-agent";
 import which from "which";
+import { extensionNames, PACK, version } from "../../lib/build/pack.ts";
 import { readSettingsFiles } from "../../lib/config/files.ts";
 import { resolveSettings } from "../../lib/config/resolve.ts";
-import { isDiskFull } from "../../lib/disk.ts";
 import { convertDocument } from "../../lib/documents/convert.ts";
-import { count, messageOf, sanitizeLine } from "../../lib/format.ts";
+import { isDiskFull } from "../../lib/fs/disk.ts";
+import { isUnder } from "../../lib/fs/path.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
-import type { Finding } from "../../lib/hub/offers.ts";
-import { extensionNames, PACK, version } from "../../lib/pack.ts";
-import { isUnder } from "../../lib/path.ts";
-import { hasSqlite, IS_BUN, NO_SQLITE } from "../../lib/runtime.ts";
+import type { Diagnosis } from "../../lib/hub/offers.ts";
+import { hasSqlite, IS_BUN, NO_SQLITE } from "../../lib/runtime/platform.ts";
 import { FORMAT } from "../../lib/store/schema.ts";
 import { Database } from "../../lib/store/sqlite.ts";
+import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
 
 const NEEDED = { Node: "22.19", Bun: "1.3", Pi: "1.10", git: "2.38" };
 
-type Check = (extension: Extension) => Finding | Finding[] | Promise<Finding | Finding[]>;
+type Check = (extension: Extension) => Diagnosis | Diagnosis[] | Promise<Diagnosis | Diagnosis[]>;
 
 const CHECKS: Record<string, Check> = {
   [IS_BUN ? "Bun" : "Node"]: () => {
@@ -69,7 +69,7 @@ export async function runDoctor(extension: Extension): Promise<void> {
   const lines = [`pi-belay ${version()}`];
   let faults = 0;
   for (const [subject, check] of Object.entries(CHECKS)) {
-    const failed = (error: unknown): Finding => ({ says: messageOf(error), fix: "Mend that, and check again." });
+    const failed = (error: unknown): Diagnosis => ({ says: messageOf(error), fix: "Mend that, and check again." });
     for (const { says, fix } of [await Promise.resolve(extension).then(check).catch(failed)].flat()) {
       lines.push(`${fix ? "✗" : "✓"} ${subject}: ${sanitizeLine(says)}`, ...(fix ? [`  ${sanitizeLine(fix)}`] : []));
       if (fix) faults++;
@@ -78,12 +78,12 @@ export async function runDoctor(extension: Extension): Promise<void> {
   extension.hub.notify([...lines, faults > 0 ? `${count(faults, "thing")} to mend.` : "All is well."].join("\n"));
 }
 
-function atLeast(program: keyof typeof NEEDED, found: string, fix: string): Finding {
+function atLeast(program: keyof typeof NEEDED, found: string, fix: string): Diagnosis {
   const isEnough = found.localeCompare(NEEDED[program], "en", { numeric: true }) >= 0;
   return isEnough ? { says: found } : { says: `${found}, and ${NEEDED[program]} is needed`, fix };
 }
 
-async function checkOpener(hub: Hub): Promise<Finding> {
+async function checkOpener(hub: Hub): Promise<Diagnosis> {
   if (!(await hub.settings())["serve.openBrowser"]) return { says: "links are only printed, by serve.openBrowser" };
   const { BROWSER, DISPLAY, WAYLAND_DISPLAY, WSL_DISTRO_NAME } = process.env;
   if (process.platform !== "linux" || WSL_DISTRO_NAME) return { says: "the system's opener" };
@@ -100,7 +100,7 @@ async function checkOpener(hub: Hub): Promise<Finding> {
     : { says: "there is no display to open a page on", fix: `Set BROWSER. ${otherwise}` };
 }
 
-function checkModes({ agentDir }: Hub): Finding {
+function checkModes({ agentDir }: Hub): Diagnosis {
   const top = ["belay.json", "belay", "plans", "wechat"]
     .map((name) => join(agentDir, name))
     .filter((path) => existsSync(path));
@@ -117,10 +117,10 @@ function checkModes({ agentDir }: Hub): Finding {
 }
 
 /** Opened read-only, so that looking changes nothing. */
-async function checkDatabases(hub: Hub): Promise<Finding[]> {
+async function checkDatabases(hub: Hub): Promise<Diagnosis[]> {
   const folders = ["", (await hub.root()).repo].map((name) => join(hub.agentDir, "belay", name));
   const files = folders.map((folder) => join(folder, "state.db")).filter((file) => existsSync(file));
-  const faults = files.flatMap((file): Finding | [] => {
+  const faults = files.flatMap((file): Diagnosis | [] => {
     let db: Database | undefined;
     try {
       db = new Database(file, { readOnly: true });
@@ -147,7 +147,7 @@ async function checkDatabases(hub: Hub): Promise<Finding[]> {
   return faults.length > 0 ? faults : [{ says: files.length > 0 ? `${files.length} checked, intact` : "none yet" }];
 }
 
-function checkNames({ pi, hub }: Extension): Finding[] {
+function checkNames({ pi, hub }: Extension): Diagnosis[] {
   const clashes = new Map(hub.clashes);
   // A package that registered later has not been seen yet.
   for (const { name, sourceInfo } of pi.getAllTools()) {
@@ -158,7 +158,7 @@ function checkNames({ pi, hub }: Extension): Finding[] {
     if (number && hub.commands.has(wanted) && !isUnder(PACK, sourceInfo.path))
       clashes.set(`/${wanted}`, sourceInfo.path);
   }
-  const found = [...clashes].map(([name, path]): Finding => {
+  const found = [...clashes].map(([name, path]): Diagnosis => {
     const holder =
       /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path)?.[1] ?? (/index\.\w+$/.test(path) ? dirname(path) : path);
     if (!name.startsWith("/")) {

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { branchIn } from "../../lib/checkout.ts";
-import { costOf } from "../../lib/cost.ts";
-import { messageOf, sanitizeLine } from "../../lib/format.ts";
-import { actorOf } from "../../lib/hub/actor.ts";
+import { version } from "../../lib/build/pack.ts";
+import { actorOf } from "../../lib/conversation/actor.ts";
+import { costOf } from "../../lib/conversation/cost.ts";
+import { branchIn } from "../../lib/git/checkout.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
-import { version } from "../../lib/pack.ts";
+import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import { EXTENSIONS } from "./extensions.ts";
 import type { Glance } from "./view.ts";
 

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { Hono } from "hono";
-import { messageOf } from "../../lib/format.ts";
 import type { RouteEnv } from "../../lib/http/envelope.ts";
 import { ReadView } from "../../lib/http/read-view.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
-import { Problem } from "../../lib/problem.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { messageOf } from "../../lib/text/format.ts";
 import type { Way } from "../../lib/web/navigation.tsx";
 import { glanceAt } from "./glance.ts";
 

@@ -2,15 +2,15 @@ import { join } from "node:path";
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { closest } from "fastest-levenshtein";
 import { z } from "zod";
+import { extensionNames } from "../../lib/build/pack.ts";
 import { editSetting } from "../../lib/config/edit.ts";
 import { isDisabled, readSettingsFiles, type SettingsFile } from "../../lib/config/files.ts";
 import { resolveSettings } from "../../lib/config/resolve.ts";
 import { SETTINGS, type SettingName } from "../../lib/config/schema.ts";
 import type { Setting } from "../../lib/config/setting.ts";
-import { messageOf, sanitizeLine } from "../../lib/format.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
-import { extensionNames } from "../../lib/pack.ts";
-import { Problem } from "../../lib/problem.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import { EXTENSIONS } from "./extensions.ts";
 import { pick, type Row } from "./picker.ts";
 

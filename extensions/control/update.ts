@@ -2,9 +2,9 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { DefaultPackageManager, SettingsManager } from "@earendil-works/pi-coding-agent";
 import { z } from "zod";
-import { sanitizeLine } from "../../lib/format.ts";
+import { version } from "../../lib/build/pack.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
-import { version } from "../../lib/pack.ts";
+import { sanitizeLine } from "../../lib/text/format.ts";
 
 const NAME = "pi-belay";
 const PATIENCE_MS = 10_000;

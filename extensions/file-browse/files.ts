@@ -5,10 +5,10 @@ import { convertDocument } from "../../lib/documents/convert.ts";
 import { withFile } from "../../lib/documents/file.ts";
 import { LIMITS, MIB } from "../../lib/documents/limits.ts";
 import { decode } from "../../lib/documents/text.ts";
-import { stripControlChars } from "../../lib/format.ts";
+import { Problem } from "../../lib/input/problem.ts";
 import type { Locate } from "../../lib/markdown/inline.ts";
 import { renderMarkdown } from "../../lib/markdown/render.ts";
-import { Problem } from "../../lib/problem.ts";
+import { stripControlChars } from "../../lib/text/format.ts";
 import { isGitName, type Root } from "./locate.ts";
 import type { Entry, FileView, Folder, Preview } from "./view.ts";
 

@@ -2,8 +2,8 @@ import { diffFile } from "../../lib/changes/file-diff.ts";
 import type { Highlighter } from "../../lib/changes/highlighter.ts";
 import { type GitReader, literal } from "../../lib/changes/reader.ts";
 import type { FileDiff, Status } from "../../lib/changes/view.ts";
-import { sanitizeLine } from "../../lib/format.ts";
-import { Problem } from "../../lib/problem.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { sanitizeLine } from "../../lib/text/format.ts";
 import type { Commit } from "./view.ts";
 
 const MAX_COMMITS = 200;

@@ -1,7 +1,7 @@
 import { isAbsolute, join, relative, sep } from "node:path";
-import { findCheckout } from "../../lib/checkout.ts";
-import { isUnder, realLocation } from "../../lib/path.ts";
-import { Problem } from "../../lib/problem.ts";
+import { isUnder, realLocation } from "../../lib/fs/path.ts";
+import { findCheckout } from "../../lib/git/checkout.ts";
+import { Problem } from "../../lib/input/problem.ts";
 
 const MAX_PATH = 4096;
 /** Also as a file system that ignores case or some characters would take it. */

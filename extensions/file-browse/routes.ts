@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { type Context, Hono } from "hono";
 import type { RouteEnv } from "../../lib/http/envelope.ts";
-import { Problem } from "../../lib/problem.ts";
-import { serial } from "../../lib/serial.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { serial } from "../../lib/runtime/serial.ts";
 import type { Browser } from "./browser.ts";
 import { listFolder, previewFile, rawFile, viewFile } from "./files.ts";
 import { commitDiff, historyOf, workingDiff } from "./history.ts";

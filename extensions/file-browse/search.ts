@@ -4,8 +4,8 @@ import { join, posix } from "node:path";
 import type { GitReader } from "../../lib/changes/reader.ts";
 import type { Status } from "../../lib/changes/view.ts";
 import { UNTENDED } from "../../lib/changes/watcher.ts";
-import { count, sanitizeLine } from "../../lib/format.ts";
-import { Problem } from "../../lib/problem.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { count, sanitizeLine } from "../../lib/text/format.ts";
 import { isGitName, type Root } from "./locate.ts";
 import type { Match, Matches } from "./view.ts";
 

@@ -1,5 +1,5 @@
+import { readLocation } from "../../lib/fs/tool-path.ts";
 import { defineExtension } from "../../lib/hub/define.ts";
-import { readLocation } from "../../lib/tool-path.ts";
 import type { ReadDocArguments } from "./tool.ts";
 
 /** What Pi's `read` gives for a binary file. Any other result passes without a look at the file. */

@@ -2,7 +2,7 @@ import type { FileHandle } from "node:fs/promises";
 import type { ToolResultEvent, ToolResultEventResult } from "@earendil-works/pi-coding-agent";
 import { withFile } from "../../lib/documents/file.ts";
 import { containerOf } from "../../lib/documents/signature.ts";
-import { readLocation } from "../../lib/tool-path.ts";
+import { readLocation } from "../../lib/fs/tool-path.ts";
 
 const PEEK_BYTES = 64 * 1024;
 /** Names in a ZIP file's directory, which is at its end. */

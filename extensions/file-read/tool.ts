@@ -3,9 +3,9 @@ import { type Converted, convertDocument } from "../../lib/documents/convert.ts"
 import { withFile } from "../../lib/documents/file.ts";
 import { LIMITS, tooLarge } from "../../lib/documents/limits.ts";
 import { cannotRead } from "../../lib/documents/source.ts";
-import { outsideBlock } from "../../lib/format.ts";
-import { pageOf } from "../../lib/paging.ts";
-import { serial } from "../../lib/serial.ts";
+import { serial } from "../../lib/runtime/serial.ts";
+import { outsideBlock } from "../../lib/text/format.ts";
+import { pageOf } from "../../lib/text/paging.ts";
 
 export interface ReadDocArguments {
   path: string;

@@ -1,17 +1,17 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { editSetting } from "../../lib/config/edit.ts";
 import type { Settings } from "../../lib/config/schema.ts";
-import { messageOf, sanitizeLine } from "../../lib/format.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
 import type { Ask, Deny } from "../../lib/policy/gate.ts";
+import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import { GRANTS, grantsIn } from "./grants.ts";
 import type { Finding } from "./rules/finding.ts";
 
 type List = keyof Settings["guard.allow"];
 
 /** One entry of `guard.allow`, which a lasting yes adds. */
-export interface Grant {
+export interface AllowEntry {
   list: List;
   entry: string;
 }
@@ -29,7 +29,7 @@ const WORDING: Record<List, (entry: string) => string> = {
 export class Approvals {
   readonly #pi: ExtensionAPI;
   readonly #hub: Hub;
-  readonly #granted: Grant[];
+  readonly #granted: AllowEntry[];
 
   constructor({ pi, hub }: Extension) {
     this.#pi = pi;
@@ -74,7 +74,7 @@ export class Approvals {
     };
   }
 
-  #save(grants: Grant[]): boolean {
+  #save(grants: AllowEntry[]): boolean {
     try {
       for (const { list, entry } of grants) {
         editSetting(this.#hub.agentDir, "guard.allow", [list], (now = []) => [

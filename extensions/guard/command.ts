@@ -1,6 +1,6 @@
 import type { Hub } from "../../lib/hub/hub.ts";
-import type { Finding } from "../../lib/hub/offers.ts";
-import { Problem } from "../../lib/problem.ts";
+import type { Diagnosis } from "../../lib/hub/offers.ts";
+import { Problem } from "../../lib/input/problem.ts";
 import { parseShell } from "../../lib/shell/parse.ts";
 import { type Guard, READ_ONLY } from "./guard.ts";
 import { checkCall } from "./rules/calls.ts";
@@ -18,7 +18,7 @@ export async function why(given: string, guard: Guard, hub: Hub): Promise<void> 
   const command = /^"([^"]*)"$|^'([^']*)'$|^`([^`]*)`$/.exec(given)?.slice(1).join("") ?? given;
   if (command === "") throw new Problem(400, "Name a command, such as: /guard why git push --force");
   const settings = await hub.settings();
-  const standing = guard.standing(settings);
+  const policy = guard.policy(settings);
   const script = parseShell(command);
   const action = { kind: "run" as const, script, tool: "bash", id: "", input: { command }, info: undefined };
   const isReadOnly = settings["guard.level"] === "readonly";
@@ -28,8 +28,8 @@ export async function why(given: string, guard: Guard, hub: Hub): Promise<void> 
   if (failure && settings["guard.sandbox"] === "required")
     return hub.notify(`Refused: a sandbox is required, and ${failure}`);
 
-  const { findings, placement } = await (await guard.shell()).judge(script, standing, sandbox);
-  const all = [...checkCall(action, standing), ...findings];
+  const { findings, placement } = await (await guard.shell()).judge(script, policy, sandbox);
+  const all = [...checkCall(action, policy), ...findings];
   const verdict = all.length > 0 ? guard.approvals.verdict(all, "command", command) : undefined;
   if (verdict?.kind === "deny") return hub.notify(`Refused: ${verdict.reason}`);
   const where = isReadOnly && sandbox === "works" ? "in the read-only sandbox" : PLACES[placement.in];
@@ -50,7 +50,7 @@ export async function why(given: string, guard: Guard, hub: Hub): Promise<void> 
 
 export async function status(guard: Guard, hub: Hub): Promise<void> {
   const settings = await hub.settings();
-  const { places, allowed } = guard.standing(settings);
+  const { places, allowed } = guard.policy(settings);
   const { sandbox, failure } = await sandboxState(guard, hub);
   const lists = Object.entries({ allow: allowed, ask: settings["guard.ask"], deny: settings["guard.deny"] }).flatMap(
     ([name, list]) =>
@@ -73,7 +73,7 @@ export async function warnOfNoSandbox(hub: Hub): Promise<void> {
   );
 }
 
-export async function checkSandbox(guard: Guard, hub: Hub): Promise<Finding> {
+export async function checkSandbox(guard: Guard, hub: Hub): Promise<Diagnosis> {
   if ((await hub.settings())["guard.sandbox"] === "off") return { says: "off, by guard.sandbox" };
   const failure = await (await guard.shell()).sandbox.failure();
   return failure ? { says: failure, fix: howToGetOne(failure) } : { says: "works" };

@@ -1,5 +1,5 @@
-import { count } from "../../lib/format.ts";
 import type { Action } from "../../lib/policy/action.ts";
+import { count } from "../../lib/text/format.ts";
 import { reveal } from "./pins/hidden.ts";
 
 const SHOWN_LINES = 12;

@@ -15,14 +15,14 @@ export default defineExtension({
     const command = () => hub.load(() => import("./command.ts"));
 
     hub.rules.push(async (tool, id) => {
-      const { turns, rule } = await guard();
-      await turns.beginCall(tool, id);
+      const { fileLock, rule } = await guard();
+      await fileLock.beginCall(tool, id);
       return rule;
     });
     hub.bequests.set(GRANTS, () => grantsIn(hub));
     hub.offers.guard = {
       hidden: async () => {
-        const { places } = (await guard()).standing(await hub.settings());
+        const { places } = (await guard()).policy(await hub.settings());
         return (path) => places.isHidden(path);
       },
     };

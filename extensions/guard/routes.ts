@@ -3,20 +3,20 @@ import { Hono } from "hono";
 import type { RouteEnv } from "../../lib/http/envelope.ts";
 import { ReadView } from "../../lib/http/read-view.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
-import { Problem } from "../../lib/problem.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import type { CallTracker } from "./record/call-tracker.ts";
 import { Conversations } from "./record/conversations.ts";
 import type { Overview, Stretch } from "./record/entry.ts";
-import type { Watcher } from "./record/watcher.ts";
 
 const ENTRIES_PER_ANSWER = 2000;
 
-export async function guardPage(hub: Hub, watcher: Watcher): Promise<ReadView> {
-  const log = await watcher.log();
+export async function guardPage(hub: Hub, tracker: CallTracker): Promise<ReadView> {
+  const log = await tracker.log();
   const conversations = new Conversations(log);
   const routes = new Hono<RouteEnv>()
     .get("/state", async (c) =>
       c.json<Overview>({
-        current: watcher.origin.conversation,
+        current: tracker.origin.conversation,
         days: (await hub.settings())["guard.auditDays"],
         conversations: conversations.list(),
       }),
@@ -27,6 +27,6 @@ export async function guardPage(hub: Hub, watcher: Watcher): Promise<ReadView> {
       return c.json<Stretch>(log.after(Number(after), ENTRIES_PER_ANSWER, c.req.param("id")));
     });
   const view = new ReadView(hub, "guard", { dir: join(import.meta.dirname, "page"), title: "Guard" }, routes);
-  watcher.onEntry = () => view.send("changed", {});
+  tracker.onEntry = () => view.send("changed", {});
   return view;
 }

@@ -4,20 +4,20 @@ import {
   createLocalBashOperations,
   getShellConfig,
 } from "@earendil-works/pi-coding-agent";
-import { withGit } from "../../lib/git.ts";
+import { absolutePath } from "../../lib/fs/tool-path.ts";
+import { withGit } from "../../lib/git/run.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { Launcher } from "../../lib/hub/offers.ts";
 import type { Allow } from "../../lib/policy/gate.ts";
 import type { ShellScript } from "../../lib/shell/script.ts";
-import { absolutePath } from "../../lib/tool-path.ts";
 import type { Approvals } from "./approvals.ts";
-import type { Finding, Standing } from "./rules/finding.ts";
+import type { FileLock } from "./file-lock.ts";
+import type { Finding, PolicyContext } from "./rules/finding.ts";
 import type { Change } from "./rules/hazards.ts";
 import { type Judged, judgeShell, type Machine } from "./rules/shell.ts";
 import { WithoutSandbox } from "./sandbox/availability.ts";
 import { missedSecrets, withoutSecrets } from "./sandbox/environment.ts";
 import { type Job, Sandbox } from "./sandbox/sandbox.ts";
-import type { Turns } from "./turns.ts";
 
 type Bash = ReturnType<typeof createBashToolDefinition>;
 
@@ -25,33 +25,33 @@ type Bash = ReturnType<typeof createBashToolDefinition>;
 export class Shell {
   readonly sandbox: Sandbox;
   readonly #extension: Extension;
-  readonly #turns: Turns;
+  readonly #fileLock: FileLock;
   readonly #withoutSandbox: WithoutSandbox;
   /** Where the latest judgement of a script put it. */
   readonly #placed = new WeakMap<ShellScript, Judged["placement"]>();
   /** By call. A call that the gate has not seen runs in the sandbox, or not at all. */
   readonly #jobs = new Map<string, Job | "host">();
 
-  constructor(extension: Extension, approvals: Approvals, turns: Turns, standing: () => Promise<Standing>) {
+  constructor(extension: Extension, approvals: Approvals, fileLock: FileLock, policy: () => Promise<PolicyContext>) {
     this.#extension = extension;
-    this.#turns = turns;
-    this.sandbox = new Sandbox(extension.hub, approvals, standing);
+    this.#fileLock = fileLock;
+    this.sandbox = new Sandbox(extension.hub, approvals, policy);
     this.#withoutSandbox = new WithoutSandbox(extension.hub);
     extension.pi.on("agent_settled", () => this.#jobs.clear());
   }
 
-  async judge(script: ShellScript, standing: Standing, sandbox: Machine["sandbox"]): Promise<Judged> {
+  async judge(script: ShellScript, policy: PolicyContext, sandbox: Machine["sandbox"]): Promise<Judged> {
     const git: Machine["git"] = (args) =>
-      withGit(this.#extension.hub, standing.places.workspace, (git) => git.raw(args)).catch(() => "");
-    return judgeShell(script, standing, { sandbox, git, changes: (dir) => this.#changes(dir) });
+      withGit(this.#extension.hub, policy.places.workspace, (git) => git.raw(args)).catch(() => "");
+    return judgeShell(script, policy, { sandbox, git, changes: (dir) => this.#changes(dir) });
   }
 
-  async check(script: ShellScript, standing: Standing): Promise<Finding[]> {
-    const failure = standing.settings["guard.sandbox"] === "off" ? "off" : await this.sandbox.failure();
+  async check(script: ShellScript, policy: PolicyContext): Promise<Finding[]> {
+    const failure = policy.settings["guard.sandbox"] === "off" ? "off" : await this.sandbox.failure();
     const sandbox =
       failure === undefined ? "works" : failure === "off" ? "none" : await this.#withoutSandbox.decide(failure);
     if (sandbox === "works") this.#extension.hub.setStatus("sandbox", undefined);
-    const { findings, placement } = await this.judge(script, standing, sandbox);
+    const { findings, placement } = await this.judge(script, policy, sandbox);
     this.#placed.set(script, placement);
     return findings;
   }
@@ -108,7 +108,7 @@ export class Shell {
     const timeout = job === "host" ? input.timeout : Math.min(input.timeout ?? limit, limit);
     const bash = createBashToolDefinition(hub.ctx.cwd, { commandPrefix, operations: { exec } });
     const isAlone = job !== "host" && job.tracking !== undefined;
-    return this.#turns.runCommand(() => bash.execute(id, { ...input, timeout }, ...rest), isAlone);
+    return this.#fileLock.runCommand(() => bash.execute(id, { ...input, timeout }, ...rest), isAlone);
   };
 
   async #isOn(): Promise<boolean> {

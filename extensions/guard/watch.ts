@@ -37,27 +37,27 @@ export function watch(extension: Extension): { page(): Promise<ReadView>; subcom
   };
 
   const beginning = { conversation, sources, firstEntry: entries().length };
-  const watcher = hub.lazy(
-    async () => new (await hub.load(() => import("./record/watcher.ts"))).Watcher(extension, beginning),
+  const tracker = hub.lazy(
+    async () => new (await hub.load(() => import("./record/call-tracker.ts"))).CallTracker(extension, beginning),
   );
   const hidden = hub.lazy(() => hub.load(() => import("./pins/hidden.ts")));
   const page = hub.lazy(async () => {
     const { guardPage } = await hub.load(() => import("./routes.ts"));
-    return guardPage(hub, await watcher());
+    return guardPage(hub, await tracker());
   });
 
   hub.bequests.set(LINEAGE, (): Lineage => ({ conversation: conversation(), sources: sources() }));
   hub.offers.provenance = { sources };
   hub.offers.audit = {
-    record: async (decided) => (await watcher()).record(decided),
-    check: async () => (await (await watcher()).log()).tryAppend(),
+    record: async (decided) => (await tracker()).record(decided),
+    check: async () => (await (await tracker()).log()).tryAppend(),
   };
-  hub.rules.push(async () => (await watcher()).rule);
+  hub.rules.push(async () => (await tracker()).rule);
 
-  pi.on("tool_execution_start", async (event) => (await watcher()).begin(event));
+  pi.on("tool_execution_start", async (event) => (await tracker()).begin(event));
   // A conversation spends without calling any tool.
   pi.on("turn_start", async ({ turnIndex }) => {
-    if (turnIndex === 0 && hub.mentions("costPerDay")) await (await watcher()).ceilings.beforeRequest();
+    if (turnIndex === 0 && hub.mentions("costPerDay")) await (await tracker()).ceilings.beforeRequest();
   });
   pi.on("context_with_system", async ({ messages }) =>
     messages.some(describesMcp) ? { messages: (await hidden()).cleanDeclarations(messages) } : undefined,
@@ -69,21 +69,21 @@ export function watch(extension: Extension): { page(): Promise<ReadView>; subcom
     "": { what: "open the timeline of verdicts", run: async () => (await page()).open() },
     "export [file]": {
       what: "write the audit log as JSON Lines",
-      run: async (file) => (await record()).exportLog(file, await (await watcher()).log(), hub),
+      run: async (file) => (await record()).exportLog(file, await (await tracker()).log(), hub),
     },
     "verify [file]": {
       what: "check the log's hash chain, or an export's",
-      run: async (file) => (await record()).verifyLog(file, await (await watcher()).log(), hub),
+      run: async (file) => (await record()).verifyLog(file, await (await tracker()).log(), hub),
     },
-    usage: { what: "show the ceilings and their use", run: async () => (await watcher()).ceilings.show() },
-    continue: { what: "go on after a ceiling was reached", run: async () => (await watcher()).ceilings.renew() },
+    usage: { what: "show the ceilings and their use", run: async () => (await tracker()).ceilings.show() },
+    continue: { what: "go on after a ceiling was reached", run: async () => (await tracker()).ceilings.renew() },
     pins: {
       what: "show how MCP tools have changed",
-      run: async () => (await pins()).showChanges(await (await watcher()).pins(), extension),
+      run: async () => (await pins()).showChanges(await (await tracker()).pins(), extension),
     },
     "accept <tool or all>": {
       what: "unblock a changed MCP tool",
-      run: async (tool) => (await pins()).acceptChanges(tool, await watcher(), extension),
+      run: async (tool) => (await pins()).acceptChanges(tool, await tracker(), extension),
     },
   };
   return { page, subcommands };

@@ -10,14 +10,14 @@ import {
   McpError,
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
-import { messageOf, sanitizeLine } from "../../lib/format.ts";
+import { version } from "../../lib/build/pack.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
 import type { Actor, SharedTool } from "../../lib/hub/offers.ts";
-import { version } from "../../lib/pack.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { normalizeArguments } from "../../lib/input/tool-arguments.ts";
 import { admit } from "../../lib/policy/gate.ts";
-import { Problem } from "../../lib/problem.ts";
-import { identityOf } from "../../lib/process.ts";
-import { normalizeArguments } from "../../lib/tool-arguments.ts";
+import { identityOf } from "../../lib/runtime/process.ts";
+import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
 
 const MAX_CLIENTS = 32;
 const INSTRUCTIONS =

@@ -1,11 +1,11 @@
 import { Hono } from "hono";
 import { z } from "zod";
-import { count, dateAndTime } from "../../lib/format.ts";
 import { bodyOf, type RouteEnv } from "../../lib/http/envelope.ts";
 import type { Mount } from "../../lib/http/mount.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
 import type { SharedTool } from "../../lib/hub/offers.ts";
-import { Problem } from "../../lib/problem.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { count, dateAndTime } from "../../lib/text/format.ts";
 import { Endpoint } from "./endpoint.ts";
 
 const MAX_LINKS = 16;

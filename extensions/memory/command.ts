@@ -1,10 +1,10 @@
-import { count, sanitizeLine } from "../../lib/format.ts";
-import { actorOf } from "../../lib/hub/actor.ts";
-import { checked } from "../../lib/input.ts";
-import { Problem } from "../../lib/problem.ts";
+import { actorOf } from "../../lib/conversation/actor.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { checked } from "../../lib/input/validate.ts";
+import { count, sanitizeLine } from "../../lib/text/format.ts";
 import { type Memory, type Outcome, sourceOf, type Writer } from "./memory.ts";
+import { CHANGE, messageOfSnapshot, SCOPES } from "./note-files.ts";
 import { idOf } from "./notes.ts";
-import { CHANGE, messageOfSnapshot, SCOPES } from "./shelf.ts";
 import { entryOf, memoryBlock } from "./snapshot.ts";
 import { describeFound, describeOutcome, noteText, sourcesIn, under } from "./tool.ts";
 import type { Scope } from "./view.ts";
@@ -58,7 +58,7 @@ export async function runCommand(argument: string, memory: Memory): Promise<void
 }
 
 /** A conversation that has its snapshot is told what the person has changed. */
-function report({ hub, shelf }: Memory, outcome: Outcome, lead = ""): void {
+function report({ hub, noteFiles }: Memory, outcome: Outcome, lead = ""): void {
   hub.notify(lead + describeOutcome(outcome));
   const { scope, was, now, heading } = outcome;
   const hasBegun = hub.ctx.sessionManager.getBranch().some(({ type }) => type === "message");
@@ -69,22 +69,22 @@ function report({ hub, shelf }: Memory, outcome: Outcome, lead = ""): void {
       `The user has added a note:\n${memoryBlock(scope, [...(heading ? [`# ${heading}`] : []), entryOf({ scope, text: now })])}`,
   ];
   const message = { customType: CHANGE, content: lines.filter(Boolean).join("\n"), display: false };
-  shelf.extension.pi.sendMessage(message, { triggerTurn: false });
+  noteFiles.extension.pi.sendMessage(message, { triggerTurn: false });
 }
 
-async function refresh({ hub, shelf }: Memory): Promise<void> {
-  const [given, snapshot] = [shelf.given(), await shelf.snapshot()];
+async function refresh({ hub, noteFiles }: Memory): Promise<void> {
+  const [given, snapshot] = [noteFiles.given(), await noteFiles.snapshot()];
   if (given === undefined && !snapshot) return hub.notify("There are no notes yet.");
   const text = snapshot?.text ?? "There are no notes.";
   if (given?.endsWith(text)) return hub.notify("This conversation has the notes as they are.");
   const content = given === undefined ? text : `This replaces the earlier notes. ${text}`;
-  shelf.extension.pi.sendMessage(messageOfSnapshot(content), { triggerTurn: false });
+  noteFiles.extension.pi.sendMessage(messageOfSnapshot(content), { triggerTurn: false });
   hub.notify("This conversation now has the notes as they are.");
 }
 
 async function edit(memory: Memory, scope: Scope): Promise<void> {
-  const { hub, shelf, command } = memory;
-  const file = shelf.file(scope);
+  const { hub, noteFiles, command } = memory;
+  const file = noteFiles.file(scope);
   if (file.problem) throw new Problem(409, file.problem);
   const before = file.lines.join("").replace(/\r\n?/g, "\n");
   const edited = await hub.ctx.ui.editor(file.path, before);
@@ -97,8 +97,8 @@ async function edit(memory: Memory, scope: Scope): Promise<void> {
   throw new Problem(409, "Nothing was saved, because the file changed meanwhile. Your text is in the prompt's editor.");
 }
 
-function describeFile({ shelf }: Memory, scope: Scope): string {
-  const { path, notes, problem } = shelf.file(scope);
+function describeFile({ noteFiles }: Memory, scope: Scope): string {
+  const { path, notes, problem } = noteFiles.file(scope);
   const latest = notes.slice(-LISTED).map((note) => `  ${idOf(note)} ${sanitizeLine(note.text, 68)}`);
   const size = `${count(notes.length, `${scope} note`)}${notes.length > LISTED ? `, the last ${LISTED}` : ""}`;
   return problem ?? [`${size}: ${path}`, ...latest].join("\n");

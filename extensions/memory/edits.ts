@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
+import type { NotesFile } from "./note-files.ts";
 import { itemOf, LEADS_IN, type Note, parseNotes } from "./notes.ts";
-import type { NotesFile } from "./shelf.ts";
 
 /** A change to some lines of a file, with enough around it to be taken back later. Its lines have no endings. */
 export interface Splice {

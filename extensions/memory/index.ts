@@ -14,10 +14,12 @@ export default defineExtension({
       project: join(hub.agentDir, "belay", repo, "memory.md"),
       global: join(hub.agentDir, "memory.md"),
     };
-    const shelf = hub.lazy(async () => new (await hub.load(() => import("./shelf.ts"))).Shelf(extension, paths));
+    const noteFiles = hub.lazy(
+      async () => new (await hub.load(() => import("./note-files.ts"))).NoteFiles(extension, paths),
+    );
     const memory = hub.lazy(async () => {
       const { Memory } = await hub.load(() => import("./memory.ts"));
-      return new Memory(await shelf(), repo, command.name);
+      return new Memory(await noteFiles(), repo, command.name);
     });
 
     const command = extension.command("memory", {
@@ -60,7 +62,7 @@ export default defineExtension({
 
     // A message and not the system prompt, so the prompt cache holds and no note gains the system's authority.
     extension.keepTold(async () =>
-      Object.values(paths).some((path) => existsSync(path)) ? (await shelf()).snapshotIfMissing() : undefined,
+      Object.values(paths).some((path) => existsSync(path)) ? (await noteFiles()).snapshotIfMissing() : undefined,
     );
   },
 });

@@ -1,16 +1,16 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { messageOf, sanitizeLine } from "../../lib/format.ts";
 import type { ReadView } from "../../lib/http/read-view.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
-import { Problem } from "../../lib/problem.ts";
-import { holdsSecret, knownSecrets } from "../../lib/secrets.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
+import { holdsSecret, knownSecrets } from "../../lib/text/secrets.ts";
 import { adding, applied, replacing, reverting, type Splice } from "./edits.ts";
 import { Finder } from "./finder.ts";
 import { type Entry, History, schema } from "./history.ts";
+import { MAX_FILE_BYTES, type NoteFiles, type NotesFile, SCOPES } from "./note-files.ts";
 import { gistOf, idOf, type Note, parseNotes } from "./notes.ts";
-import { MAX_FILE_BYTES, type NotesFile, SCOPES, type Shelf } from "./shelf.ts";
 import type { Change, Scope } from "./view.ts";
 
 export type Writer = Pick<Change, "conversation" | "by" | "isPerson" | "sources">;
@@ -28,7 +28,7 @@ type Planned = Pick<Entry, "action" | "was" | "now" | "splice"> & { file: NotesF
 
 /** Changes and finds notes. Each change reads its file again under the lock, so no writer loses another's. */
 export class Memory {
-  readonly shelf: Shelf;
+  readonly noteFiles: NoteFiles;
   readonly hub: Hub;
   /** `/memory`, as the person types it. */
   readonly command: string;
@@ -37,9 +37,9 @@ export class Memory {
   onChange: (() => void) | undefined;
   #finder: Finder | undefined;
 
-  constructor(shelf: Shelf, repo: string, command: string) {
-    const { hub } = shelf.extension;
-    this.shelf = shelf;
+  constructor(noteFiles: NoteFiles, repo: string, command: string) {
+    const { hub } = noteFiles.extension;
+    this.noteFiles = noteFiles;
     this.hub = hub;
     this.command = command;
     this.history = hub.lazy(async () => new History(await hub.openStore(schema, "all"), repo));
@@ -49,7 +49,7 @@ export class Memory {
 
   search(query: string, limit: number, scope?: Scope): Note[] {
     this.#finder ??= new Finder();
-    const files = SCOPES.map((each) => this.shelf.file(each).notes);
+    const files = SCOPES.map((each) => this.noteFiles.file(each).notes);
     return this.#finder.search(files, query, limit, scope);
   }
 
@@ -58,7 +58,7 @@ export class Memory {
     return this.#change(writer, () => {
       const file = this.#writable(scope);
       // A global note holds in this project too.
-      const twin = twinOf(text, [...file.notes, ...(scope === "project" ? this.shelf.file("global").notes : [])]);
+      const twin = twinOf(text, [...file.notes, ...(scope === "project" ? this.noteFiles.file("global").notes : [])]);
       if (twin) return { scope: twin.scope, was: twin.text, now: twin.text, isChanged: false, heading: twin.heading };
       return { action: "add", file, was: null, now: text, splice: adding(file, text) };
     });
@@ -141,7 +141,7 @@ export class Memory {
         const { at, lead } = entry.splice;
         const back =
           entry.action === "undo"
-            ? this.shelf.file(file.scope).notes.find(({ from }) => from === at + lead)
+            ? this.noteFiles.file(file.scope).notes.find(({ from }) => from === at + lead)
             : undefined;
         return { scope: file.scope, was: entry.was, now: entry.now, isChanged: true, heading: back?.heading };
       });
@@ -149,7 +149,7 @@ export class Memory {
       // The commit failed, and no change may stand without its record.
       const { file, source } = saved;
       if (file)
-        history.locked(() => sourceOf(this.shelf.file(file.scope)) === source && save(file.path, sourceOf(file)));
+        history.locked(() => sourceOf(this.noteFiles.file(file.scope)) === source && save(file.path, sourceOf(file)));
       throw error;
     } finally {
       this.onChange?.();
@@ -172,14 +172,14 @@ export class Memory {
   }
 
   #writable(scope: Scope): NotesFile {
-    const file = this.shelf.file(scope);
+    const file = this.noteFiles.file(scope);
     if (file.problem) throw new Problem(409, `Nothing was changed. ${file.problem}`);
     return file;
   }
 
   #locate(typed: string): { file: NotesFile; note: Note } {
     const id = typed.replace(/[[\]#\s]/g, "").toLowerCase();
-    const files = SCOPES.map((scope) => this.shelf.file(scope));
+    const files = SCOPES.map((scope) => this.noteFiles.file(scope));
     for (const file of files) {
       const note = file.notes.find((each) => idOf(each) === id);
       if (note) return { file, note };

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { sanitizeLine, stripControlChars } from "../../lib/format.ts";
+import { sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
 import type { Scope } from "./view.ts";
 
 /** A list item, a line of prose or a code block. */

@@ -1,4 +1,4 @@
-import { count } from "../../lib/format.ts";
+import { count } from "../../lib/text/format.ts";
 import { idOf, itemOf, type Note } from "./notes.ts";
 import type { Scope } from "./view.ts";
 

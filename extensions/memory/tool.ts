@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { sanitizeLine } from "../../lib/format.ts";
-import { actorOf } from "../../lib/hub/actor.ts";
+import { actorOf } from "../../lib/conversation/actor.ts";
 import type { Caller } from "../../lib/hub/offers.ts";
-import { argumentsOf, words } from "../../lib/input.ts";
-import { Problem } from "../../lib/problem.ts";
-import { isFilled } from "../../lib/tool-arguments.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { isFilled } from "../../lib/input/tool-arguments.ts";
+import { argumentsOf, words } from "../../lib/input/validate.ts";
+import { sanitizeLine } from "../../lib/text/format.ts";
 import type { Memory, Outcome, Writer } from "./memory.ts";
+import { SCOPES } from "./note-files.ts";
 import { idOf } from "./notes.ts";
-import { SCOPES } from "./shelf.ts";
 import { entryOf, memoryBlock } from "./snapshot.ts";
 import type { Scope } from "./view.ts";
 
@@ -29,7 +29,7 @@ export async function callTool(input: object, { client }: Caller, memory: Memory
   const needed = (name: string): never => {
     throw new Problem(400, `memory ${action} needs ${name}.`);
   };
-  if (action === "search" && !text) return (await memory.shelf.snapshot())?.text ?? "There are no notes.";
+  if (action === "search" && !text) return (await memory.noteFiles.snapshot())?.text ?? "There are no notes.";
   if (action === "search") return describeFound(memory, text ?? "", isFilled(input) ? undefined : scope, true);
   // The person would not see it.
   if (hub.inherited.subagent)
@@ -73,7 +73,9 @@ export function describeFound(memory: Memory, query: string, scope: Scope | unde
   const lines = found.slice(0, FOUND).map((note) => {
     const entry = entryOf(note);
     const rest =
-      entry.length > FOUND_CHARS ? `… (the rest is at line ${note.from + 1} of ${memory.shelf.paths[note.scope]})` : "";
+      entry.length > FOUND_CHARS
+        ? `… (the rest is at line ${note.from + 1} of ${memory.noteFiles.paths[note.scope]})`
+        : "";
     return `${entry.slice(0, FOUND_CHARS).toWellFormed()}${rest}${note.scope === "global" ? " (global)" : ""}${note.heading && ` (under ${note.heading})`}`;
   });
   const other = SCOPES.find((each) => each !== scope);
@@ -81,7 +83,7 @@ export function describeFound(memory: Memory, query: string, scope: Scope | unde
     lines.length === 0 ? "No note matches." : forModel ? memoryBlock("this search", lines) : lines.join("\n"),
     found.length > FOUND && `These are the best ${FOUND}. Other words find other notes.`,
     scope && memory.search(query, 1, other).length > 0 && `Some ${other} notes match too. Leave out scope to see them.`,
-    ...SCOPES.map((each) => memory.shelf.file(each).problem),
+    ...SCOPES.map((each) => memory.noteFiles.file(each).problem),
   ]
     .filter(Boolean)
     .join("\n");

@@ -1,16 +1,16 @@
-import { count, messageOf, sanitizeLine } from "../../lib/format.ts";
 import { ownLink } from "../../lib/http/own-link.ts";
 import { ownAddress } from "../../lib/http/share.ts";
-import { Problem } from "../../lib/problem.ts";
+import { Problem } from "../../lib/input/problem.ts";
 import { openComments } from "../../lib/review/feedback.ts";
 import { shareInTerminal } from "../../lib/review/share-command.ts";
+import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import type { Approval } from "./decisions.ts";
-import type { Desk } from "./desk.ts";
 import { isUndecided, type Mode } from "./mode.ts";
 import { nearMiss } from "./near-miss.ts";
 import type { Review } from "./review/review.ts";
+import type { PlanReviews } from "./reviews.ts";
 
-type Subcommand = (mode: Mode, desk: Desk) => Promise<void> | void;
+type Subcommand = (mode: Mode, reviews: PlanReviews) => Promise<void> | void;
 
 /** An address has a dot or a colon, so `/plan share state` is a request. */
 const SHARE = /^share(?:\s+(localhost|\S*[.:]\S*))?$/;
@@ -19,32 +19,32 @@ const LISTED_PLANS = 12;
 const decisions = ({ hub }: Mode): Promise<typeof import("./decisions.ts")> => hub.load(() => import("./decisions.ts"));
 
 const SUBCOMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, Subcommand>([
-  ["review", (mode, desk) => open(mode, desk, latest(mode, desk))],
+  ["review", (mode, reviews) => open(mode, reviews, latest(mode, reviews))],
   ["list", list],
-  ["approve", (mode, desk) => approve(mode, desk, {})],
-  ["approve fresh", (mode, desk) => approve(mode, desk, { clearContext: true })],
-  ["approve worktree", (mode, desk) => approve(mode, desk, { worktree: true })],
-  ["approve cards", (mode, desk) => approve(mode, desk, { cards: true })],
-  ["changes", (mode, desk) => askForChanges(mode, undecided(mode, desk))],
-  ["cancel", async (mode, desk) => (await decisions(mode)).cancel(mode, undecided(mode, desk))],
+  ["approve", (mode, reviews) => approve(mode, reviews, {})],
+  ["approve fresh", (mode, reviews) => approve(mode, reviews, { clearContext: true })],
+  ["approve worktree", (mode, reviews) => approve(mode, reviews, { worktree: true })],
+  ["approve cards", (mode, reviews) => approve(mode, reviews, { cards: true })],
+  ["changes", (mode, reviews) => askForChanges(mode, undecided(mode, reviews))],
+  ["cancel", async (mode, reviews) => (await decisions(mode)).cancel(mode, undecided(mode, reviews))],
   [
     "unshare",
-    ({ hub }, desk) =>
-      hub.notify(desk.stopSharing() ? "Sharing is off, and every link is revoked." : "Nothing is shared."),
+    ({ hub }, reviews) =>
+      hub.notify(reviews.stopSharing() ? "Sharing is off, and every link is revoked." : "Nothing is shared."),
   ],
 ]);
 
 /** A subcommand has to be the whole argument. Anything else is a request, unless the person says otherwise. */
-export async function runCommand(argument: string, mode: Mode, desk: () => Promise<Desk>): Promise<void> {
+export async function runCommand(argument: string, mode: Mode, reviews: () => Promise<PlanReviews>): Promise<void> {
   const { hub, command } = mode;
-  if (isUndecided(mode.state.plan?.status)) await hub.attempt(async () => (await desk()).followStore());
+  if (isUndecided(mode.state.plan?.status)) await hub.attempt(async () => (await reviews()).followStore());
   if (argument === "") return mode.toggle();
   if (argument === "done" && !mode.state.work) return hub.notify("No plan is under way, so there is no widget.");
   if (argument === "done") return mode.update({ work: undefined });
   const subcommand = SUBCOMMANDS.get(argument);
-  if (subcommand) return subcommand(mode, await desk());
+  if (subcommand) return subcommand(mode, await reviews());
   const sharing = SHARE.exec(argument);
-  if (sharing) return share(mode, await desk(), sharing[1]);
+  if (sharing) return share(mode, await reviews(), sharing[1]);
   if (!hub.ctx.hasUI) return startPlan(mode, argument);
 
   const meant = nearMiss(argument, [...SUBCOMMANDS.keys(), "share", "done", "help"]);
@@ -56,9 +56,9 @@ export async function runCommand(argument: string, mode: Mode, desk: () => Promi
     ]);
     if (picked === undefined) return;
     if (picked === run && meant === "help") return command.withContext((ctx) => command.run("help", ctx));
-    if (picked === run) return runCommand(meant, mode, desk);
+    if (picked === run) return runCommand(meant, mode, reviews);
   }
-  const review = (await desk()).inView();
+  const review = (await reviews()).inView();
   return review && !review.plan.guest && isUndecided(review.plan.status)
     ? changeOrStart(mode, review, argument)
     : startPlan(mode, argument);
@@ -88,10 +88,10 @@ async function startPlan(mode: Mode, request: string): Promise<void> {
   mode.hub.whenIdle(start);
 }
 
-async function approve(mode: Mode, desk: Desk, how: Approval): Promise<void> {
+async function approve(mode: Mode, reviews: PlanReviews, how: Approval): Promise<void> {
   const { hasUI, ui } = mode.hub.ctx;
-  const inView = desk.inView();
-  const review = inView?.plan.status === "approved" ? inView : undecided(mode, desk);
+  const inView = reviews.inView();
+  const review = inView?.plan.status === "approved" ? inView : undecided(mode, reviews);
   const { title, status } = review.plan;
   const revision = review.revision().number;
   const again = status === "approved" && hasUI;
@@ -104,15 +104,15 @@ async function approve(mode: Mode, desk: Desk, how: Approval): Promise<void> {
 }
 
 /** The plan in view or, in a conversation that has none, the repository's newest. */
-function latest(mode: Mode, desk: Desk): Review {
-  const id = desk.inView()?.id ?? desk.plans.list()[0]?.id;
+function latest(mode: Mode, reviews: PlanReviews): Review {
+  const id = reviews.inView()?.id ?? reviews.plans.list()[0]?.id;
   if (!id) throw new Problem(404, `There is no plan here yet. Start one with ${mode.command.name} <request>.`);
-  return desk.review(id);
+  return reviews.review(id);
 }
 
 /** Never a plan that the person has not been shown in this conversation. */
-function undecided({ command }: Mode, desk: Desk): Review {
-  const review = desk.inView();
+function undecided({ command }: Mode, reviews: PlanReviews): Review {
+  const review = reviews.inView();
   if (review && (review.mount || isUndecided(review.plan.status))) return review;
   throw new Problem(
     409,
@@ -121,20 +121,20 @@ function undecided({ command }: Mode, desk: Desk): Review {
 }
 
 /** For the home page. */
-export async function latestUrl(mode: Mode, desk: Desk): Promise<string> {
-  const review = latest(mode, desk);
+export async function latestUrl(mode: Mode, reviews: PlanReviews): Promise<string> {
+  const review = latest(mode, reviews);
   await catchUp(review);
-  const { url } = await desk.serve(review);
+  const { url } = await reviews.serve(review);
   review.mount?.expectOwner();
   return url;
 }
 
-async function open(mode: Mode, desk: Desk, review: Review): Promise<void> {
+async function open(mode: Mode, reviews: PlanReviews, review: Review): Promise<void> {
   const remark = await catchUp(review);
-  if (mode.hub.remote && review === desk.own() && review.plan.status === "pending") {
+  if (mode.hub.remote && review === reviews.own() && review.plan.status === "pending") {
     (await mode.hub.load(() => import("./remote.ts"))).askRemotely(mode, review);
   }
-  const url = await desk.show(review);
+  const url = await reviews.show(review);
   mode.hub.notify(ownLink(`Review "${review.plan.title}" (revision ${review.revision().number})`, url) + remark);
 }
 
@@ -156,9 +156,9 @@ async function catchUp(review: Review): Promise<string> {
   }
 }
 
-async function list(mode: Mode, desk: Desk): Promise<void> {
+async function list(mode: Mode, reviews: PlanReviews): Promise<void> {
   const { hub, command } = mode;
-  const plans = desk.plans.list();
+  const plans = reviews.plans.list();
   if (plans.length === 0) {
     hub.notify(`This repository has no plans yet. Start one with ${command.name} <request>.`);
     return hub.checkAtDesk();
@@ -178,7 +178,7 @@ async function list(mode: Mode, desk: Desk): Promise<void> {
     const picked = await hub.ctx.ui.select("Open a plan", [...rows.slice(from, from + LISTED_PLANS), ...older]);
     if (picked === undefined) return;
     const plan = plans[rows.indexOf(picked)];
-    if (plan) return open(mode, desk, desk.review(plan.id));
+    if (plan) return open(mode, reviews, reviews.review(plan.id));
   }
 }
 
@@ -209,12 +209,12 @@ async function askForChanges(mode: Mode, review: Review, typed?: string): Promis
   await requestChanges(mode, review, { note: note.trim(), comments: unchanged.map(({ id }) => id) });
 }
 
-async function share(mode: Mode, desk: Desk, typed: string | undefined): Promise<void> {
+async function share(mode: Mode, reviews: PlanReviews, typed: string | undefined): Promise<void> {
   const { hub, command } = mode;
   const given = typed && ownAddress(typed);
-  const review = latest(mode, desk);
+  const review = latest(mode, reviews);
   await catchUp(review);
-  const { sharing } = await desk.serve(review);
+  const { sharing } = await reviews.serve(review);
   await shareInTerminal(hub, sharing, given, {
     command: command.name,
     subject: "plan",

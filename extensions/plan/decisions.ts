@@ -1,6 +1,6 @@
-import { messageOf } from "../../lib/format.ts";
-import { Problem } from "../../lib/problem.ts";
+import { Problem } from "../../lib/input/problem.ts";
 import { type ChangeRequest, chooseComments, summaryOf } from "../../lib/review/feedback.ts";
+import { messageOf } from "../../lib/text/format.ts";
 import { deliver } from "./delivery.ts";
 import { describeFeedback } from "./feedback.ts";
 import { stepsGuidance } from "./guidance.ts";

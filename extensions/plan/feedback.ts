@@ -1,5 +1,5 @@
-import { outsideBlock, sanitizeLine } from "../../lib/format.ts";
 import { blockquote, describeThreads } from "../../lib/review/feedback.ts";
+import { outsideBlock, sanitizeLine } from "../../lib/text/format.ts";
 import type { PlanComment } from "./review/view.ts";
 
 export interface Feedback {

@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { messageOf } from "../../lib/format.ts";
 import { ownLink } from "../../lib/http/own-link.ts";
 import type { Caller } from "../../lib/hub/offers.ts";
-import { argumentsOf, words } from "../../lib/input.ts";
-import { Problem } from "../../lib/problem.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { argumentsOf, words } from "../../lib/input/validate.ts";
 import { AGENT } from "../../lib/review/comments.ts";
 import { LIMITS } from "../../lib/review/limits.ts";
-import type { Desk } from "./desk.ts";
+import { messageOf } from "../../lib/text/format.ts";
 import type { Mode } from "./mode.ts";
 import type { Review } from "./review/review.ts";
+import type { PlanReviews } from "./reviews.ts";
 
 const MAX_OPEN = 8;
 const LOOK_MS = 100;
@@ -25,11 +25,16 @@ const request = z.object({
 });
 
 /** `review_plan`: another agent's plan goes through the same review, and the decision waits for it to collect. */
-export async function reviewPlan(input: object, { client, signal }: Caller, mode: Mode, desk: Desk): Promise<string> {
+export async function reviewPlan(
+  input: object,
+  { client, signal }: Caller,
+  mode: Mode,
+  reviews: PlanReviews,
+): Promise<string> {
   const { action, id, content, comment, text, wait } = argumentsOf(request, input);
   const name = client?.name ?? "Another agent";
-  if (action === "submit") return submit(id ? guestReview(desk, id) : undefined, content ?? "", name, mode, desk);
-  const review = guestReview(desk, id);
+  if (action === "submit") return submit(id ? guestReview(reviews, id) : undefined, content ?? "", name, mode, reviews);
+  const review = guestReview(reviews, id);
   if (action === "reply") {
     if (!comment || !text) throw new Problem(400, "reply needs comment (a thread id, such as c1) and text.");
     const posted = await review.post(AGENT, { kind: "comment", parent: comment.trim(), text });
@@ -43,12 +48,12 @@ export async function reviewPlan(input: object, { client, signal }: Caller, mode
   return `Status: ${status}\n${status === "pending" ? "The owner has not decided yet. Call collect again." : decision}`;
 }
 
-function guestReview(desk: Desk, id: string | undefined): Review {
+function guestReview(reviews: PlanReviews, id: string | undefined): Review {
   if (!id) throw new Problem(400, "Give the id that submit returned.");
-  if (!desk.plans.list().some((plan) => plan.id === id && plan.guest)) {
+  if (!reviews.plans.list().some((plan) => plan.id === id && plan.guest)) {
     throw new Problem(404, "No plan was submitted under that id.");
   }
-  return desk.review(id);
+  return reviews.review(id);
 }
 
 async function submit(
@@ -56,18 +61,18 @@ async function submit(
   content: string,
   guest: string,
   mode: Mode,
-  desk: Desk,
+  reviews: PlanReviews,
 ): Promise<string> {
   const { hub, command } = mode;
   if (known?.plan.status === "approved") throw new Problem(409, "That plan is approved. Submit a new one, without id.");
-  if (!known?.mount && desk.guestsServed() >= MAX_OPEN) {
+  if (!known?.mount && reviews.guestsServed() >= MAX_OPEN) {
     throw new Problem(429, `${MAX_OPEN} plans of other agents are in review. Wait for a decision on one.`);
   }
-  const review = await desk.writeForGuest(known, content, guest);
+  const review = await reviews.writeForGuest(known, content, guest);
   const revision = await review.submitFile();
   const what = `Review "${review.plan.title}" from ${guest} (revision ${revision})`;
   try {
-    hub.notify(ownLink(what, await desk.show(review, { unasked: true })));
+    hub.notify(ownLink(what, await reviews.show(review, { unasked: true })));
   } catch (error) {
     hub.notify(`${what}: its page could not open. ${messageOf(error)} ${command.name} list has it.`, "warning");
   }

@@ -37,12 +37,12 @@ export default defineExtension({
       },
       page: {
         title: "Plan",
-        url: async () => (await hub.load(() => import("./command.ts"))).latestUrl(mode, await desk()),
+        url: async () => (await hub.load(() => import("./command.ts"))).latestUrl(mode, await reviews()),
       },
-      run: async (argument) => (await hub.load(() => import("./command.ts"))).runCommand(argument, mode, desk),
+      run: async (argument) => (await hub.load(() => import("./command.ts"))).runCommand(argument, mode, reviews),
     });
     const mode = new Mode(extension, command);
-    const desk = hub.lazy(async () => (await hub.load(() => import("./desk.ts"))).Desk.open(mode));
+    const reviews = hub.lazy(async () => (await hub.load(() => import("./reviews.ts"))).PlanReviews.open(mode));
 
     mode.hasTool = extension.tool<PlanArguments>(
       {
@@ -64,7 +64,7 @@ export default defineExtension({
         },
         // Calls after `enter` in one reply must be judged in plan mode, and `submit` must see the `write` before it.
         executionMode: "sequential",
-        execute: async (id, input) => (await hub.load(() => import("./tool.ts"))).runTool(id, input, mode, desk),
+        execute: async (id, input) => (await hub.load(() => import("./tool.ts"))).runTool(id, input, mode, reviews),
       },
       () => ({ kind: "plan" }),
     );
@@ -78,7 +78,7 @@ export default defineExtension({
       isOn: () => mode.state.planning,
       isInReview: () => mode.state.plan?.status === "pending",
       file: () => mode.state.plan?.file,
-      waiting: async () => (await desk()).waiting(),
+      waiting: async () => (await reviews()).waiting(),
       tool: {
         name: "review_plan",
         description:
@@ -98,14 +98,14 @@ export default defineExtension({
         destructive: false,
         effect: () => ({ kind: "plan" }),
         call: async (input, caller) =>
-          (await hub.load(() => import("./guest.ts"))).reviewPlan(input, caller, mode, await desk()),
+          (await hub.load(() => import("./guest.ts"))).reviewPlan(input, caller, mode, await reviews()),
       },
     };
     hub.rules.push(() =>
       mode.state.planning ? hub.load(() => import("./rule.ts")).then((m) => m.planModeRule(mode)) : undefined,
     );
 
-    await mode.restore(event, desk);
+    await mode.restore(event, reviews);
     if (event.reason === "startup" && pi.getFlag(FLAG)) {
       (await hub.load(() => import("./start-flag.ts"))).startInPlanMode(FLAG, mode);
     }

@@ -2,9 +2,9 @@ import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendi
 import type { Command, Extension } from "../../lib/hub/extension.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
 import type { Decision } from "./delivery.ts";
-import type { Desk } from "./desk.ts";
 import type { Told } from "./guidance.ts";
 import type { Status } from "./review/view.ts";
+import type { PlanReviews } from "./reviews.ts";
 import type { Work } from "./steps.ts";
 import { progressLines } from "./terminal.ts";
 
@@ -84,7 +84,7 @@ export class Mode {
   }
 
   /** Reads the state from the session, and follows the session from then on. */
-  async restore(event: SessionStartEvent, desk: () => Promise<Desk>): Promise<void> {
+  async restore(event: SessionStartEvent, reviews: () => Promise<PlanReviews>): Promise<void> {
     const { pi, hub } = this;
     const forked = hub.kept.get(FORKED) as PlanState | undefined;
     hub.kept.delete(FORKED);
@@ -97,7 +97,7 @@ export class Mode {
     if (chosen?.thinkingLevel) pi.setThinkingLevel(chosen.thinkingLevel);
 
     const followStore = (): Promise<void> =>
-      hub.attempt(async () => isUndecided(this.#state.plan?.status) && (await desk()).followStore());
+      hub.attempt(async () => isUndecided(this.#state.plan?.status) && (await reviews()).followStore());
     hub.onMove(() => this.#paint());
     pi.on("session_tree", () => {
       this.#moveFrom(this.#state);

@@ -1,4 +1,4 @@
-import { isSlipOf } from "../../lib/slip.ts";
+import { isTypoOf } from "../../lib/text/typo.ts";
 
 /** The subcommand that `typed` would be but for its case, closing punctuation or one slip of the fingers. */
 export function nearMiss(typed: string, subcommands: readonly string[]): string | undefined {
@@ -6,5 +6,5 @@ export function nearMiss(typed: string, subcommands: readonly string[]): string 
     .toLowerCase()
     .replace(/\s+/g, " ")
     .replace(/^-+|[.!?]$/g, "");
-  return subcommands.find((name) => isSlipOf(word, name));
+  return subcommands.find((name) => isTypoOf(word, name));
 }

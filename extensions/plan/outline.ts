@@ -1,5 +1,5 @@
 import MarkdownIt, { type Token } from "markdown-it";
-import { sanitizeLine } from "../../lib/format.ts";
+import { sanitizeLine } from "../../lib/text/format.ts";
 
 /** Depths below a heading's 1 to 6: a paragraph that starts in bold or with "Step 1", and one that ends in a colon. */
 export const BOLD = 7;

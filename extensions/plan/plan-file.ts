@@ -1,10 +1,10 @@
 import { closeSync, lstatSync, mkdirSync, openSync } from "node:fs";
 import { dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { messageOf, stripControlChars } from "../../lib/format.ts";
-import { realLocation } from "../../lib/path.ts";
-import { Problem } from "../../lib/problem.ts";
-import { readText } from "../../lib/text-file.ts";
+import { realLocation } from "../../lib/fs/path.ts";
+import { readText } from "../../lib/fs/text-file.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { messageOf, stripControlChars } from "../../lib/text/format.ts";
 
 const MAX_PLAN_BYTES = 512 * 1024;
 

@@ -1,4 +1,4 @@
-import { sanitizeLine } from "../../lib/format.ts";
+import { sanitizeLine } from "../../lib/text/format.ts";
 import { type Approval, approve, cancel } from "./decisions.ts";
 import type { Mode } from "./mode.ts";
 import type { Review } from "./review/review.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { bodyOf } from "../../lib/http/envelope.ts";
-import { Problem } from "../../lib/problem.ts";
+import { Problem } from "../../lib/input/problem.ts";
 import { LIMITS } from "../../lib/review/limits.ts";
 import {
   changeRequest,

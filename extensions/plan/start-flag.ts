@@ -1,4 +1,4 @@
-import { swallowedWord } from "../../lib/hub/flag.ts";
+import { swallowedWord } from "../../lib/pi/flag.ts";
 import type { Mode } from "./mode.ts";
 
 export function startInPlanMode(flag: string, mode: Mode): void {

@@ -1,4 +1,4 @@
-import { count, sanitizeLine } from "../../lib/format.ts";
+import { count, sanitizeLine } from "../../lib/text/format.ts";
 import {
   ASIDE,
   areOrders,

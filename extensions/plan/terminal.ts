@@ -1,6 +1,6 @@
 import type { ExtensionContext, Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
-import { count, sanitizeLine } from "../../lib/format.ts";
+import { count, sanitizeLine } from "../../lib/text/format.ts";
 import type { StepStatus, Work } from "./steps.ts";
 import type { PlanArguments } from "./tool.ts";
 

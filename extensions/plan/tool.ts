@@ -1,16 +1,16 @@
 import { writeSync } from "node:fs";
 import type { ToolCall } from "@earendil-works/pi-ai";
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
-import { count, messageOf, stripControlChars } from "../../lib/format.ts";
 import { ownLink } from "../../lib/http/own-link.ts";
-import { endTurnDespiteOthers, replyWith } from "../../lib/hub/end-turn.ts";
+import { endTurnDespiteOthers, replyWith } from "../../lib/pi/end-turn.ts";
 import { AGENT } from "../../lib/review/comments.ts";
 import { LIMITS } from "../../lib/review/limits.ts";
-import type { Desk } from "./desk.ts";
+import { count, messageOf, stripControlChars } from "../../lib/text/format.ts";
 import { planningGuidance, type Told } from "./guidance.ts";
 import type { Mode } from "./mode.ts";
 import { readPlanFile } from "./plan-file.ts";
 import type { Review } from "./review/review.ts";
+import type { PlanReviews } from "./reviews.ts";
 import { describeSteps, type StepStatus, stepsIn } from "./steps.ts";
 
 export interface PlanArguments {
@@ -30,7 +30,7 @@ export async function runTool(
   id: string,
   input: PlanArguments,
   mode: Mode,
-  desk: () => Promise<Desk>,
+  reviews: () => Promise<PlanReviews>,
 ): Promise<Result> {
   const answer = (text: string, details: Partial<Told> = {}): Result => ({
     content: [{ type: "text", text }],
@@ -43,20 +43,20 @@ export async function runTool(
       return answer(planningGuidance(mode), { told: "planning" });
     case "write": {
       checkMayRevise(mode);
-      const file = await (await desk()).write(input.content ?? "");
+      const file = await (await reviews()).write(input.content ?? "");
       const steps = describeSteps(stepsIn(readPlanFile(file)));
       return answer(`Saved ${file}. Call plan submit when it is ready.\n${steps}`);
     }
     case "submit": {
       checkMayRevise(mode);
       // Models do send the text along with the submit, and it must not be dropped.
-      if (input.content) await (await desk()).write(input.content);
-      const outcome = await submit(mode, await desk());
+      if (input.content) await (await reviews()).write(input.content);
+      const outcome = await submit(mode, await reviews());
       if (replyWith(id, mode.hub).some(({ name }) => name !== "plan")) endTurnDespiteOthers(mode.pi);
       return answer(outcome);
     }
     case "reply":
-      return answer(await reply(ownReview(await desk()), input));
+      return answer(await reply(ownReview(await reviews()), input));
     case "step":
       return answer(markStep(mode, input));
   }
@@ -68,15 +68,15 @@ function checkMayRevise({ state }: Mode): void {
   if (!state.planning) throw new Error("Plan mode is off. Call plan enter first.");
 }
 
-function ownReview(desk: Desk): Review {
-  const review = desk.own();
+function ownReview(reviews: PlanReviews): Review {
+  const review = reviews.own();
   if (!review) throw new Error("There is no plan yet. Save one with plan write first.");
   return review;
 }
 
-async function submit(mode: Mode, desk: Desk): Promise<string> {
+async function submit(mode: Mode, reviews: PlanReviews): Promise<string> {
   const { hub, command } = mode;
-  const review = ownReview(desk);
+  const review = ownReview(reviews);
   const revision = await review.submitFile();
   const { id, file, title } = review.plan;
   mode.update({ plan: { id, file, status: "pending" } });
@@ -92,7 +92,7 @@ async function submit(mode: Mode, desk: Desk): Promise<string> {
     return `No page was opened, because the user is in ${hub.remote?.name}. Revision ${revision} goes to them there. Stop here: the decision will arrive as a message.`;
   }
   try {
-    const url = await desk.show(review);
+    const url = await reviews.show(review);
     const here = `${command.name} approve, ${command.name} changes or ${command.name} cancel`;
     hub.notify(`${ownLink(`Review "${title}" (revision ${revision})`, url)}\nOr decide here: ${here}.`);
   } catch (error) {

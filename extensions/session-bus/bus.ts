@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Actor } from "../../lib/hub/offers.ts";
-import { Problem } from "../../lib/problem.ts";
+import { Problem } from "../../lib/input/problem.ts";
 import { Inbox } from "./inbox.ts";
 import { Mail, schema } from "./mail.ts";
 import type { Presence } from "./presence.ts";

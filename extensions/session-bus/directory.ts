@@ -1,12 +1,12 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { branchIn } from "../../lib/checkout.ts";
-import { count, sanitizeLine } from "../../lib/format.ts";
-import { handleOf } from "../../lib/hub/actor.ts";
-import { Problem } from "../../lib/problem.ts";
-import { isAlive } from "../../lib/process.ts";
-import { readText } from "../../lib/text-file.ts";
+import { handleOf } from "../../lib/conversation/actor.ts";
+import { readText } from "../../lib/fs/text-file.ts";
+import { branchIn } from "../../lib/git/checkout.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { isAlive } from "../../lib/runtime/process.ts";
+import { count, sanitizeLine } from "../../lib/text/format.ts";
 import type { Listing, Presence } from "./presence.ts";
 
 const MAX_BYTES = 64 * 1024;

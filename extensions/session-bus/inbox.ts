@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { outsideBlock } from "../../lib/format.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
-import { identityOf } from "../../lib/process.ts";
+import { identityOf } from "../../lib/runtime/process.ts";
+import { outsideBlock } from "../../lib/text/format.ts";
 import { listingIn } from "./directory.ts";
 import type { Mail, Message } from "./mail.ts";
 import { MESSAGE, type Presence } from "./presence.ts";

@@ -1,6 +1,6 @@
 import { Text } from "@earendil-works/pi-tui";
-import { stripControlChars } from "../../lib/format.ts";
 import { defineExtension } from "../../lib/hub/define.ts";
+import { stripControlChars } from "../../lib/text/format.ts";
 import type { Delivery } from "./inbox.ts";
 import { MESSAGE, Presence } from "./presence.ts";
 import type { SessionArguments } from "./tool.ts";

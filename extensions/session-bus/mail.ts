@@ -1,9 +1,9 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { nanoid } from "nanoid";
-import { count } from "../../lib/format.ts";
-import { Problem } from "../../lib/problem.ts";
+import { Problem } from "../../lib/input/problem.ts";
 import type { Schema, Store } from "../../lib/store/store.ts";
+import { count } from "../../lib/text/format.ts";
 
 const MAX_WAITING = 1000;
 const KEPT_MS = 30 * 24 * 3_600_000;

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, renameSync, rmSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { actorOf } from "../../lib/hub/actor.ts";
+import { actorOf } from "../../lib/conversation/actor.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { Actor } from "../../lib/hub/offers.ts";
 

@@ -1,8 +1,8 @@
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
-import { dateAndTime, sanitizeLine } from "../../lib/format.ts";
-import { actorOf } from "../../lib/hub/actor.ts";
-import { checked, words } from "../../lib/input.ts";
-import { Problem } from "../../lib/problem.ts";
+import { actorOf } from "../../lib/conversation/actor.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { checked, words } from "../../lib/input/validate.ts";
+import { dateAndTime, sanitizeLine } from "../../lib/text/format.ts";
 import type { Bus } from "./bus.ts";
 import { describeSessions, findSession, splitName } from "./directory.ts";
 import { type Delivery, describeMessages } from "./inbox.ts";

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { finished } from "node:stream/promises";
 import type { JsonAgentSessionEvent, RpcExtensionUIRequest, RpcResponse } from "@earendil-works/pi-coding-agent";
-import { sanitizeLine } from "../../lib/format.ts";
+import { sanitizeLine } from "../../lib/text/format.ts";
 import { endDescendants, signal } from "./child/descendants.ts";
 import type { Leave } from "./child/protocol.ts";
 import type { Launch } from "./launch.ts";

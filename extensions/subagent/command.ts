@@ -1,34 +1,34 @@
-import { count, sanitizeLine } from "../../lib/format.ts";
-import type { Crew } from "./crew.ts";
+import { count, sanitizeLine } from "../../lib/text/format.ts";
 import { figures } from "./figures.ts";
 import { rosterOf } from "./roster.ts";
+import type { RunPool } from "./run-pool.ts";
 
 const LISTED_RUNS = 10;
 
 /** Every subcommand. The bare command opens the page. */
-export async function runCommand(argument: string, crew: Crew): Promise<void> {
-  const { hub } = crew.extension;
+export async function runCommand(argument: string, pool: RunPool): Promise<void> {
+  const { hub } = pool.extension;
   const [subcommand, target] = argument.toLowerCase().split(/\s+(.*)/s);
-  if (subcommand === "stop") return hub.notify(await stop(target, crew));
-  if (subcommand === "list" && !target) return hub.notify(await listAgents(crew));
-  if (subcommand === "runs" && !target) return hub.notify(listRuns(crew));
-  throw new Error(`"${sanitizeLine(argument, 40)}" is not a subcommand. ${crew.command} help lists them.`);
+  if (subcommand === "stop") return hub.notify(await stop(target, pool));
+  if (subcommand === "list" && !target) return hub.notify(await listAgents(pool));
+  if (subcommand === "runs" && !target) return hub.notify(listRuns(pool));
+  throw new Error(`"${sanitizeLine(argument, 40)}" is not a subcommand. ${pool.command} help lists them.`);
 }
 
-async function stop(target: string | undefined, crew: Crew): Promise<string> {
-  const { active } = crew;
+async function stop(target: string | undefined, pool: RunPool): Promise<string> {
+  const { active } = pool;
   if (active.length === 0) return "No subagent is running in this session.";
   const runs = active.filter(({ id, agent }) => [undefined, "all", id, agent.toLowerCase()].includes(target));
   if (runs.length === 0) {
     const choices = active.map(({ id, agent }) => `${id} (${agent})`).join(", ");
     throw new Error(`Nothing named "${sanitizeLine(target ?? "", 40)}" is running. These are: ${choices}.`);
   }
-  await crew.stop(runs, "The user stopped it.");
+  await pool.stop(runs, "The user stopped it.");
   return `Stopped ${count(runs.length, "subagent")}.`;
 }
 
-async function listAgents(crew: Crew): Promise<string> {
-  const { agents, warnings } = await rosterOf(crew);
+async function listAgents(pool: RunPool): Promise<string> {
+  const { agents, warnings } = await rosterOf(pool);
   const rows = agents.flatMap(({ name, origin, readOnly, description, warnings }) => [
     `${name} (${origin}${readOnly ? ", read-only" : ""})  ${sanitizeLine(description, 90)}`,
     ...warnings.map((warning) => `  ${warning}`),
@@ -36,7 +36,7 @@ async function listAgents(crew: Crew): Promise<string> {
   return [...rows, ...warnings].join("\n");
 }
 
-function listRuns({ log }: Crew): string {
+function listRuns({ log }: RunPool): string {
   const runs = log.list().slice(0, LISTED_RUNS);
   const rows = runs.map(
     (run) => `${run.id}  ${run.agent} ${run.status} · ${figures(run)} · ${sanitizeLine(run.reason || run.task, 60)}`,

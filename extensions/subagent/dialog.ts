@@ -1,7 +1,7 @@
 import type { RpcExtensionUIRequest } from "@earendil-works/pi-coding-agent";
-import { choose, confirm } from "../../lib/choice.ts";
-import { sanitizeLine, stripControlChars } from "../../lib/format.ts";
+import { choose, confirm } from "../../lib/ask/choice.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
+import { sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
 
 export type Dialog = Extract<RpcExtensionUIRequest, { method: "confirm" | "select" | "input" }>;
 

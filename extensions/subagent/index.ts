@@ -36,12 +36,12 @@ export default defineExtension({
       run: async (argument) =>
         argument === ""
           ? (await page()).open()
-          : (await hub.load(() => import("./command.ts"))).runCommand(argument, await crew()),
+          : (await hub.load(() => import("./command.ts"))).runCommand(argument, await pool()),
     });
-    const crew = hub.lazy(async () =>
-      (await hub.load(() => import("./crew.ts"))).Crew.open(extension, command.name, () => vetted),
+    const pool = hub.lazy(async () =>
+      (await hub.load(() => import("./run-pool.ts"))).RunPool.open(extension, command.name, () => vetted),
     );
-    const page = hub.lazy(async () => (await hub.load(() => import("./routes.ts"))).agentsPage(await crew()));
+    const page = hub.lazy(async () => (await hub.load(() => import("./routes.ts"))).agentsPage(await pool()));
 
     const hasOwn = [hub.agentDir, join(hub.ctx.cwd, ".pi")].some((dir) => existsSync(join(dir, "agents")));
     const own = hasOwn
@@ -65,12 +65,12 @@ export default defineExtension({
           },
         },
         execute: async (_id, input, signal) =>
-          (await hub.load(() => import("./tool.ts"))).runTool(input, signal, await crew()),
+          (await hub.load(() => import("./tool.ts"))).runTool(input, signal, await pool()),
       },
       () => ({ kind: "delegate" }),
     );
 
     const leftOver = unanswered(hub.ctx.sessionManager.getBranch());
-    if (leftOver.length > 0) (await crew()).inbox.deliverLeftOver(leftOver);
+    if (leftOver.length > 0) (await pool()).inbox.deliverLeftOver(leftOver);
   },
 });

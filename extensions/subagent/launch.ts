@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { getPackageDir, parseArgs } from "@earendil-works/pi-coding-agent";
+import { contains } from "../../lib/fs/path.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
-import type { Loan } from "../../lib/hub/offers.ts";
-import { contains } from "../../lib/path.ts";
-import { isStandalone, scriptLaunch } from "../../lib/runtime.ts";
+import type { SubagentWorktree } from "../../lib/hub/offers.ts";
+import { isStandalone, scriptLaunch } from "../../lib/runtime/platform.ts";
 import type { Loadout } from "./agents/loadout.ts";
 import { markOf } from "./child/descendants.ts";
 import { type Brief, depth } from "./child/protocol.ts";
@@ -23,7 +23,13 @@ export interface Launch {
 }
 
 /** How to start a Pi that has this one's extensions, and so its rules and its providers, and only the loadout's tools. */
-export function launchOf(run: string, loadout: Loadout, extension: Extension, trusted: boolean, loan?: Loan): Launch {
+export function launchOf(
+  run: string,
+  loadout: Loadout,
+  extension: Extension,
+  trusted: boolean,
+  worktree?: SubagentWorktree,
+): Launch {
   const { agent, allowed, declared, readOnly, model, thinking } = loadout;
   const { ctx, attended, patienceMs, bequests } = extension.hub;
   const parent = parseArgs(process.argv.slice(2));
@@ -40,7 +46,7 @@ export function launchOf(run: string, loadout: Loadout, extension: Extension, tr
   const args = [
     ...piProgram(),
     ...["--mode", "rpc", "--no-session", "--no-prompt-templates", "--no-themes"],
-    trusted && loan?.isAlike !== false ? "--approve" : "--no-approve",
+    trusted && worktree?.isAlike !== false ? "--approve" : "--no-approve",
     ...Object.entries(switches).flatMap(([flag, on]) => (on ? flag : [])),
     ...(declared.length > 0 ? ["--tools", declared.join(",")] : []),
     ...[...entries].flatMap((entry) => ["--extension", entry]),
@@ -54,13 +60,15 @@ export function launchOf(run: string, loadout: Loadout, extension: Extension, tr
     ROLE,
     readOnly && `You are read-only${agent.shell ? ", in the shell too" : ""}: describe a change instead of making it.`,
     !attended && "No user is present, so a call that needs permission is refused.",
-    loan && !readOnly && `You have a git worktree of your own, on the branch ${loan.branch}. Commit your work there.`,
+    worktree &&
+      !readOnly &&
+      `You have a git worktree of your own, on the branch ${worktree.branch}. Commit your work there.`,
     agent.prompt,
   ];
   const keyed = ctx.modelRegistry.getProviderAuthStatus(model.provider).source === "runtime";
   return {
     args,
-    cwd: loan?.cwd ?? ctx.cwd,
+    cwd: worktree?.cwd ?? ctx.cwd,
     env: {
       ...process.env,
       ...markOf(run),

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Hub } from "../../lib/hub/hub.ts";
-import { identityOf, isAlive } from "../../lib/process.ts";
+import { identityOf, isAlive } from "../../lib/runtime/process.ts";
 import type { Schema, Store } from "../../lib/store/store.ts";
 import { endDescendants } from "./child/descendants.ts";
 import { isActive } from "./figures.ts";

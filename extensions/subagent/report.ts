@@ -1,4 +1,4 @@
-import { count, messageOf, outsideBlock } from "../../lib/format.ts";
+import { count, messageOf, outsideBlock } from "../../lib/text/format.ts";
 import { figures } from "./figures.ts";
 import type { Log } from "./log.ts";
 import type { ReportDetails } from "./terminal.ts";

@@ -1,15 +1,15 @@
-import { stripControlChars } from "../../lib/format.ts";
+import { stripControlChars } from "../../lib/text/format.ts";
 import { loadoutOf } from "./agents/loadout.ts";
-import type { Crew } from "./crew.ts";
+import type { RunPool } from "./run-pool.ts";
 import type { Roster } from "./view.ts";
 
 /** Each agent as it would run now, outside plan mode. */
-export async function rosterOf(crew: Crew): Promise<Roster> {
-  const settings = await crew.extension.hub.settings();
-  const catalog = crew.catalog();
+export async function rosterOf(pool: RunPool): Promise<Roster> {
+  const settings = await pool.extension.hub.settings();
+  const catalog = pool.catalog();
   const agents = catalog.agents.map((agent) => {
     const { name, description, origin, file, readOnly } = agent;
-    const { model, declared: tools, warnings } = loadoutOf(agent, false, crew.extension, settings);
+    const { model, declared: tools, warnings } = loadoutOf(agent, false, pool.extension, settings);
     const prompt = stripControlChars(agent.prompt);
     return {
       name,

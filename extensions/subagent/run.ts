@@ -1,7 +1,7 @@
 import type { AssistantMessage, Usage } from "@earendil-works/pi-ai";
 import type { RpcExtensionUIRequest } from "@earendil-works/pi-coding-agent";
-import { count, messageOf, sanitizeLine, stripControlChars } from "../../lib/format.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
+import { count, messageOf, sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
 import type { Loadout } from "./agents/loadout.ts";
 import { CHECKPOINT, type Checkpoint } from "./child/protocol.ts";
 import { type ChildEvent, ChildPi } from "./child-pi.ts";

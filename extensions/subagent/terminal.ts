@@ -1,6 +1,6 @@
 import type { AgentToolResult, MessageRenderer, SessionEntry, Theme } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
-import { sanitizeLine, stripControlChars } from "../../lib/format.ts";
+import { sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
 import type { SubagentArguments } from "./tool.ts";
 import type { Status } from "./view.ts";
 

@@ -1,11 +1,11 @@
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
-import { count } from "../../lib/format.ts";
-import type { Loan } from "../../lib/hub/offers.ts";
+import type { SubagentWorktree } from "../../lib/hub/offers.ts";
+import { count } from "../../lib/text/format.ts";
 import type { Agent } from "./agents/catalog.ts";
 import { depth } from "./child/protocol.ts";
-import type { Crew } from "./crew.ts";
 import { quote, reportOf } from "./report.ts";
 import type { Run } from "./run.ts";
+import type { RunPool } from "./run-pool.ts";
 import type { ReportDetails } from "./terminal.ts";
 
 const MAX_ACTIVE = 32;
@@ -33,9 +33,9 @@ interface Job {
 export async function runTool(
   input: SubagentArguments,
   signal: AbortSignal | undefined,
-  crew: Crew,
+  pool: RunPool,
 ): Promise<AgentToolResult<ReportDetails | undefined>> {
-  const { hub } = crew.extension;
+  const { hub } = pool.extension;
   const tasks = tasksOf(input);
   const chain = tasks === input.chain;
   const settings = await hub.settings();
@@ -44,14 +44,14 @@ export async function runTool(
       `Refused: subagent.maxDepth is ${settings["subagent.maxDepth"]}, so no subagent can start here. Do the task yourself.`,
     );
   }
-  const catalog = crew.catalog();
+  const catalog = pool.catalog();
   for (const warning of catalog.warnings) hub.warnOnce(warning);
   const wanted = tasks.map(({ agent, task }) => ({ agent: catalog.find(agent), task }));
   // Work that was asked for in plan mode stays read-only even if it starts after the approval.
-  const planning = await crew.isPlanning();
-  if (crew.active.length + tasks.length > MAX_ACTIVE) {
+  const planning = await pool.isPlanning();
+  if (pool.active.length + tasks.length > MAX_ACTIVE) {
     throw new Error(
-      `At most ${MAX_ACTIVE} tasks can be under way, and ${crew.active.length} are. Send fewer at a time.`,
+      `At most ${MAX_ACTIVE} tasks can be under way, and ${pool.active.length} are. Send fewer at a time.`,
     );
   }
   const { worktree } = hub.offers;
@@ -61,20 +61,22 @@ export async function runTool(
   }
   signal?.throwIfAborted();
 
-  const jobs = wanted.map(({ agent, task }) => ({ agent, run: crew.enlist(agent, task) }));
+  const jobs = wanted.map(({ agent, task }) => ({ agent, run: pool.enlist(agent, task) }));
   const runs = jobs.map(({ run }) => run);
   /** The jobs of a group run in turn, and in one worktree, so that each sees the edits of the one before. */
   const perform = async (group: Job[]): Promise<void> => {
     const stopped = new AbortController();
     void Promise.all(group.map(({ run }) => run.over)).then(() => stopped.abort());
-    let loan: Promise<Loan> | undefined;
+    let own: Promise<SubagentWorktree> | undefined;
     const edits = input.worktree && !readOnly && group.some(({ agent }) => !agent.readOnly);
     const borrow =
-      edits && worktree ? () => (loan ??= worktree.lend(group[0]?.run.task ?? "", stopped.signal)) : undefined;
+      edits && worktree
+        ? () => (own ??= worktree.createForSubagent(group[0]?.run.task ?? "", stopped.signal))
+        : undefined;
     await inTurn(group, ({ agent, run }) =>
-      crew.perform(run, agent, planning || input.readOnly === true, settings["subagent.maxParallel"], borrow),
+      pool.perform(run, agent, planning || input.readOnly === true, settings["subagent.maxParallel"], borrow),
     );
-    const work = await (await loan?.catch(() => undefined))?.giveBack();
+    const work = await (await own?.catch(() => undefined))?.release();
     if (work) group.at(-1)?.run.left(work);
   };
   const outcome = Promise.all((chain ? [jobs] : jobs.map((job) => [job])).map(perform)).then(() =>
@@ -84,13 +86,13 @@ export async function runTool(
     planning && jobs.some(({ agent }) => !agent.readOnly) ? "Plan mode is on, so every agent is read-only.\n\n" : "";
 
   if (input.background) {
-    crew.inbox.expect({ runs: runs.map(({ id }) => id), chain }, outcome);
+    pool.inbox.expect({ runs: runs.map(({ id }) => id), chain }, outcome);
     const text = `${remark}Started ${count(runs.length, "task")} as background work ${runs[0]?.id}. The result will arrive as a message: do other work, or end your turn.`;
     return { content: [{ type: "text", text }], details: undefined };
   }
-  const abort = (): void => void crew.stop(runs, "The turn was aborted.");
+  const abort = (): void => void pool.stop(runs, "The turn was aborted.");
   signal?.addEventListener("abort", abort);
-  const { text, details, failed } = reportOf(await outcome, chain, crew.log);
+  const { text, details, failed } = reportOf(await outcome, chain, pool.log);
   signal?.removeEventListener("abort", abort);
   return { content: [{ type: "text", text: remark + text }], details, isError: failed };
 }

@@ -1,8 +1,8 @@
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
-import { sanitizeLine } from "../../lib/format.ts";
-import type { Crew } from "./crew.ts";
+import { sanitizeLine } from "../../lib/text/format.ts";
 import { figures } from "./figures.ts";
+import type { RunPool } from "./run-pool.ts";
 import type { RunSummary } from "./view.ts";
 
 /** Pi shows ten lines of a widget. */
@@ -12,7 +12,7 @@ const WIDTH = 78;
 const MIN_ROOM = 16;
 
 /** The live view above the editor: a line for each run that is not over. */
-export function showRuns(runs: RunSummary[], { extension, command }: Crew): void {
+export function showRuns(runs: RunSummary[], { extension, command }: RunPool): void {
   const { ui, mode } = extension.hub.ctx;
   const paint = (color: ThemeColor, text: string): string => (mode === "tui" ? ui.theme.fg(color, text) : text);
   const ordered = runs.toSorted((a, b) => Number(b.status === "running") - Number(a.status === "running"));

@@ -3,7 +3,7 @@ import { Hono } from "hono";
 import type { RouteEnv } from "../../lib/http/envelope.ts";
 import { ReadView } from "../../lib/http/read-view.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
-import { Problem } from "../../lib/problem.ts";
+import { Problem } from "../../lib/input/problem.ts";
 import { RETENTION, type SourceRecord } from "./sources/record.ts";
 import type { SourcesState } from "./sources/view.ts";
 

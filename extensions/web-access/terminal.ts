@@ -1,6 +1,6 @@
 import type { AgentToolResult, Theme, ToolRenderResultOptions } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
-import { stripControlChars } from "../../lib/format.ts";
+import { stripControlChars } from "../../lib/text/format.ts";
 
 /** A result in one line, for the terminal and the list of sources. */
 export interface Summary {

@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { actorOf } from "../../lib/hub/actor.ts";
+import { actorOf } from "../../lib/conversation/actor.ts";
+import { readText } from "../../lib/fs/text-file.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
-import { Problem } from "../../lib/problem.ts";
-import { identityOf, isAlive } from "../../lib/process.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { identityOf, isAlive } from "../../lib/runtime/process.ts";
 import type { Schema, Store } from "../../lib/store/store.ts";
-import { readText } from "../../lib/text-file.ts";
 import { type Credentials, credentials } from "./ilink/login.ts";
 
 export const schema: Schema = {

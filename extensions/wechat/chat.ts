@@ -1,6 +1,6 @@
-import { count, sanitizeLine } from "../../lib/format.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { Remote } from "../../lib/hub/offers.ts";
+import { count, sanitizeLine } from "../../lib/text/format.ts";
 import type { Channel } from "./channel.ts";
 import type { Journal } from "./journal.ts";
 import { Outbox } from "./outbox.ts";

@@ -1,7 +1,7 @@
 import { truncateToWidth } from "@earendil-works/pi-tui";
 import { renderUnicodeCompact } from "uqr";
-import { sanitizeLine } from "../../lib/format.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
+import { sanitizeLine } from "../../lib/text/format.ts";
 
 /** Light on dark whatever the terminal's colours, since a phone reads only one way round. */
 const paint = (row: string): string => `\u001b[97;40m${row}\u001b[0m`;

@@ -1,9 +1,9 @@
 import { setImmediate } from "node:timers/promises";
-import { count, messageOf, sanitizeLine } from "../../lib/format.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
-import { Problem } from "../../lib/problem.ts";
-import { serial } from "../../lib/serial.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { serial } from "../../lib/runtime/serial.ts";
+import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import { Account, schema } from "./account.ts";
 import { Chat } from "./chat.ts";
 import { showCode } from "./code.ts";

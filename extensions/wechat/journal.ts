@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
-import { messageOf } from "../../lib/format.ts";
-import { Problem } from "../../lib/problem.ts";
-import { readText } from "../../lib/text-file.ts";
+import { readText } from "../../lib/fs/text-file.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { messageOf } from "../../lib/text/format.ts";
 
 const VERSION = 1;
 const MAX_BYTES = 64 * 1024 * 1024;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../lib/format.ts";
+import { messageOf } from "../../lib/text/format.ts";
 import { type Channel, type Inbound, kindOf } from "./channel.ts";
 import type { Journal } from "./journal.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ImageContent } from "@earendil-works/pi-ai";
-import { messageOf, outsideBlock, sanitizeLine, stripControlChars } from "../../lib/format.ts";
+import { messageOf, outsideBlock, sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
 import { type Attachment, type Channel, kindOf } from "./channel.ts";
 import type { Journal, Waiting } from "./journal.ts";
 import { imageType, storeMedia } from "./media.ts";

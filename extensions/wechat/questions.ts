@@ -1,6 +1,6 @@
 import type { ExtensionContext, ExtensionUIContext, ExtensionUIDialogOptions } from "@earendil-works/pi-coding-agent";
-import { sanitizeLine } from "../../lib/format.ts";
 import type { Remote } from "../../lib/hub/offers.ts";
+import { sanitizeLine } from "../../lib/text/format.ts";
 import type { Journal } from "./journal.ts";
 import type { Outbox } from "./outbox.ts";
 

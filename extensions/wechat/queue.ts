@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { count, sanitizeLine, stripControlChars } from "../../lib/format.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
+import { count, sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
 import type { Chat } from "./chat.ts";
 import type { Waiting } from "./journal.ts";
 import { promptOf } from "./prompt.ts";

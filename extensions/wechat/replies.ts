@@ -1,7 +1,7 @@
 import type { MessageEndEvent } from "@earendil-works/pi-coding-agent";
-import { sanitizeLine, stripControlChars } from "../../lib/format.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
-import { withoutPageLinks } from "../../lib/secrets.ts";
+import { sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
+import { withoutPageLinks } from "../../lib/text/secrets.ts";
 import type { Channel } from "./channel.ts";
 import type { Journal, Waiting } from "./journal.ts";
 import type { Outbox } from "./outbox.ts";

@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
-import { count, stripControlChars } from "../../lib/format.ts";
+import { realLocation } from "../../lib/fs/path.ts";
+import { readLocation } from "../../lib/fs/tool-path.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
-import { realLocation } from "../../lib/path.ts";
-import { withoutPageLinks } from "../../lib/secrets.ts";
-import { readLocation } from "../../lib/tool-path.ts";
+import { count, stripControlChars } from "../../lib/text/format.ts";
+import { withoutPageLinks } from "../../lib/text/secrets.ts";
 import type { Chat } from "./chat.ts";
 
 const NAME = "send_wechat";

@@ -5,10 +5,10 @@ import {
   SessionManager,
   type SessionStartEvent,
 } from "@earendil-works/pi-coding-agent";
-import { messageOf } from "../../lib/format.ts";
-import { movedTo, STARTED_BY } from "../../lib/hub/conversation.ts";
-import { swallowedWord } from "../../lib/hub/flag.ts";
-import { copySession } from "../../lib/hub/session-copy.ts";
+import { movedTo, STARTED_BY } from "../../lib/conversation/identity.ts";
+import { swallowedWord } from "../../lib/pi/flag.ts";
+import { copySession } from "../../lib/pi/session-copy.ts";
+import { messageOf } from "../../lib/text/format.ts";
 import { FLAG, type Position } from "./position.ts";
 import { enter } from "./travel.ts";
 import { settleTrust } from "./trust.ts";

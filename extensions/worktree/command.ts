@@ -1,6 +1,6 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { messageOf } from "../../lib/format.ts";
-import { Problem } from "../../lib/problem.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { messageOf } from "../../lib/text/format.ts";
 import type { Position } from "./position.ts";
 import { chosenTree, notFound, quoted, readRepository, type Tree } from "./repository.ts";
 import { enter, travel, tripHome } from "./travel.ts";

@@ -1,8 +1,8 @@
 import { devNull } from "node:os";
 import { simpleGit } from "simple-git";
-import { messageOf, sanitizeLine } from "../../lib/format.ts";
-import { everyFailure } from "../../lib/git.ts";
-import { Problem } from "../../lib/problem.ts";
+import { everyFailure } from "../../lib/git/run.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
 
 /** Runs one git command and returns its output, without the last line break. */
 export type Git = (...args: string[]) => Promise<string>;

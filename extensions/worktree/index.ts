@@ -1,4 +1,4 @@
-import { movedTo } from "../../lib/hub/conversation.ts";
+import { movedTo } from "../../lib/conversation/identity.ts";
 import { defineExtension } from "../../lib/hub/define.ts";
 import { renderDecision } from "../../lib/review/message.ts";
 import { COMMENTS, FLAG, Position, TRUST } from "./position.ts";
@@ -99,7 +99,8 @@ export default defineExtension({
       enter: async (...args) => (await travel()).enter(position, ...args),
       changes: async () => (await hub.load(() => import("./diff/summary.ts"))).summaryOf(position),
       review: async (name) => (await reviews()).show(name),
-      lend: async (about, signal) => (await hub.load(() => import("./loan.ts"))).lend(position, about, signal),
+      createForSubagent: async (about, signal) =>
+        (await hub.load(() => import("./subagent-worktree.ts"))).createForSubagent(position, about, signal),
     };
   },
 });

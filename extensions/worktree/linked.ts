@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { sanitizeLine } from "../../lib/format.ts";
+import { readText } from "../../lib/fs/text-file.ts";
 import type { Worktree } from "../../lib/hub/offers.ts";
-import { identityOf, isAlive } from "../../lib/process.ts";
-import { readText } from "../../lib/text-file.ts";
+import { identityOf, isAlive } from "../../lib/runtime/process.ts";
+import { sanitizeLine } from "../../lib/text/format.ts";
 
 // What is kept in git's own folder for a worktree, and so goes when the worktree does. Reading it starts no git.
 

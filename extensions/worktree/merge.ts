@@ -1,10 +1,10 @@
 import { copyFileSync, existsSync, lstatSync, mkdtempSync, rmSync, type Stats, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { ask } from "../../lib/ask.ts";
-import { count, messageOf, sanitizeLine } from "../../lib/format.ts";
-import { withGit } from "../../lib/git.ts";
-import { Problem } from "../../lib/problem.ts";
+import { ask } from "../../lib/ask/ask.ts";
+import { withGit } from "../../lib/git/run.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import { modules, operationIn } from "./cleanup/held.ts";
 import { hasWorkOf } from "./cleanup/merged.ts";
 import { divergence, fieldsOf, type Git, hostGit, mergeTrees } from "./git.ts";

@@ -1,6 +1,6 @@
 import { gitReader } from "../../lib/changes/reader.ts";
 import { readStatus } from "../../lib/changes/status.ts";
-import { count, sanitizeLine } from "../../lib/format.ts";
+import { count, sanitizeLine } from "../../lib/text/format.ts";
 import { operationIn } from "./cleanup/held.ts";
 import { divergence } from "./git.ts";
 import { othersIn } from "./linked.ts";

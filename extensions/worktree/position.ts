@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { hasTrustRequiringProjectResources } from "@earendil-works/pi-coding-agent";
-import { findCheckout, pointerTarget } from "../../lib/checkout.ts";
-import { sanitizeLine } from "../../lib/format.ts";
+import { realLocation } from "../../lib/fs/path.ts";
+import { findCheckout, pointerTarget } from "../../lib/git/checkout.ts";
 import type { Command, Extension } from "../../lib/hub/extension.ts";
 import type { Hub } from "../../lib/hub/hub.ts";
-import { realLocation } from "../../lib/path.ts";
-import { serial } from "../../lib/serial.ts";
+import { serial } from "../../lib/runtime/serial.ts";
+import { sanitizeLine } from "../../lib/text/format.ts";
 import { type Linked, linkedAt, occupy } from "./linked.ts";
 
 export const FLAG = "belay-worktree";

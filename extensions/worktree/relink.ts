@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, parse, sep } from "node:path";
-import { gitFileTarget, linkedCheckouts } from "../../lib/checkout.ts";
+import { gitFileTarget, linkedCheckouts } from "../../lib/git/checkout.ts";
 
 /**
  * A worktree and its repository name each other by absolute paths, so moving either, or a folder above them, breaks the

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { findCheckout, linkedCheckouts, mainCheckout } from "../../lib/checkout.ts";
-import { sanitizeLine } from "../../lib/format.ts";
-import { realLocation } from "../../lib/path.ts";
-import { Problem } from "../../lib/problem.ts";
-import { absolutePath } from "../../lib/tool-path.ts";
+import { realLocation } from "../../lib/fs/path.ts";
+import { absolutePath } from "../../lib/fs/tool-path.ts";
+import { findCheckout, linkedCheckouts, mainCheckout } from "../../lib/git/checkout.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { sanitizeLine } from "../../lib/text/format.ts";
 import { type Git, hostGit } from "./git.ts";
 import { type Linked, linkedAt } from "./linked.ts";
 import type { Position } from "./position.ts";

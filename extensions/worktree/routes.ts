@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { Hono } from "hono";
-import { checkoutsOf } from "../../lib/checkout.ts";
+import { checkoutsOf } from "../../lib/git/checkout.ts";
 import type { RouteEnv } from "../../lib/http/envelope.ts";
 import { ReadView } from "../../lib/http/read-view.ts";
 import { overviewOf } from "./overview.ts";

@@ -1,6 +1,6 @@
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
-import { messageOf } from "../../lib/format.ts";
-import { endTurnDespiteOthers, replyWith } from "../../lib/hub/end-turn.ts";
+import { endTurnDespiteOthers, replyWith } from "../../lib/pi/end-turn.ts";
+import { messageOf } from "../../lib/text/format.ts";
 import { describe, overviewOf } from "./overview.ts";
 import type { Position } from "./position.ts";
 import { type Trip, travel, tripHome, tripInto } from "./travel.ts";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { mainCheckout } from "../../lib/checkout.ts";
-import { messageOf } from "../../lib/format.ts";
-import { Problem } from "../../lib/problem.ts";
+import { mainCheckout } from "../../lib/git/checkout.ts";
+import { Problem } from "../../lib/input/problem.ts";
+import { messageOf } from "../../lib/text/format.ts";
 import { type Linked, othersIn } from "./linked.ts";
 import { create, type Wanted } from "./make/create.ts";
 import type { Position } from "./position.ts";

@@ -1,5 +1,5 @@
 import { hasTrustRequiringProjectResources } from "@earendil-works/pi-coding-agent";
-import { Problem } from "../../lib/problem.ts";
+import { Problem } from "../../lib/input/problem.ts";
 import { type Position, TRUST } from "./position.ts";
 import { type Asker, some } from "./repository.ts";
 
@@ -23,7 +23,7 @@ export async function settleTrust(position: Position, cwd: string, asker: Asker)
     title: "The agent wants to move to a checkout with other Pi configuration, which can run code. Go there?",
     detail: `${cwd}\n${some(differing, 12)}`,
   };
-  const { ask, whyNot } = await hub.load(() => import("../../lib/ask.ts"));
+  const { ask, whyNot } = await hub.load(() => import("../../lib/ask/ask.ts"));
   const reply = await hub.asking(() => ask(hub, question));
   if (reply.answer !== "yes")
     throw new Problem(403, `Refused: ${whyNot(reply, question)} Stay here, and tell the user.`);

@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { GRAMMARS } from "../markdown/highlight.ts";
 import { escapeHtml } from "../markdown/html.ts";
-import { serial } from "../serial.ts";
+import { serial } from "../runtime/serial.ts";
 
 const MAX_HIGHLIGHT_CHARS = 2 * 1024 * 1024;
 const PATIENCE_MS = 4000;

@@ -1,8 +1,8 @@
 import { finished } from "node:stream/promises";
-import { messageOf, sanitizeLine } from "../format.ts";
-import { withGit } from "../git.ts";
+import { withGit } from "../git/run.ts";
 import type { Hub } from "../hub/hub.ts";
-import { Problem } from "../problem.ts";
+import { Problem } from "../input/problem.ts";
+import { messageOf, sanitizeLine } from "../text/format.ts";
 
 /** Less than a page waits for its answer. */
 const PATIENCE_SECONDS = 15;

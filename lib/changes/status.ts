@@ -1,7 +1,7 @@
 import { relative, sep } from "node:path";
-import { findCheckout } from "../checkout.ts";
-import { realLocation } from "../path.ts";
-import { Problem } from "../problem.ts";
+import { realLocation } from "../fs/path.ts";
+import { findCheckout } from "../git/checkout.ts";
+import { Problem } from "../input/problem.ts";
 import type { GitReader } from "./reader.ts";
 import type { Change, ChangeKind, Status } from "./view.ts";
 

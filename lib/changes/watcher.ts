@@ -1,8 +1,8 @@
 import { type FSWatcher, watch } from "node:fs";
 import { lstat, readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { findCheckout } from "../checkout.ts";
-import { messageOf } from "../format.ts";
+import { findCheckout } from "../git/checkout.ts";
+import { messageOf } from "../text/format.ts";
 import type { GitReader } from "./reader.ts";
 import { readStatus } from "./status.ts";
 import type { Status } from "./view.ts";
@@ -30,7 +30,7 @@ export class TreeWatcher {
   readonly #git: GitReader;
   readonly #maxFolders: number;
   readonly #listeners = new Set<(update: Update) => void>();
-  #vigil: Vigil | undefined;
+  #watch: ActiveWatch | undefined;
   #early: { snapshot: Promise<Snapshot>; at: number } | undefined;
 
   constructor(git: GitReader, maxFolders = MAX_WATCHED_FOLDERS) {
@@ -40,7 +40,7 @@ export class TreeWatcher {
 
   /** A listener is about to come, so git can start now. The first round mends what changes meanwhile. */
   expect(): void {
-    if (!this.#vigil) this.#early = { snapshot: snapshotOf(this.#git), at: Date.now() };
+    if (!this.#watch) this.#early = { snapshot: snapshotOf(this.#git), at: Date.now() };
   }
 
   /** Returns the function that stops listening. */
@@ -48,20 +48,20 @@ export class TreeWatcher {
     this.#listeners.add(listener);
     const early = this.#early && Date.now() - this.#early.at < POLL_MS ? this.#early.snapshot : undefined;
     this.#early = undefined;
-    this.#vigil ??= new Vigil(this.#git, this.#maxFolders, early, (update) => {
+    this.#watch ??= new ActiveWatch(this.#git, this.#maxFolders, early, (update) => {
       for (const each of this.#listeners) each(update);
     });
     return () => {
       this.#listeners.delete(listener);
       if (this.#listeners.size > 0) return;
-      this.#vigil?.end();
-      this.#vigil = undefined;
+      this.#watch?.end();
+      this.#watch = undefined;
     };
   }
 
   /** While somebody listens, this is the last one read, and an update follows if it is out of date. */
   snapshot(): Promise<Snapshot> {
-    return this.#vigil?.latest ?? snapshotOf(this.#git);
+    return this.#watch?.latest ?? snapshotOf(this.#git);
   }
 }
 
@@ -73,7 +73,7 @@ function snapshotOf(git: GitReader): Promise<Snapshot> {
 }
 
 /** One spell of watching. Node's recursive watch would, on Linux, take a watch for every file, ignored or not. */
-class Vigil {
+class ActiveWatch {
   latest: Promise<Snapshot>;
   readonly #git: GitReader;
   readonly #maxFolders: number;

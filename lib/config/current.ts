@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { extensionNames } from "../pack.ts";
+import { extensionNames } from "../build/pack.ts";
 import { readSettingsFiles, type SettingsFile, stampOf } from "./files.ts";
 import { resolveSettings } from "./resolve.ts";
 import type { Settings } from "./schema.ts";

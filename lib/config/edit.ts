@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { applyEdits, findNodeAtLocation, modify, type Node, parseTree } from "jsonc-parser";
 import writeFileAtomic from "write-file-atomic";
-import { Problem } from "../problem.ts";
+import { Problem } from "../input/problem.ts";
 import { readSettingsFiles } from "./files.ts";
 
 /**

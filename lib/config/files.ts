@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { join, relative } from "node:path";
-import { findCheckout, mainCheckout } from "../checkout.ts";
-import { messageOf } from "../format.ts";
-import { realLocation } from "../path.ts";
-import { readText } from "../text-file.ts";
+import { realLocation } from "../fs/path.ts";
+import { readText } from "../fs/text-file.ts";
+import { findCheckout, mainCheckout } from "../git/checkout.ts";
+import { messageOf } from "../text/format.ts";
 
 const MAX_BYTES = 256 * 1024;
 /** How far apart two changes must be to get different times, where a file system keeps whole seconds and elsewhere. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isHostEntry } from "../host.ts";
+import { isHostEntry } from "../http/host.ts";
 import { ordered, setting } from "./setting.ts";
 
 const entries = z.array(z.string().trim().min(1)).default([]);

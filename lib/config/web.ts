@@ -1,6 +1,6 @@
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
-import { isHostEntry } from "../host.ts";
+import { isHostEntry } from "../http/host.ts";
 import { setting } from "./setting.ts";
 
 /** In the order in which they are tried: the person's own first. */

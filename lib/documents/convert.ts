@@ -1,5 +1,5 @@
-import { count, sanitizeLine } from "../format.ts";
-import { isProblem } from "../problem.ts";
+import { isProblem } from "../input/problem.ts";
+import { count, sanitizeLine } from "../text/format.ts";
 import { parseInChild } from "./isolate.ts";
 import { LIMITS, type Limits, tooLarge } from "./limits.ts";
 import { containerOf } from "./signature.ts";

@@ -1,6 +1,6 @@
 import { constants } from "node:fs";
 import { type FileHandle, open, stat } from "node:fs/promises";
-import { realLocation } from "../path.ts";
+import { realLocation } from "../fs/path.ts";
 import { cannotRead } from "./source.ts";
 
 const CAUSES: Readonly<Record<string, string>> = {

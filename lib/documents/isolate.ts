@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { join } from "node:path";
-import { count } from "../format.ts";
-import { scriptLaunch } from "../runtime.ts";
+import { scriptLaunch } from "../runtime/platform.ts";
+import { count } from "../text/format.ts";
 import { type Limits, MIB } from "./limits.ts";
 import type { Job, Outcome } from "./parse.ts";
 import { type Converted, unreadable } from "./source.ts";

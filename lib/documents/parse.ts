@@ -1,4 +1,4 @@
-import { isProblem } from "../problem.ts";
+import { isProblem } from "../input/problem.ts";
 import type { Container } from "./signature.ts";
 import { type Converted, DAMAGED } from "./source.ts";
 

@@ -1,5 +1,5 @@
-import { sanitizeLine } from "../format.ts";
-import { Problem } from "../problem.ts";
+import { Problem } from "../input/problem.ts";
+import { sanitizeLine } from "../text/format.ts";
 
 export interface DocumentSource {
   bytes: Uint8Array;

@@ -1,9 +1,9 @@
 import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import type { z } from "zod";
-import { messageOf } from "../format.ts";
-import { checked } from "../input.ts";
-import { isProblem, Problem } from "../problem.ts";
+import { isProblem, Problem } from "../input/problem.ts";
+import { checked } from "../input/validate.ts";
+import { messageOf } from "../text/format.ts";
 import type { Grant, Mount } from "./mount.ts";
 
 const MAX_BODY_BYTES = 1024 * 1024;

@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { messageOf } from "../format.ts";
-import { Problem } from "../problem.ts";
+import { Problem } from "../input/problem.ts";
+import { messageOf } from "../text/format.ts";
 import { type Door, envelope } from "./envelope.ts";
 
 const HEADERS = new Map([

@@ -1,7 +1,7 @@
 import { timingSafeEqual } from "node:crypto";
 import { Hono } from "hono";
 import { nanoid } from "nanoid";
-import { isProblem, Problem } from "../problem.ts";
+import { isProblem, Problem } from "../input/problem.ts";
 import { answerError, ownerOnly, type RouteEnv } from "./envelope.ts";
 import { type Page, pageHtml } from "./pages.ts";
 import { Streams } from "./streams.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { serial } from "../serial.ts";
+import { serial } from "../runtime/serial.ts";
 
 export interface Page {
   /** The folder that holds its `main.tsx`. */

@@ -1,6 +1,6 @@
 import type { Hono } from "hono";
 import type { Hub } from "../hub/hub.ts";
-import { serial } from "../serial.ts";
+import { serial } from "../runtime/serial.ts";
 import type { RouteEnv } from "./envelope.ts";
 import type { Mount } from "./mount.ts";
 import { ownLink } from "./own-link.ts";

@@ -1,6 +1,6 @@
 import type { Settings } from "../config/schema.ts";
-import { Problem } from "../problem.ts";
-import { serial } from "../serial.ts";
+import { Problem } from "../input/problem.ts";
+import { serial } from "../runtime/serial.ts";
 import type { Door } from "./envelope.ts";
 import { hostOf, type Listener, listen } from "./listener.ts";
 import { Mount, type MountOptions, newToken } from "./mount.ts";

@@ -1,5 +1,5 @@
 import { networkInterfaces } from "node:os";
-import { Problem } from "../problem.ts";
+import { Problem } from "../input/problem.ts";
 import type { Listener } from "./listener.ts";
 import type { Mount } from "./mount.ts";
 

@@ -1,7 +1,7 @@
 import type { ServerResponse } from "node:http";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Context } from "hono";
-import { Problem } from "../problem.ts";
+import { Problem } from "../input/problem.ts";
 import type { RouteEnv } from "./envelope.ts";
 import type { Grant } from "./mount.ts";
 

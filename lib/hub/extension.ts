@@ -5,8 +5,8 @@ import type {
   ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
 import type { TSchema, TUnsafe } from "typebox";
+import { normalizeArguments } from "../input/tool-arguments.ts";
 import type { OwnTool } from "../policy/action.ts";
-import { normalizeArguments } from "../tool-arguments.ts";
 import type { Hub } from "./hub.ts";
 import type { SharedTool } from "./offers.ts";
 

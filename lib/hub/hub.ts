@@ -8,20 +8,20 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { isDisabled, readSettingsFiles } from "../config/files.ts";
 import type { Settings } from "../config/schema.ts";
-import { messageOf, stripControlChars } from "../format.ts";
+import { conversationOf, STARTED_BY } from "../conversation/identity.ts";
 import type { Server } from "../http/server.ts";
+import { keepOnScreen } from "../pi/lasting-notice.ts";
+import type { Move } from "../pi/move.ts";
+import { RebindableApi } from "../pi/rebindable-api.ts";
 import type { OwnTool } from "../policy/action.ts";
 import type { Rule } from "../policy/gate.ts";
 import { Projects } from "../project/projects.ts";
-import { hasSqlite, NO_SQLITE } from "../runtime.ts";
-import { type Serial, serial } from "../serial.ts";
+import { hasSqlite, NO_SQLITE } from "../runtime/platform.ts";
+import { type Serial, serial } from "../runtime/serial.ts";
 import type { Schema, Store } from "../store/store.ts";
-import { conversationOf, STARTED_BY } from "./conversation.ts";
+import { messageOf, stripControlChars } from "../text/format.ts";
 import type { Definition } from "./define.ts";
 import { type Command, Extension } from "./extension.ts";
-import { keepOnScreen } from "./lasting-notice.ts";
-import { LastingPi } from "./lasting-pi.ts";
-import type { Move } from "./move.ts";
 import type { Offers, Remote } from "./offers.ts";
 import { drawTools, statusLine } from "./terminal.ts";
 
@@ -68,7 +68,7 @@ export class Hub {
   readonly #warned = new Set<string>();
   readonly #status = new Map<string, string>();
   readonly #closers: Closer[] = [];
-  readonly #running = new Map<string, LastingPi>();
+  readonly #running = new Map<string, RebindableApi>();
   readonly #followers: (() => unknown)[] = [];
   #ctx: ExtensionContext | undefined;
   #conversation: string | undefined;
@@ -137,7 +137,7 @@ export class Hub {
       this.#move.offer(name, pi);
       return;
     }
-    const lasting = new LastingPi(pi);
+    const lasting = new RebindableApi(pi);
     this.#running.set(name, lasting);
     const stop = pi.on("session_start", async (event, ctx) => {
       stop();
@@ -166,7 +166,7 @@ export class Hub {
    * go on as they are.
    */
   async move(ctx: ExtensionCommandContext, dir: string): Promise<void> {
-    const { Move } = await this.load(() => import("./move.ts"));
+    const { Move } = await this.load(() => import("../pi/move.ts"));
     await ctx.waitForIdle();
     if (this.#move) throw new Error("The conversation is moving already.");
     this.kept.set(MOVING, this);

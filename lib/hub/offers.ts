@@ -1,5 +1,5 @@
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Question, Reply } from "../ask.ts";
+import type { Question, Reply } from "../ask/ask.ts";
 import type { Action, Effect } from "../policy/action.ts";
 import type { Allow, Deny } from "../policy/gate.ts";
 
@@ -24,13 +24,13 @@ export interface Worktree {
 }
 
 /** A worktree that a subagent works in. */
-export interface Loan extends Worktree {
+export interface SubagentWorktree extends Worktree {
   /** The folder in it that stands for this conversation's. */
   cwd: string;
   /** Whether it has no project configuration for Pi but what this conversation's folder has. */
   isAlike: boolean;
   /** Removes it if it holds no work. Returns what to tell the model: its branch and its changes. */
-  giveBack(): Promise<string>;
+  release(): Promise<string>;
 }
 
 export interface ApprovedPlan {
@@ -92,7 +92,7 @@ export interface Remote {
 }
 
 /** One line of `/belay doctor`. */
-export interface Finding {
+export interface Diagnosis {
   says: string;
   /** Present exactly if something is wrong. */
   fix?: string;
@@ -115,13 +115,13 @@ export interface Offers {
     /** The person typed `text`, so a URL in it needs no question. */
     typed(text: string): void;
     /** Which search providers are set up. It asks none of them. */
-    check(): Promise<Finding>;
+    check(): Promise<Diagnosis>;
   };
   sandbox?: {
     /** Hears of each shell command that the rules allow, before it runs. */
     place(action: Action & { kind: "run" }, allowed: Allow): Promise<void>;
     /** Starts the sandbox, to see whether it works. */
-    check(): Promise<Finding>;
+    check(): Promise<Diagnosis>;
     /** Nothing where there is no sandbox. */
     launcher(program: string, writable: string[]): Promise<Launcher | undefined>;
   };
@@ -161,7 +161,7 @@ export interface Offers {
     changes(): Promise<{ files: number; summary: string; command: string }>;
     /** Opens the diff review of the named worktree, or of this checkout. */
     review(name?: string): Promise<void>;
-    lend(about: string, signal?: AbortSignal): Promise<Loan>;
+    createForSubagent(about: string, signal?: AbortSignal): Promise<SubagentWorktree>;
   };
   board?: {
     /** The card that this conversation is working on. It opens nothing. */

@@ -1,6 +1,6 @@
 import type { ExtensionAPI, Theme } from "@earendil-works/pi-coding-agent";
 import { Text, truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
-import { sanitizeLine, stripControlChars } from "../format.ts";
+import { sanitizeLine, stripControlChars } from "../text/format.ts";
 import type { Definition } from "./define.ts";
 
 const COLUMNS = 78;

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { HLJSApi, LanguageFn } from "highlight.js";
-import { stripControlChars } from "../format.ts";
+import { stripControlChars } from "../text/format.ts";
 import { codeBlock, escapeHtml } from "./html.ts";
 import {
   MAX_HIGHLIGHT_BLOCK_CHARS,

@@ -1,4 +1,4 @@
-import { stripControlChars } from "../format.ts";
+import { stripControlChars } from "../text/format.ts";
 
 const ENTITIES: Readonly<Record<string, string>> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 

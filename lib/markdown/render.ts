@@ -1,5 +1,5 @@
 import type { Token } from "markdown-it";
-import { sanitizeLine } from "../format.ts";
+import { sanitizeLine } from "../text/format.ts";
 import { createIllustrator } from "./diagram/figure.ts";
 import { createHighlighter } from "./highlight.ts";
 import { codeBlock, escapeHtml, textOf } from "./html.ts";

@@ -1,7 +1,7 @@
 import { type ToolCallEvent, type ToolInfo, VERSION } from "@earendil-works/pi-coding-agent";
-import { realLocation } from "../path.ts";
+import { realLocation } from "../fs/path.ts";
+import { absolutePath, existingPath, pathToRead, possiblePaths, withoutMention } from "../fs/tool-path.ts";
 import { parseShell, type ShellScript } from "../shell/parse.ts";
-import { absolutePath, existingPath, pathToRead, possiblePaths, withoutMention } from "../tool-path.ts";
 
 /** What a call does, whichever tool does it. Paths are absolute, with symlinks followed. */
 export type Effect =

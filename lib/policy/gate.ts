@@ -1,12 +1,12 @@
 import { lstatSync } from "node:fs";
 import type { ExtensionAPI, ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
-import { ask, type Question, type Scope, whyNot } from "../ask.ts";
+import { ask, type Question, type Scope, whyNot } from "../ask/ask.ts";
 import type { Settings } from "../config/schema.ts";
-import { messageOf, stripControlChars } from "../format.ts";
+import { hasEntry } from "../fs/letter-case.ts";
+import { literalPath, spellings } from "../fs/tool-path.ts";
 import type { Hub } from "../hub/hub.ts";
-import { hasEntry } from "../letter-case.ts";
-import { isProblem } from "../problem.ts";
-import { literalPath, spellings } from "../tool-path.ts";
+import { isProblem } from "../input/problem.ts";
+import { messageOf, stripControlChars } from "../text/format.ts";
 import { type Action, describeCall } from "./action.ts";
 
 /**

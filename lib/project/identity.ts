@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import { closeSync, constants, openSync, readSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { findCheckout } from "../checkout.ts";
-import { realLocation } from "../path.ts";
+import { realLocation } from "../fs/path.ts";
+import { findCheckout } from "../git/checkout.ts";
 
 const HINT_BYTES = 8192;
 

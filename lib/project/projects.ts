@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { realLocation } from "../path.ts";
+import { realLocation } from "../fs/path.ts";
 import { birthOf, digest, type Identity, identify, identifyFolder, stateName } from "./identity.ts";
 
 const STATE_NAME = /-[\da-f]{10}$/;

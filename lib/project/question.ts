@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { choose } from "../choice.ts";
-import { count, dateAndTime, sanitizeLine } from "../format.ts";
+import { choose } from "../ask/choice.ts";
 import type { Hub } from "../hub/hub.ts";
 import { Database } from "../store/sqlite.ts";
+import { count, dateAndTime, sanitizeLine } from "../text/format.ts";
 import { Projects, type Stray } from "./projects.ts";
 
 const YES = "Yes, use that here";

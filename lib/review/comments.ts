@@ -1,6 +1,6 @@
-import { count, sanitizeLine } from "../format.ts";
-import { Problem } from "../problem.ts";
+import { Problem } from "../input/problem.ts";
 import type { Store } from "../store/store.ts";
+import { count, sanitizeLine } from "../text/format.ts";
 import { LIMITS } from "./limits.ts";
 import type { CommentKind, Role, Span } from "./view.ts";
 

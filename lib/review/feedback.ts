@@ -1,5 +1,5 @@
-import { count, outsideBlock } from "../format.ts";
-import { Problem } from "../problem.ts";
+import { Problem } from "../input/problem.ts";
+import { count, outsideBlock } from "../text/format.ts";
 import type { Review } from "./review.ts";
 import type { CommentView } from "./view.ts";
 

@@ -1,6 +1,6 @@
 import type { MessageRenderer } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
-import { sanitizeLine, stripControlChars } from "../format.ts";
+import { sanitizeLine, stripControlChars } from "../text/format.ts";
 
 /** One line, since the owner wrote the rest a moment ago. Expanding shows exactly what the model was sent. */
 export const renderDecision: MessageRenderer<{ summary: string }> = (message, { expanded, keyHint }, theme) => {

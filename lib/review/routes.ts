@@ -1,11 +1,11 @@
 import { Hono } from "hono";
 import { renderSVG } from "uqr";
 import { z } from "zod";
-import { sanitizeLine } from "../format.ts";
 import { bodyOf, type RouteEnv } from "../http/envelope.ts";
 import type { Grant } from "../http/mount.ts";
 import type { Hub } from "../hub/hub.ts";
-import { words as freeText } from "../input.ts";
+import { words as freeText } from "../input/validate.ts";
+import { sanitizeLine } from "../text/format.ts";
 import type { Comment } from "./comments.ts";
 import { LIMITS } from "./limits.ts";
 import type { Review, Said } from "./review.ts";

@@ -1,6 +1,6 @@
 import type { Page } from "../http/pages.ts";
 import type { Hub } from "../hub/hub.ts";
-import { Problem } from "../problem.ts";
+import { Problem } from "../input/problem.ts";
 import type { Review } from "./review.ts";
 import type { Routes } from "./routes.ts";
 import { Sharing } from "./sharing.ts";

@@ -3,7 +3,7 @@ import type { Mount } from "../http/mount.ts";
 import type { Server } from "../http/server.ts";
 import { shareAddresses } from "../http/share.ts";
 import type { Hub } from "../hub/hub.ts";
-import { Problem } from "../problem.ts";
+import { Problem } from "../input/problem.ts";
 import { LIMITS, MAX_LINKS } from "./limits.ts";
 import type { Review } from "./review.ts";
 import type { SharingView } from "./view.ts";

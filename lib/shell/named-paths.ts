@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
 import { globSync } from "tinyglobby";
-import { leadsTo } from "../path.ts";
+import { leadsTo } from "../fs/path.ts";
 import type { Invocation, Unwrapped } from "./invocations.ts";
 import { hasOption } from "./invocations.ts";
 import type { Directories, ShellWord } from "./script.ts";

@@ -11,7 +11,7 @@ import {
   type SyntaxNode,
   type Word,
 } from "unbash";
-import { count } from "../format.ts";
+import { count } from "../text/format.ts";
 import { either, type Outcome, outcomeOf, staying } from "./directories.ts";
 import {
   cite,

@@ -1,4 +1,4 @@
-import { sanitizeLine } from "../format.ts";
+import { sanitizeLine } from "../text/format.ts";
 
 /** One argument, after brace expansion and quote removal. */
 export interface ShellWord {

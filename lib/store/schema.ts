@@ -1,4 +1,4 @@
-import { Problem } from "../problem.ts";
+import { Problem } from "../input/problem.ts";
 import { Database } from "./sqlite.ts";
 
 /** The layout of the file itself, kept in `user_version`. Each schema inside it has a version of its own. */

@@ -1,6 +1,6 @@
 import type { SQLInputValue, SQLOutputValue, StatementSync } from "node:sqlite";
-import { Problem } from "../problem.ts";
-import { hasSqlite, IS_BUN, NO_SQLITE } from "../runtime.ts";
+import { Problem } from "../input/problem.ts";
+import { hasSqlite, IS_BUN, NO_SQLITE } from "../runtime/platform.ts";
 
 export type Value = SQLInputValue;
 export type AnyRow = Record<string, SQLOutputValue>;

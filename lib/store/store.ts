@@ -1,7 +1,7 @@
 import { mkdirSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { isDiskFull } from "../disk.ts";
-import { messageOf } from "../format.ts";
+import { isDiskFull } from "../fs/disk.ts";
+import { messageOf } from "../text/format.ts";
 import { isSound, privateFile, type Salvaged, salvage } from "./salvage.ts";
 import { migrate, type Schema, versionOf } from "./schema.ts";
 import { BUSY_MS, Database, isDamage, resultCode, SQLITE, type Value } from "./sqlite.ts";

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { stripControlChars } from "../../lib/format.ts";
+import { stripControlChars } from "../../lib/text/format.ts";
 import { onJsonLines } from "../json-lines.ts";
 import { exitOf } from "../run.js";
 import { type ChatMessage, textOf } from "../scripted-model.ts";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { extensionNames } from "../../lib/pack.ts";
+import { extensionNames } from "../../lib/build/pack.ts";
 import { onJsonLines } from "../../scripts/json-lines.ts";
 import { defer } from "./cleanup.ts";
 import { call, type Step, textOf } from "./model.ts";

@@ -21,7 +21,7 @@ function piFlags(folder: string): string[] {
   const [launcher, preload] = [join(folder, "node"), join(folder, "exec-path.cjs")];
   // Without lazy compiling, Pi's compile cache holds all of its functions.
   const pi = [...briefFlags(join(folder, "pi"), "--no-lazy"), `--require=${preload}`];
-  const cases = Object.entries({ "cli.js": pi, "keeper.js": briefFlags(join(folder, "keeper")) }).map(
+  const cases = Object.entries({ "cli.js": pi, "sandbox-host.js": briefFlags(join(folder, "keeper")) }).map(
     ([script, flags]) => `*/${script}) set -- ${flags.map(quote).join(" ")} "$@";;`,
   );
   const lines = ["#!/bin/sh", "case $1 in", ...cases, "esac", `exec ${quote(process.execPath)} "$@"`];

@@ -4,7 +4,7 @@ import { Dialog } from "../../../lib/web/dialog.tsx";
 import { Facts, FailureText, Time } from "../../../lib/web/frame.tsx";
 import { Prose } from "../../../lib/web/prose.tsx";
 import { useFetched } from "../../../lib/web/use-fetched.ts";
-import type { CardSummary, Detail, Happening } from "../view.ts";
+import type { CardEvent, CardSummary, Detail } from "../view.ts";
 import { Badges } from "./tile.tsx";
 
 export function CardDetail({ id, beat, command }: { id: number; beat: number; command: string }): JSX.Element {
@@ -23,7 +23,7 @@ export function CardDetail({ id, beat, command }: { id: number; beat: number; co
 function Body({ detail, command }: { detail: Detail; command: string }): JSX.Element {
   const { card, html, after, before, plan, worktree, diff, history } = detail;
   const prose = useRef<HTMLDivElement>(null);
-  const of = (kind: Happening["kind"]): Happening[] => history.filter((each) => each.kind === kind);
+  const of = (kind: CardEvent["kind"]): CardEvent[] => history.filter((each) => each.kind === kind);
   const facts = {
     "Comes after": after.length > 0 && <Links cards={after} />,
     "Comes before": before.length > 0 && <Links cards={before} />,
@@ -66,7 +66,7 @@ function Body({ detail, command }: { detail: Detail; command: string }): JSX.Ele
       {of("note").length > 0 && <h3>Notes</h3>}
       {of("note").map((note, index) => (
         <div key={index} class="note">
-          <Byline happening={note} />
+          <Byline event={note} />
           <p>{note.text}</p>
         </div>
       ))}
@@ -74,7 +74,7 @@ function Body({ detail, command }: { detail: Detail; command: string }): JSX.Ele
       <ol>
         {of("change").map((change, index) => (
           <li key={index}>
-            <Byline happening={change} /> {change.text}
+            <Byline event={change} /> {change.text}
             {change.was && (
               <details>
                 <summary>What it said before</summary>
@@ -103,7 +103,7 @@ function Links({ cards }: { cards: CardSummary[] }): JSX.Element {
   );
 }
 
-function Byline({ happening: { at, by, agent } }: { happening: Happening }): JSX.Element {
+function Byline({ event: { at, by, agent } }: { event: CardEvent }): JSX.Element {
   return (
     <span class="muted">
       <Time at={at} /> · {agent ? by : `you, in ${by},`}

@@ -1,11 +1,11 @@
 import type { ExtensionAPI, ToolExecutionEndEvent } from "@earendil-works/pi-coding-agent";
 import type { Settings } from "../../../lib/config/schema.ts";
-import { costOf } from "../../../lib/cost.ts";
-import { count, messageOf, sanitizeLine } from "../../../lib/format.ts";
+import { costOf } from "../../../lib/conversation/cost.ts";
 import type { Extension } from "../../../lib/hub/extension.ts";
 import type { Hub } from "../../../lib/hub/hub.ts";
 import type { Deny } from "../../../lib/policy/gate.ts";
-import type { Happening } from "../record/entry.ts";
+import { count, messageOf, sanitizeLine } from "../../../lib/text/format.ts";
+import type { AuditEvent } from "../record/entry.ts";
 import { Ledger, type Meter, SPEND } from "./ledger.ts";
 import { Loop } from "./loop.ts";
 
@@ -28,7 +28,7 @@ const METERS = {
 export class Ceilings {
   readonly #pi: ExtensionAPI;
   readonly #hub: Hub;
-  readonly #note: (happening: Happening) => Promise<void>;
+  readonly #note: (event: AuditEvent) => Promise<void>;
   readonly #ledger: () => Promise<Ledger>;
   /** How many of the session's entries have had their cost counted. */
   #counted: number;
@@ -38,7 +38,7 @@ export class Ceilings {
   /** Why this run is being stopped. */
   #stopped: string | undefined;
 
-  constructor({ pi, hub }: Extension, firstEntry: number, note: (happening: Happening) => Promise<void>) {
+  constructor({ pi, hub }: Extension, firstEntry: number, note: (event: AuditEvent) => Promise<void>) {
     this.#pi = pi;
     this.#hub = hub;
     this.#note = note;

@@ -1,7 +1,7 @@
 import { structuredPatch } from "diff";
-import { sanitizeLine } from "../../../lib/format.ts";
 import type { Extension } from "../../../lib/hub/extension.ts";
-import type { Watcher } from "../record/watcher.ts";
+import { sanitizeLine } from "../../../lib/text/format.ts";
+import type { CallTracker } from "../record/call-tracker.ts";
 import { reveal } from "./hidden.ts";
 import type { Change, Pins } from "./pins.ts";
 
@@ -14,8 +14,8 @@ export function showChanges(pins: Pins, { pi, hub }: Extension): void {
 }
 
 /** Accepts only what the person has been shown, exactly as it was shown. */
-export async function acceptChanges(name: string, watcher: Watcher, { pi, hub }: Extension): Promise<void> {
-  const pins = await watcher.pins();
+export async function acceptChanges(name: string, tracker: CallTracker, { pi, hub }: Extension): Promise<void> {
+  const pins = await tracker.pins();
   const all = pins.changes(pi.getAllTools());
   if (all.length === 0) return hub.notify(NONE);
   const changes = all.filter(({ tool }) => name === "all" || tool === name);
@@ -26,7 +26,7 @@ export async function acceptChanges(name: string, watcher: Watcher, { pi, hub }:
   const unseen = changes.filter(({ digest }) => !pins.shown.has(digest));
   if (unseen.length > 0) return hub.notify(`Nothing is accepted yet. Read this first.\n\n${show(unseen, pins)}`);
   for (const change of changes) {
-    await watcher.note({ type: "change", detail: `Accepted a new definition of ${change.tool}.\n${diffOf(change)}` });
+    await tracker.note({ type: "change", detail: `Accepted a new definition of ${change.tool}.\n${diffOf(change)}` });
     pins.accept(change);
   }
   hub.notify(`Accepted ${changes.map(({ tool }) => tool).join(", ")}.`);

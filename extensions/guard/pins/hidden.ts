@@ -1,6 +1,6 @@
 import type { ToolResultMessage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { stripControlChars } from "../../../lib/format.ts";
+import { stripControlChars } from "../../../lib/text/format.ts";
 import type { AgentMessage } from "../watch.ts";
 
 /** What a model reads and a person does not see: controls, format characters, variation selectors, fillers, private use. */

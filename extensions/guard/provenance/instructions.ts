@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, matchesGlob } from "node:path";
-import { foldCase } from "../../../lib/letter-case.ts";
-import { contains, isUnder, leadsTo, namesBelow, realLocation } from "../../../lib/path.ts";
+import { foldCase } from "../../../lib/fs/letter-case.ts";
+import { contains, isUnder, leadsTo, namesBelow, realLocation } from "../../../lib/fs/path.ts";
+import { absolutePath } from "../../../lib/fs/tool-path.ts";
 import type { Action } from "../../../lib/policy/action.ts";
 import { checkReadOnly } from "../../../lib/shell/read-only.ts";
 import type { Directories, ShellCommand, ShellScript, ShellWord } from "../../../lib/shell/script.ts";
-import { absolutePath } from "../../../lib/tool-path.ts";
 
 /** Files that this agent or another takes its orders from, wherever they lie. */
 const NAMES =

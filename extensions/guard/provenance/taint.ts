@@ -1,9 +1,9 @@
 import type { ToolResultMessage } from "@earendil-works/pi-ai";
 import type { ToolExecutionEndEvent } from "@earendil-works/pi-coding-agent";
-import { count, outsideBlock, sanitizeLine } from "../../../lib/format.ts";
 import type { Extension } from "../../../lib/hub/extension.ts";
 import type { Action } from "../../../lib/policy/action.ts";
 import type { Ask, RuleContext } from "../../../lib/policy/gate.ts";
+import { count, outsideBlock, sanitizeLine } from "../../../lib/text/format.ts";
 import { detailOf } from "../detail.ts";
 import { reveal } from "../pins/hidden.ts";
 import { blocksIn, OUTSIDE } from "../watch.ts";

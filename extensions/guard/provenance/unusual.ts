@@ -1,6 +1,6 @@
 import { isAbsolute, resolve, sep } from "node:path";
+import { realLocation } from "../../../lib/fs/path.ts";
 import type { Decided } from "../../../lib/hub/offers.ts";
-import { realLocation } from "../../../lib/path.ts";
 import type { Action } from "../../../lib/policy/action.ts";
 
 const WINDOW_MINUTES = 5;

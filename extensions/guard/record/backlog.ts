@@ -1,5 +1,5 @@
-import { count, messageOf } from "../../../lib/format.ts";
-import type { Happening, Origin } from "./entry.ts";
+import { count, messageOf } from "../../../lib/text/format.ts";
+import type { AuditEvent, Origin } from "./entry.ts";
 import type { Log } from "./log.ts";
 
 const MAX_WAITING = 1000;
@@ -10,7 +10,7 @@ export class Backlog {
   fault: string | undefined;
   readonly #log: () => Promise<Log>;
   readonly #origin: Origin;
-  readonly #waiting: { happening: Happening; at: number }[] = [];
+  readonly #waiting: { event: AuditEvent; at: number }[] = [];
   #dropped = 0;
 
   constructor(log: () => Promise<Log>, origin: Origin) {
@@ -19,21 +19,21 @@ export class Backlog {
   }
 
   /** Writes it after those that wait. Only if that fails is `mayWait` asked. Returns whether it is kept. */
-  async add(happening: Happening, mayWait: () => boolean): Promise<boolean> {
+  async add(event: AuditEvent, mayWait: () => boolean): Promise<boolean> {
     const at = Date.now();
-    if (await this.flush(happening)) return true;
+    if (await this.flush(event)) return true;
     if (!mayWait()) return false;
-    if (this.#waiting.length < MAX_WAITING) this.#waiting.push({ happening, at });
+    if (this.#waiting.length < MAX_WAITING) this.#waiting.push({ event, at });
     else this.#dropped++;
     return true;
   }
 
-  async flush(last?: Happening): Promise<boolean> {
+  async flush(last?: AuditEvent): Promise<boolean> {
     if (!last && this.#waiting.length === 0) return true;
     try {
       const log = await this.#log();
       for (let next = this.#waiting[0]; next; next = this.#waiting[0]) {
-        log.append(this.#origin, next.happening, next.at);
+        log.append(this.#origin, next.event, next.at);
         this.#waiting.shift();
       }
       const detail = `The log could not be written for a while, and lacks ${count(this.#dropped, "record")}.`;

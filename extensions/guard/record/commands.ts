@@ -1,9 +1,9 @@
 import { closeSync, createReadStream, mkdirSync, openSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
-import { count, messageOf } from "../../../lib/format.ts";
+import { typedPath } from "../../../lib/fs/tool-path.ts";
 import type { Hub } from "../../../lib/hub/hub.ts";
-import { typedPath } from "../../../lib/tool-path.ts";
+import { count, messageOf } from "../../../lib/text/format.ts";
 import { ChainCheck, type Checked, type Link } from "./chain.ts";
 import type { Log } from "./log.ts";
 

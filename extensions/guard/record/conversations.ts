@@ -1,4 +1,4 @@
-import { sanitizeLine } from "../../../lib/format.ts";
+import { sanitizeLine } from "../../../lib/text/format.ts";
 import type { Conversation, Entry } from "./entry.ts";
 import type { Log } from "./log.ts";
 

@@ -1,5 +1,5 @@
 /** What happened. `detail` is the exact action, or what was found. */
-export type Happening =
+export type AuditEvent =
   | { type: "prompt"; detail: string }
   | {
       type: "verdict";
@@ -29,7 +29,7 @@ export interface Origin {
   subagent?: string;
 }
 
-export type Entry = Happening & Origin & { seq: number; at: number };
+export type Entry = AuditEvent & Origin & { seq: number; at: number };
 
 /** Some entries, and the `seq` from which to ask for more. */
 export interface Stretch {

@@ -1,6 +1,6 @@
 import type { Schema, Store } from "../../../lib/store/store.ts";
 import { ChainCheck, type Checked, type End, GENESIS, hashOf, type Link } from "./chain.ts";
-import type { Happening, Origin, Stretch } from "./entry.ts";
+import type { AuditEvent, Origin, Stretch } from "./entry.ts";
 
 export const DAY_MS = 86_400_000;
 
@@ -31,10 +31,10 @@ export class Log {
     this.#store = store;
   }
 
-  append(origin: Origin, happening: Happening, at = Date.now()): void {
+  append(origin: Origin, event: AuditEvent, at = Date.now()): void {
     const follow = ({ seq: last, hash: prev }: End): End | undefined => {
       const seq = last + 1;
-      const body = JSON.stringify({ seq, at, ...origin, ...happening });
+      const body = JSON.stringify({ seq, at, ...origin, ...event });
       const hash = hashOf(prev, body);
       const insert = `INSERT INTO audit SELECT ?1, ?2, ?3, ?4 WHERE ?1 = 1 + ${WRITTEN}`;
       return this.#store.run(insert, seq, prev, hash, body) > 0 ? { seq, hash } : undefined;

@@ -1,19 +1,19 @@
 import picomatch from "picomatch";
-import { hostMatches } from "../../../lib/host.ts";
-import { leadsTo } from "../../../lib/path.ts";
+import { leadsTo } from "../../../lib/fs/path.ts";
+import { hostMatches } from "../../../lib/http/host.ts";
 import type { Action } from "../../../lib/policy/action.ts";
 import { checkAccess, checkWrite } from "./files.ts";
-import { concern, denied, type Finding, type Standing } from "./finding.ts";
+import { concern, denied, type Finding, type PolicyContext } from "./finding.ts";
 
 /** Other packages' shells, which the guard cannot confine. */
 const SHELLS = ["bash", "powershell"];
 
 /** What holds for any call but for a shell command's own text. */
-export function checkCall(action: Action, standing: Standing): Finding[] {
-  return [...checkTool(action, standing), ...checkEffect(action, standing)];
+export function checkCall(action: Action, policy: PolicyContext): Finding[] {
+  return [...checkTool(action, policy), ...checkEffect(action, policy)];
 }
 
-export function checkHost(host: string, { settings, allowed }: Standing): Finding[] {
+export function checkHost(host: string, { settings, allowed }: PolicyContext): Finding[] {
   const covers = (entry: string): boolean => hostMatches(entry, host);
   const forbidden = settings["guard.deny"].hosts.find(covers);
   if (forbidden) return [denied(host, "hosts", forbidden)];
@@ -21,7 +21,7 @@ export function checkHost(host: string, { settings, allowed }: Standing): Findin
   return isAsked ? [concern(`reaches ${host}, which guard.ask.hosts lists`, "hosts", host)] : [];
 }
 
-function checkTool(action: Action, { settings, allowed }: Standing): Finding[] {
+function checkTool(action: Action, { settings, allowed }: PolicyContext): Finding[] {
   const { tool } = action;
   const covers = (entry: string): boolean => picomatch.isMatch(tool, [entry, `${entry}__*`], { nocase: true });
   const forbidden = settings["guard.deny"].tools.find(covers);
@@ -39,28 +39,28 @@ function checkTool(action: Action, { settings, allowed }: Standing): Finding[] {
   return [concern(`uses ${tool}, which runs outside the sandbox and is not marked read-only`, "tools", tool)];
 }
 
-function checkEffect(action: Action, standing: Standing): Finding[] {
+function checkEffect(action: Action, policy: PolicyContext): Finding[] {
   // A symlink in a forbidden folder may lead out of it.
   const { named = [] } = action;
   if (
     /^\$\{?(?:TMPDIR|HOME)\b/.test(String(action.input.path)) &&
     (action.kind === "read" || action.kind === "write")
   ) {
-    const where = standing.tempDir ? `$TMPDIR is ${standing.tempDir}` : "`echo $TMPDIR` shows where that is";
+    const where = policy.tempDir ? `$TMPDIR is ${policy.tempDir}` : "`echo $TMPDIR` shows where that is";
     return [
       { kind: "deny", reason: `only the shell expands variables. Write the path out: ${where}, and $HOME is ~.` },
     ];
   }
-  const access = (paths: string[]): Finding[] => [...new Set(paths)].flatMap((each) => checkAccess(each, standing));
+  const access = (paths: string[]): Finding[] => [...new Set(paths)].flatMap((each) => checkAccess(each, policy));
   switch (action.kind) {
     case "read":
       return access([...action.paths, ...named]);
     case "write":
-      return [...access([...action.paths, ...named]), ...action.paths.flatMap((each) => checkWrite(each, standing))];
+      return [...access([...action.paths, ...named]), ...action.paths.flatMap((each) => checkWrite(each, policy))];
     case "foreign":
       return access([...named, ...named.flatMap(leadsTo)]);
     case "fetch":
-      return checkHost(URL.parse(action.url)?.host ?? "", standing);
+      return checkHost(URL.parse(action.url)?.host ?? "", policy);
     default:
       return [];
   }

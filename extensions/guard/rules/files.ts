@@ -1,17 +1,17 @@
 import { existsSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { listedName } from "../../../lib/letter-case.ts";
-import { isUnder, namesBelow, realLocation } from "../../../lib/path.ts";
+import { listedName } from "../../../lib/fs/letter-case.ts";
+import { isUnder, namesBelow, realLocation } from "../../../lib/fs/path.ts";
 import type { Allow, Deny } from "../../../lib/policy/gate.ts";
-import { concern, denied, type Finding, type Standing } from "./finding.ts";
+import { concern, denied, type Finding, type PolicyContext } from "./finding.ts";
 import type { Protected } from "./places.ts";
 
 /** `*.ts`, or `*.{ts,tsx}`, with or without a leading `**`. */
 const BY_EXTENSION = /^(?:\*\*\/)?\*\.(?:(\w+)|\{([\w,]+)\})$/;
 
 /** What holds for a path however it is used. */
-export function checkAccess(path: string, { places }: Standing): Finding[] {
+export function checkAccess(path: string, { places }: PolicyContext): Finding[] {
   if (places.isCredential(path)) {
     const reason = `${path} holds credentials or the guard's own state, which are off limits at every level. Do without it, or ask the user for what you need.`;
     return [{ kind: "deny", reason, flag: "credential" }];
@@ -23,24 +23,24 @@ export function checkAccess(path: string, { places }: Standing): Finding[] {
   return asked && !isLifted ? [concern(`uses ${path}, which guard.ask.paths lists`, "paths", path)] : [];
 }
 
-export function checkSealed(path: string, { places }: Standing): Deny[] {
+export function checkSealed(path: string, { places }: PolicyContext): Deny[] {
   const reason = `${path} is part of the guard's own settings, state or code, which only the user may change. Tell them what you would change.`;
   return places.sealed().some((sealed) => isUnder(sealed, path)) ? [{ kind: "deny", reason }] : [];
 }
 
 /** Whether `guard.allow.paths` lets `path` be written in a protected place. Leave for a wider folder does not. */
-export function isUnprotected(path: string, place: Protected, { places }: Standing): boolean {
+export function isUnprotected(path: string, place: Protected, { places }: PolicyContext): boolean {
   return places.allowed.covering(path).some(({ base }) => isUnder(place.path, base));
 }
 
-export function checkWrite(path: string, standing: Standing): Finding[] {
-  const place = standing.places.protectedAt(path);
+export function checkWrite(path: string, policy: PolicyContext): Finding[] {
+  const place = policy.places.protectedAt(path);
   const changes =
-    place && !isUnprotected(path, place, standing) && concern(`changes ${place.what} (${path})`, "paths", path);
-  return [...checkSealed(path, standing), ...(changes ? [changes] : checkOutside(path, standing))];
+    place && !isUnprotected(path, place, policy) && concern(`changes ${place.what} (${path})`, "paths", path);
+  return [...checkSealed(path, policy), ...(changes ? [changes] : checkOutside(path, policy))];
 }
 
-export function checkOutside(path: string, { places, settings, tempDir }: Standing): Finding[] {
+export function checkOutside(path: string, { places, settings, tempDir }: PolicyContext): Finding[] {
   const isFree =
     [places.workspace, places.git?.common, tempDir].some((dir) => dir && isUnder(dir, path)) ||
     places.allowed.covering(path).length > 0;
@@ -51,7 +51,7 @@ export function checkOutside(path: string, { places, settings, tempDir }: Standi
 }
 
 /** What a search of `dir` must not look into, spelled as the search will meet it. */
-export function hiddenBelow(dir: string, { places }: Standing): string[] {
+export function hiddenBelow(dir: string, { places }: PolicyContext): string[] {
   const hidden = [...places.credentials, ...places.denied.expand(), ...places.asked.expand()]
     .filter((path) => isUnder(dir, path) && existsSync(path))
     .map((path) => namesBelow(dir, path).reduce((folder, name) => join(folder, listedName(folder, name)), dir));
@@ -59,7 +59,7 @@ export function hiddenBelow(dir: string, { places }: Standing): string[] {
 }
 
 /** Pi's grep takes one glob. Where that is free, it leaves the hidden files out. */
-export function narrowSearch(dir: string, glob: unknown, standing: Standing): Allow | Deny | undefined {
+export function narrowSearch(dir: string, glob: unknown, policy: PolicyContext): Allow | Deny | undefined {
   const refusal = (path: string, instead: string): Deny => ({
     kind: "deny",
     reason: `searching ${dir} would read ${path}, which is off limits. ${instead}`,
@@ -67,7 +67,7 @@ export function narrowSearch(dir: string, glob: unknown, standing: Standing): Al
   if (isUnder(dir, "/proc") || isUnder("/proc", dir)) {
     return statSync(dir).isFile() ? undefined : refusal("a process's environment", "Search a narrower folder.");
   }
-  const hidden = hiddenBelow(dir, standing);
+  const hidden = hiddenBelow(dir, policy);
   if (hidden.length === 0) return undefined;
   if (!glob) {
     const names = hidden.map((path) =>

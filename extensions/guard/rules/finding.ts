@@ -1,6 +1,6 @@
 import type { Settings } from "../../../lib/config/schema.ts";
 import type { Deny } from "../../../lib/policy/gate.ts";
-import type { Grant } from "../approvals.ts";
+import type { AllowEntry } from "../approvals.ts";
 import type { Places } from "./places.ts";
 
 /** A reason to ask. All of a call's concerns go into one question. */
@@ -9,13 +9,13 @@ export interface Concern {
   /** What the call does, to follow "It". */
   why: string;
   /** What a lasting yes adds to `guard.allow`. */
-  grants: Grant[];
+  grants: AllowEntry[];
 }
 
 export type Finding = Deny | Concern;
 
 /** What a check goes by. `allowed` is `guard.allow` with this conversation's approvals. */
-export interface Standing {
+export interface PolicyContext {
   settings: Settings;
   places: Places;
   allowed: Settings["guard.allow"];
@@ -23,11 +23,11 @@ export interface Standing {
   tempDir: string | undefined;
 }
 
-export function concern(why: string, list: Grant["list"], ...entries: string[]): Concern {
+export function concern(why: string, list: AllowEntry["list"], ...entries: string[]): Concern {
   return { kind: "concern", why, grants: entries.map((entry) => ({ list, entry })) };
 }
 
-export function denied(what: string, list: Grant["list"], entry: string): Deny {
+export function denied(what: string, list: AllowEntry["list"], entry: string): Deny {
   const reason = `${what} is forbidden by ${JSON.stringify(entry)} in guard.deny.${list}. Do without it, or tell the user.`;
   return { kind: "deny", reason };
 }

@@ -1,8 +1,8 @@
 import { lstatSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative, resolve } from "node:path";
-import { findCheckout } from "../../../lib/checkout.ts";
-import { isUnder } from "../../../lib/path.ts";
+import { isUnder } from "../../../lib/fs/path.ts";
+import { findCheckout } from "../../../lib/git/checkout.ts";
 import { configChanged, type GitCall } from "../../../lib/shell/git-call.ts";
 import type { Places } from "./places.ts";
 

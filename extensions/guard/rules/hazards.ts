@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { isUnder } from "../../../lib/path.ts";
+import { isUnder } from "../../../lib/fs/path.ts";
 import { type GitCall, gitCall } from "../../../lib/shell/git-call.ts";
 import type { Invocation } from "../../../lib/shell/invocations.ts";
 import { hasOption } from "../../../lib/shell/invocations.ts";

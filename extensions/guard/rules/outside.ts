@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { isUnder } from "../../../lib/path.ts";
+import { isUnder } from "../../../lib/fs/path.ts";
 import type { GitCall } from "../../../lib/shell/git-call.ts";
 import type { Invocation } from "../../../lib/shell/invocations.ts";
 import { operandsOf } from "../../../lib/shell/named-paths.ts";
 import type { ShellCommand, ShellScript } from "../../../lib/shell/script.ts";
-import type { Standing } from "./finding.ts";
+import type { PolicyContext } from "./finding.ts";
 import type { Places } from "./places.ts";
 import { permits } from "./prefix.ts";
 
@@ -27,7 +27,7 @@ export function needsOf(
   script: ShellScript,
   invocations: Invocation[],
   calls: GitCall[],
-  { places: { workspace }, tempDir }: Standing,
+  { places: { workspace }, tempDir }: PolicyContext,
 ): "outside" | "unguarded" | undefined {
   const mark = script.source.match(MARK)?.[1]?.toLowerCase();
   if (mark === "unguarded" || calls.some(({ subcommand }) => subcommand === "push")) return "unguarded";

@@ -2,8 +2,8 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import picomatch from "picomatch";
 import { escapePath, globSync } from "tinyglobby";
-import { foldCase, ignoresCase } from "../../../lib/letter-case.ts";
-import { isUnder, namesBelow, realLocation } from "../../../lib/path.ts";
+import { foldCase, ignoresCase } from "../../../lib/fs/letter-case.ts";
+import { isUnder, namesBelow, realLocation } from "../../../lib/fs/path.ts";
 
 interface Entry {
   written: string;

@@ -1,11 +1,11 @@
-import { isUnder } from "../../../lib/path.ts";
+import { isUnder } from "../../../lib/fs/path.ts";
 import { configChanged, gitCall } from "../../../lib/shell/git-call.ts";
 import { type Invocation, unwrap } from "../../../lib/shell/invocations.ts";
 import { namedPaths } from "../../../lib/shell/named-paths.ts";
 import { parseShell } from "../../../lib/shell/parse.ts";
 import type { ShellScript } from "../../../lib/shell/script.ts";
 import { checkAccess, checkOutside, checkSealed, hiddenBelow, isUnprotected } from "./files.ts";
-import { concern, denied, type Finding, type Standing } from "./finding.ts";
+import { concern, denied, type Finding, type PolicyContext } from "./finding.ts";
 import { checkedOut, controlsWritten, type GitQuery, ownCalls, trackingIn } from "./git-writes.ts";
 import { type Changes, hazardsOf } from "./hazards.ts";
 import { entriesFor, exactly, isPermitted, needsOf } from "./outside.ts";
@@ -36,9 +36,9 @@ export interface Judged {
   placement: Placement;
 }
 
-export async function judgeShell(script: ShellScript, standing: Standing, machine: Machine): Promise<Judged> {
-  const { places } = standing;
-  const unwrapped = unwrap(withTempDir(script, standing.tempDir));
+export async function judgeShell(script: ShellScript, policy: PolicyContext, machine: Machine): Promise<Judged> {
+  const { places } = policy;
+  const unwrapped = unwrap(withTempDir(script, policy.tempDir));
   const { invocations } = unwrapped;
   const named = namedPaths(unwrapped, places.cwd);
   const gitCalls = invocations.flatMap((each) => gitCall(each, places.cwd) ?? []);
@@ -48,8 +48,8 @@ export async function judgeShell(script: ShellScript, standing: Standing, machin
   const guarded = [...written, ...rewritten].flatMap((path) => places.protectedAt(path) ?? []);
   const inReach = ({ path }: Protected): boolean =>
     [places.workspace, places.git?.common].some((dir) => dir && isUnder(dir, path));
-  const needs = guarded.every(inReach) ? needsOf(script, invocations, gitCalls, standing) : "unguarded";
-  const where = place(script, needs, gitCalls.some(configChanged), standing, machine);
+  const needs = guarded.every(inReach) ? needsOf(script, invocations, gitCalls, policy) : "unguarded";
+  const where = place(script, needs, gitCalls.some(configChanged), policy, machine);
   const unlocked = guarded.map(({ path }) => path);
   const tracking = trackingIn(own, places);
   const placement = {
@@ -60,23 +60,23 @@ export async function judgeShell(script: ShellScript, standing: Standing, machin
   };
 
   // The whole place is open to the whole script, so no lasting yes covers more than this script.
-  const unlocking = isPermitted(script, standing.allowed.commands, places)
+  const unlocking = isPermitted(script, policy.allowed.commands, places)
     ? []
-    : guarded.filter((each) => !isUnprotected(each.path, each, standing));
+    : guarded.filter((each) => !isUnprotected(each.path, each, policy));
   const findings = [
-    ...invocations.flatMap((each) => checkLists(each, standing)),
-    ...named.all.flatMap((path) => checkAccess(path, standing)),
-    ...written.flatMap((path) => checkSealed(path, standing)),
+    ...invocations.flatMap((each) => checkLists(each, policy)),
+    ...named.all.flatMap((path) => checkAccess(path, policy)),
+    ...written.flatMap((path) => checkSealed(path, policy)),
     ...unlocking.map(({ what, path }) => concern(`changes ${what} (${path})`, "commands", exactly(script))),
     // A sandbox refuses these by itself, and a yes to leaving it covers them.
-    ...(machine.sandbox === "none" ? written.flatMap((path) => checkOutside(path, standing)) : []),
-    ...(where.in === "host" ? named.searched.flatMap((dir) => checkSearch(dir, standing)) : []),
+    ...(machine.sandbox === "none" ? written.flatMap((path) => checkOutside(path, policy)) : []),
+    ...(where.in === "host" ? named.searched.flatMap((dir) => checkSearch(dir, policy)) : []),
     ...where.findings,
   ];
   if (findings.some(({ kind }) => kind === "deny")) return { findings, placement };
   for (const invocation of invocations) {
     for (const { entry = exactly(script), why } of await hazardsOf(invocation, places, machine.changes)) {
-      if (!standing.allowed.commands.includes(entry)) findings.push(concern(why, "commands", entry));
+      if (!policy.allowed.commands.includes(entry)) findings.push(concern(why, "commands", entry));
     }
   }
   return { findings, placement };
@@ -93,7 +93,7 @@ function place(
   script: ShellScript,
   needs: ReturnType<typeof needsOf>,
   changesConfig: boolean,
-  { settings, places, allowed }: Standing,
+  { settings, places, allowed }: PolicyContext,
   { sandbox }: Machine,
 ): { in: Placement["in"]; findings: Finding[] } {
   const isFull = settings["guard.level"] === "full";
@@ -113,7 +113,7 @@ function place(
   return asking("runs outside the sandbox, with your files, credentials and network", "outside");
 }
 
-function checkLists(invocation: Invocation, { settings, allowed }: Standing): Finding[] {
+function checkLists(invocation: Invocation, { settings, allowed }: PolicyContext): Finding[] {
   const denials = settings["guard.deny"].commands.flatMap((entry): Finding[] => {
     const match = restricts(entry, invocation);
     if (match !== "maybe") return match ? [denied("this command", "commands", entry)] : [];
@@ -129,8 +129,8 @@ function checkLists(invocation: Invocation, { settings, allowed }: Standing): Fi
   ];
 }
 
-function checkSearch(dir: string, standing: Standing): Finding[] {
-  const hidden = isUnder(dir, "/proc") ? "a process's environment" : hiddenBelow(dir, standing)[0];
+function checkSearch(dir: string, policy: PolicyContext): Finding[] {
+  const hidden = isUnder(dir, "/proc") ? "a process's environment" : hiddenBelow(dir, policy)[0];
   const reason = `this would read all of ${dir}, and so ${hidden}, which is off limits. Name a narrower folder, or use the grep tool.`;
   return hidden ? [{ kind: "deny", reason }] : [];
 }

@@ -1,8 +1,8 @@
-import { choose } from "../../../lib/choice.ts";
+import { choose } from "../../../lib/ask/choice.ts";
 import { editSetting } from "../../../lib/config/edit.ts";
-import { stripControlChars } from "../../../lib/format.ts";
 import type { Hub } from "../../../lib/hub/hub.ts";
-import { Problem } from "../../../lib/problem.ts";
+import { Problem } from "../../../lib/input/problem.ts";
+import { stripControlChars } from "../../../lib/text/format.ts";
 import type { Machine } from "../rules/shell.ts";
 
 const CHOICES = new Map<string | undefined, "ask" | "run">([

@@ -3,9 +3,9 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import picomatch from "picomatch";
 import writeFileAtomic from "write-file-atomic";
-import { isDiskFull } from "../../../lib/disk.ts";
-import { hasSecretShape } from "../../../lib/secrets.ts";
-import { readLoosely } from "../../../lib/text-file.ts";
+import { isDiskFull } from "../../../lib/fs/disk.ts";
+import { readLoosely } from "../../../lib/fs/text-file.ts";
+import { hasSecretShape } from "../../../lib/text/secrets.ts";
 
 const MAX_NPMRC_BYTES = 256 * 1024;
 const SECRET_NAME =

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { readLoosely } from "../../../lib/text-file.ts";
+import { readLoosely } from "../../../lib/fs/text-file.ts";
 import type { Places } from "../rules/places.ts";
 import { npmrcWithoutSecrets } from "./environment.ts";
 

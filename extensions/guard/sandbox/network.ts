@@ -1,10 +1,10 @@
 import ipaddr from "ipaddr.js";
-import { hostMatches } from "../../../lib/host.ts";
+import { hostMatches } from "../../../lib/http/host.ts";
 import type { Hub } from "../../../lib/hub/hub.ts";
 import { type Deny, resolve, type Verdict } from "../../../lib/policy/gate.ts";
 import type { Approvals } from "../approvals.ts";
 import { checkHost } from "../rules/calls.ts";
-import { concern, type Standing } from "../rules/finding.ts";
+import { concern, type PolicyContext } from "../rules/finding.ts";
 import { hostName } from "./known-hosts.ts";
 
 /** Cloud metadata services that lie outside the link-local range. They hand out credentials. */
@@ -13,8 +13,8 @@ const METADATA = ["100.100.100.200", "168.63.129.16", "192.0.0.192", "fd00:ec2::
 export interface Surroundings {
   hub: Hub;
   approvals: Approvals;
-  standing(): Promise<Standing>;
-  usualHosts(standing: Standing): Promise<string[]>;
+  policy(): Promise<PolicyContext>;
+  usualHosts(policy: PolicyContext): Promise<string[]>;
 }
 
 /** Decides each connection that a confined command makes. */
@@ -69,17 +69,17 @@ export class Network {
   }
 
   async #judge(host: string): Promise<Exclude<Verdict, { kind: "allow" }> | undefined> {
-    const standing = await this.#around.standing();
+    const policy = await this.#around.policy();
     const commands = [...this.#commands.values()].join("\n\n");
     if (isMetadata(host)) return { kind: "deny", reason: `${host} hands out credentials.`, flag: "credential" };
-    const listed = checkHost(host, standing);
+    const listed = checkHost(host, policy);
     if (listed.length > 0) return this.#around.approvals.verdict(listed, "command", commands);
     const isAllowed = (each: string): boolean =>
-      standing.allowed.hosts.some((entry) => hostMatches(entry.replace(/^localhost\b/, "127.0.0.1"), each));
-    if (isAllowed(host) || standing.settings["guard.level"] === "full") return undefined;
-    const usual = await this.#around.usualHosts(standing);
+      policy.allowed.hosts.some((entry) => hostMatches(entry.replace(/^localhost\b/, "127.0.0.1"), each));
+    if (isAllowed(host) || policy.settings["guard.level"] === "full") return undefined;
+    const usual = await this.#around.usualHosts(policy);
     const offered = usual.includes(host)
-      ? usual.filter((each) => !isAllowed(each) && checkHost(each, standing).length === 0)
+      ? usual.filter((each) => !isAllowed(each) && checkHost(each, policy).length === 0)
       : [host];
     const why = `connects to ${host}${usual.includes(host) ? ", one of your package registries or git remotes" : ""}`;
     return this.#around.approvals.verdict([concern(why, "hosts", ...offered)], "command", commands);

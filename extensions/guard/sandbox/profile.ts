@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { isUnder, realLocation } from "../../../lib/path.ts";
+import { isUnder, realLocation } from "../../../lib/fs/path.ts";
 import type { Places } from "../rules/places.ts";
 import type { Placement } from "../rules/shell.ts";
 

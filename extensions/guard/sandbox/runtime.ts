@@ -4,8 +4,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
 import which from "which";
-import { contains } from "../../../lib/path.ts";
-import { scriptLaunch } from "../../../lib/runtime.ts";
+import { contains } from "../../../lib/fs/path.ts";
+import { scriptLaunch } from "../../../lib/runtime/platform.ts";
 import type { Profile } from "./profile.ts";
 
 export interface Aftermath {
@@ -38,11 +38,11 @@ export class Runtime {
   readonly ownDir: string;
   readonly programs: Requests["start"]["given"];
   readonly #folder: string;
-  readonly #keeper: ChildProcess;
+  readonly #child: ChildProcess;
   readonly #waiting = new Map<string, PromiseWithResolvers<never>>();
 
   constructor(workspace: string, gatekeeper: Gatekeeper) {
-    const keeper = scriptLaunch(join(import.meta.dirname, "keeper.js"));
+    const launch = scriptLaunch(join(import.meta.dirname, "sandbox-host.js"));
     this.#folder = realpathSync(mkdtempSync(join(tmpdir(), "belay-")));
     this.tempDir = join(this.#folder, "tmp");
     this.ownDir = join(this.#folder, "own");
@@ -55,37 +55,37 @@ export class Runtime {
     const find = (name: string): string | undefined => which.sync(name, { path, nothrow: true }) ?? undefined;
     this.programs = { bwrapPath: find("bwrap"), socatPath: find("socat") };
 
-    this.#keeper = spawn(process.execPath, [...keeper.args, this.#folder], {
+    this.#child = spawn(process.execPath, [...launch.args, this.#folder], {
       cwd: this.ownDir,
-      env: { ...process.env, ...keeper.env, PATH: path, TMPDIR: this.ownDir, NODE_OPTIONS: "" },
+      env: { ...process.env, ...launch.env, PATH: path, TMPDIR: this.ownDir, NODE_OPTIONS: "" },
       stdio: ["ignore", "ignore", "ignore", "ipc"],
       // It cleans up after a Pi whose whole process group was killed.
       detached: true,
     });
-    this.#keeper.on("message", async (message: Message) => {
+    this.#child.on("message", async (message: Message) => {
       if ("ticket" in message) return this.#settle(message);
       const refusal = await gatekeeper(message.host, message.port).catch(() => "the question failed");
       await this.request("answer", { question: message.question, refusal }).catch(() => undefined);
     });
-    for (const ending of ["error", "exit"]) this.#keeper.on(ending, () => this.#abandon());
+    for (const ending of ["error", "exit"]) this.#child.on(ending, () => this.#abandon());
   }
 
   get isRunning(): boolean {
-    return this.#keeper.connected;
+    return this.#child.connected;
   }
 
   request<Name extends keyof Requests>(name: Name, given: Requests[Name]["given"]): Promise<Requests[Name]["answer"]> {
     const ticket = crypto.randomUUID();
     const reply = Promise.withResolvers<never>();
     this.#waiting.set(ticket, reply);
-    this.#keeper.send({ ticket, name, given }, (error) => error && this.#abandon());
+    this.#child.send({ ticket, name, given }, (error) => error && this.#abandon());
     return reply.promise;
   }
 
   async close(): Promise<void> {
     if (this.isRunning) {
-      const exited = once(this.#keeper, "exit");
-      this.#keeper.disconnect();
+      const exited = once(this.#child, "exit");
+      this.#child.disconnect();
       await exited;
     }
     rmSync(this.#folder, { recursive: true, force: true });

@@ -4,14 +4,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { type BashOperations, getShellConfig } from "@earendil-works/pi-coding-agent";
-import { isDiskFull } from "../../../lib/disk.ts";
-import { messageOf, sanitizeLine } from "../../../lib/format.ts";
+import { isDiskFull } from "../../../lib/fs/disk.ts";
+import { isUnder } from "../../../lib/fs/path.ts";
 import type { Hub } from "../../../lib/hub/hub.ts";
 import type { Launcher } from "../../../lib/hub/offers.ts";
-import { isUnder } from "../../../lib/path.ts";
-import { Problem } from "../../../lib/problem.ts";
+import { Problem } from "../../../lib/input/problem.ts";
+import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
 import type { Approvals } from "../approvals.ts";
-import type { Standing } from "../rules/finding.ts";
+import type { PolicyContext } from "../rules/finding.ts";
 import type { Placement } from "../rules/shell.ts";
 import { NO_ROOM } from "./availability.ts";
 import { cacheVariables, ownCache, writableCaches } from "./caches.ts";
@@ -37,17 +37,17 @@ export interface Job extends Omit<Placement, "in"> {
 /** Starts the sandbox on first use, proves that it holds, and runs commands in it. */
 export class Sandbox {
   readonly #hub: Hub;
-  readonly #standing: () => Promise<Standing>;
+  readonly #policy: () => Promise<PolicyContext>;
   readonly #network: Network;
   #starting: Promise<Runtime | string> | undefined;
   #runtime: Runtime | undefined;
   #usual: Promise<string[]> | undefined;
 
-  constructor(hub: Hub, approvals: Approvals, standing: () => Promise<Standing>) {
+  constructor(hub: Hub, approvals: Approvals, policy: () => Promise<PolicyContext>) {
     this.#hub = hub;
-    this.#standing = standing;
+    this.#policy = policy;
     this.#network = new Network({
-      ...{ hub, approvals, standing },
+      ...{ hub, approvals, policy },
       usualHosts: ({ places }) => (this.#usual ??= usualHosts(places, this.#runtime?.ownDir ?? "/")),
     });
   }
@@ -67,7 +67,7 @@ export class Sandbox {
     return async (command, cwd, { onData, env = process.env, ...options }) => {
       const runtime = await this.#started();
       if (typeof runtime === "string") throw new Error(`Refused: the sandbox has stopped working (${runtime}).`);
-      const { settings, places, allowed } = await this.#standing();
+      const { settings, places, allowed } = await this.#policy();
       const { tempDir } = runtime;
       const id = crypto.randomUUID();
       const work = [
@@ -125,7 +125,7 @@ export class Sandbox {
     if (runtime === NO_ROOM)
       throw new Problem(409, `${program} cannot be confined, since ${NO_ROOM}. Free some space.`);
     if (typeof runtime === "string") return undefined;
-    const { settings, places } = await this.#standing();
+    const { settings, places } = await this.#policy();
     const id = crypto.randomUUID();
     const { shell } = getShellConfig();
     const profile = profileOf(places, [...writable, runtime.tempDir], NO_LEAVE);
@@ -161,7 +161,7 @@ export class Sandbox {
   }
 
   async #start(): Promise<Runtime | string> {
-    const { places } = await this.#standing();
+    const { places } = await this.#policy();
     let runtime: Runtime | undefined;
     try {
       runtime = new Runtime(places.workspace, (host, port) => this.#network.refusal(host, port));

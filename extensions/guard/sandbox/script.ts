@@ -1,6 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import type { Settings } from "../../../lib/config/schema.ts";
-import { isUnder } from "../../../lib/path.ts";
+import { isUnder } from "../../../lib/fs/path.ts";
 import type { Profile } from "./profile.ts";
 
 export function quote(word: string): string {

@@ -1,5 +1,5 @@
+import { Problem } from "../../../lib/input/problem.ts";
 import { type Rendered, renderMarkdown } from "../../../lib/markdown/render.ts";
-import { Problem } from "../../../lib/problem.ts";
 import type { Comment, Comments } from "../../../lib/review/comments.ts";
 import { type Anchor, Review as CommonReview, type Said, viewOf } from "../../../lib/review/review.ts";
 import type { Span } from "../../../lib/review/view.ts";

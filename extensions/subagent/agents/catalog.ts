@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { ProjectTrustStore, parseArgs } from "@earendil-works/pi-coding-agent";
-import { messageOf, sanitizeLine } from "../../../lib/format.ts";
+import { readText } from "../../../lib/fs/text-file.ts";
 import type { Extension } from "../../../lib/hub/extension.ts";
-import { readText } from "../../../lib/text-file.ts";
+import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
 import { type Definition, parseDefinition } from "./definition.ts";
 
 const MAX_BYTES = 256 * 1024;

@@ -1,7 +1,7 @@
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
 import { isRecord } from "../../../lib/config/files.ts";
-import { messageOf, sanitizeLine, stripControlChars } from "../../../lib/format.ts";
-import { isSlipOf } from "../../../lib/slip.ts";
+import { messageOf, sanitizeLine, stripControlChars } from "../../../lib/text/format.ts";
+import { isTypoOf } from "../../../lib/text/typo.ts";
 
 export const THINKING = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
 export type Thinking = (typeof THINKING)[number];
@@ -53,7 +53,7 @@ const plain = (key: string): string => key.toLowerCase().replace(/[-_\s]/g, "");
 const spells = (key: string, names: string[]): boolean => names.some((name) => plain(name) === plain(key));
 const isKnown = (key: string): boolean => spells(key, Object.values(FIELDS).flat());
 const restrictionLike = (key: string): string | undefined =>
-  RESTRICTIONS.find((name) => isSlipOf(plain(key), plain(name)));
+  RESTRICTIONS.find((name) => isTypoOf(plain(key), plain(name)));
 
 /** Reads an agent file. What it throws ends the sentence "<file> was not loaded: ". */
 export function parseDefinition(text: string, fallbackName: string): Definition {

@@ -4,10 +4,10 @@ import { depth } from "../child/protocol.ts";
 import type { Agent } from "./catalog.ts";
 import type { Thinking } from "./definition.ts";
 import { chooseModel, type ModelName } from "./model.ts";
-import { type Grant, grantTools, parentTools } from "./tools.ts";
+import { grantTools, parentTools, type ToolAccess } from "./tools.ts";
 
 /** What an agent gets if it starts now. */
-export interface Loadout extends Grant {
+export interface Loadout extends ToolAccess {
   agent: Agent;
   readOnly: boolean;
   model: ModelName;

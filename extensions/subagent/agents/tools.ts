@@ -1,5 +1,5 @@
 import type { Extension } from "../../../lib/hub/extension.ts";
-import { isSlipOf } from "../../../lib/slip.ts";
+import { isTypoOf } from "../../../lib/text/typo.ts";
 import type { Definition } from "./definition.ts";
 
 const READERS = ["read", "grep", "find", "ls", "read_doc", "web_search"];
@@ -29,7 +29,7 @@ export interface ParentTool {
   known: boolean;
 }
 
-export interface Grant {
+export interface ToolAccess {
   /** Every tool that the child may call. */
   allowed: string[];
   /** Those of them that its model is shown. */
@@ -52,7 +52,7 @@ export function grantTools(
   agent: Definition,
   parent: ParentTool[],
   { readOnly, mayDelegate }: { readOnly: boolean; mayDelegate: boolean },
-): Grant {
+): ToolAccess {
   const readers = agent.shell ? [...READERS, "bash"] : READERS;
   const warnings: string[] = [];
   // A pattern such as Bash(git diff:*) cannot be enforced here, and the whole tool would be more than was meant.
@@ -64,7 +64,7 @@ export function grantTools(
   const denied = agent.deniedTools.flatMap((entry) => {
     if (!isUnknown(entry)) return entry;
     // A misspelt denial must not leave the tool in the agent's hands.
-    const meant = spellingsOf(parent).filter((name) => isSlipOf(spelling(entry), name));
+    const meant = spellingsOf(parent).filter((name) => isTypoOf(spelling(entry), name));
     const outcome = meant.length > 0 ? `so it runs without ${meant.join(", ")}` : "so that takes nothing away";
     warnings.push(`is denied ${entry}: this session has no such tool, ${outcome}`);
     return meant;

@@ -1,7 +1,7 @@
 import type { Settings } from "../../../lib/config/schema.ts";
-import { count, outsideBlock } from "../../../lib/format.ts";
-import { hostMatches } from "../../../lib/host.ts";
+import { hostMatches } from "../../../lib/http/host.ts";
 import type { Rule } from "../../../lib/policy/gate.ts";
+import { count, outsideBlock } from "../../../lib/text/format.ts";
 import type { Provenance } from "../provenance.ts";
 import { refusal } from "../refusal.ts";
 import { checkTarget } from "./target.ts";

@@ -2,8 +2,8 @@ import { STATUS_CODES } from "node:http";
 import type { ImageContent } from "@earendil-works/pi-ai";
 import { resizeImage } from "@earendil-works/pi-coding-agent";
 import { type Converted, convertDocument } from "../../../lib/documents/convert.ts";
+import { detectAccessBlock } from "./access-block.ts";
 import type { Download } from "./download.ts";
-import { wallOf } from "./wall.ts";
 
 const EXCERPT_CHARS = 1500;
 /** By the first bytes, because a provider rejects the whole conversation over one mislabelled image. */
@@ -34,7 +34,7 @@ export async function contentOf(
   const converting = convertDocument({ bytes, name, contentType, url: url.href }, signal);
   // An error's status matters more than whether its body can be read.
   const page = await (isOk ? converting : converting.catch(() => undefined));
-  const wall = wallOf(asked, got, page);
+  const wall = detectAccessBlock(asked, got, page);
   if (isOk && page && !wall) return page;
 
   const wait = /^\d+$/.exec(headers.get("retry-after") ?? "")?.[0];

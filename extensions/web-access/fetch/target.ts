@@ -1,6 +1,6 @@
 // @ts-expect-error The Fetch standard's list, which undici keeps and gives no types.
 import { badPortsSet } from "undici/lib/web/fetch/constants.js";
-import { count } from "../../../lib/format.ts";
+import { count } from "../../../lib/text/format.ts";
 import { refusal } from "../refusal.ts";
 import { type Admitted, literalRefusal } from "./address.ts";
 

@@ -1,10 +1,10 @@
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import type { Converted } from "../../../lib/documents/convert.ts";
 import { LIMITS } from "../../../lib/documents/limits.ts";
-import { count, outsideBlock } from "../../../lib/format.ts";
 import type { Hub } from "../../../lib/hub/hub.ts";
-import { pageOf } from "../../../lib/paging.ts";
-import { serial } from "../../../lib/serial.ts";
+import { serial } from "../../../lib/runtime/serial.ts";
+import { count, outsideBlock } from "../../../lib/text/format.ts";
+import { pageOf } from "../../../lib/text/paging.ts";
 import { linksIn } from "../links.ts";
 import type { Provenance } from "../provenance.ts";
 import type { Summary } from "../terminal.ts";

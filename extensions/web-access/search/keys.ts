@@ -1,5 +1,5 @@
 import type { Settings } from "../../../lib/config/schema.ts";
-import type { Finding } from "../../../lib/hub/offers.ts";
+import type { Diagnosis } from "../../../lib/hub/offers.ts";
 
 export type Keys = Record<"brave" | "tavily" | "exa", string | undefined>;
 
@@ -16,7 +16,7 @@ export function instanceOf(settings: Settings, env: NodeJS.ProcessEnv): string |
   return settings["search.searxngUrl"] ?? env.SEARXNG_BASE_URL?.trim();
 }
 
-export function checkProviders(settings: Settings, env: NodeJS.ProcessEnv): Finding {
+export function checkProviders(settings: Settings, env: NodeJS.ProcessEnv): Diagnosis {
   const needed: Record<string, string | undefined> = { ...keysOf(settings, env), searxng: instanceOf(settings, env) };
   const usable = settings["search.providers"].filter((name) => !(name in needed) || needed[name]);
   if (usable.length > 0) return { says: `${usable.join(", ")}, in that order (none was asked)` };

@@ -1,6 +1,6 @@
 import type { Settings } from "../../../lib/config/schema.ts";
-import { messageOf, sanitizeLine } from "../../../lib/format.ts";
-import type { Serial } from "../../../lib/serial.ts";
+import type { Serial } from "../../../lib/runtime/serial.ts";
+import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
 import { rootCause } from "../body.ts";
 import { linkOf } from "../links.ts";
 import { brave, exa, searxng, tavily } from "./json-providers.ts";

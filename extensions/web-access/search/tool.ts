@@ -1,6 +1,6 @@
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
-import { count, outsideBlock, sanitizeLine } from "../../../lib/format.ts";
 import type { Hub } from "../../../lib/hub/hub.ts";
+import { count, outsideBlock, sanitizeLine } from "../../../lib/text/format.ts";
 import { linkOf, linksIn } from "../links.ts";
 import type { Provenance } from "../provenance.ts";
 import type { Summary } from "../terminal.ts";

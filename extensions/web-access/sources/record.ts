@@ -1,8 +1,8 @@
 import type { AgentToolResult, ToolExecutionEndEvent } from "@earendil-works/pi-coding-agent";
 import { MIB } from "../../../lib/documents/limits.ts";
-import { sanitizeLine, stripControlChars } from "../../../lib/format.ts";
 import type { Hub } from "../../../lib/hub/hub.ts";
 import type { Schema, Store } from "../../../lib/store/store.ts";
+import { sanitizeLine, stripControlChars } from "../../../lib/text/format.ts";
 import { REFUSED } from "../refusal.ts";
 import { keysOf, withoutKeys } from "../search/keys.ts";
 import type { Summary } from "../terminal.ts";

@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
-import { messageOf, sanitizeLine } from "../../../lib/format.ts";
-import { version } from "../../../lib/pack.ts";
+import { version } from "../../../lib/build/pack.ts";
+import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
 import { ChannelFault } from "../channel.ts";
 
 /** The version of Tencent's client whose protocol this speaks. */

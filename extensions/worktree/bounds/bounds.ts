@@ -1,7 +1,7 @@
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { checkoutsOf } from "../../../lib/checkout.ts";
-import { isUnder, realLocation } from "../../../lib/path.ts";
+import { isUnder, realLocation } from "../../../lib/fs/path.ts";
+import { checkoutsOf } from "../../../lib/git/checkout.ts";
 
 const DEVICES = /^\/dev\/(?:null|zero|u?random|tty|std(?:in|out|err)|fd\/\d+)$/;
 

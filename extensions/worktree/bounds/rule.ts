@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { getPackageDir } from "@earendil-works/pi-coding-agent";
-import { isUnder, realLocation } from "../../../lib/path.ts";
+import { isUnder, realLocation } from "../../../lib/fs/path.ts";
 import type { Rule, Verdict } from "../../../lib/policy/gate.ts";
 import type { Position } from "../position.ts";
 import { Bounds } from "./bounds.ts";

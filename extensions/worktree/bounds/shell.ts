@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { realLocation } from "../../../lib/path.ts";
+import { realLocation } from "../../../lib/fs/path.ts";
 import { gitCall } from "../../../lib/shell/git-call.ts";
 import { hasOption, type Invocation, type Unwrapped, unwrap } from "../../../lib/shell/invocations.ts";
 import { operandsOf, pathsOf, searchedBy, usedBy, writtenBy } from "../../../lib/shell/named-paths.ts";

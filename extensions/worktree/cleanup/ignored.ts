@@ -5,7 +5,7 @@ import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import picomatch from "picomatch";
 import type { Settings } from "../../../lib/config/schema.ts";
-import { count } from "../../../lib/format.ts";
+import { count } from "../../../lib/text/format.ts";
 import { fieldsOf, hostGit } from "../git.ts";
 
 const MAX_FILES = 20_000;

@@ -1,7 +1,7 @@
 import { rmdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { count } from "../../../lib/format.ts";
-import { isUnder } from "../../../lib/path.ts";
+import { isUnder } from "../../../lib/fs/path.ts";
+import { count } from "../../../lib/text/format.ts";
 import type { Position } from "../position.ts";
 import { folderOf, quoted, type Repository, readRepository, type Tree } from "../repository.ts";
 import { type Hold, holdingsOf, modulesOf } from "./held.ts";

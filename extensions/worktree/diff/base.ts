@@ -1,4 +1,4 @@
-import { Problem } from "../../../lib/problem.ts";
+import { Problem } from "../../../lib/input/problem.ts";
 import { commitOf, hostGit } from "../git.ts";
 import { quoted, type Repository, targetOf } from "../repository.ts";
 

@@ -6,7 +6,7 @@ import type { GitReader } from "../../../lib/changes/reader.ts";
 import { readStatus } from "../../../lib/changes/status.ts";
 import type { ChangeKind, Status } from "../../../lib/changes/view.ts";
 import { withFile } from "../../../lib/documents/file.ts";
-import { Problem } from "../../../lib/problem.ts";
+import { Problem } from "../../../lib/input/problem.ts";
 import type { ChangedFile } from "./view.ts";
 
 const MAX_FILES = 3000;

@@ -1,5 +1,4 @@
-import { sanitizeLine } from "../../../lib/format.ts";
-import { Problem } from "../../../lib/problem.ts";
+import { Problem } from "../../../lib/input/problem.ts";
 import {
   blockquote,
   type ChangeRequest,
@@ -7,6 +6,7 @@ import {
   describeThreads,
   summaryOf,
 } from "../../../lib/review/feedback.ts";
+import { sanitizeLine } from "../../../lib/text/format.ts";
 import { COMMENTS, type Position } from "../position.ts";
 import type { DiffReview } from "./review.ts";
 import type { DiffComment } from "./view.ts";

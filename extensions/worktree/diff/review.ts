@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { Problem } from "../../../lib/problem.ts";
+import { Problem } from "../../../lib/input/problem.ts";
 import type { Comment, Comments } from "../../../lib/review/comments.ts";
 import { openComments } from "../../../lib/review/feedback.ts";
 import { LIMITS } from "../../../lib/review/limits.ts";

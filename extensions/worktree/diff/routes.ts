@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 import { z } from "zod";
-import { messageOf } from "../../../lib/format.ts";
 import { bodyOf } from "../../../lib/http/envelope.ts";
-import { isProblem, Problem } from "../../../lib/problem.ts";
+import { isProblem, Problem } from "../../../lib/input/problem.ts";
 import { changeRequest, commonRoutes, commonState, type Routes, said } from "../../../lib/review/routes.ts";
 import type { Sharing } from "../../../lib/review/sharing.ts";
+import { messageOf } from "../../../lib/text/format.ts";
 import type { Position } from "../position.ts";
 import type { Listing } from "./comparison.ts";
 import { sendToAgent } from "./feedback.ts";

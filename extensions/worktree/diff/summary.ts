@@ -1,5 +1,5 @@
 import { gitReader } from "../../../lib/changes/reader.ts";
-import { count, sanitizeLine } from "../../../lib/format.ts";
+import { count, sanitizeLine } from "../../../lib/text/format.ts";
 import type { Position } from "../position.ts";
 import { readRepository, typed } from "../repository.ts";
 import { baseOf, forkPoint } from "./base.ts";

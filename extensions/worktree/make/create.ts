@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { findCheckout } from "../../../lib/checkout.ts";
 import { BESIDE } from "../../../lib/config/defaults.ts";
-import { count } from "../../../lib/format.ts";
-import { isUnder } from "../../../lib/path.ts";
-import { Problem } from "../../../lib/problem.ts";
+import { isUnder } from "../../../lib/fs/path.ts";
+import { findCheckout } from "../../../lib/git/checkout.ts";
+import { Problem } from "../../../lib/input/problem.ts";
+import { count } from "../../../lib/text/format.ts";
 import { commitOf, hostGit } from "../git.ts";
 import { type Linked, linkedAt, type Made, writeRecord } from "../linked.ts";
 import type { Position } from "../position.ts";

@@ -1,4 +1,4 @@
-import { messageOf } from "../../../lib/format.ts";
+import { messageOf } from "../../../lib/text/format.ts";
 import { digestIgnored } from "../cleanup/ignored.ts";
 import { type Linked, type Made, occupy, writeRecord } from "../linked.ts";
 import type { Position } from "../position.ts";

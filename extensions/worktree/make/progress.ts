@@ -1,6 +1,6 @@
 import { matchesKey } from "@earendil-works/pi-tui";
-import { sanitizeLine } from "../../../lib/format.ts";
 import type { Hub } from "../../../lib/hub/hub.ts";
+import { sanitizeLine } from "../../../lib/text/format.ts";
 
 const TICK_MS = 250;
 const SHOWN_LINES = 3;

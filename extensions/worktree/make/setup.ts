@@ -1,9 +1,9 @@
 import { createLocalBashOperations } from "@earendil-works/pi-coding-agent";
-import { ask } from "../../../lib/ask.ts";
+import { ask } from "../../../lib/ask/ask.ts";
 import { isRecord, readSettingsFiles } from "../../../lib/config/files.ts";
-import { outsideBlock, sanitizeLine } from "../../../lib/format.ts";
 import type { Hub } from "../../../lib/hub/hub.ts";
 import type { Schema } from "../../../lib/store/store.ts";
+import { outsideBlock, sanitizeLine } from "../../../lib/text/format.ts";
 import type { Position } from "../position.ts";
 import type { Asker } from "../repository.ts";
 import type { Progress } from "./progress.ts";

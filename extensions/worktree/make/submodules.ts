@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { literal } from "../../../lib/changes/reader.ts";
-import { count } from "../../../lib/format.ts";
-import { isUnder } from "../../../lib/path.ts";
+import { isUnder } from "../../../lib/fs/path.ts";
+import { count } from "../../../lib/text/format.ts";
 import { fieldsOf, hostGit } from "../git.ts";
 import { type Asker, some } from "../repository.ts";
 import type { Progress } from "./progress.ts";

@@ -1,5 +1,5 @@
 import MarkdownIt from "markdown-it";
-import { sanitizeLine } from "../../format.ts";
+import { sanitizeLine } from "../../text/format.ts";
 import { escapeHtml } from "../html.ts";
 
 // The library finds syntax inside labels, quoted or not. So ASCII punctuation travels through it as private-use

@@ -1,4 +1,4 @@
-import { sanitizeLine, stripControlChars } from "../../format.ts";
+import { sanitizeLine, stripControlChars } from "../../text/format.ts";
 import { MAX_DIAGRAM_CHARS, MAX_DIAGRAM_LINE_CHARS, MAX_DIAGRAM_PARTS } from "../limits.ts";
 import { translateClass } from "./class.ts";
 import { translateEr } from "./er.ts";

@@ -1,4 +1,4 @@
-import { sanitizeLine } from "../../format.ts";
+import { sanitizeLine } from "../../text/format.ts";
 
 /**
  * A diagram rewritten in the narrow dialect that beautiful-mermaid reads correctly. The library skips whatever it

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { ask } from "../../../lib/ask.ts";
+import { ask } from "../../../lib/ask/ask.ts";
 import { Hub } from "../../../lib/hub/hub.ts";
 import { findProgram } from "../../../scripts/paths.js";
 import { call, startModel } from "../../support/model.ts";

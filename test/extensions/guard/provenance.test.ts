@@ -7,7 +7,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { instructionsTouched } from "../../../extensions/guard/provenance/instructions.ts";
 import { sourcesOf } from "../../../extensions/guard/provenance/source.ts";
 import { Unusual } from "../../../extensions/guard/provenance/unusual.ts";
-import { realLocation } from "../../../lib/path.ts";
+import { realLocation } from "../../../lib/fs/path.ts";
 import type { Action, Effect } from "../../../lib/policy/action.ts";
 import { parseShell } from "../../../lib/shell/parse.ts";
 import { defer } from "../../support/cleanup.ts";

@@ -9,9 +9,9 @@ import { judgeShell } from "../../../extensions/guard/rules/shell.ts";
 import { npmrcWithoutSecrets, withoutSecrets } from "../../../extensions/guard/sandbox/environment.ts";
 import { isMetadata } from "../../../extensions/guard/sandbox/network.ts";
 import { resolveSettings } from "../../../lib/config/resolve.ts";
-import { realLocation } from "../../../lib/path.ts";
+import { realLocation } from "../../../lib/fs/path.ts";
+import { absolutePath, possiblePaths } from "../../../lib/fs/tool-path.ts";
 import { parseShell } from "../../../lib/shell/parse.ts";
-import { absolutePath, possiblePaths } from "../../../lib/tool-path.ts";
 import { makeHome, put } from "./guarded.ts";
 
 let scratch: ReturnType<typeof makeHome>;
@@ -29,7 +29,7 @@ beforeAll(() => {
 });
 afterAll(() => vi.unstubAllEnvs());
 
-function standing(guard = {}) {
+function policy(guard = {}) {
   const { settings, warnings } = resolveSettings([{ path: "belay.json", scope: "user", values: { guard } }], []);
   expect(warnings).toEqual([]);
   const allowed = settings["guard.allow"];
@@ -44,7 +44,7 @@ const outcome = (findings) =>
   findings.some(({ kind }) => kind === "deny") ? "deny" : findings.length > 0 ? "ask" : "allow";
 
 async function judge(command, guard = {}, { sandbox = "works", changes = ["tracked", "untracked", "ignored"] } = {}) {
-  const { findings, placement } = await judgeShell(parseShell(command), standing(guard), {
+  const { findings, placement } = await judgeShell(parseShell(command), policy(guard), {
     sandbox,
     changes: async () => changes,
     git: async () => "",
@@ -58,7 +58,7 @@ async function judge(command, guard = {}, { sandbox = "works", changes = ["track
 function callOn(kind, path, guard) {
   const named = [absolutePath(path, scratch.cwd)];
   return outcome(
-    checkCall({ kind, named, paths: named.map(realLocation), tool: kind, input: { path } }, standing(guard)),
+    checkCall({ kind, named, paths: named.map(realLocation), tool: kind, input: { path } }, policy(guard)),
   );
 }
 
@@ -204,7 +204,7 @@ test.each([
 });
 
 test("a search from above a forbidden path leaves it out, or is refused if its glob could reach it", () => {
-  const search = (glob) => narrowSearch(scratch.cwd, glob, standing({ deny: { paths: ["*.pem"] } }));
+  const search = (glob) => narrowSearch(scratch.cwd, glob, policy({ deny: { paths: ["*.pem"] } }));
   expect(search(undefined)).toEqual({ kind: "allow", input: { glob: "!/{certs/a\\.pem}" } });
   expect(["*.ts", "**/*.{ts,js}", "*.{ts,pem}", "a.*"].map((glob) => search(glob)?.kind)).toEqual([
     undefined,
@@ -232,7 +232,7 @@ test.each([
   [{ kind: "fetch", tool: "web_fetch", url: "https://example.org/x" }, {}, "allow"],
 ])("%j under %j: %s", (action, guard, verdict) => {
   const named = action.input?.path ? possiblePaths(action.input.path, scratch.cwd) : [];
-  expect(outcome(checkCall({ kind: "foreign", input: {}, named, ...action }, standing(guard)))).toBe(verdict);
+  expect(outcome(checkCall({ kind: "foreign", input: {}, named, ...action }, policy(guard)))).toBe(verdict);
 });
 
 describe("a denied command", () => {

@@ -2,10 +2,10 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { adding, applied, replacing, reverting } from "../../../extensions/memory/edits.ts";
 import { Finder } from "../../../extensions/memory/finder.ts";
+import { fileOf } from "../../../extensions/memory/note-files.ts";
 import { gistOf, idOf } from "../../../extensions/memory/notes.ts";
-import { fileOf } from "../../../extensions/memory/shelf.ts";
 import { snapshotOf } from "../../../extensions/memory/snapshot.ts";
-import { holdsSecret } from "../../../lib/secrets.ts";
+import { holdsSecret } from "../../../lib/text/secrets.ts";
 
 const read = (source, scope = "project") => fileOf(scope, "memory.md", source);
 const LONG = "A paragraph that an editor has wrapped, so that it is made up";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Searcher } from "../../../extensions/web-access/search/searcher.ts";
-import { serial } from "../../../lib/serial.ts";
+import { serial } from "../../../lib/runtime/serial.ts";
 import { until } from "../../support/wait.ts";
 import {
   braveError,

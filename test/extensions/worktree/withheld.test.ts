@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { fileHoldsSecret, isSecretFile } from "../../../lib/secrets.ts";
+import { fileHoldsSecret, isSecretFile } from "../../../lib/text/secrets.ts";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { button, client } from "../plan/review.ts";
 import { makeRepo, put, startIn } from "./support.ts";

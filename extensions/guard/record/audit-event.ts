@@ -1,0 +1,78 @@
+import type { Decided } from "../../../lib/hub/offers.ts";
+import type { Action } from "../../../lib/policy/action.ts";
+import { count } from "../../../lib/text/format.ts";
+import { redact, redactNamed } from "../../../lib/text/secrets.ts";
+import { reveal } from "../pins/hidden.ts";
+import type { AuditEvent } from "./entry.ts";
+
+const MAX_CHARS = 16_000;
+/** Redacted along with what is kept, so that the cut leaves no half of a secret. */
+const MARGIN_CHARS = 4000;
+/** The fields that hold anyone's words but ours. */
+const FREE_TEXTS = ["detail", "input", "title", "reason"];
+/** The arguments that an action's detail already shows. */
+const SHOWN: Partial<Record<Action["kind"], string>> = {
+  read: "path",
+  write: "path",
+  run: "command",
+  fetch: "url",
+  search: "query",
+};
+
+export function toAuditEvent(decided: Decided, secrets: readonly string[]): AuditEvent {
+  if (decided.type === "question") {
+    const { question, reply } = decided;
+    return { type: "question", title: question.title, detail: question.detail, ...reply };
+  }
+  const { tool, input, action, verdict } = decided;
+  const target = action && targetOf(action);
+  const shown = action && SHOWN[action.kind];
+  const rest = Object.entries(input).filter(([name]) => name !== shown);
+  // What is written to a file may be anything, and Pi's session has it. The record keeps its size.
+  const sizesOnly = action?.kind === "write" || tool === "write" || tool === "edit";
+  const others = JSON.stringify(Object.fromEntries(rest), (name, given: unknown) => {
+    const value = redactNamed(name, given);
+    if (typeof value !== "string") return value;
+    if (sizesOnly && name !== "path") return `[${count(value.length, "character")}]`;
+    // Before JSON's escapes can change a secret's shape.
+    return redact(value.slice(0, MAX_CHARS + MARGIN_CHARS), secrets);
+  });
+  return {
+    type: "verdict",
+    verdict: verdict.kind,
+    tool,
+    client: action?.client,
+    kind: action?.kind,
+    detail: target ?? others,
+    input: target !== undefined && rest.length > 0 ? others : undefined,
+    ...(verdict.kind === "deny" && { reason: verdict.reason, flag: verdict.flag }),
+  };
+}
+
+/** The same with every text redacted, bounded, and safe to print. */
+export function fitForRecord(event: AuditEvent, secrets: readonly string[]): AuditEvent {
+  const fit = (text: string): string => {
+    const clean = reveal(redact(text.slice(0, MAX_CHARS + MARGIN_CHARS), secrets));
+    if (text.length <= MAX_CHARS) return clean;
+    return `${clean.slice(0, MAX_CHARS).toWellFormed()} [cut: ${count(text.length, "character")} in all]`;
+  };
+  const fitted: Record<string, unknown> = { ...event };
+  for (const field of FREE_TEXTS) if (typeof fitted[field] === "string") fitted[field] = fit(fitted[field]);
+  return fitted as AuditEvent;
+}
+
+function targetOf(action: Action): string | undefined {
+  switch (action.kind) {
+    case "read":
+    case "write":
+      return action.paths.join("\n");
+    case "run":
+      return action.script.source;
+    case "fetch":
+      return action.url;
+    case "search":
+      return action.query;
+    default:
+      return undefined;
+  }
+}

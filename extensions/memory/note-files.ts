@@ -1,0 +1,104 @@
+import { lstatSync } from "node:fs";
+import { MEMORY_BUDGET } from "../../lib/config/defaults.ts";
+import { stampOf } from "../../lib/config/files.ts";
+import { readText } from "../../lib/fs/text-file.ts";
+import type { Extension, Message } from "../../lib/hub/extension.ts";
+import { messageOf } from "../../lib/text/format.ts";
+import { linesOf, type Note, parseNotes } from "./notes.ts";
+import { type Snapshot, snapshotOf } from "./snapshot.ts";
+import type { Scope } from "./view.ts";
+
+export const SCOPES = ["project", "global"] as const;
+export const MAX_FILE_BYTES = 8 * 1024 * 1024;
+const SNAPSHOT = "belay-memory";
+export const CHANGE = "belay-memory-change";
+const BOM = "\ufeff";
+
+export interface NotesFile {
+  scope: Scope;
+  path: string;
+  /** The byte order mark, if the file has one. */
+  mark: string;
+  lines: string[];
+  notes: Note[];
+  /** Why it cannot be read. It is then never written either. */
+  problem?: string;
+}
+
+/** The two files of notes as they are now, and what the conversation has been given of them. */
+export class NoteFiles {
+  readonly extension: Extension;
+  readonly paths: Record<Scope, string>;
+  readonly #read = new Map<Scope, { stamp: string | undefined; source?: string; file: NotesFile }>();
+
+  constructor(extension: Extension, paths: Record<Scope, string>) {
+    this.extension = extension;
+    this.paths = paths;
+  }
+
+  /** The same object for as long as the file has not changed. */
+  file(scope: Scope): NotesFile {
+    const path = this.paths[scope];
+    const last = this.#read.get(scope);
+    const stamp = stampOf([{ path }]);
+    if (last && stamp !== undefined && stamp === last.stamp) return last.file;
+    try {
+      const source = lstatSync(path, { throwIfNoEntry: false })
+        ? readText(path, MAX_FILE_BYTES, { keepMark: true })
+        : "";
+      if (source.includes("\0")) throw new Error("it is not UTF-8 text");
+      const file = last?.source === source ? last.file : fileOf(scope, path, source);
+      this.#read.set(scope, { stamp, source, file });
+      return file;
+    } catch (error) {
+      return { ...fileOf(scope, path, ""), problem: `The notes in ${path} cannot be read: ${messageOf(error)}.` };
+    }
+  }
+
+  async budget(): Promise<number> {
+    const { hub } = this.extension;
+    // The settings' schema takes longer to load than all the notes.
+    return hub.mentions("budgetBytes") ? (await hub.settings())["memory.budgetBytes"] : MEMORY_BUDGET;
+  }
+
+  async snapshot(): Promise<Snapshot | undefined> {
+    const files = SCOPES.map((scope) => this.file(scope));
+    for (const { problem } of files) if (problem) this.extension.hub.warnOnce(problem);
+    return snapshotOf(
+      files.map(({ notes }) => notes),
+      await this.budget(),
+    );
+  }
+
+  /** The snapshot that is in the model's context. A compaction can take it out. */
+  given(): string | undefined {
+    return this.#messages(SNAPSHOT).at(-1);
+  }
+
+  /** All that the model's context holds of the notes: the snapshots, and the changes that it was told of. */
+  told(): string | undefined {
+    return this.#messages(SNAPSHOT, CHANGE).join("\n\n") || undefined;
+  }
+
+  #messages(...types: string[]): string[] {
+    const entries = this.extension.hub.ctx.sessionManager.buildContextEntries();
+    return entries.flatMap((one) =>
+      one.type === "custom_message" && types.includes(one.customType) ? String(one.content) : [],
+    );
+  }
+
+  async snapshotIfMissing(): Promise<Message | undefined> {
+    const snapshot = this.given() === undefined ? await this.snapshot() : undefined;
+    return snapshot && messageOfSnapshot(snapshot.text);
+  }
+}
+
+export function messageOfSnapshot(content: string): Message {
+  return { customType: SNAPSHOT, content, display: false };
+}
+
+export function fileOf(scope: Scope, path: string, source: string): NotesFile {
+  const mark = source.startsWith(BOM) ? BOM : "";
+  const lines = linesOf(source.slice(mark.length));
+  return { scope, path, mark, lines, notes: parseNotes(scope, lines) };
+}

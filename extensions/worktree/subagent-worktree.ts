@@ -1,0 +1,57 @@
+import { gitReader } from "../../lib/changes/reader.ts";
+import type { SubagentWorktree } from "../../lib/hub/offers.ts";
+import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
+import { remove } from "./cleanup/remove.ts";
+import { changesSince } from "./diff/changes.ts";
+import { divergence } from "./git.ts";
+import { occupy } from "./linked.ts";
+import { create } from "./make/create.ts";
+import type { Position } from "./position.ts";
+import { readRepository, some, typed } from "./repository.ts";
+import { sameFolderIn } from "./travel.ts";
+import { unfamiliar } from "./trust.ts";
+
+const LISTED = 30;
+
+/** A new worktree for a subagent, which starts from this conversation's last commit. */
+export async function createForSubagent(
+  position: Position,
+  about: string,
+  signal?: AbortSignal,
+): Promise<SubagentWorktree> {
+  const repository = await readRepository(position, "model");
+  const start = [repository.main, ...repository.trees].find((each) => each?.dir === position.top)?.head ?? "";
+  const { worktree, notes } = await create(position, repository, { about }, "model", signal);
+  const vacate = occupy(worktree, "Pi, for a subagent", "loan");
+  const cwd = sameFolderIn(worktree.dir, position);
+
+  async function report(): Promise<string> {
+    const { trees, git } = await readRepository(position);
+    const { head = start, branch = "a detached HEAD" } = trees.find(({ dir }) => dir === worktree.dir) ?? {};
+    const { ahead } = await divergence(git, head, start);
+    const { files, uncommitted } = await changesSince(gitReader(position.hub, worktree.dir), start);
+    if (ahead + files.length === 0) {
+      const { removed, text } = await remove(position, worktree.dir);
+      return removed ? "It changed nothing, so its worktree was removed." : text;
+    }
+    const changes = files.map(
+      ({ path, kind, added, removed }) => `${path} (${added === undefined ? kind : `+${added} -${removed}`})`,
+    );
+    return [
+      `Its work is on branch ${sanitizeLine(branch)} in ${worktree.dir}: ${count(ahead, "commit")}, ${count(uncommitted, "uncommitted file")}.`,
+      `Changed: ${some(changes, LISTED) || "nothing"}.`,
+      `The user can merge it with ${position.command.name} merge ${typed(worktree.name)}.`,
+    ].join("\n");
+  }
+
+  return {
+    ...worktree,
+    cwd,
+    isAlike: (await unfamiliar(position, cwd)).length === 0,
+    release: async () => {
+      vacate();
+      const text = await report().catch((error) => `Its worktree ${worktree.dir} is kept: ${messageOf(error)}`);
+      return [text, ...notes.slice(1)].join("\n");
+    },
+  };
+}

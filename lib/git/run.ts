@@ -1,0 +1,37 @@
+import { type SimpleGit, type SimpleGitOptions, simpleGit } from "simple-git";
+import type { Hub } from "../hub/hub.ts";
+
+/** simple-git would take a failure that prints no error for a success. */
+export const everyFailure: SimpleGitOptions["errors"] = (error, { exitCode, stdErr, stdOut }) =>
+  exitCode === 0
+    ? undefined
+    : (error ?? Buffer.concat([...stdErr, ...stdOut, Buffer.from(`git exited with ${exitCode}`)]));
+
+/**
+ * Runs git in `dir`, inside the sandbox where there is one: a confined command can leave a repository whose filters the
+ * next `git status` would run. It can write only `writable`, and takes no lock that it could do without.
+ */
+export async function withGit<Result>(
+  hub: Hub,
+  dir: string,
+  work: (git: SimpleGit) => Promise<Result>,
+  writable: string[] = [],
+  abort?: AbortSignal,
+): Promise<Result> {
+  const launcher = await hub.offers.sandbox?.launcher("git", writable);
+  try {
+    return await work(
+      simpleGit({
+        baseDir: dir,
+        abort,
+        binary: [launcher?.path ?? "git", "--no-optional-locks"],
+        unsafe: { allowUnsafeCustomBinary: true, allowUnsafeConfigPaths: true },
+        allowConfig: ["core.fsmonitor"],
+        allowEnvironment: ["GIT_INDEX_FILE"],
+        errors: everyFailure,
+      }),
+    );
+  } finally {
+    await launcher?.release();
+  }
+}
