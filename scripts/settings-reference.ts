@@ -1,12 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { extensionNames, PACK } from "../lib/build/pack.ts";
-import { SETTINGS } from "../lib/config/schema.ts";
+import { EXTENSIONS } from "../extensions/list.ts";
+import { PACK } from "../lib/build/dist.ts";
 import type { Setting } from "../lib/config/setting.ts";
+import { settingsTable } from "../lib/config/settings.ts";
 
 const TABLE = /(?<=<!-- npm run docs writes this table\. -->\n\n)(?:\|.*\n)*/;
-const ALL: [string, Setting][] = Object.entries(SETTINGS);
+const ALL = Object.entries(await settingsTable(EXTENSIONS));
 
 function schemaOf({ schema, description, example }: Setting): Record<string, unknown> {
   const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io: "input" });
@@ -24,7 +25,7 @@ function jsonSchema(): object {
     }
     properties[name] = inner
       ? { $ref: `#/properties/${group}/properties/${inner}` }
-      : { ...schemaOf(setting), items: { enum: extensionNames() } };
+      : { ...schemaOf(setting), items: { enum: EXTENSIONS.map(({ name }) => name).sort() } };
   }
   const $schema = "https://json-schema.org/draft/2020-12/schema";
   return { $schema, title: "pi-belay's settings", type: "object", additionalProperties: false, properties };

@@ -5,7 +5,6 @@ import { extensionNames } from "../lib/build/pack.ts";
 import { checkout } from "../scripts/paths.js";
 import { call } from "./support/model.ts";
 import { startPi } from "./support/pi.ts";
-import { reusePis } from "./support/reuse.ts";
 import { makeScratch } from "./support/scratch.ts";
 
 const manifest = JSON.parse(readFileSync(join(checkout, "package.json"), "utf8"));
@@ -104,7 +103,6 @@ describe("the pack", () => {
       (await pi.prompt("hello")).requests[0].tools.length +
       (await pi.send({ type: "get_commands" })).data.commands.length;
   });
-  beforeAll(reusePis);
 
   test.each(extensionNames())("works without %s", async (name) => {
     const pi = await startPi({ config: { disabled: [name] } });

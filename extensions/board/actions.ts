@@ -34,7 +34,7 @@ export interface Call {
 }
 
 export function callTool(input: object, { client, signal }: Caller, board: Board): Promise<string> {
-  return perform(input, { board, by: client ?? actorOf(board.hub), signal });
+  return perform(input, { board, by: client ?? actorOf(board.extension.session), signal });
 }
 
 /** What the tool, the command and an MCP client all run. Returns what to tell the caller. */
@@ -99,7 +99,7 @@ const ACTIONS: Record<Request["action"], (request: Request, call: Call) => strin
   },
 
   async assign(given, call) {
-    const { bus } = call.board.hub.offers;
+    const { bus } = call.board.extension.offers;
     const id = idOf(given);
     if (!given.to) throw new Problem(400, "assign needs to, the name of a Pi session.");
     if (!bus) throw new Problem(409, "Assigning needs the session-bus extension, which is off.");
@@ -175,17 +175,17 @@ export function edit(id: number, change: Partial<Card>, { board, by }: Call): st
 export function claim(verb: "claim" | "reclaim", id: number | undefined, call: Call): Promise<Taken> {
   const { board, by } = call;
   const links = (card: Card): Partial<Card> =>
-    by.id === board.hub.conversation ? { worktree: board.worktreeFor(card) } : {};
+    by.id === board.extension.session.conversation ? { worktree: board.worktreeFor(card) } : {};
   return change({ verb, id, column: "doing", holder: by, links }, call);
 }
 
 export async function move(id: number, column: Column, call: Call): Promise<string> {
-  const { hub, cards } = call.board;
+  const { cards } = call.board;
+  const { session, offers } = call.board.extension;
   const { holder, worktree } = cards.get(id);
-  const isDoneHere = holder?.id === hub.conversation && worktree?.dir === call.board.worktree?.dir;
+  const isDoneHere = holder?.id === session.conversation && worktree?.dir === call.board.worktree?.dir;
   // Outside a repository there is no diff, and the card moves without one.
-  const diff =
-    column === "review" && isDoneHere ? await hub.offers.worktree?.changes().catch(() => undefined) : undefined;
+  const diff = column === "review" && isDoneHere ? await offers.worktree?.changes().catch(() => undefined) : undefined;
   const { isChanged } = await change(
     { verb: "move", id, column, links: () => (diff ? { diff: { summary: diff.summary, command: diff.command } } : {}) },
     call,
@@ -201,14 +201,14 @@ export async function move(id: number, column: Column, call: Call): Promise<stri
 }
 
 async function change(step: Step, { board, by, signal }: Call): Promise<Taken> {
-  const { hub } = board;
+  const { session, offers, notices } = board.extension;
   const taken = await take(board, by, step, signal);
   const { card, from } = taken;
-  await hub.attempt(() => board.sync(card.holder?.id === hub.conversation ? card.id : undefined));
+  await notices.attempt(() => board.sync(card.holder?.id === session.conversation ? card.id : undefined));
   if (from) {
     const text = `Card ${card.id} is no longer yours. Stop working on it.`;
     // A client has no inbox. Its next move of the card says who holds it.
-    await hub.offers.bus?.tell(from.id, text, { from: by, wakes: false }).catch(() => {});
+    await offers.bus?.tell(from.id, text, { from: by, wakes: false }).catch(() => {});
   }
   return taken;
 }

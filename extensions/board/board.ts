@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { actorOf } from "../../lib/conversation/actor.ts";
-import type { Command, Extension } from "../../lib/hub/extension.ts";
-import type { Hub } from "../../lib/hub/hub.ts";
+import type { Extension } from "../../lib/hub/extension.ts";
 import type { Actor, ApprovedPlan } from "../../lib/hub/offers.ts";
+import type { Command } from "../../lib/hub/registry.ts";
+import { lazy } from "../../lib/runtime/lazy.ts";
 import { count, sanitizeLine } from "../../lib/text/format.ts";
 import { type Author, Cards, isLive, LIMITS } from "./cards.ts";
 import type { Current } from "./current.ts";
@@ -14,7 +15,6 @@ import type { Card } from "./view.ts";
 /** The board as this conversation takes part in it. */
 export class Board {
   readonly extension: Extension;
-  readonly hub: Hub;
   readonly cards: Cards;
   readonly current: Current;
   /** `/board`, as the person types it. */
@@ -22,38 +22,37 @@ export class Board {
   readonly page: () => Promise<BoardPage>;
 
   static async open(current: Current, command: Command): Promise<Board> {
-    return new Board(current, command.name, new Cards(await current.extension.hub.openStore(schema)));
+    return new Board(current, command.name, new Cards(await current.extension.stores.open(schema)));
   }
 
   private constructor(current: Current, command: string, cards: Cards) {
-    const { hub, pi } = current.extension;
+    const { pi, session, notices } = current.extension;
     this.extension = current.extension;
-    this.hub = hub;
     this.cards = cards;
     this.current = current;
     this.command = command;
-    this.page = hub.lazy(async () => (await hub.load(() => import("./serve.ts"))).BoardPage.open(this));
+    this.page = lazy(async () => (await import("./serve.ts")).BoardPage.open(this));
 
     // The process outlives the conversation on /new and /resume.
-    hub.onEnd((reason) => reason === "reload" || this.release(actorOf(hub)));
-    hub.onMove(() => this.#linkWorktree());
-    const keepUp = (): Promise<void> => hub.attempt(() => current.card && this.sync());
+    session.onEnd((reason) => reason === "reload" || this.release(actorOf(session)));
+    session.onMove(() => this.#linkWorktree());
+    const keepUp = (): Promise<void> => notices.attempt(() => current.card && this.sync());
     pi.on("agent_settled", async ({ aborted }) => {
       await keepUp();
       if (!current.card?.working || aborted) return;
-      await hub.attempt(async () => (await hub.load(() => import("./work.ts"))).finishIfDone(this));
+      await notices.attempt(async () => (await import("./work.ts")).finishIfDone(this));
     });
     pi.on("session_info_changed", keepUp);
   }
 
   get person(): Author {
-    return { ...actorOf(this.hub), isPerson: true };
+    return { ...actorOf(this.extension.session), isPerson: true };
   }
 
   /** Takes up this conversation's cards where no other process has them, and shows the one that it works on. */
   sync(preferred = this.current.card?.id): void {
     const { cards } = this;
-    const me = actorOf(this.hub);
+    const me = actorOf(this.extension.session);
     const mine = (): Card[] =>
       cards.heldBy(me.id).filter(({ holder }) => holder && (holder.process === me.process || !isLive(holder)));
     const isStale = ({ holder }: Card): boolean => holder?.process !== me.process || holder?.name !== me.name;
@@ -115,15 +114,16 @@ export class Board {
 
   ran(run: string): void {
     const { card } = this.current;
-    if (card) this.cards.record(card.id, actorOf(this.hub), run, { kind: "run" });
+    if (card) this.cards.record(card.id, actorOf(this.extension.session), run, { kind: "run" });
   }
 
   /** A card names its worktree's folder, which changes when the project is moved. */
   async followWorktrees(): Promise<void> {
-    const { cards, hub } = this;
+    const { cards } = this;
+    const { offers } = this.extension;
     const lost = (): Card[] => cards.withWorktree().filter(({ worktree }) => !existsSync(worktree?.dir ?? ""));
-    if (lost().length === 0 || !hub.offers.worktree?.isPossible()) return;
-    const trees = await hub.offers.worktree.list();
+    if (lost().length === 0 || !offers.worktree?.isPossible()) return;
+    const trees = await offers.worktree.list();
     cards.transaction(() => {
       for (const card of lost()) {
         const tree = trees.find(({ name, dir }) => name === card.worktree?.name && existsSync(dir));
@@ -144,7 +144,7 @@ export class Board {
       cards
         .inWorktree(dir)
         .filter(({ column, holder }) =>
-          holder ? holder.id === this.hub.conversation || !isLive(holder) : column === "review",
+          holder ? holder.id === this.extension.session.conversation || !isLive(holder) : column === "review",
         )
         .map((card) => {
           cards.record(card.id, this.person, `merged ${sanitizeLine(card.worktree?.name ?? "")}, and moved it to done`);
@@ -157,7 +157,7 @@ export class Board {
 
   /** The worktree that this conversation is in, as a card links it. */
   get worktree(): Card["worktree"] {
-    const tree = this.hub.offers.worktree?.current();
+    const tree = this.extension.offers.worktree?.current();
     return tree && { name: tree.name, dir: tree.dir };
   }
 
@@ -173,10 +173,10 @@ export class Board {
     if (!current.card) return;
     cards.transaction(() => {
       const card = current.card && cards.find(current.card.id);
-      const worktree = card?.holder?.id === this.hub.conversation && this.worktreeFor(card);
+      const worktree = card?.holder?.id === this.extension.session.conversation && this.worktreeFor(card);
       if (!card || !worktree || card.worktree?.dir === worktree.dir) return;
       cards.update(card, { worktree });
-      cards.record(card.id, actorOf(this.hub), `works in the worktree ${sanitizeLine(worktree.name)}`);
+      cards.record(card.id, actorOf(this.extension.session), `works in the worktree ${sanitizeLine(worktree.name)}`);
     });
   }
 }

@@ -7,19 +7,22 @@ import type { Board } from "./board.ts";
 import { COLUMNS, STAGES } from "./cards.ts";
 
 export async function runCommand(argument: string, ctx: ExtensionCommandContext, board: Board): Promise<void> {
-  const { hub, command } = board;
+  const { command } = board;
+  const { notices } = board.extension;
   const [word, rest] = split(argument);
   const [first, more] = split(rest);
   const id = (): number => numberOf(first, `${command} ${word}`);
   const optionalId = (): number | undefined => (rest ? numberOf(rest, `${command} ${word}`) : undefined);
-  const run = async (input: object): Promise<void> => hub.notify(await perform(input, { board, by: board.person }));
-  const transfer = () => hub.load(() => import("./transfer.ts"));
+  const run = async (input: object): Promise<void> => notices.notify(await perform(input, { board, by: board.person }));
+  const transfer = () => import("./transfer.ts");
 
   switch (word) {
     case "":
       return (await board.page()).open();
     case "stop":
-      return hub.notify((await board.page()).stop() ? "The board's page is closed." : "The board's page is not open.");
+      return notices.notify(
+        (await board.page()).stop() ? "The board's page is closed." : "The board's page is not open.",
+      );
     case "list":
       return run({
         action: word,
@@ -55,11 +58,11 @@ export async function runCommand(argument: string, ctx: ExtensionCommandContext,
     case "review":
       return review(board, id());
     case "work":
-      return (await hub.load(() => import("./work.ts"))).work(board, optionalId(), ctx);
+      return (await import("./work.ts")).work(board, optionalId(), ctx);
     case "export":
-      return hub.notify(await (await transfer()).exportBoard(board, rest));
+      return notices.notify(await (await transfer()).exportBoard(board, rest));
     case "import":
-      return hub.notify((await transfer()).importBoard(board, rest));
+      return notices.notify((await transfer()).importBoard(board, rest));
     default:
       if (/^#?\d+$/.test(argument)) return run({ action: "show", id: numberOf(argument, command) });
       throw new Problem(400, `There is no ${command} ${sanitizeLine(word, 40)}. See ${command} help.`);
@@ -68,9 +71,13 @@ export async function runCommand(argument: string, ctx: ExtensionCommandContext,
 
 /** A change that another session makes while the editor is open stays in the card's history. */
 async function rewrite(board: Board, id: number): Promise<void> {
-  const { hub, cards } = board;
+  const { cards } = board;
+  const { session, notices } = board.extension;
   const card = cards.get(id);
-  const draft = await hub.ctx.ui.editor(`Card ${id}: its title, then its text`, `${card.title}\n\n${card.text}`.trim());
+  const draft = await session.ctx.ui.editor(
+    `Card ${id}: its title, then its text`,
+    `${card.title}\n\n${card.text}`.trim(),
+  );
   if (draft === undefined) return;
   const { title, text } = titleAndText(stripControlChars(draft).trim());
   const call = { board, by: board.person };
@@ -80,23 +87,23 @@ async function rewrite(board: Board, id: number): Promise<void> {
     const change = { ...(title !== card.title && { title }), ...(text !== card.text && text && { text }) };
     if (Object.keys(change).length > 0) await perform({ action: "edit", id, ...change }, call);
   } catch (error) {
-    hub.ctx.ui.setEditorText(draft);
+    session.ctx.ui.setEditorText(draft);
     throw error;
   }
   const crossed = (title !== card.title && now.title !== card.title) || (text !== card.text && now.text !== card.text);
-  hub.notify(
+  notices.notify(
     `Saved card ${id}.${crossed ? " Another session had changed it meanwhile; its history has that text." : ""}`,
   );
 }
 
-async function review({ hub, cards }: Board, id: number): Promise<void> {
+async function review({ cards, extension }: Board, id: number): Promise<void> {
   const { worktree } = cards.get(id);
-  if (!hub.offers.worktree) throw new Problem(409, "A diff review needs the worktree extension, which is off.");
+  if (!extension.offers.worktree) throw new Problem(409, "A diff review needs the worktree extension, which is off.");
   if (worktree && !existsSync(worktree.dir)) {
     throw new Problem(404, `The worktree of card ${id} has been removed (${worktree.dir}).`);
   }
-  if (!worktree && hub.offers.worktree.current()) throw new Problem(404, `Card ${id} has no worktree.`);
-  await hub.offers.worktree.review(worktree?.name);
+  if (!worktree && extension.offers.worktree.current()) throw new Problem(404, `Card ${id} has no worktree.`);
+  await extension.offers.worktree.review(worktree?.name);
 }
 
 function split(text: string): [word: string, rest: string] {

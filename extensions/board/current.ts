@@ -18,7 +18,7 @@ export class Current {
 
   constructor(extension: Extension) {
     this.extension = extension;
-    const entries = extension.hub.ctx.sessionManager.getEntries();
+    const entries = extension.session.ctx.sessionManager.getEntries();
     const entry = entries.findLast((one) => one.type === "custom" && one.customType === ENTRY);
     this.#card = entry?.type === "custom" ? (entry.data as { card?: Held }).card : undefined;
   }
@@ -28,13 +28,13 @@ export class Current {
   }
 
   set(held: Held | undefined): void {
-    const { pi, hub } = this.extension;
-    hub.setStatus("board", held && `card ${held.id}`);
+    const { pi, offers, notices } = this.extension;
+    notices.setStatus("board", held && `card ${held.id}`);
     const working = held?.working ?? (held?.id === this.#card?.id ? this.#card?.working : undefined);
     const next = held && { id: held.id, title: held.title, working };
     if (JSON.stringify(next) === JSON.stringify(this.#card)) return;
     this.#card = next;
     pi.appendEntry(ENTRY, { card: this.#card });
-    hub.offers.bus?.cardChanged();
+    offers.bus?.cardChanged();
   }
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { ask, type Question, whyNot } from "../../lib/ask/ask.ts";
+import { type Question, whyNot } from "../../lib/ask/question.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import type { Board } from "./board.ts";
 import { type Author, isLive } from "./cards.ts";
@@ -35,15 +35,16 @@ interface Decided {
 
 /** Makes the change atomically. The person is asked with no lock held, so it is decided again afterwards. */
 export async function take(board: Board, by: Author, step: Step, signal?: AbortSignal): Promise<Taken> {
-  const { hub, cards } = board;
-  const confirms = !by.isPerson && (await hub.settings())["board.confirmClaims"];
+  const { cards } = board;
+  const { asker, config } = board.extension;
+  const confirms = !by.isPerson && (await config.settings())["board.confirmClaims"];
   const first = cards.transaction(() => {
     const decided = decide(board, by, step, confirms);
     return decided.question ? { ...decided, question: decided.question } : decided.apply();
   });
   if (!("question" in first)) return first;
 
-  const reply = await hub.asking(() => ask(hub, first.question, signal));
+  const reply = await asker.ask(first.question, { signal });
   if (reply.answer !== "yes") {
     const instead = by.isPerson ? "" : ` ${first.instead}`;
     throw new Problem(403, `Refused: ${whyNot(reply, first.question)}${instead}`);

@@ -1,11 +1,14 @@
 import { defineExtension } from "../../lib/hub/define.ts";
 import { renderDecision } from "../../lib/review/message.ts";
+import { lazy } from "../../lib/runtime/lazy.ts";
 import { Current, WORK } from "./current.ts";
 
 const ACTIONS = ["list", "show", "add", "edit", "claim", "reclaim", "drop", "assign", "note", "move"];
 
 export default defineExtension({
   name: "board",
+  about: "Cards that this repository's Pi sessions share.",
+  settings: () => import("./settings.ts"),
   draws: { board: { shows: ["action", "id", "title", "to", "text"] } },
 
   load(pi) {
@@ -13,7 +16,7 @@ export default defineExtension({
   },
 
   async start(extension) {
-    const { hub } = extension;
+    const { offers, notices } = extension;
     const command = extension.command("board", {
       description: "Cards that this repository's Pi sessions share",
       usage: {
@@ -37,12 +40,11 @@ export default defineExtension({
         stop: "close the page",
       },
       page: { title: "Board", url: async () => (await (await (await board()).page()).reach()).url },
-      run: async (argument, ctx) =>
-        (await hub.load(() => import("./command.ts"))).runCommand(argument, ctx, await board()),
+      run: async (argument, ctx) => (await import("./command.ts")).runCommand(argument, ctx, await board()),
     });
     const current = new Current(extension);
-    const board = hub.lazy(async () => (await hub.load(() => import("./board.ts"))).Board.open(current, command));
-    const actions = hub.lazy(() => hub.load(() => import("./actions.ts")));
+    const board = lazy(async () => (await import("./board.ts")).Board.open(current, command));
+    const actions = () => import("./actions.ts");
 
     const tool = extension.sharedTool({
       name: "board",
@@ -66,12 +68,12 @@ export default defineExtension({
       call: async (input, caller) => (await actions()).callTool(input, caller, await board()),
     });
 
-    hub.offers.board = {
+    offers.board = {
       tool,
       card: () => current.card,
       addPlan: async (plan) => (await board()).addPlan(plan),
       sync: async () => (await board()).sync(),
-      ran: (run) => void (current.card && hub.attempt(async () => (await board()).ran(`subagent ${run}`))),
+      ran: (run) => void (current.card && notices.attempt(async () => (await board()).ran(`subagent ${run}`))),
       titleFor: async (dir) => (await board()).titleFor(dir),
       merged: async (dir) => (await board()).merged(dir),
       waiting: async () => (await board()).waiting(),

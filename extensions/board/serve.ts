@@ -34,36 +34,38 @@ export class BoardPage {
   #seen = "";
 
   static async open(board: Board): Promise<BoardPage> {
-    return new BoardPage(board, (await board.hub.root()).repo);
+    return new BoardPage(board, board.extension.project.repo);
   }
 
   private constructor(board: Board, repo: string) {
-    const { hub, cards, command } = board;
+    const { cards, command, extension } = board;
+    const { session, notices, server } = extension;
     this.#board = board;
-    this.#file = join(hub.agentDir, "belay", repo, "page.json");
+    this.#file = join(session.agentDir, "belay", repo, "page.json");
     const routes = boardRoutes(cards, { command, repository: repo.replace(/-\w+$/, "") })
       // For another Pi's browser opener, which must not get the token on its command line.
       .get("/ticket", async (c) => {
         const { mount } = this.#view;
         mount?.expectOwner();
-        return c.json({ ticket: mount?.ownerPresent === false ? (await hub.server()).ticketFor(mount) : undefined });
+        return c.json({ ticket: mount?.ownerPresent === false ? (await server()).ticketFor(mount) : undefined });
       });
-    const page = { dir: join(import.meta.dirname, "page"), title: TITLE };
-    this.#view = new ReadView(hub, "board", page, routes, () => void hub.attempt(() => this.#follow()));
+    const page = { dir: "board/page", title: TITLE };
+    this.#view = new ReadView(extension, "board", page, routes, () => void notices.attempt(() => this.#follow()));
   }
 
   async open(): Promise<void> {
-    const { hub } = this.#board;
+    const { extension } = this.#board;
+    const { notices } = extension;
     const { url, ticket } = await this.reach();
-    hub.notify(ownLink(this.#own ? TITLE : `${TITLE}, served by another Pi`, url));
-    const server = await hub.server();
+    notices.notify(ownLink(this.#own ? TITLE : `${TITLE}, served by another Pi`, url));
+    const server = await extension.server();
     if (this.#view.mount) await server.show(this.#view.mount);
     else if (ticket) await server.openBrowser(() => ticket);
   }
 
   /** Finds the page, or serves it where no other Pi does. */
   async reach(): Promise<{ url: string; ticket?: string }> {
-    this.#board.hub.checkAtDesk();
+    this.#board.extension.remote.assertLocalTurn();
     for (;;) {
       const found = this.#read();
       const isOthers = found && found.token !== this.#own?.token && isAlive(found.holder);

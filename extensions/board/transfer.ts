@@ -58,8 +58,10 @@ const exported = z.object({
 
 type Whole = Card & { history: CardEvent[] };
 
-export async function exportBoard({ hub, cards }: Board, typed: string): Promise<string> {
-  const given = typed ? typedPath(typed, hub.ctx.cwd) : join(hub.agentDir, "belay", (await hub.root()).repo);
+export async function exportBoard({ cards, extension }: Board, typed: string): Promise<string> {
+  const given = typed
+    ? typedPath(typed, extension.session.ctx.cwd)
+    : join(extension.session.agentDir, "belay", extension.project.repo);
   const name = `board-${new Date().toISOString().replace(/[:.]/g, "-")}`;
   const isFolder = statSync(given, { throwIfNoEntry: false })?.isDirectory();
   const stem = isFolder ? join(given, name) : given.replace(/\.(?:json|md)$/i, "");
@@ -83,9 +85,10 @@ export async function exportBoard({ hub, cards }: Board, typed: string): Promise
 
 /** All of the file or none of it. Nothing that is on the board is lost, and a second import changes nothing. */
 export function importBoard(board: Board, typed: string): string {
-  const { hub, cards, command } = board;
+  const { cards, command } = board;
+  const { session } = board.extension;
   if (!typed) throw new Problem(400, `${command} import needs the JSON file of an export.`);
-  const path = typedPath(typed, hub.ctx.cwd);
+  const path = typedPath(typed, session.ctx.cwd);
   if (!existsSync(path)) throw new Problem(404, `There is no file ${path}.`);
   try {
     const all = parse(readText(path, MAX_BYTES));

@@ -11,10 +11,10 @@ import { describeCard, numbered } from "./text.ts";
 
 /** `/board work`: claims a card, goes to its worktree, and sets the agent off. */
 export async function work(board: Board, id: number | undefined, ctx: ExtensionCommandContext): Promise<void> {
-  const { hub, cards, command } = board;
-  if (hub.offers.plan?.isOn())
-    throw new Problem(409, "Plan mode is on, so the agent could do no work. Leave it first.");
-  if (!ctx.isIdle()) hub.notify("The card is taken when the agent's turn ends.");
+  const { cards, command } = board;
+  const { offers, notices } = board.extension;
+  if (offers.plan?.isOn()) throw new Problem(409, "Plan mode is on, so the agent could do no work. Leave it first.");
+  if (!ctx.isIdle()) notices.notify("The card is taken when the agent's turn ends.");
   await ctx.waitForIdle();
   await board.followWorktrees();
   const wanted = id ?? board.current.card?.id;
@@ -25,7 +25,7 @@ export async function work(board: Board, id: number | undefined, ctx: ExtensionC
   );
 
   const { waitsFor } = cards.summaryOf(card);
-  const trees = hub.offers.worktree;
+  const trees = offers.worktree;
   if (!trees?.isPossible()) return start(board, card.id);
   const own = card.worktree && existsSync(card.worktree.dir) ? card.worktree : undefined;
   if (own && own.dir === trees.current()?.dir) return start(board, card.id);
@@ -33,7 +33,7 @@ export async function work(board: Board, id: number | undefined, ctx: ExtensionC
   try {
     await trees.enter(ctx, { name: own?.name, about: `card ${card.id} ${card.title}`, apart: true }, () => {
       if (waitsFor.length > 0)
-        hub.notify(`The work of ${numbered(waitsFor)} is not done, so it is not in this worktree.`, "warning");
+        notices.notify(`The work of ${numbered(waitsFor)} is not done, so it is not in this worktree.`, "warning");
       started = start(board, card.id);
     });
   } catch (error) {
@@ -58,8 +58,9 @@ function whatElse({ cards, command }: Board): string {
 }
 
 function start(board: Board, id: number): Promise<void> {
-  const { hub, cards, extension } = board;
-  const me = actorOf(hub);
+  const { cards, extension } = board;
+  const { session } = extension;
+  const me = actorOf(session);
   const card = cards.get(id);
   board.ran(`Pi session ${me.name}`);
   const content = [
@@ -79,8 +80,9 @@ function start(board: Board, id: number): Promise<void> {
 
 /** Moves the card to review if the run that has just ended was the person's work on it, and finished it. */
 export async function finishIfDone(board: Board): Promise<void> {
-  const { hub, cards, current } = board;
-  const branch = hub.ctx.sessionManager.getBranch();
+  const { cards, current } = board;
+  const { session, offers, notices } = board.extension;
+  const branch = session.ctx.sessionManager.getBranch();
   const last = branch
     .flatMap((entry) => (entry.type === "message" && entry.message.role === "assistant" ? entry.message : []))
     .at(-1);
@@ -100,12 +102,12 @@ export async function finishIfDone(board: Board): Promise<void> {
   const { card } = current;
   if (!card || last?.stopReason !== "stop" || !answer || cue === "belay-session-message") return;
   const stays = (): void =>
-    hub.notify(`Card ${card.id} stays in doing. ${board.command} move ${card.id} review ends it.`);
+    notices.notify(`Card ${card.id} stays in doing. ${board.command} move ${card.id} review ends it.`);
   if (/[?？][\s*_)]*$/.test(answer)) return stays();
   // With nothing changed, it was a question or a chat, unless the card itself asked for no more than an answer.
-  const isUntouched = (await hub.offers.worktree?.changes().catch(() => undefined))?.files === 0;
+  const isUntouched = (await offers.worktree?.changes().catch(() => undefined))?.files === 0;
   if (isUntouched && (cue !== WORK || /[?？]/.test(answer))) return stays();
-  const by = actorOf(hub);
+  const by = actorOf(session);
   cards.record(card.id, by, stripControlChars(answer.slice(0, LIMITS.note)), { kind: "note" });
-  hub.notify(await move(card.id, "review", { board, by }));
+  notices.notify(await move(card.id, "review", { board, by }));
 }

@@ -5,14 +5,12 @@ import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { VERSION } from "@earendil-works/pi-coding-agent";
 import which from "which";
-import { extensionNames, PACK, version } from "../../lib/build/pack.ts";
-import { readSettingsFiles } from "../../lib/config/files.ts";
-import { resolveSettings } from "../../lib/config/resolve.ts";
+import { PACK } from "../../lib/build/dist.ts";
+import { version } from "../../lib/build/pack.ts";
 import { convertDocument } from "../../lib/documents/convert.ts";
 import { isDiskFull } from "../../lib/fs/disk.ts";
 import { isUnder } from "../../lib/fs/path.ts";
-import type { Extension } from "../../lib/hub/extension.ts";
-import type { Hub } from "../../lib/hub/hub.ts";
+import type { Extension, Needs } from "../../lib/hub/extension.ts";
 import type { Diagnosis } from "../../lib/hub/offers.ts";
 import { hasSqlite, IS_BUN, NO_SQLITE } from "../../lib/runtime/platform.ts";
 import { FORMAT } from "../../lib/store/schema.ts";
@@ -35,27 +33,27 @@ const CHECKS: Record<string, Check> = {
     const found = await promisify(execFile)("git", ["--version"]).catch(() => undefined);
     return found ? atLeast("git", /\d+(?:\.\d+)*/.exec(found.stdout)?.[0] ?? "0", fix) : { says: "not found", fix };
   },
-  Settings: ({ hub }) => {
-    const { warnings } = resolveSettings(readSettingsFiles(hub.agentDir, hub.ctx.cwd), extensionNames());
+  Settings: async ({ config }) => {
+    const { warnings } = (await config.schema()).resolve(config.files());
     return warnings.length > 0 ? warnings.map((says) => ({ says, fix: "Edit that file." })) : { says: "valid" };
   },
-  Sandbox: ({ hub }) => hub.offers.sandbox?.check() ?? { says: "none, since the guard is off" },
-  Search: ({ hub }) => {
-    const isUnknown = readSettingsFiles(hub.agentDir, hub.ctx.cwd).some(({ problem }) => problem);
-    return isUnknown ? [] : (hub.offers.web?.check() ?? { says: "not this pack's" });
+  Sandbox: ({ offers }) => offers.sandbox?.check() ?? { says: "none, since the guard is off" },
+  Search: ({ offers, config }) => {
+    const isUnknown = config.files().some(({ problem }) => problem);
+    return isUnknown ? [] : (offers.web?.check() ?? { says: "not this pack's" });
   },
-  Browser: ({ hub }) => checkOpener(hub),
-  Files: ({ hub }) => checkModes(hub),
-  Disk: ({ hub }) => {
-    const full = [hub.agentDir, tmpdir(), hub.ctx.cwd].filter(isDiskFull);
+  Browser: (extension) => checkOpener(extension),
+  Files: ({ session }) => checkModes(session.agentDir),
+  Disk: ({ session }) => {
+    const full = [session.agentDir, tmpdir(), session.ctx.cwd].filter(isDiskFull);
     return full.length > 0 ? { says: `no room in ${full.join(", ")}`, fix: "Free some space." } : [];
   },
-  Databases: ({ hub }) => (hasSqlite() ? checkDatabases(hub) : []),
+  Databases: (extension) => (hasSqlite() ? checkDatabases(extension) : []),
   // These two do the real thing, since a version number does not tell whether it works.
-  "Audit log": async ({ hub }) => {
-    if (!hub.offers.audit) return [];
+  "Audit log": async ({ offers }) => {
+    if (!offers.audit) return [];
     if (!hasSqlite()) return { says: "off", fix: NO_SQLITE };
-    await hub.offers.audit.check();
+    await offers.audit.check();
     return { says: "can be written" };
   },
   Documents: async () => {
@@ -75,7 +73,7 @@ export async function runDoctor(extension: Extension): Promise<void> {
       if (fix) faults++;
     }
   }
-  extension.hub.notify([...lines, faults > 0 ? `${count(faults, "thing")} to mend.` : "All is well."].join("\n"));
+  extension.notices.notify([...lines, faults > 0 ? `${count(faults, "thing")} to mend.` : "All is well."].join("\n"));
 }
 
 function atLeast(program: keyof typeof NEEDED, found: string, fix: string): Diagnosis {
@@ -83,8 +81,8 @@ function atLeast(program: keyof typeof NEEDED, found: string, fix: string): Diag
   return isEnough ? { says: found } : { says: `${found}, and ${NEEDED[program]} is needed`, fix };
 }
 
-async function checkOpener(hub: Hub): Promise<Diagnosis> {
-  if (!(await hub.settings())["serve.openBrowser"]) return { says: "links are only printed, by serve.openBrowser" };
+async function checkOpener({ config }: Needs<"config">): Promise<Diagnosis> {
+  if (!(await config.settings())["serve.openBrowser"]) return { says: "links are only printed, by serve.openBrowser" };
   const { BROWSER, DISPLAY, WAYLAND_DISPLAY, WSL_DISTRO_NAME } = process.env;
   if (process.platform !== "linux" || WSL_DISTRO_NAME) return { says: "the system's opener" };
   const otherwise =
@@ -100,7 +98,7 @@ async function checkOpener(hub: Hub): Promise<Diagnosis> {
     : { says: "there is no display to open a page on", fix: `Set BROWSER. ${otherwise}` };
 }
 
-function checkModes({ agentDir }: Hub): Diagnosis {
+function checkModes(agentDir: string): Diagnosis {
   const top = ["belay.json", "belay", "plans", "wechat"]
     .map((name) => join(agentDir, name))
     .filter((path) => existsSync(path));
@@ -117,8 +115,8 @@ function checkModes({ agentDir }: Hub): Diagnosis {
 }
 
 /** Opened read-only, so that looking changes nothing. */
-async function checkDatabases(hub: Hub): Promise<Diagnosis[]> {
-  const folders = ["", (await hub.root()).repo].map((name) => join(hub.agentDir, "belay", name));
+async function checkDatabases({ session, project }: Needs<"session" | "project">): Promise<Diagnosis[]> {
+  const folders = ["", project.repo].map((name) => join(session.agentDir, "belay", name));
   const files = folders.map((folder) => join(folder, "state.db")).filter((file) => existsSync(file));
   const faults = files.flatMap((file): Diagnosis | [] => {
     let db: Database | undefined;
@@ -147,15 +145,15 @@ async function checkDatabases(hub: Hub): Promise<Diagnosis[]> {
   return faults.length > 0 ? faults : [{ says: files.length > 0 ? `${files.length} checked, intact` : "none yet" }];
 }
 
-function checkNames({ pi, hub }: Extension): Diagnosis[] {
-  const clashes = new Map(hub.clashes);
+function checkNames({ pi, registry }: Extension): Diagnosis[] {
+  const clashes = new Map(registry.clashes);
   // A package that registered later has not been seen yet.
   for (const { name, sourceInfo } of pi.getAllTools()) {
-    if ((hub.tools.get(name)?.source ?? sourceInfo.path) !== sourceInfo.path) clashes.set(name, sourceInfo.path);
+    if ((registry.tools.get(name)?.source ?? sourceInfo.path) !== sourceInfo.path) clashes.set(name, sourceInfo.path);
   }
   for (const { name, sourceInfo } of pi.getCommands()) {
     const [wanted = "", number] = name.split(":");
-    if (number && hub.commands.has(wanted) && !isUnder(PACK, sourceInfo.path))
+    if (number && registry.commands.has(wanted) && !isUnder(PACK, sourceInfo.path))
       clashes.set(`/${wanted}`, sourceInfo.path);
   }
   const found = [...clashes].map(([name, path]): Diagnosis => {
@@ -167,7 +165,7 @@ function checkNames({ pi, hub }: Extension): Diagnosis[] {
         fix: "Remove that package with pi remove, or turn our extension off.",
       };
     }
-    const ours = hub.commands.get(name.slice(1))?.name;
+    const ours = registry.commands.get(name.slice(1))?.name;
     return {
       says: `${holder} has ${name} too`,
       fix: `Use ${ours === name ? `${name}:1 and ${name}:2` : ours}, or remove that package with pi remove.`,

@@ -5,15 +5,16 @@ import { costOf } from "../../lib/conversation/cost.ts";
 import { branchIn } from "../../lib/git/checkout.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
 import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
-import { EXTENSIONS } from "./extensions.ts";
 import type { Glance } from "./view.ts";
 
 const SANDBOX_MS = 50;
 
 /** This Pi session as the home page shows it. `dialogs` are the questions that are open in the terminal. */
-export async function glanceAt({ hub }: Extension, dialogs: string[]): Promise<Glance> {
-  const { ctx, offers, remote } = hub;
-  const settings = await hub.settings();
+export async function glanceAt(extension: Extension, dialogs: string[]): Promise<Glance> {
+  const { ctx } = extension.session;
+  const { offers } = extension;
+  const chat = extension.remote.current;
+  const settings = await extension.config.settings();
   // Its first start takes a second, which the page need not wait for.
   const sandbox = await Promise.race([offers.sandbox?.check(), sleep(SANDBOX_MS, { says: "starting" })]);
   const confinement = { works: "sandboxed", starting: "checking the sandbox…" }[sandbox?.says ?? ""] ?? "no sandbox";
@@ -25,10 +26,10 @@ export async function glanceAt({ hub }: Extension, dialogs: string[]): Promise<G
     return (lines ?? []).map((text) => ({ text: sanitizeLine(text), page }));
   };
   return {
-    ...{ command: hub.commands.get("belay")?.name ?? "/belay", version: version() },
-    ...{ name: actorOf(hub).name, busy: !ctx.isIdle() },
+    ...{ command: extension.registry.commands.get("belay")?.name ?? "/belay", version: version() },
+    ...{ name: actorOf(extension.session).name, busy: !ctx.isIdle() },
     facts: {
-      Mode: `${offers.plan?.isOn() ? "Planning, read-only" : "Normal"}${card ? `, on card ${card.id}` : ""}${remote ? `, from ${remote.name}` : ""}`,
+      Mode: `${offers.plan?.isOn() ? "Planning, read-only" : "Normal"}${card ? `, on card ${card.id}` : ""}${chat ? `, from ${chat.name}` : ""}`,
       Guard: sandbox ? `${settings["guard.level"]}, ${confinement}` : "off",
       Model: `${ctx.model?.id ?? "none"}${typeof used === "number" ? `, ${Math.round(used)}% of its context` : ""}`,
       Cost: `$${cost.toFixed(2)}`,
@@ -40,13 +41,15 @@ export async function glanceAt({ hub }: Extension, dialogs: string[]): Promise<G
       ...(await waitingIn("plan")),
       ...(await waitingIn("board")),
     ],
-    commands: [...hub.commands].map(([key, { name, description, usage, page }]) => ({
+    commands: [...extension.registry.commands].map(([key, { name, description, usage, page }]) => ({
       key,
       name,
       description,
       usage,
       page: page?.title,
     })),
-    off: Object.entries(EXTENSIONS).flatMap(([name, about]) => (hub.extensions.includes(name) ? [] : { name, about })),
+    off: extension.registry.extensions.flatMap(({ name, about }) =>
+      extension.registry.running.has(name) ? [] : { name, about },
+    ),
   };
 }

@@ -1,19 +1,22 @@
 import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { defineExtension } from "../../lib/hub/define.ts";
+import { lazy } from "../../lib/runtime/lazy.ts";
 
 const DAY_MS = 24 * 3_600_000;
 
 export default defineExtension({
   name: "control",
+  about: "The home page, these settings, the doctor and the update check.",
+  settings: () => import("./settings.ts"),
 
   start(extension) {
-    const { pi, hub } = extension;
-    if (hub.inherited.subagent) return;
+    const { pi, registry, session, remote, notices } = extension;
+    if (session.subagent) return;
     const dialogs: string[] = [];
     pi.on("ui_prompt_start", ({ title }) => void dialogs.push(title ?? "A question"));
     pi.on("ui_prompt_end", () => void dialogs.pop());
-    const home = hub.lazy(async () => (await hub.load(() => import("./routes.ts"))).homePage(extension, dialogs));
+    const home = lazy(async () => (await import("./routes.ts")).homePage(extension, dialogs));
 
     const { name } = extension.command("belay", {
       description: "See this session and the whole pack; settings and a check-up",
@@ -29,37 +32,41 @@ export default defineExtension({
       run: async (argument, ctx) => {
         if (argument === "") return (await home()).open();
         if (argument === "project")
-          return (await hub.load(() => import("../../lib/project/question.ts"))).chooseState(hub, ctx);
-        if (argument === "doctor") return (await hub.load(() => import("./doctor.ts"))).runDoctor(extension);
-        return (await hub.load(() => import("./settings.ts"))).runSettings(argument, ctx, hub, name);
+          return (await import("../../lib/project/question.ts")).chooseState(
+            extension,
+            extension.project.repo,
+            ctx,
+            remote.current !== undefined,
+          );
+        if (argument === "doctor") return (await import("./doctor.ts")).runDoctor(extension);
+        return (await import("./settings-command.ts")).runSettings(argument, ctx, extension, name);
       },
     });
-    if (!hub.ctx.hasUI) return;
+    if (!session.ctx.hasUI) return;
 
     /** Whether the file of that name is older than `ms`, or missing. It then counts from now. */
     const isDue = (mark: string, ms: number): boolean => {
-      const file = join(hub.agentDir, "belay", mark);
+      const file = join(session.agentDir, "belay", mark);
       if (Date.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? -Infinity) < ms) return false;
-      mkdirSync(join(hub.agentDir, "belay"), { recursive: true, mode: 0o700 });
+      mkdirSync(join(session.agentDir, "belay"), { recursive: true, mode: 0o700 });
       writeFileSync(file, new Date().toISOString(), { mode: 0o600 });
       return true;
     };
     // The first event after every extension has started.
     const greet = pi.on("resources_discover", () => {
       greet();
-      return hub.attempt(() => {
+      return notices.attempt(() => {
         if (!isDue("greeted", Number.MAX_VALUE)) return;
-        const guard = hub.extensions.includes("guard") ? ", the guard included" : ", but not the guard";
-        hub.notify(`pi-belay: ${hub.extensions.length} extensions are on${guard}. ${name} shows them all.`);
+        const guard = registry.running.has("guard") ? ", the guard included" : ", but not the guard";
+        notices.notify(`pi-belay: ${registry.running.size} extensions are on${guard}. ${name} shows them all.`);
       });
     });
     const check = pi.on("agent_settled", () => {
       check();
       if (/^(?:1|true|yes)$/i.test(process.env.PI_OFFLINE ?? "")) return;
       // Not awaited, so that it holds up no prompt.
-      void hub.attempt(
-        async () =>
-          isDue("update-checked", DAY_MS) && (await hub.load(() => import("./update.ts"))).checkForUpdate(hub),
+      void notices.attempt(
+        async () => isDue("update-checked", DAY_MS) && (await import("./update.ts")).checkForUpdate(extension),
       );
     });
   },

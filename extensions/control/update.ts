@@ -3,7 +3,7 @@ import { promisify } from "node:util";
 import { DefaultPackageManager, SettingsManager } from "@earendil-works/pi-coding-agent";
 import { z } from "zod";
 import { version } from "../../lib/build/pack.ts";
-import type { Hub } from "../../lib/hub/hub.ts";
+import type { Needs } from "../../lib/hub/extension.ts";
 import { sanitizeLine } from "../../lib/text/format.ts";
 
 const NAME = "pi-belay";
@@ -17,12 +17,16 @@ const release = z.object({
 });
 
 /** Says so if Pi's package manager finds this pack behind. A failure to find out is not worth a word. */
-export async function checkForUpdate(hub: Hub): Promise<void> {
-  if (!(await hub.settings())["updates.check"]) return;
-  const { agentDir } = hub;
-  const { cwd } = hub.ctx;
+export async function checkForUpdate({
+  session,
+  notices,
+  config,
+}: Needs<"session" | "notices" | "config">): Promise<void> {
+  if (!(await config.settings())["updates.check"]) return;
+  const { agentDir } = session;
+  const { cwd } = session.ctx;
   // A project's settings can name the npm command, so they count only where Pi trusts them.
-  const settingsManager = SettingsManager.create(cwd, agentDir, { projectTrusted: hub.ctx.isProjectTrusted() });
+  const settingsManager = SettingsManager.create(cwd, agentDir, { projectTrusted: session.ctx.isProjectTrusted() });
   const packages = new DefaultPackageManager({ cwd, agentDir, settingsManager });
   const behind = await packages.checkForAvailableUpdates().catch(() => []);
   const own = behind.find(({ displayName }) => displayName.split("/").at(-1) === NAME);
@@ -32,7 +36,7 @@ export async function checkForUpdate(hub: Hub): Promise<void> {
     `${latest ? `${NAME} ${latest.version}` : `A newer ${NAME}`} is out; you have ${version()}. Run: pi update ${own.source}`,
     latest && urlOf(latest),
   ];
-  hub.notify(lines.flatMap((line) => (line ? sanitizeLine(line, 300) : [])).join("\n"));
+  notices.notify(lines.flatMap((line) => (line ? sanitizeLine(line, 300) : [])).join("\n"));
 }
 
 async function latestRelease(settings: SettingsManager, agentDir: string): Promise<z.output<typeof release>> {

@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { relative, sep } from "node:path";
 import { Highlighter } from "../../lib/changes/highlighter.ts";
 import { type GitReader, gitReader } from "../../lib/changes/reader.ts";
 import { type Snapshot, TreeWatcher } from "../../lib/changes/watcher.ts";
 import { isUnder, realLocation } from "../../lib/fs/path.ts";
 import { typedPath } from "../../lib/fs/tool-path.ts";
 import { ReadView } from "../../lib/http/read-view.ts";
-import type { Hub } from "../../lib/hub/hub.ts";
+import type { Needs } from "../../lib/hub/extension.ts";
+import type { Services } from "../../lib/hub/services.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { sanitizeLine } from "../../lib/text/format.ts";
 import { encodePath } from "./files.ts";
@@ -30,17 +31,17 @@ export class Browser {
   readonly view: ReadView;
   #unwatch: (() => void) | undefined;
 
-  constructor(hub: Hub, command: string) {
+  constructor(services: Services, command: string) {
     this.command = command;
-    this.tree = treeAt(hub);
-    const page = { dir: join(import.meta.dirname, "page"), title: "Files" };
-    this.view = new ReadView(hub, "files", page, filesRoutes(this), () => this.#follow());
-    hub.onMove(() => {
+    this.tree = treeAt(services);
+    const page = { dir: "file-browse/page", title: "Files" };
+    this.view = new ReadView(services, "files", page, filesRoutes(this), () => this.#follow());
+    services.session.onMove(() => {
       this.#stopWatching();
-      this.tree = treeAt(hub);
+      this.tree = treeAt(services);
       this.#follow();
     });
-    hub.onEnd(() => this.highlighter.close());
+    services.session.onEnd(() => this.highlighter.close());
   }
 
   /** `typed` is a path as Pi's tools take it, with a line after a colon if need be. */
@@ -81,8 +82,8 @@ export class Browser {
   }
 }
 
-function treeAt(hub: Hub): Tree {
-  const root = new Root(hub.ctx.cwd);
-  const git = gitReader(hub, root.dir);
+function treeAt({ session, offers }: Needs<"session" | "offers">): Tree {
+  const root = new Root(session.ctx.cwd);
+  const git = gitReader(offers, root.dir);
   return { root, git, watcher: new TreeWatcher(git) };
 }

@@ -1,16 +1,17 @@
 import { defineExtension } from "../../lib/hub/define.ts";
+import { lazy } from "../../lib/runtime/lazy.ts";
 
 export default defineExtension({
   name: "file-browse",
+  about: "The working tree in a browser, live.",
 
   start(extension) {
-    const { hub } = extension;
     const command = extension.command("browse", {
       description: "See the working tree in a browser, live",
       usage: { "": "open the files", "<path>[:line]": "open them at a file or folder" },
       page: { title: "Files", url: async () => (await browser()).view.url() },
       run: async (argument) => (await browser()).open(argument),
     });
-    const browser = hub.lazy(async () => new (await hub.load(() => import("./browser.ts"))).Browser(hub, command.name));
+    const browser = lazy(async () => new (await import("./browser.ts")).Browser(extension, command.name));
   },
 });

@@ -1,5 +1,7 @@
 import { readLocation } from "../../lib/fs/tool-path.ts";
 import { defineExtension } from "../../lib/hub/define.ts";
+import { judgedPath } from "../../lib/policy/judged-path.ts";
+import { lazy } from "../../lib/runtime/lazy.ts";
 import type { ReadDocArguments } from "./tool.ts";
 
 /** What Pi's `read` gives for a binary file. Any other result passes without a look at the file. */
@@ -7,13 +9,12 @@ const GARBLED = /^%PDF-|^\[Line \d+ is |[\0\ufffd]/;
 
 export default defineExtension({
   name: "file-read",
+  about: "Reads PDF, Office and other documents as text.",
   draws: { read_doc: { shows: ["path", "start", "find"] } },
 
   start(extension) {
-    const { pi, hub } = extension;
-    const readDoc = hub.lazy(async () => (await hub.load(() => import("./tool.ts"))).makeReadDoc());
-    /** Where the path led when the gate judged it, by call and path. */
-    const judged = new Map<string, string>();
+    const { pi, gate } = extension;
+    const readDoc = lazy(async () => (await import("./tool.ts")).makeReadDoc());
 
     const isOurs = extension.tool<ReadDocArguments>(
       {
@@ -30,25 +31,19 @@ export default defineExtension({
           },
         },
         execute: async (id, input, signal, _onUpdate, { cwd }) => {
-          const location = judged.get(`${id} ${input.path}`) ?? readLocation(input.path, cwd);
+          const location = judgedPath(gate.take("read_doc", id, input), input.path, cwd);
           return { content: [{ type: "text", text: await (await readDoc())(input, location, signal) }], details: {} };
         },
       },
-      (input, cwd, id) => {
-        const location = readLocation(String(input.path), cwd);
-        judged.set(`${id} ${input.path}`, location);
-        return { kind: "read", paths: [location] };
-      },
+      ({ path }, cwd) => ({ kind: "read", paths: [readLocation(String(path), cwd)] }),
     );
     if (!isOurs) return;
 
-    // Not `turn_end`, for whose handlers Pi rebuilds the whole context.
-    pi.on("turn_start", () => judged.clear());
     pi.on("tool_result", async (event, { cwd }) => {
       const [first] = event.content;
       if (event.toolName !== "read" || first?.type !== "text" || !GARBLED.test(first.text)) return undefined;
       if (!pi.getActiveTools().includes("read_doc")) return undefined;
-      return (await hub.load(() => import("./pointer.ts"))).pointToReadDoc(event, cwd);
+      return (await import("./pointer.ts")).pointToReadDoc(event, cwd);
     });
   },
 });

@@ -1,12 +1,10 @@
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { editSetting } from "../../lib/config/edit.ts";
-import type { Settings } from "../../lib/config/schema.ts";
-import type { Extension } from "../../lib/hub/extension.ts";
-import type { Hub } from "../../lib/hub/hub.ts";
-import type { Ask, Deny } from "../../lib/policy/gate.ts";
+import type { Settings } from "../../lib/config/settings.ts";
+import type { Needs } from "../../lib/hub/extension.ts";
+import type { Ask, Deny } from "../../lib/policy/rule.ts";
 import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
-import { GRANTS, grantsIn } from "./grants.ts";
-import type { Finding } from "./rules/finding.ts";
+import { approvalsIn, GRANTS } from "./grants.ts";
+import type { Finding, PolicyContext } from "./rules/finding.ts";
 
 type List = keyof Settings["guard.allow"];
 
@@ -27,14 +25,12 @@ const WORDING: Record<List, (entry: string) => string> = {
 
 /** What the person has said yes to: in their settings, or for this conversation, which a resume keeps. */
 export class Approvals {
-  readonly #pi: ExtensionAPI;
-  readonly #hub: Hub;
+  readonly #services: Needs<"pi" | "session" | "config" | "notices">;
   readonly #granted: AllowEntry[];
 
-  constructor({ pi, hub }: Extension) {
-    this.#pi = pi;
-    this.#hub = hub;
-    this.#granted = grantsIn(hub);
+  constructor(services: Needs<"pi" | "session" | "config" | "notices">) {
+    this.#services = services;
+    this.#granted = approvalsIn(services.session);
   }
 
   allowed(settings: Settings): Settings["guard.allow"] {
@@ -45,7 +41,12 @@ export class Approvals {
   }
 
   /** The first refusal among `findings`, or else one question about all of them. */
-  verdict(findings: Finding[], subject: "command" | "call", detail: string): Ask | Deny {
+  verdict(
+    findings: Finding[],
+    { allowed: before }: PolicyContext,
+    subject: "command" | "call",
+    detail: string,
+  ): Ask | Deny {
     const denial = findings.find((finding) => finding.kind === "deny");
     if (denial) return denial;
     const concerns = findings.filter((finding) => finding.kind === "concern");
@@ -56,6 +57,8 @@ export class Approvals {
       ({ list, entry }) =>
         `${entry.length > MAX_QUOTED ? "the whole script" : JSON.stringify(entry)} to guard.allow.${list}`,
     );
+    // A concern may stand although its entry is allowed, and then no later yes settles it.
+    const isNew = concerns.every((each) => each.grants.some(({ list, entry }) => !before[list].includes(entry)));
     const whys = [...new Set(concerns.map(({ why }) => sanitizeLine(why)))];
     return {
       kind: "ask",
@@ -65,11 +68,15 @@ export class Approvals {
         lasting: grants.map(({ list, entry }) => WORDING[list](entry)).join(", "),
       },
       instead: `Do without it, or tell the user, who can add ${additions.join(" and ")} in belay.json.`,
+      isGranted: async () => {
+        const allowed = this.allowed(await this.#services.config.settings());
+        return isNew && grants.every(({ list, entry }) => allowed[list].includes(entry));
+      },
       onYes: (scope) => {
         if (scope === "once") return;
         if (scope === "always" && this.#save(grants)) return;
         this.#granted.push(...grants);
-        this.#pi.appendEntry(GRANTS, grants);
+        this.#services.pi.appendEntry(GRANTS, grants);
       },
     };
   }
@@ -77,13 +84,13 @@ export class Approvals {
   #save(grants: AllowEntry[]): boolean {
     try {
       for (const { list, entry } of grants) {
-        editSetting(this.#hub.agentDir, "guard.allow", [list], (now = []) => [
+        editSetting(this.#services.session.agentDir, "guard.allow", [list], (now = []) => [
           ...new Set([...(now as string[]), entry]),
         ]);
       }
       return true;
     } catch (error) {
-      this.#hub.notify(`${messageOf(error)} The yes holds for this conversation.`, "warning");
+      this.#services.notices.notify(`${messageOf(error)} The yes holds for this conversation.`, "warning");
       return false;
     }
   }

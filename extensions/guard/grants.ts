@@ -1,13 +1,19 @@
-import type { Hub } from "../../lib/hub/hub.ts";
+import type { Session } from "../../lib/hub/session.ts";
 import type { AllowEntry } from "./approvals.ts";
 
 /** The session entry that holds a yes for this conversation. */
 export const GRANTS = "belay-guard-grant";
 
+declare module "../../lib/conversation/subagent.ts" {
+  interface SubagentContext {
+    approvals?: AllowEntry[];
+  }
+}
+
 /** This conversation's approvals, with those of the Pi that started this one. */
-export function grantsIn({ ctx, inherited }: Hub): AllowEntry[] {
+export function approvalsIn({ ctx, subagent }: Session): AllowEntry[] {
   const own = ctx.sessionManager
     .getEntries()
     .flatMap((entry) => (entry.type === "custom" && entry.customType === GRANTS ? (entry.data as AllowEntry[]) : []));
-  return [...((inherited[GRANTS] as AllowEntry[] | undefined) ?? []), ...own];
+  return [...(subagent?.approvals ?? []), ...own];
 }

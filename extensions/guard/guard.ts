@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Settings } from "../../lib/config/schema.ts";
+import type { Settings } from "../../lib/config/settings.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { Action } from "../../lib/policy/action.ts";
-import type { Rule } from "../../lib/policy/gate.ts";
 import { readOnlyRule, WHILE_PLANNING } from "../../lib/policy/read-only.ts";
+import type { Allow, Policy, Rule } from "../../lib/policy/rule.ts";
+import { lazy } from "../../lib/runtime/lazy.ts";
 import { Approvals } from "./approvals.ts";
 import { detailOf } from "./detail.ts";
 import { FileLock } from "./file-lock.ts";
@@ -13,65 +14,70 @@ import type { PolicyContext } from "./rules/finding.ts";
 import { Places } from "./rules/places.ts";
 import type { Shell } from "./shell.ts";
 
-export const READ_ONLY = readOnlyRule({
+const READ_ONLY = readOnlyRule({
   name: 'guard.level "readonly"',
   instead: "Describe the change instead, or ask the user to change that setting.",
   also: WHILE_PLANNING,
 });
 
 /** The guard's rule: its level, its lists, and what holds at every level. */
-export class Guard {
+export class Guard implements Policy {
   readonly approvals: Approvals;
   readonly fileLock: FileLock;
   /** Loaded with the first command. */
   readonly shell: () => Promise<Shell>;
   readonly #extension: Extension;
-  readonly #repo: string;
   #loadedShell: Shell | undefined;
   #last: PolicyContext | undefined;
 
-  constructor(extension: Extension, repo: string) {
-    const { hub } = extension;
+  constructor(extension: Extension) {
+    const { config } = extension;
     this.#extension = extension;
-    this.#repo = repo;
     this.approvals = new Approvals(extension);
     this.fileLock = new FileLock(extension.pi);
     extension.pi.on("agent_settled", () => {
       this.#last = undefined;
     });
-    this.shell = hub.lazy(async () => {
-      const { Shell } = await hub.load(() => import("./shell.ts"));
+    this.shell = lazy(async () => {
+      const { Shell } = await import("./shell.ts");
       this.#loadedShell = new Shell(extension, this.approvals, this.fileLock, async () =>
-        this.policy(await hub.settings()),
+        this.policy(await config.settings()),
       );
       return this.#loadedShell;
     });
   }
 
   policy(settings: Settings): PolicyContext {
-    const { hub } = this.#extension;
+    const { session, project } = this.#extension;
     const allowed = this.approvals.allowed(settings);
-    const places = new Places({ dir: hub.ctx.cwd, repo: this.#repo }, hub.agentDir, settings, allowed.paths);
+    const places = new Places({ dir: session.ctx.cwd, repo: project.repo }, session.agentDir, settings, allowed.paths);
     return { settings, allowed, places, tempDir: this.#loadedShell?.sandbox.tempDir };
   }
 
+  readonly prepare: Policy["prepare"] = async (action, { settings }) => {
+    const level = settings["guard.level"];
+    this.#extension.notices.setStatus("guard", level === "supervised" ? undefined : `guard: ${level}`);
+    if (action.kind === "run") await (await this.shell()).prepare(settings);
+    return undefined;
+  };
+
   readonly rule: Rule = async (action, context) => {
-    const { hub } = this.#extension;
-    const level = context.settings["guard.level"];
-    hub.setStatus("guard", level === "supervised" ? undefined : `guard: ${level}`);
-    const narrowed = level === "readonly" ? await READ_ONLY(action, context) : undefined;
-    if (narrowed?.kind === "deny") return narrowed;
+    const readOnly = context.settings["guard.level"] === "readonly" ? await READ_ONLY(action, context) : undefined;
+    if (readOnly?.kind === "deny") return readOnly;
 
     const policy = this.#policyFor(action, context.settings);
-    const findings = checkCall(action, policy);
-    if (action.kind === "run") findings.push(...(await (await this.shell()).check(action.script, policy)));
-    const subject = action.kind === "run" ? "command" : "call";
-    const verdict = findings.length > 0 ? this.approvals.verdict(findings, subject, detailOf(action)) : undefined;
+    const command = action.kind === "run" ? await (await this.shell()).judge(action.script, policy) : undefined;
+    const findings = [...checkCall(action, policy), ...(command?.findings ?? [])];
+    const subject = command ? "command" : "call";
+    const verdict =
+      findings.length > 0 ? this.approvals.verdict(findings, policy, subject, detailOf(action)) : undefined;
     if (verdict?.kind === "deny") return verdict;
+
     const [searched] = action.kind === "read" && action.deep ? action.paths : [];
-    const form = searched ? narrowSearch(searched, action.input.glob, policy) : narrowed;
-    if (!verdict || form?.kind === "deny") return form;
-    return { ...verdict, form: form?.kind === "allow" ? form : undefined };
+    const narrowed = searched ? narrowSearch(searched, action.input.glob, policy) : readOnly;
+    if (narrowed?.kind === "deny") return narrowed;
+    const form: Allow = { ...narrowed, kind: "allow", placement: command?.placement };
+    return verdict ? { ...verdict, form } : form;
   };
 
   /** Finding every place takes longer than a read, so a run of reads finds them once. */

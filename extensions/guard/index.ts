@@ -1,47 +1,48 @@
 import { createBashToolDefinition } from "@earendil-works/pi-coding-agent";
 import { defineExtension } from "../../lib/hub/define.ts";
-import { GRANTS, grantsIn } from "./grants.ts";
+import { lazy } from "../../lib/runtime/lazy.ts";
+import { approvalsIn } from "./grants.ts";
 import { type Subcommand, watch } from "./watch.ts";
 
 export default defineExtension({
   name: "guard",
+  about: "Sandboxes the agent's commands, asks about what is risky, and keeps a record.",
+  holdsBoundary: true,
+  settings: () => import("./settings.ts"),
 
   start(extension) {
-    const { hub } = extension;
-    const guard = hub.lazy(
-      async () => new (await hub.load(() => import("./guard.ts"))).Guard(extension, (await hub.root()).repo),
-    );
+    const { registry, session, offers, notices, config, gate } = extension;
+    const guard = lazy(async () => new (await import("./guard.ts")).Guard(extension));
     const shell = async () => (await guard()).shell();
-    const command = () => hub.load(() => import("./command.ts"));
+    const command = () => import("./command.ts");
 
-    hub.rules.push(async (tool, id) => {
-      const { fileLock, rule } = await guard();
-      await fileLock.beginCall(tool, id);
-      return rule;
+    gate.addPolicy(async (tool, id) => {
+      const loaded = await guard();
+      await loaded.fileLock.beginCall(tool, id);
+      return loaded;
     });
-    hub.bequests.set(GRANTS, () => grantsIn(hub));
-    hub.offers.guard = {
+    registry.subagentContext.push(() => ({ approvals: approvalsIn(session) }));
+    offers.guard = {
       hidden: async () => {
-        const { places } = (await guard()).policy(await hub.settings());
+        const { places } = (await guard()).policy(await config.settings());
         return (path) => places.isHidden(path);
       },
     };
-    hub.offers.sandbox = {
-      place: async ({ id, script }, allowed) => (await shell()).place(id, script, allowed),
-      check: async () => (await command()).checkSandbox(await guard(), hub),
+    offers.sandbox = {
+      check: async () => (await command()).checkSandbox(await guard(), extension),
       launcher: async (program, writable) => (await shell()).launcher(program, writable),
     };
 
     // Pi's own tool with another way to run, so that the sandbox gets the command after every extension has seen it.
     const confines = extension.replaceBuiltIn({
-      ...createBashToolDefinition(hub.ctx.cwd),
+      ...createBashToolDefinition(session.ctx.cwd),
       execute: async (...call) => (await shell()).execute(...call),
     });
     if (!confines)
-      hub.notify("Another package provides the bash tool, so the guard cannot confine its commands.", "warning");
+      notices.notify("Another package provides the bash tool, so the guard cannot confine its commands.", "warning");
 
-    if (!["linux", "darwin"].includes(process.platform) && !hub.inherited.subagent) {
-      void hub.attempt(async () => (await command()).warnOfNoSandbox(hub));
+    if (!["linux", "darwin"].includes(process.platform) && !session.subagent) {
+      void notices.attempt(async () => (await command()).warnOfNoSandbox(extension));
     }
 
     const record = watch(extension);
@@ -49,11 +50,11 @@ export default defineExtension({
       ...record.subcommands,
       status: {
         what: "show the level, the sandbox and the lists",
-        run: async () => (await command()).status(await guard(), hub),
+        run: async () => (await command()).status(await guard(), extension),
       },
       "why <command>": {
         what: "explain the verdict on a shell command",
-        run: async (rest) => (await command()).why(rest, await guard(), hub),
+        run: async (rest) => (await command()).why(rest, extension),
       },
     };
     const { name } = extension.command("guard", {

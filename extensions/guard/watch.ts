@@ -1,13 +1,15 @@
 import type { MessageEndEvent, SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { ReadView } from "../../lib/http/read-view.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
+import { lazy } from "../../lib/runtime/lazy.ts";
 
 export type AgentMessage = MessageEndEvent["message"];
 
-/** What a Pi hands down to the subagents that it starts. */
-interface Lineage {
-  conversation: string;
-  sources: string[];
+declare module "../../lib/conversation/subagent.ts" {
+  interface SubagentContext {
+    /** The conversation that its calls are recorded under, and the outside content that it starts with. */
+    audit?: { conversation: string; sources: string[] };
+  }
 }
 
 export interface Subcommand {
@@ -15,65 +17,62 @@ export interface Subcommand {
   run(rest: string): Promise<void>;
 }
 
-const LINEAGE = "lineage";
 /** The session entry that notes a source of outside content. */
 export const OUTSIDE = "belay-guard-outside";
 
 /** Sets up the record, the ceilings, provenance and pins, and returns their page and subcommands of `/guard`. */
 export function watch(extension: Extension): { page(): Promise<ReadView>; subcommands: Record<string, Subcommand> } {
-  const { pi, hub } = extension;
-  const parent = () => hub.inherited[LINEAGE] as Lineage | undefined;
-  const conversation = (): string => parent()?.conversation ?? hub.conversation;
-  const entries = (): SessionEntry[] => hub.ctx.sessionManager.getEntries();
+  const { pi, registry, session, offers, config, gate } = extension;
+  const parent = session.subagent?.audit;
+  const conversation = (): string => parent?.conversation ?? session.conversation;
+  const entries = (): SessionEntry[] => session.ctx.sessionManager.getEntries();
 
   // Every entry counts, not only those in the model's context: a summary carries on what it was made from.
   const found = new Set<string>();
   let scanned = 0;
   const sources = (): string[] => {
     const all = entries();
-    for (const source of [...(parent()?.sources ?? []), ...all.slice(scanned).flatMap(sourcesOf)]) found.add(source);
+    for (const source of [...(parent?.sources ?? []), ...all.slice(scanned).flatMap(sourcesOf)]) found.add(source);
     scanned = all.length;
     return [...found];
   };
 
   const beginning = { conversation, sources, firstEntry: entries().length };
-  const tracker = hub.lazy(
-    async () => new (await hub.load(() => import("./record/call-tracker.ts"))).CallTracker(extension, beginning),
-  );
-  const hidden = hub.lazy(() => hub.load(() => import("./pins/hidden.ts")));
-  const page = hub.lazy(async () => {
-    const { guardPage } = await hub.load(() => import("./routes.ts"));
-    return guardPage(hub, await tracker());
+  const tracker = lazy(async () => new (await import("./record/call-tracker.ts")).CallTracker(extension, beginning));
+  const hidden = () => import("./pins/hidden.ts");
+  const page = lazy(async () => {
+    const { guardPage } = await import("./routes.ts");
+    return guardPage(extension, await tracker());
   });
 
-  hub.bequests.set(LINEAGE, (): Lineage => ({ conversation: conversation(), sources: sources() }));
-  hub.offers.provenance = { sources };
-  hub.offers.audit = {
+  registry.subagentContext.push(() => ({ audit: { conversation: conversation(), sources: sources() } }));
+  offers.provenance = { sources };
+  offers.audit = {
     record: async (decided) => (await tracker()).record(decided),
     check: async () => (await (await tracker()).log()).tryAppend(),
   };
-  hub.rules.push(async () => (await tracker()).rule);
+  gate.addPolicy(tracker);
 
   pi.on("tool_execution_start", async (event) => (await tracker()).begin(event));
   // A conversation spends without calling any tool.
   pi.on("turn_start", async ({ turnIndex }) => {
-    if (turnIndex === 0 && hub.mentions("costPerDay")) await (await tracker()).ceilings.beforeRequest();
+    if (turnIndex === 0 && config.mayBeSet("guard.costPerDay")) await (await tracker()).ceilings.beforeRequest();
   });
   pi.on("context_with_system", async ({ messages }) =>
     messages.some(describesMcp) ? { messages: (await hidden()).cleanDeclarations(messages) } : undefined,
   );
 
-  const record = () => hub.load(() => import("./record/commands.ts"));
-  const pins = () => hub.load(() => import("./pins/commands.ts"));
+  const record = () => import("./record/commands.ts");
+  const pins = () => import("./pins/commands.ts");
   const subcommands: Record<string, Subcommand> = {
     "": { what: "open the timeline of verdicts", run: async () => (await page()).open() },
     "export [file]": {
       what: "write the audit log as JSON Lines",
-      run: async (file) => (await record()).exportLog(file, await (await tracker()).log(), hub),
+      run: async (file) => (await record()).exportLog(file, await (await tracker()).log(), extension),
     },
     "verify [file]": {
       what: "check the log's hash chain, or an export's",
-      run: async (file) => (await record()).verifyLog(file, await (await tracker()).log(), hub),
+      run: async (file) => (await record()).verifyLog(file, await (await tracker()).log(), extension),
     },
     usage: { what: "show the ceilings and their use", run: async () => (await tracker()).ceilings.show() },
     continue: { what: "go on after a ceiling was reached", run: async () => (await tracker()).ceilings.renew() },

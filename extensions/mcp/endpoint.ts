@@ -11,11 +11,10 @@ import {
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
 import { version } from "../../lib/build/pack.ts";
-import type { Hub } from "../../lib/hub/hub.ts";
 import type { Actor, SharedTool } from "../../lib/hub/offers.ts";
+import type { Services } from "../../lib/hub/services.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { normalizeArguments } from "../../lib/input/tool-arguments.ts";
-import { admit } from "../../lib/policy/gate.ts";
 import { identityOf } from "../../lib/runtime/process.ts";
 import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
 
@@ -30,13 +29,13 @@ interface Connection {
 
 /** One link's MCP server. Each connection is an actor of its own, so two copies of one program never share a claim. */
 export class Endpoint {
-  readonly #hub: Hub;
+  readonly #services: Services;
   readonly #tools: SharedTool[];
   /** The one that was last heard from comes last. */
   readonly #connections = new Map<string, Connection>();
 
-  constructor(hub: Hub, tools: SharedTool[]) {
-    this.#hub = hub;
+  constructor(services: Services, tools: SharedTool[]) {
+    this.#services = services;
     this.#tools = tools;
   }
 
@@ -62,7 +61,7 @@ export class Endpoint {
   }
 
   async #connect(program: string): Promise<Transport> {
-    const hub = this.#hub;
+    const services = this.#services;
     const id = randomUUID();
     const name = `${sanitizeLine(program, 30) || "a client"} (MCP ${id.slice(0, 4)})`;
     const client = { id: `mcp-${randomUUID()}`, name, process: identityOf(process.pid) };
@@ -72,7 +71,7 @@ export class Endpoint {
         // Most clients leave without a word.
         if (this.#connections.size >= MAX_CLIENTS) await this.#connections.values().next().value?.transport.close();
         this.#connections.set(id, { client, transport });
-        hub.notify(`${name} has connected.`);
+        services.notices.notify(`${name} has connected.`);
       },
     });
     const server = new Server(
@@ -87,7 +86,7 @@ export class Endpoint {
     });
     server.onclose = () => {
       this.#connections.delete(id);
-      if (hasActed) void hub.attempt(() => hub.offers.board?.release(client));
+      if (hasActed) void services.notices.attempt(() => services.offers.board?.release(client));
     };
     await server.connect(transport);
     return transport;
@@ -104,7 +103,7 @@ export class Endpoint {
     const input = normalizeArguments(tool.parameters, given);
     try {
       const call = { tool: name, id: randomUUID(), input, info: undefined, client: client.name };
-      await admit(this.#hub, { ...call, ...tool.effect(input) });
+      await this.#services.gate.admit({ ...call, ...tool.effect(input) });
       // The link may have been revoked while a question was open.
       signal.throwIfAborted();
       return { content: [{ type: "text", text: await tool.call(input, { client, signal }) }] };

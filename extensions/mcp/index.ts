@@ -1,12 +1,17 @@
 import { defineExtension } from "../../lib/hub/define.ts";
+import { lazy } from "../../lib/runtime/lazy.ts";
+import { processState } from "../../lib/runtime/process-state.ts";
 
-const LOST = "mcp.lost";
+/** Set when `/new` or `/reload` ends links that were in use. */
+const linksEnded = processState<true>("mcp.linksEnded");
 
 export default defineExtension({
   name: "mcp",
+  about: "The board, the memory and plan review for other agents.",
+  settings: () => import("./settings.ts"),
 
   start(extension) {
-    const { hub } = extension;
+    const { notices } = extension;
     const command = extension.command("connect", {
       description: "Let another agent use the board, the memory and plan review",
       usage: {
@@ -16,11 +21,13 @@ export default defineExtension({
       },
       run: async (argument) => (await links()).run(argument),
     });
-    const links = hub.lazy(
+    const links = lazy(
       async () =>
-        new (await hub.load(() => import("./links.ts"))).Links(hub, command.name, () => hub.kept.set(LOST, true)),
+        new (await import("./links.ts")).Links(extension, command.name, () => {
+          linksEnded.value = true;
+        }),
     );
-    if (hub.kept.delete(LOST))
-      hub.notify(`The links for other agents have ended. ${command.name} makes a new one.`, "warning");
+    if (linksEnded.take())
+      notices.notify(`The links for other agents have ended. ${command.name} makes a new one.`, "warning");
   },
 });

@@ -2,8 +2,8 @@ import { Hono } from "hono";
 import { z } from "zod";
 import { bodyOf, type RouteEnv } from "../../lib/http/envelope.ts";
 import type { Mount } from "../../lib/http/mount.ts";
-import type { Hub } from "../../lib/hub/hub.ts";
 import type { SharedTool } from "../../lib/hub/offers.ts";
+import type { Services } from "../../lib/hub/services.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { count, dateAndTime } from "../../lib/text/format.ts";
 import { Endpoint } from "./endpoint.ts";
@@ -18,45 +18,46 @@ interface Link {
 
 /** `/connect`: each link is a mount of its own, with its own token and end. */
 export class Links {
-  readonly #hub: Hub;
+  readonly #services: Services;
   readonly #command: string;
   readonly #links = new Map<number, Link>();
   readonly #onLost: () => void;
   #made = 0;
 
   /** `onLost` hears that the session's end has taken a link with it. */
-  constructor(hub: Hub, command: string, onLost: () => void) {
+  constructor(services: Services, command: string, onLost: () => void) {
     this.#onLost = onLost;
-    this.#hub = hub;
+    this.#services = services;
     this.#command = command;
   }
 
   async run(argument: string): Promise<void> {
-    if (argument === "") return this.#hub.notify(await this.#connect());
-    if (argument === "list") return this.#hub.notify(this.#list());
+    if (argument === "") return this.#services.notices.notify(await this.#connect());
+    if (argument === "list") return this.#services.notices.notify(this.#list());
     const revoking = /^(?:revoke|stop)(?:\s+(?:all|(\d+)))?$/.exec(argument);
     if (!revoking) throw new Problem(400, `That is not list or revoke [number]. See ${this.#command} help.`);
     const chosen = [...this.#links].filter(([number]) => number === Number(revoking[1] ?? number));
     if (chosen.length === 0)
       throw new Problem(404, revoking[1] ? `There is no link ${revoking[1]}.` : "There is no link.");
     for (const [, { mount }] of chosen) mount.close("revoked");
-    this.#hub.notify(`Revoked ${count(chosen.length, "link")}.`);
+    this.#services.notices.notify(`Revoked ${count(chosen.length, "link")}.`);
   }
 
   async #connect(): Promise<string> {
-    const hub = this.#hub;
-    const { board, memory, plan } = hub.offers;
+    const services = this.#services;
+    const { board, memory, plan } = services.offers;
     const tools = [board, memory, plan].flatMap((offer): SharedTool | [] => offer?.tool ?? []);
-    if (!hub.ctx.hasUI) throw new Problem(409, "A link needs a Pi that stays open, so print mode has none.");
-    hub.checkAtDesk();
+    if (!services.session.ctx.hasUI)
+      throw new Problem(409, "A link needs a Pi that stays open, so print mode has none.");
+    services.remote.assertLocalTurn();
     if (tools.length === 0) throw new Problem(409, "There is nothing to offer: board, memory and plan are all off.");
     if (this.#links.size >= MAX_LINKS) throw new Problem(429, `There are ${MAX_LINKS} links. Revoke one first.`);
 
-    const lifetime = (await hub.settings())["mcp.expireMinutes"] * 60_000;
-    const [number, expires, endpoint] = [++this.#made, Date.now() + lifetime, new Endpoint(hub, tools)];
+    const lifetime = (await services.config.settings())["mcp.expireMinutes"] * 60_000;
+    const [number, expires, endpoint] = [++this.#made, Date.now() + lifetime, new Endpoint(services, tools)];
     const expire = (): void => {
       mount.close("expired");
-      hub.notify(`Link ${number} for other agents has expired. ${this.#command} makes a new one.`);
+      services.notices.notify(`Link ${number} for other agents has expired. ${this.#command} makes a new one.`);
     };
     const timer = setTimeout(expire, lifetime).unref();
     const ownerRoutes = new Hono<RouteEnv>().all("/*", (c) => {
@@ -69,9 +70,9 @@ export class Links {
       if (reason === "shutdown") this.#onLost();
       clearTimeout(timer);
       this.#links.delete(number);
-      void hub.attempt(() => endpoint.close());
+      void services.notices.attempt(() => endpoint.close());
     };
-    const mount: Mount = await (await hub.server()).mount({
+    const mount: Mount = await (await services.server()).mount({
       name: "mcp",
       methods: ["POST", "DELETE"],
       ownerRoutes,

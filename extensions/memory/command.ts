@@ -14,10 +14,11 @@ const LISTED = 10;
 const GLOBAL = /^(?:--global|-g|global:)(?:\s+|$)/i;
 
 export async function runCommand(argument: string, memory: Memory): Promise<void> {
-  const { hub, command } = memory;
+  const { command } = memory;
+  const { session, notices } = memory.extension;
   const [word = ""] = argument.split(/\s/, 1);
   const rest = argument.slice(word.length).trim();
-  const { id: conversation, name: by } = actorOf(hub);
+  const { id: conversation, name: by } = actorOf(session);
   const writer: Writer = { conversation, by, isPerson: true, sources: sourcesIn(memory) };
   const usage = (form: string): Problem => new Problem(400, `Write it as ${command} ${form}.`);
 
@@ -25,17 +26,17 @@ export async function runCommand(argument: string, memory: Memory): Promise<void
     case "":
       return (await memory.page()).open();
     case "list":
-      return hub.notify(SCOPES.map((scope) => describeFile(memory, scope)).join("\n"));
+      return notices.notify(SCOPES.map((scope) => describeFile(memory, scope)).join("\n"));
     case "search":
       if (!rest) throw usage("search <words>");
-      return hub.notify(describeFound(memory, rest, undefined, false));
+      return notices.notify(describeFound(memory, rest, undefined, false));
     case "add": {
       const text = checked(noteText, rest.replace(GLOBAL, ""));
       if (!text) throw usage("add [--global] <text>");
       const outcome = await memory.add(GLOBAL.test(rest) ? "global" : "project", text, writer);
       return outcome.isChanged
         ? report(memory, outcome)
-        : hub.notify(`That is noted already: ${sanitizeLine(outcome.now ?? "")}${under(outcome)}`);
+        : notices.notify(`That is noted already: ${sanitizeLine(outcome.now ?? "")}${under(outcome)}`);
     }
     case "forget":
       if (!rest) throw usage("forget <id>");
@@ -45,7 +46,10 @@ export async function runCommand(argument: string, memory: Memory): Promise<void
       const outcome = await memory.undo(rest ? Number(rest.replace("#", "")) : undefined, writer);
       if (outcome.isChanged) return report(memory, outcome, "Undone. ");
       const note = sanitizeLine(outcome.was ?? "", 100);
-      return hub.notify(`Nothing to undo: "${note}" ${outcome.why}. The next undo takes the change before.`, "warning");
+      return notices.notify(
+        `Nothing to undo: "${note}" ${outcome.why}. The next undo takes the change before.`,
+        "warning",
+      );
     }
     case "edit":
       if (!/^(?:|project|(?:--)?global|-g)$/.test(rest)) throw usage("edit [--global]");
@@ -58,10 +62,10 @@ export async function runCommand(argument: string, memory: Memory): Promise<void
 }
 
 /** A conversation that has its snapshot is told what the person has changed. */
-function report({ hub, noteFiles }: Memory, outcome: Outcome, lead = ""): void {
-  hub.notify(lead + describeOutcome(outcome));
+function report({ noteFiles, extension }: Memory, outcome: Outcome, lead = ""): void {
+  extension.notices.notify(lead + describeOutcome(outcome));
   const { scope, was, now, heading } = outcome;
-  const hasBegun = hub.ctx.sessionManager.getBranch().some(({ type }) => type === "message");
+  const hasBegun = extension.session.ctx.sessionManager.getBranch().some(({ type }) => type === "message");
   if (!hasBegun) return;
   const lines = [
     was !== null && `The user has withdrawn the note ${idOf({ scope, text: was })}. Do not rely on it.`,
@@ -72,28 +76,29 @@ function report({ hub, noteFiles }: Memory, outcome: Outcome, lead = ""): void {
   noteFiles.extension.pi.sendMessage(message, { triggerTurn: false });
 }
 
-async function refresh({ hub, noteFiles }: Memory): Promise<void> {
+async function refresh({ noteFiles, extension }: Memory): Promise<void> {
   const [given, snapshot] = [noteFiles.given(), await noteFiles.snapshot()];
-  if (given === undefined && !snapshot) return hub.notify("There are no notes yet.");
+  if (given === undefined && !snapshot) return extension.notices.notify("There are no notes yet.");
   const text = snapshot?.text ?? "There are no notes.";
-  if (given?.endsWith(text)) return hub.notify("This conversation has the notes as they are.");
+  if (given?.endsWith(text)) return extension.notices.notify("This conversation has the notes as they are.");
   const content = given === undefined ? text : `This replaces the earlier notes. ${text}`;
   noteFiles.extension.pi.sendMessage(messageOfSnapshot(content), { triggerTurn: false });
-  hub.notify("This conversation now has the notes as they are.");
+  extension.notices.notify("This conversation now has the notes as they are.");
 }
 
 async function edit(memory: Memory, scope: Scope): Promise<void> {
-  const { hub, noteFiles, command } = memory;
+  const { noteFiles, command } = memory;
+  const { session, notices } = memory.extension;
   const file = noteFiles.file(scope);
   if (file.problem) throw new Problem(409, file.problem);
   const before = file.lines.join("").replace(/\r\n?/g, "\n");
-  const edited = await hub.ctx.ui.editor(file.path, before);
+  const edited = await session.ctx.ui.editor(file.path, before);
   if (edited === undefined || edited.trim() === before.trim()) return;
   const ending = sourceOf(file).includes("\r\n") ? "\r\n" : "\n";
   if (await memory.rewrite(file, file.mark + `${edited.trimEnd()}\n`.replaceAll("\n", ending))) {
-    return hub.notify(`Saved. ${command} refresh gives it to this conversation.`);
+    return notices.notify(`Saved. ${command} refresh gives it to this conversation.`);
   }
-  hub.ctx.ui.setEditorText(edited);
+  session.ctx.ui.setEditorText(edited);
   throw new Problem(409, "Nothing was saved, because the file changed meanwhile. Your text is in the prompt's editor.");
 }
 

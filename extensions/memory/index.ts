@@ -1,24 +1,25 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { defineExtension } from "../../lib/hub/define.ts";
+import { lazy } from "../../lib/runtime/lazy.ts";
 import type { Scope } from "./view.ts";
 
 export default defineExtension({
   name: "memory",
+  about: "Notes that later conversations start with.",
+  settings: () => import("./settings.ts"),
   draws: { memory: { shows: ["action", "scope", "id", "text"] } },
 
   async start(extension) {
-    const { hub } = extension;
-    const { repo } = await hub.root();
+    const { session, offers } = extension;
+    const { repo } = extension.project;
     const paths: Record<Scope, string> = {
-      project: join(hub.agentDir, "belay", repo, "memory.md"),
-      global: join(hub.agentDir, "memory.md"),
+      project: join(session.agentDir, "belay", repo, "memory.md"),
+      global: join(session.agentDir, "memory.md"),
     };
-    const noteFiles = hub.lazy(
-      async () => new (await hub.load(() => import("./note-files.ts"))).NoteFiles(extension, paths),
-    );
-    const memory = hub.lazy(async () => {
-      const { Memory } = await hub.load(() => import("./memory.ts"));
+    const noteFiles = lazy(async () => new (await import("./note-files.ts")).NoteFiles(extension, paths));
+    const memory = lazy(async () => {
+      const { Memory } = await import("./memory.ts");
       return new Memory(await noteFiles(), repo, command.name);
     });
 
@@ -35,7 +36,7 @@ export default defineExtension({
         refresh: "give this conversation the notes as they are now",
       },
       page: { title: "Memory", url: async () => (await (await memory()).page()).url() },
-      run: async (argument) => (await hub.load(() => import("./command.ts"))).runCommand(argument, await memory()),
+      run: async (argument) => (await import("./command.ts")).runCommand(argument, await memory()),
     });
 
     const tool = extension.sharedTool({
@@ -55,10 +56,9 @@ export default defineExtension({
       destructive: true,
       effect: ({ action }) =>
         action === "search" ? { kind: "consult" } : { kind: "coordinate", instructs: "what the memory holds." },
-      call: async (input, caller) =>
-        (await hub.load(() => import("./tool.ts"))).callTool(input, caller, await memory()),
+      call: async (input, caller) => (await import("./tool.ts")).callTool(input, caller, await memory()),
     });
-    hub.offers.memory = { tool };
+    offers.memory = { tool };
 
     // A message and not the system prompt, so the prompt cache holds and no note gains the system's authority.
     extension.keepTold(async () =>

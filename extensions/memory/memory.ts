@@ -2,8 +2,9 @@ import { existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import type { ReadView } from "../../lib/http/read-view.ts";
-import type { Hub } from "../../lib/hub/hub.ts";
+import type { Extension } from "../../lib/hub/extension.ts";
 import { Problem } from "../../lib/input/problem.ts";
+import { lazy } from "../../lib/runtime/lazy.ts";
 import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import { holdsSecret, knownSecrets } from "../../lib/text/secrets.ts";
 import { adding, applied, replacing, reverting, type Splice } from "./edits.ts";
@@ -28,8 +29,8 @@ type Planned = Pick<Entry, "action" | "was" | "now" | "splice"> & { file: NotesF
 
 /** Changes and finds notes. Each change reads its file again under the lock, so no writer loses another's. */
 export class Memory {
+  readonly extension: Extension;
   readonly noteFiles: NoteFiles;
-  readonly hub: Hub;
   /** `/memory`, as the person types it. */
   readonly command: string;
   readonly history: () => Promise<History>;
@@ -38,13 +39,13 @@ export class Memory {
   #finder: Finder | undefined;
 
   constructor(noteFiles: NoteFiles, repo: string, command: string) {
-    const { hub } = noteFiles.extension;
+    const { session, stores } = noteFiles.extension;
+    this.extension = noteFiles.extension;
     this.noteFiles = noteFiles;
-    this.hub = hub;
     this.command = command;
-    this.history = hub.lazy(async () => new History(await hub.openStore(schema, "all"), repo));
-    this.page = hub.lazy(async () => (await hub.load(() => import("./routes.ts"))).memoryPage(this));
-    hub.onEnd(() => this.#finder?.close());
+    this.history = lazy(async () => new History(await stores.open(schema, "all"), repo));
+    this.page = lazy(async () => (await import("./routes.ts")).memoryPage(this));
+    session.onEnd(() => this.#finder?.close());
   }
 
   search(query: string, limit: number, scope?: Scope): Note[] {
@@ -158,7 +159,7 @@ export class Memory {
 
   /** The text as it will be read back from a file, which is what its id is made from. */
   async #accepted(given: string): Promise<string> {
-    if (holdsSecret(given, knownSecrets(await this.hub.settings()))) {
+    if (holdsSecret(given, knownSecrets(await this.extension.config.settings()))) {
       throw new Problem(
         400,
         "Refused: this looks like a secret, and notes go into every conversation. Note where it is kept instead.",

@@ -1,11 +1,10 @@
 import { lstatSync } from "node:fs";
-import { MEMORY_BUDGET } from "../../lib/config/defaults.ts";
 import { stampOf } from "../../lib/config/files.ts";
 import { readText } from "../../lib/fs/text-file.ts";
 import type { Extension, Message } from "../../lib/hub/extension.ts";
 import { messageOf } from "../../lib/text/format.ts";
 import { linesOf, type Note, parseNotes } from "./notes.ts";
-import { type Snapshot, snapshotOf } from "./snapshot.ts";
+import { DEFAULT_BUDGET_BYTES, type Snapshot, snapshotOf } from "./snapshot.ts";
 import type { Scope } from "./view.ts";
 
 export const SCOPES = ["project", "global"] as const;
@@ -56,14 +55,16 @@ export class NoteFiles {
   }
 
   async budget(): Promise<number> {
-    const { hub } = this.extension;
+    const { config } = this.extension;
     // The settings' schema takes longer to load than all the notes.
-    return hub.mentions("budgetBytes") ? (await hub.settings())["memory.budgetBytes"] : MEMORY_BUDGET;
+    return config.mayBeSet("memory.budgetBytes")
+      ? (await config.settings())["memory.budgetBytes"]
+      : DEFAULT_BUDGET_BYTES;
   }
 
   async snapshot(): Promise<Snapshot | undefined> {
     const files = SCOPES.map((scope) => this.file(scope));
-    for (const { problem } of files) if (problem) this.extension.hub.warnOnce(problem);
+    for (const { problem } of files) if (problem) this.extension.notices.warnOnce(problem);
     return snapshotOf(
       files.map(({ notes }) => notes),
       await this.budget(),
@@ -81,7 +82,7 @@ export class NoteFiles {
   }
 
   #messages(...types: string[]): string[] {
-    const entries = this.extension.hub.ctx.sessionManager.buildContextEntries();
+    const entries = this.extension.session.ctx.sessionManager.buildContextEntries();
     return entries.flatMap((one) =>
       one.type === "custom_message" && types.includes(one.customType) ? String(one.content) : [],
     );

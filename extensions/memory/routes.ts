@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { Hono } from "hono";
 import type { RouteEnv } from "../../lib/http/envelope.ts";
 import { ReadView } from "../../lib/http/read-view.ts";
@@ -10,7 +9,7 @@ import type { Overview } from "./view.ts";
 const SHOWN = 500;
 
 export function memoryPage(memory: Memory): ReadView {
-  const { hub, noteFiles, command } = memory;
+  const { noteFiles, command, extension } = memory;
   const routes = new Hono<RouteEnv>().get("/state", async (c) => {
     const query = c.req.query("search")?.trim().slice(0, 500);
     const history = (await memory.history()).latest(SHOWN).map(({ splice: _lines, ...change }) => change);
@@ -30,7 +29,7 @@ export function memoryPage(memory: Memory): ReadView {
     const injected = { here: noteFiles.told() ?? null, next: snapshot?.text ?? null };
     return c.json<Overview>({ command, files, history, injected, budget: await noteFiles.budget() });
   });
-  const view = new ReadView(hub, "memory", { dir: join(import.meta.dirname, "page"), title: "Memory" }, routes);
+  const view = new ReadView(extension, "memory", { dir: "memory/page", title: "Memory" }, routes);
   memory.onChange = () => view.send("changed", {});
   return view;
 }

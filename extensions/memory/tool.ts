@@ -24,7 +24,8 @@ const request = z.object({
 });
 
 export async function callTool(input: object, { client }: Caller, memory: Memory): Promise<string> {
-  const { hub, command } = memory;
+  const { command } = memory;
+  const { session, notices } = memory.extension;
   const { action, text, id, scope } = argumentsOf(request, input);
   const needed = (name: string): never => {
     throw new Problem(400, `memory ${action} needs ${name}.`);
@@ -32,10 +33,9 @@ export async function callTool(input: object, { client }: Caller, memory: Memory
   if (action === "search" && !text) return (await memory.noteFiles.snapshot())?.text ?? "There are no notes.";
   if (action === "search") return describeFound(memory, text ?? "", isFilled(input) ? undefined : scope, true);
   // The person would not see it.
-  if (hub.inherited.subagent)
-    throw new Error("Refused: a subagent changes no notes. Put what you learned in your answer.");
+  if (session.subagent) throw new Error("Refused: a subagent changes no notes. Put what you learned in your answer.");
 
-  const { id: conversation, name: by } = client ?? actorOf(hub);
+  const { id: conversation, name: by } = client ?? actorOf(session);
   const writer: Writer = { conversation, by, isPerson: false, sources: client ? null : sourcesIn(memory) };
   const outcome = await {
     add: () => memory.add(scope ?? "project", text || needed("text"), writer),
@@ -43,7 +43,7 @@ export async function callTool(input: object, { client }: Caller, memory: Memory
     forget: () => memory.forget(id ?? needed("id"), writer),
   }[action]();
   if (outcome.isChanged)
-    hub.notify(`${client ? `${by}: ` : ""}${describeOutcome(outcome)}\n${command} undo reverts it.`);
+    notices.notify(`${client ? `${by}: ` : ""}${describeOutcome(outcome)}\n${command} undo reverts it.`);
   const { now, isChanged } = outcome;
   if (now === null) return "Forgotten.";
   const kept = `${outcome.scope} note ${idOf({ scope: outcome.scope, text: now })}`;
@@ -57,8 +57,8 @@ export function under({ heading }: Outcome): string {
 }
 
 /** Null without the guard, which is what keeps track. */
-export function sourcesIn({ hub }: Memory): string[] | null {
-  return hub.offers.provenance?.sources() ?? null;
+export function sourcesIn({ extension }: Memory): string[] | null {
+  return extension.offers.provenance?.sources() ?? null;
 }
 
 /** For the person, with the whole of the new text. */

@@ -16,7 +16,7 @@ type Subcommand = (mode: Mode, reviews: PlanReviews) => Promise<void> | void;
 const SHARE = /^share(?:\s+(localhost|\S*[.:]\S*))?$/;
 const LISTED_PLANS = 12;
 
-const decisions = ({ hub }: Mode): Promise<typeof import("./decisions.ts")> => hub.load(() => import("./decisions.ts"));
+const decisions = (): Promise<typeof import("./decisions.ts")> => import("./decisions.ts");
 
 const SUBCOMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, Subcommand>([
   ["review", (mode, reviews) => open(mode, reviews, latest(mode, reviews))],
@@ -26,31 +26,34 @@ const SUBCOMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, Subcommand>
   ["approve worktree", (mode, reviews) => approve(mode, reviews, { worktree: true })],
   ["approve cards", (mode, reviews) => approve(mode, reviews, { cards: true })],
   ["changes", (mode, reviews) => askForChanges(mode, undecided(mode, reviews))],
-  ["cancel", async (mode, reviews) => (await decisions(mode)).cancel(mode, undecided(mode, reviews))],
+  ["cancel", async (mode, reviews) => (await decisions()).cancel(mode, undecided(mode, reviews))],
   [
     "unshare",
-    ({ hub }, reviews) =>
-      hub.notify(reviews.stopSharing() ? "Sharing is off, and every link is revoked." : "Nothing is shared."),
+    ({ extension }, reviews) =>
+      extension.notices.notify(
+        reviews.stopSharing() ? "Sharing is off, and every link is revoked." : "Nothing is shared.",
+      ),
   ],
 ]);
 
 /** A subcommand has to be the whole argument. Anything else is a request, unless the person says otherwise. */
 export async function runCommand(argument: string, mode: Mode, reviews: () => Promise<PlanReviews>): Promise<void> {
-  const { hub, command } = mode;
-  if (isUndecided(mode.state.plan?.status)) await hub.attempt(async () => (await reviews()).followStore());
+  const { command } = mode;
+  const { session, notices } = mode.extension;
+  if (isUndecided(mode.state.plan?.status)) await notices.attempt(async () => (await reviews()).followStore());
   if (argument === "") return mode.toggle();
-  if (argument === "done" && !mode.state.work) return hub.notify("No plan is under way, so there is no widget.");
+  if (argument === "done" && !mode.state.work) return notices.notify("No plan is under way, so there is no widget.");
   if (argument === "done") return mode.update({ work: undefined });
   const subcommand = SUBCOMMANDS.get(argument);
   if (subcommand) return subcommand(mode, await reviews());
   const sharing = SHARE.exec(argument);
   if (sharing) return share(mode, await reviews(), sharing[1]);
-  if (!hub.ctx.hasUI) return startPlan(mode, argument);
+  if (!session.ctx.hasUI) return startPlan(mode, argument);
 
   const meant = nearMiss(argument, [...SUBCOMMANDS.keys(), "share", "done", "help"]);
   if (meant) {
     const run = `Yes, run ${command.name} ${meant}`;
-    const picked = await hub.ctx.ui.select(`Did you mean ${command.name} ${meant}?`, [
+    const picked = await session.ctx.ui.select(`Did you mean ${command.name} ${meant}?`, [
       run,
       `No, "${sanitizeLine(argument)}" is a request for the agent`,
     ]);
@@ -65,16 +68,17 @@ export async function runCommand(argument: string, mode: Mode, reviews: () => Pr
 }
 
 async function changeOrStart(mode: Mode, review: Review, request: string): Promise<void> {
-  const { hub, command } = mode;
+  const { command } = mode;
+  const { session } = mode.extension;
   const change = "Change this plan, with my text as the note";
-  const picked = await hub.ctx.ui.select(`"${sanitizeLine(review.plan.title, 44)}" is still in review.`, [
+  const picked = await session.ctx.ui.select(`"${sanitizeLine(review.plan.title, 44)}" is still in review.`, [
     change,
     `Start a new plan; this one stays in ${command.name} list`,
   ]);
   if (picked === change) return askForChanges(mode, review, request.replace(/^changes:?\s+/i, ""));
   if (picked !== undefined) return startPlan(mode, request);
   // Escape must not cost what was typed.
-  hub.ctx.ui.setEditorText(`${command.name} ${request}`);
+  session.ctx.ui.setEditorText(`${command.name} ${request}`);
 }
 
 async function startPlan(mode: Mode, request: string): Promise<void> {
@@ -83,13 +87,13 @@ async function startPlan(mode: Mode, request: string): Promise<void> {
     return mode.extension.prompt(request);
   };
   // A turn that is revising the old plan would otherwise save it as the new one.
-  if (mode.hub.ctx.isIdle() || !isUndecided(mode.state.plan?.status)) return start();
-  mode.hub.notify("The new plan starts when the agent's turn ends.");
-  mode.hub.whenIdle(start);
+  if (mode.extension.session.ctx.isIdle() || !isUndecided(mode.state.plan?.status)) return start();
+  mode.extension.notices.notify("The new plan starts when the agent's turn ends.");
+  mode.extension.session.whenIdle(start);
 }
 
 async function approve(mode: Mode, reviews: PlanReviews, how: Approval): Promise<void> {
-  const { hasUI, ui } = mode.hub.ctx;
+  const { hasUI, ui } = mode.extension.session.ctx;
   const inView = reviews.inView();
   const review = inView?.plan.status === "approved" ? inView : undecided(mode, reviews);
   const { title, status } = review.plan;
@@ -100,7 +104,7 @@ async function approve(mode: Mode, reviews: PlanReviews, how: Approval): Promise
     const question = `"${sanitizeLine(title, 44)}" is already approved.`;
     if ((await ui.select(question, ["Leave it", yes])) !== yes) return;
   }
-  await (await decisions(mode)).approve(mode, review, { ...how, revision, again });
+  await (await decisions()).approve(mode, review, { ...how, revision, again });
 }
 
 /** The plan in view or, in a conversation that has none, the repository's newest. */
@@ -131,11 +135,13 @@ export async function latestUrl(mode: Mode, reviews: PlanReviews): Promise<strin
 
 async function open(mode: Mode, reviews: PlanReviews, review: Review): Promise<void> {
   const remark = await catchUp(review);
-  if (mode.hub.remote && review === reviews.own() && review.plan.status === "pending") {
-    (await mode.hub.load(() => import("./remote.ts"))).askRemotely(mode, review);
+  if (mode.extension.remote.current && review === reviews.own() && review.plan.status === "pending") {
+    (await import("./remote.ts")).askRemotely(mode, review);
   }
   const url = await reviews.show(review);
-  mode.hub.notify(ownLink(`Review "${review.plan.title}" (revision ${review.revision().number})`, url) + remark);
+  mode.extension.notices.notify(
+    ownLink(`Review "${review.plan.title}" (revision ${review.revision().number})`, url) + remark,
+  );
 }
 
 /** Takes a draft, or an edit made by hand, into the review. Returns what the person should know of that. */
@@ -157,25 +163,27 @@ async function catchUp(review: Review): Promise<string> {
 }
 
 async function list(mode: Mode, reviews: PlanReviews): Promise<void> {
-  const { hub, command } = mode;
+  const { command } = mode;
+  const { session, remote, notices } = mode.extension;
   const plans = reviews.plans.list();
   if (plans.length === 0) {
-    hub.notify(`This repository has no plans yet. Start one with ${command.name} <request>.`);
-    return hub.checkAtDesk();
+    notices.notify(`This repository has no plans yet. Start one with ${command.name} <request>.`);
+    return remote.assertLocalTurn();
   }
   const rows = plans.map(({ title, status, updatedAt }, index) => {
     const state = status === "pending" ? "in review" : status.replace("-", " ");
     return `${index + 1}. ${sanitizeLine(title, 44)} · ${state} · ${new Date(updatedAt).toLocaleDateString("sv")}`;
   });
-  if (!hub.ctx.hasUI) return hub.notify(plans.map(({ file }, index) => `${rows[index]}\n   ${file}`).join("\n"));
+  if (!session.ctx.hasUI)
+    return notices.notify(plans.map(({ file }, index) => `${rows[index]}\n   ${file}`).join("\n"));
 
-  if (hub.remote) hub.notify(rows.slice(0, LISTED_PLANS).join("\n"));
-  hub.checkAtDesk();
+  if (remote.current) notices.notify(rows.slice(0, LISTED_PLANS).join("\n"));
+  remote.assertLocalTurn();
 
   // Pi's list does not scroll, so a long one comes in pages.
   for (let from = 0; from < rows.length; from += LISTED_PLANS) {
     const older = rows.length > from + LISTED_PLANS ? ["Older plans…"] : [];
-    const picked = await hub.ctx.ui.select("Open a plan", [...rows.slice(from, from + LISTED_PLANS), ...older]);
+    const picked = await session.ctx.ui.select("Open a plan", [...rows.slice(from, from + LISTED_PLANS), ...older]);
     if (picked === undefined) return;
     const plan = plans[rows.indexOf(picked)];
     if (plan) return open(mode, reviews, reviews.review(plan.id));
@@ -183,8 +191,8 @@ async function list(mode: Mode, reviews: PlanReviews): Promise<void> {
 }
 
 async function askForChanges(mode: Mode, review: Review, typed?: string): Promise<void> {
-  const { ui } = mode.hub.ctx;
-  const { requestChanges } = await decisions(mode);
+  const { ui } = mode.extension.session.ctx;
+  const { requestChanges } = await decisions();
   const shown = await review.shown();
   const open = openComments(review.comments.list().map((comment) => review.view(comment, shown)));
   const unsent = open.filter(({ sent, role }) => !sent && role !== "agent");
@@ -205,17 +213,19 @@ async function askForChanges(mode: Mode, review: Review, typed?: string): Promis
   if (note === undefined) return;
   const unchanged = chosen.filter(({ id, edits }) => review.comments.get(id).edited === edits);
   if (unchanged.length < chosen.length)
-    mode.hub.notify(`Not sent, because edited meanwhile: ${count(chosen.length - unchanged.length, "comment")}.`);
+    mode.extension.notices.notify(
+      `Not sent, because edited meanwhile: ${count(chosen.length - unchanged.length, "comment")}.`,
+    );
   await requestChanges(mode, review, { note: note.trim(), comments: unchanged.map(({ id }) => id) });
 }
 
 async function share(mode: Mode, reviews: PlanReviews, typed: string | undefined): Promise<void> {
-  const { hub, command } = mode;
+  const { command, extension } = mode;
   const given = typed && ownAddress(typed);
   const review = latest(mode, reviews);
   await catchUp(review);
   const { sharing } = await reviews.serve(review);
-  await shareInTerminal(hub, sharing, given, {
+  await shareInTerminal(extension, sharing, given, {
     command: command.name,
     subject: "plan",
     title: `"${review.plan.title}"`,

@@ -30,10 +30,10 @@ export async function approve(mode: Mode, review: Review, approval: Approval): P
   if (cards && (clearContext || worktree)) {
     throw new Problem(400, "Nothing was approved: cards start no work, so they need no conversation or worktree.");
   }
-  if (worktree && !mode.hub.offers.worktree?.isPossible()) {
+  if (worktree && !mode.extension.offers.worktree?.isPossible()) {
     throw new Problem(409, "Nothing was approved: a worktree needs a git repository and the worktree extension.");
   }
-  const obstacle = worktree && (await mode.hub.offers.worktree?.obstacle());
+  const obstacle = worktree && (await mode.extension.offers.worktree?.obstacle());
   if (obstacle) throw new Problem(409, `Nothing was approved. ${obstacle} Or approve without a worktree.`);
   if (review.start && !review.start.failure)
     throw new Problem(409, "This plan is approved, and its work is about to start.");
@@ -109,7 +109,7 @@ async function approveAsCards(
   { number, markdown, note }: { number: number; markdown: string; note: string | undefined },
   lead: (string | undefined)[],
 ): Promise<void> {
-  const { board } = mode.hub.offers;
+  const { board } = mode.extension.offers;
   const { id, file, title, guest } = review.plan;
   const { steps, why } = stepsIn(markdown);
   if (!board) throw new Problem(409, "Nothing was approved: cards need the board extension, which is off.");
@@ -129,15 +129,17 @@ async function approveAsCards(
       quiet: true,
     });
   }
-  mode.hub.notify(`The plan is on the board as ${made}. ${next}`);
+  mode.extension.notices.notify(`The plan is on the board as ${made}. ${next}`);
 }
 
 /** This conversation hears nothing of it. */
-function decideForGuest({ hub }: Mode, review: Review, status: Status, told: (string | undefined)[]): void {
+function decideForGuest({ extension }: Mode, review: Review, status: Status, told: (string | undefined)[]): void {
   review.setStatus(status, told.filter(Boolean).join("\n\n"));
   if (status === "changes-requested") review.changed();
   else review.mount?.close(status);
-  hub.notify(`"${review.plan.title}": ${status.replace("-", " ")}. ${review.plan.guest} gets that when it asks.`);
+  extension.notices.notify(
+    `"${review.plan.title}": ${status.replace("-", " ")}. ${review.plan.guest} gets that when it asks.`,
+  );
 }
 
 export async function requestChanges(mode: Mode, review: Review, request: ChangeRequest): Promise<void> {
@@ -182,9 +184,9 @@ export function cancel(mode: Mode, review: Review): void {
   });
 }
 
-function restoreFile({ hub }: Mode, review: Review): void {
+function restoreFile({ extension }: Mode, review: Review): void {
   const restored = review.restoreFile();
-  if (restored) hub.notify(restored);
+  if (restored) extension.notices.notify(restored);
 }
 
 function differsOrUnreadable(mode: Mode, review: Review): boolean {

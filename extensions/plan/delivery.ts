@@ -1,6 +1,6 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { Told } from "./guidance.ts";
-import { CHOSEN_MODEL, type Mode, type PlanState, STATE_ENTRY } from "./mode.ts";
+import { chosenModel, type Mode, type PlanState, STATE_ENTRY } from "./mode.ts";
 import { DECISION } from "./terminal.ts";
 
 export interface Decision {
@@ -24,14 +24,14 @@ export interface Decision {
  * lift the read-only rule in the middle of a run that has not heard of it.
  */
 export function deliver(mode: Mode, decision: Decision): void {
-  const { hub } = mode;
-  if (hub.ctx.isIdle() && !mode.state.waiting) {
+  const { session, notices } = mode.extension;
+  if (session.ctx.isIdle() && !mode.state.waiting) {
     send(mode, decision);
     return;
   }
   mode.update({ waiting: [...(mode.state.waiting ?? []), decision] });
-  hub.notify(`${decision.summary}. The agent gets this when its turn ends.`);
-  hub.whenIdle(() => {
+  notices.notify(`${decision.summary}. The agent gets this when its turn ends.`);
+  session.whenIdle(() => {
     const [next, ...rest] = mode.state.waiting ?? [];
     if (!next) return;
     mode.update({ waiting: rest.length > 0 ? rest : undefined });
@@ -44,13 +44,15 @@ export function deliverLeftOver(mode: Mode): void {
   for (const decision of mode.state.waiting ?? []) {
     mode.update({ ...decision.state, waiting: undefined });
     mode.pi.sendMessage(messageOf(decision));
-    if (decision.worktree) mode.hub.notify("It was to be done in a worktree, which has not been made.", "warning");
+    if (decision.worktree)
+      mode.extension.notices.notify("It was to be done in a worktree, which has not been made.", "warning");
   }
-  mode.hub.notify("Your last decision had not reached the agent. It has it now: tell it to go on.");
+  mode.extension.notices.notify("Your last decision had not reached the agent. It has it now: tell it to go on.");
 }
 
 function send(mode: Mode, decision: Decision): void {
-  const { pi, hub } = mode;
+  const { pi } = mode;
+  const { notices } = mode.extension;
   const message = messageOf(decision);
   if (decision.worktree !== undefined) {
     mode.command.withContext((ctx) => sendInWorktree(mode, decision, ctx));
@@ -60,40 +62,41 @@ function send(mode: Mode, decision: Decision): void {
   if (!decision.fresh) {
     pi.sendMessage(message, { triggerTurn: decision.kind !== "cancelled" && !decision.quiet });
     if (decision.kind === "cancelled" && mode.state.planning) {
-      hub.notify(`Plan mode is still on; ${mode.command.name} leaves it. The plan and its comments are kept.`);
+      notices.notify(`Plan mode is still on; ${mode.command.name} leaves it. The plan and its comments are kept.`);
     }
     return;
   }
   mode.command.withContext(async (ctx) => {
-    hub.kept.set(CHOSEN_MODEL, { model: ctx.model, thinkingLevel: ctx.thinkingLevel });
+    chosenModel.value = { model: ctx.model, thinkingLevel: ctx.thinkingLevel };
     const { cancelled } = await ctx.newSession({
       parentSession: ctx.sessionManager.getSessionFile(),
       setup: async (session) => void session.appendCustomEntry(STATE_ENTRY, decision.state),
       withSession: (next) => {
-        hub.kept.delete(CHOSEN_MODEL);
+        chosenModel.value = undefined;
         return next.sendMessage(message, { triggerTurn: true });
       },
     });
-    hub.kept.delete(CHOSEN_MODEL);
+    chosenModel.value = undefined;
     if (!cancelled) return;
-    hub.notify("Another extension stopped the new conversation, so the work starts in this one.", "warning");
+    notices.notify("Another extension stopped the new conversation, so the work starts in this one.", "warning");
     pi.sendMessage(message, { triggerTurn: true });
   });
 }
 
 /** Plan mode stays on until the move is made, so that no work can start in the checkout that it was to be kept from. */
 async function sendInWorktree(mode: Mode, decision: Decision, ctx: ExtensionCommandContext): Promise<void> {
-  const { hub, command } = mode;
+  const { command } = mode;
+  const { offers, notices } = mode.extension;
   try {
-    if (!hub.offers.worktree) throw new Error("The worktree extension is off.");
-    await hub.offers.worktree.enter(ctx, { about: decision.worktree }, () => {
+    if (!offers.worktree) throw new Error("The worktree extension is off.");
+    await offers.worktree.enter(ctx, { about: decision.worktree }, () => {
       mode.onStart?.();
       send(mode, { ...decision, worktree: undefined });
     });
   } catch (error) {
     mode.onStart?.((error as Error).message);
     mode.update({ plan: decision.state.plan });
-    hub.notify(
+    notices.notify(
       `The plan is approved, but its work has not started. ${(error as Error).message}\n${command.name} approve starts it here.`,
       "error",
     );

@@ -63,7 +63,8 @@ async function submit(
   mode: Mode,
   reviews: PlanReviews,
 ): Promise<string> {
-  const { hub, command } = mode;
+  const { command } = mode;
+  const { notices } = mode.extension;
   if (known?.plan.status === "approved") throw new Problem(409, "That plan is approved. Submit a new one, without id.");
   if (!known?.mount && reviews.guestsServed() >= MAX_OPEN) {
     throw new Problem(429, `${MAX_OPEN} plans of other agents are in review. Wait for a decision on one.`);
@@ -72,9 +73,9 @@ async function submit(
   const revision = await review.submitFile();
   const what = `Review "${review.plan.title}" from ${guest} (revision ${revision})`;
   try {
-    hub.notify(ownLink(what, await reviews.show(review, { unasked: true })));
+    notices.notify(ownLink(what, await reviews.show(review, { unasked: true })));
   } catch (error) {
-    hub.notify(`${what}: its page could not open. ${messageOf(error)} ${command.name} list has it.`, "warning");
+    notices.notify(`${what}: its page could not open. ${messageOf(error)} ${command.name} list has it.`, "warning");
   }
   return `Revision ${revision} is with the owner for review. Call collect with id ${review.id} for the decision.`;
 }

@@ -38,7 +38,7 @@ export function stepsGuidance({ steps }: Work): string {
  */
 export function reminder(mode: Mode): Parameters<ExtensionAPI["sendMessage"]>[0] | undefined {
   const { planning, work } = mode.state;
-  const branch = mode.hub.ctx.sessionManager.getBranch();
+  const branch = mode.extension.session.ctx.sessionManager.getBranch();
   const compacted = branch.findLastIndex(({ type }) => type === "compaction");
   const ever = branch.map(toldBy).findLast(Boolean);
   const since = branch

@@ -1,5 +1,6 @@
 import { defineExtension } from "../../lib/hub/define.ts";
 import { renderDecision } from "../../lib/review/message.ts";
+import { lazy } from "../../lib/runtime/lazy.ts";
 import { Mode } from "./mode.ts";
 import { DECISION, renderPlanCall } from "./terminal.ts";
 import type { PlanArguments } from "./tool.ts";
@@ -8,6 +9,9 @@ const FLAG = "belay-plan";
 
 export default defineExtension({
   name: "plan",
+  about: "Read-only planning, with a review in the browser that a colleague can join.",
+  holdsBoundary: true,
+  settings: () => import("./settings.ts"),
   draws: { plan: { renderCall: renderPlanCall } },
 
   load(pi) {
@@ -16,7 +20,7 @@ export default defineExtension({
   },
 
   async start(extension, event) {
-    const { pi, hub } = extension;
+    const { pi, offers, notices, gate } = extension;
 
     const command = extension.command("plan", {
       description: "Plan read-only, then review the plan in a browser",
@@ -37,12 +41,12 @@ export default defineExtension({
       },
       page: {
         title: "Plan",
-        url: async () => (await hub.load(() => import("./command.ts"))).latestUrl(mode, await reviews()),
+        url: async () => (await import("./command.ts")).latestUrl(mode, await reviews()),
       },
-      run: async (argument) => (await hub.load(() => import("./command.ts"))).runCommand(argument, mode, reviews),
+      run: async (argument) => (await import("./command.ts")).runCommand(argument, mode, reviews),
     });
     const mode = new Mode(extension, command);
-    const reviews = hub.lazy(async () => (await hub.load(() => import("./reviews.ts"))).PlanReviews.open(mode));
+    const reviews = lazy(async () => (await import("./reviews.ts")).PlanReviews.open(mode));
 
     mode.hasTool = extension.tool<PlanArguments>(
       {
@@ -64,17 +68,17 @@ export default defineExtension({
         },
         // Calls after `enter` in one reply must be judged in plan mode, and `submit` must see the `write` before it.
         executionMode: "sequential",
-        execute: async (id, input) => (await hub.load(() => import("./tool.ts"))).runTool(id, input, mode, reviews),
+        execute: async (id, input) => (await import("./tool.ts")).runTool(id, input, mode, reviews),
       },
       () => ({ kind: "plan" }),
     );
 
     pi.registerShortcut("ctrl+alt+l", {
       description: "Toggle plan mode",
-      handler: () => hub.attempt(() => mode.toggle()),
+      handler: () => notices.attempt(() => mode.toggle()),
     });
 
-    hub.offers.plan = {
+    offers.plan = {
       isOn: () => mode.state.planning,
       isInReview: () => mode.state.plan?.status === "pending",
       file: () => mode.state.plan?.file,
@@ -97,17 +101,15 @@ export default defineExtension({
         },
         destructive: false,
         effect: () => ({ kind: "plan" }),
-        call: async (input, caller) =>
-          (await hub.load(() => import("./guest.ts"))).reviewPlan(input, caller, mode, await reviews()),
+        call: async (input, caller) => (await import("./guest.ts")).reviewPlan(input, caller, mode, await reviews()),
       },
     };
-    hub.rules.push(() =>
-      mode.state.planning ? hub.load(() => import("./rule.ts")).then((m) => m.planModeRule(mode)) : undefined,
-    );
+    const policy = lazy(async () => ({ rule: (await import("./rule.ts")).planModeRule(mode) }));
+    gate.addPolicy(() => (mode.state.planning ? policy() : undefined));
 
     await mode.restore(event, reviews);
     if (event.reason === "startup" && pi.getFlag(FLAG)) {
-      (await hub.load(() => import("./start-flag.ts"))).startInPlanMode(FLAG, mode);
+      (await import("./start-flag.ts")).startInPlanMode(FLAG, mode);
     }
   },
 });

@@ -1,6 +1,7 @@
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
-import type { Command, Extension } from "../../lib/hub/extension.ts";
-import type { Hub } from "../../lib/hub/hub.ts";
+import type { Extension } from "../../lib/hub/extension.ts";
+import type { Command } from "../../lib/hub/registry.ts";
+import { processState } from "../../lib/runtime/process-state.ts";
 import type { Decision } from "./delivery.ts";
 import type { Told } from "./guidance.ts";
 import type { Status } from "./review/view.ts";
@@ -10,8 +11,8 @@ import { progressLines } from "./terminal.ts";
 
 export const STATE_ENTRY = "belay-plan";
 /** Set while an approval starts a fresh conversation, which Pi would give the default model. */
-export const CHOSEN_MODEL = "plan.model";
-const FORKED = "plan.forked";
+export const chosenModel = processState<Pick<ExtensionContext, "model" | "thinkingLevel">>("plan.chosenModel");
+const stateAtFork = processState<PlanState>("plan.stateAtFork");
 
 /** Kept in the Pi session, one whole copy per change, so that it follows resume, compaction and `/reload`. */
 export interface PlanState {
@@ -34,7 +35,6 @@ export function isUndecided(status: Status | undefined): boolean {
 export class Mode {
   readonly extension: Extension;
   readonly pi: ExtensionAPI;
-  readonly hub: Hub;
   readonly command: Command;
   /** False where another package holds the `plan` tool. */
   hasTool = false;
@@ -48,7 +48,6 @@ export class Mode {
   constructor(extension: Extension, command: Command) {
     this.extension = extension;
     this.pi = extension.pi;
-    this.hub = extension.hub;
     this.command = command;
   }
 
@@ -74,10 +73,10 @@ export class Mode {
   toggle(): void {
     if (this.#state.planning) {
       this.update({ planning: false });
-      this.hub.notify("Plan mode is off. The agent can change files again.");
+      this.extension.notices.notify("Plan mode is off. The agent can change files again.");
     } else {
       this.enter();
-      this.hub.notify(
+      this.extension.notices.notify(
         `Plan mode is on: the agent can look but not change. Say what to plan; ${this.command.name} leaves it.`,
       );
     }
@@ -85,38 +84,40 @@ export class Mode {
 
   /** Reads the state from the session, and follows the session from then on. */
   async restore(event: SessionStartEvent, reviews: () => Promise<PlanReviews>): Promise<void> {
-    const { pi, hub } = this;
-    const forked = hub.kept.get(FORKED) as PlanState | undefined;
-    hub.kept.delete(FORKED);
+    const { pi } = this;
+    const { session, notices } = this.extension;
+    const forked = stateAtFork.take();
     if (forked) this.#moveFrom(forked);
     else this.#state = this.#saved();
     this.#paint();
 
-    const chosen = hub.kept.get(CHOSEN_MODEL) as Pick<ExtensionContext, "model" | "thinkingLevel"> | undefined;
+    const chosen = chosenModel.value;
     if (chosen?.model) await pi.setModel(chosen.model);
     if (chosen?.thinkingLevel) pi.setThinkingLevel(chosen.thinkingLevel);
 
     const followStore = (): Promise<void> =>
-      hub.attempt(async () => isUndecided(this.#state.plan?.status) && (await reviews()).followStore());
-    hub.onMove(() => this.#paint());
+      notices.attempt(async () => isUndecided(this.#state.plan?.status) && (await reviews()).followStore());
+    session.onMove(() => this.#paint());
     pi.on("session_tree", () => {
       this.#moveFrom(this.#state);
       return followStore();
     });
-    pi.on("session_shutdown", ({ reason }) => void (reason === "fork" && hub.kept.set(FORKED, this.#state)));
+    pi.on("session_shutdown", ({ reason }) => {
+      if (reason === "fork") stateAtFork.value = this.#state;
+    });
     this.extension.keepTold(async (run) => {
       // A decision that starts the run says itself what mode follows.
       const told = run?.messageType === "custom" && (run.message.details as Partial<Told> | undefined)?.told;
       // A conversation that never planned loads nothing.
       if (told || this.#state === NEVER_PLANNED) return undefined;
-      return (await hub.load(() => import("./guidance.ts"))).reminder(this);
+      return (await import("./guidance.ts")).reminder(this);
     });
 
-    if (this.#state.waiting?.length) (await hub.load(() => import("./delivery.ts"))).deliverLeftOver(this);
+    if (this.#state.waiting?.length) (await import("./delivery.ts")).deliverLeftOver(this);
     else if (event.reason !== "new") {
       await followStore();
       if (this.#state.plan?.status === "pending")
-        hub.notify(`A plan is waiting for your review. Open it with ${this.command.name} review.`);
+        notices.notify(`A plan is waiting for your review. Open it with ${this.command.name} review.`);
     }
   }
 
@@ -130,7 +131,7 @@ export class Mode {
   }
 
   #saved(): PlanState {
-    const entries = this.hub.ctx.sessionManager.getBranch();
+    const entries = this.extension.session.ctx.sessionManager.getBranch();
     const entry = entries.findLast((one) => one.type === "custom" && one.customType === STATE_ENTRY);
     return entry?.type === "custom" ? (entry.data as PlanState) : NEVER_PLANNED;
   }
@@ -138,9 +139,12 @@ export class Mode {
   #paint(): void {
     const { planning, plan, work } = this.#state;
     const reviewing = plan?.status === "pending" ? "in review" : undefined;
-    this.hub.setStatus("plan", planning ? `plan mode (${reviewing ?? "read-only"})` : reviewing && `plan ${reviewing}`);
-    const lines = work && !planning ? progressLines(work, this.hub.ctx) : undefined;
-    if (lines || this.#hasWidget) this.hub.ctx.ui.setWidget(STATE_ENTRY, lines);
+    this.extension.notices.setStatus(
+      "plan",
+      planning ? `plan mode (${reviewing ?? "read-only"})` : reviewing && `plan ${reviewing}`,
+    );
+    const lines = work && !planning ? progressLines(work, this.extension.session.ctx) : undefined;
+    if (lines || this.#hasWidget) this.extension.session.ctx.ui.setWidget(STATE_ENTRY, lines);
     this.#hasWidget = lines !== undefined;
   }
 }

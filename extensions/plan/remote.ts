@@ -8,8 +8,10 @@ const CANCEL = "Cancel the review";
 
 /** Puts the whole plan to the owner in their chat. Like a review in a page, this never times out. */
 export function askRemotely(mode: Mode, review: Review): void {
-  const { hub } = mode;
-  const { remote, offers } = hub;
+  const { extension } = mode;
+  const { notices } = extension;
+  const remote = extension.remote.current;
+  const { offers } = extension;
   const { number, markdown } = review.revision();
   const ways = new Map<string, Approval>([["Approve and start", {}]]);
   if (offers.worktree?.isPossible()) ways.set("Approve, in a worktree", { worktree: true });
@@ -23,7 +25,7 @@ export function askRemotely(mode: Mode, review: Review): void {
     : `Its steps: ${steps.map(({ title }) => sanitizeLine(title, 40)).join("; ")}`;
   const text = `${markdown.trim()}\n\n${starts}\n\nApprove revision ${number} of this plan? To change it, just say how.`;
 
-  void hub.attempt(async () => {
+  void notices.attempt(async () => {
     const picked = await remote?.ask({ text, options: [...ways.keys(), CANCEL], signal });
     if (picked === undefined) return;
     if (review.plan.status !== "pending") throw new Error("Nothing was done: that plan has been decided on meanwhile.");

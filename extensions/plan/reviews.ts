@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { Comments } from "../../lib/review/comments.ts";
 import { reviewSchema } from "../../lib/review/schema.ts";
 import { type ServedReview, serveReview } from "../../lib/review/serve.ts";
@@ -27,14 +26,9 @@ export class PlanReviews {
   #written: string | undefined;
 
   static async open(mode: Mode): Promise<PlanReviews> {
-    const { hub } = mode;
-    const plans = new Plans(await hub.openStore(schema));
-    return new PlanReviews(
-      mode,
-      plans,
-      await hub.openStore(reviewSchema),
-      plansDir(hub.agentDir, (await hub.root()).repo),
-    );
+    const { session, project, stores } = mode.extension;
+    const plans = new Plans(await stores.open(schema));
+    return new PlanReviews(mode, plans, await stores.open(reviewSchema), plansDir(session.agentDir, project.repo));
   }
 
   private constructor(mode: Mode, plans: Plans, comments: Store, dir: string) {
@@ -58,13 +52,14 @@ export class PlanReviews {
 
   /** Takes over a decision that this conversation has not heard of: another Pi's, or one on another branch. */
   followStore(): void {
-    const { state, hub, command } = this.#mode;
+    const { state, command } = this.#mode;
+    const { notices } = this.#mode.extension;
     const stored = this.own()?.plan;
     if (!state.plan || !stored || state.waiting || !isUndecided(state.plan.status)) return;
     if (stored.status !== "approved" && stored.status !== "cancelled") return;
     this.#mode.update({ plan: { ...state.plan, status: stored.status } });
     const still = state.planning ? ` Plan mode is still on here; ${command.name} leaves it.` : "";
-    hub.notify(`"${stored.title}" was ${stored.status} outside this conversation.${still}`);
+    notices.notify(`"${stored.title}" was ${stored.status} outside this conversation.${still}`);
   }
 
   /** What a decision typed in the terminal is about: the page that is open, or else this conversation's plan. */
@@ -115,7 +110,7 @@ export class PlanReviews {
   /** Serves the review's page, if it is not being served. */
   serve(review: Review, { unasked = false } = {}): Promise<ServedReview> {
     return this.#inTurn(async () => {
-      this.#mode.hub.checkAtDesk();
+      this.#mode.extension.remote.assertLocalTurn();
       // A guest's plan must not take the approval that the person is about to type for another.
       const current = unasked ? this.inView() : undefined;
       if (!current || !isUndecided(current.plan.status)) this.#opened = review;
@@ -128,7 +123,7 @@ export class PlanReviews {
   /** Serves the page, opens it in the browser, and returns its URL for the person. */
   async show(review: Review, how: { unasked?: boolean } = {}): Promise<string> {
     const { url } = await this.serve(review, how);
-    if (review.mount) await (await this.#mode.hub.server()).show(review.mount);
+    if (review.mount) await (await this.#mode.extension.server()).show(review.mount);
     return url;
   }
 
@@ -150,13 +145,15 @@ export class PlanReviews {
     }
     if ([latest.markdown, this.#written, next].includes(current)) return;
     const number = await review.keep(current);
-    this.#mode.hub.notify(`The agent is rewriting the plan. The edits in its file are kept as revision ${number}.`);
+    this.#mode.extension.notices.notify(
+      `The agent is rewriting the plan. The edits in its file are kept as revision ${number}.`,
+    );
   }
 
   #mount(review: Review): Promise<ServedReview> {
-    return serveReview(this.#mode.hub, review, {
+    return serveReview(this.#mode.extension, review, {
       name: "plan",
-      page: { dir: join(import.meta.dirname, "page"), title: "Plan review" },
+      page: { dir: "plan/page", title: "Plan review" },
       command: `${this.#mode.command.name} review`,
       routes: (sharing) => reviewRoutes(this.#mode, review, sharing),
       onClose: () => this.#served.delete(review),

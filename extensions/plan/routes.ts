@@ -48,13 +48,13 @@ const approval = z.object({
 });
 
 export function reviewRoutes(mode: Mode, review: Review, sharing: Sharing): Routes {
-  const { routes, ownerRoutes } = commonRoutes(mode.hub, review, sharing, newComment);
+  const { routes, ownerRoutes } = commonRoutes(mode.extension, review, sharing, newComment);
   routes
     .get("/state", async (c) => {
       const common = await commonState(c.env.grant, review, sharing);
       const shown = await review.shown();
       const { title, status, guest } = review.plan;
-      const { worktree, board } = mode.hub.offers;
+      const { worktree, board } = mode.extension.offers;
       return c.json<PlanReviewState>({
         ...{ ...common, title, status, guest },
         offers: { worktree: !guest && (worktree?.isPossible() ?? false), cards: board !== undefined },

@@ -1,5 +1,5 @@
-import type { Rule } from "../../lib/policy/gate.ts";
 import { readOnlyRule, WHILE_PLANNING } from "../../lib/policy/read-only.ts";
+import type { Rule } from "../../lib/policy/rule.ts";
 import type { Mode } from "./mode.ts";
 
 export function planModeRule(mode: Mode): Rule {

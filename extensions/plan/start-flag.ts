@@ -9,6 +9,6 @@ export function startInPlanMode(flag: string, mode: Mode): void {
   // The first event after every extension has started, and so after every rule is in force.
   const stop = mode.pi.on("resources_discover", async () => {
     stop();
-    if ((await mode.hub.offers.worktree?.arrive()) !== false) await mode.extension.prompt(prompt);
+    if ((await mode.extension.offers.worktree?.arrive()) !== false) await mode.extension.prompt(prompt);
   });
 }

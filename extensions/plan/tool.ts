@@ -35,7 +35,7 @@ export async function runTool(
   const answer = (text: string, details: Partial<Told> = {}): Result => ({
     content: [{ type: "text", text }],
     details,
-    terminate: input.action === "submit" || replyWith(id, mode.hub).some(isSubmit),
+    terminate: input.action === "submit" || replyWith(id, mode.extension.session.ctx).some(isSubmit),
   });
   switch (input.action) {
     case "enter":
@@ -52,7 +52,7 @@ export async function runTool(
       // Models do send the text along with the submit, and it must not be dropped.
       if (input.content) await (await reviews()).write(input.content);
       const outcome = await submit(mode, await reviews());
-      if (replyWith(id, mode.hub).some(({ name }) => name !== "plan")) endTurnDespiteOthers(mode.pi);
+      if (replyWith(id, mode.extension.session.ctx).some(({ name }) => name !== "plan")) endTurnDespiteOthers(mode.pi);
       return answer(outcome);
     }
     case "reply":
@@ -75,29 +75,30 @@ function ownReview(reviews: PlanReviews): Review {
 }
 
 async function submit(mode: Mode, reviews: PlanReviews): Promise<string> {
-  const { hub, command } = mode;
+  const { command } = mode;
+  const { session, remote, notices } = mode.extension;
   const review = ownReview(reviews);
   const revision = await review.submitFile();
   const { id, file, title } = review.plan;
   mode.update({ plan: { id, file, status: "pending" } });
 
-  if (!hub.ctx.hasUI) {
+  if (!session.ctx.hasUI) {
     const where = `The plan is saved at ${file}\nTo review it, run pi --continue in this folder, then ${command.name} review.`;
     // The turn ends with no reply to print, so this is the answer. Pi has pointed process.stdout at stderr.
-    if (hub.ctx.mode === "print") writeSync(1, `${stripControlChars(where)}\n`);
+    if (session.ctx.mode === "print") writeSync(1, `${stripControlChars(where)}\n`);
     return where;
   }
-  if (hub.remote) {
-    (await hub.load(() => import("./remote.ts"))).askRemotely(mode, review);
-    return `No page was opened, because the user is in ${hub.remote?.name}. Revision ${revision} goes to them there. Stop here: the decision will arrive as a message.`;
+  if (remote.current) {
+    (await import("./remote.ts")).askRemotely(mode, review);
+    return `No page was opened, because the user is in ${remote.current?.name}. Revision ${revision} goes to them there. Stop here: the decision will arrive as a message.`;
   }
   try {
     const url = await reviews.show(review);
     const here = `${command.name} approve, ${command.name} changes or ${command.name} cancel`;
-    hub.notify(`${ownLink(`Review "${title}" (revision ${revision})`, url)}\nOr decide here: ${here}.`);
+    notices.notify(`${ownLink(`Review "${title}" (revision ${revision})`, url)}\nOr decide here: ${here}.`);
   } catch (error) {
     const next = `Then run ${command.name} review, or decide here with ${command.name} approve.`;
-    hub.notify(`The plan is saved at ${file}, but its page could not open. ${messageOf(error)} ${next}`, "error");
+    notices.notify(`The plan is saved at ${file}, but its page could not open. ${messageOf(error)} ${next}`, "error");
     return `Revision ${revision} is saved and waits for review, but its page could not open: ${messageOf(error)} The user has been told.`;
   }
   return `Revision ${revision} is with the user for review. Stop here: the decision will arrive as a message.`;

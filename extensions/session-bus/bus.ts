@@ -19,7 +19,7 @@ export class Bus {
   readonly #presence: Presence;
 
   static async open(presence: Presence): Promise<Bus> {
-    const store = await presence.extension.hub.openStore(schema);
+    const store = await presence.extension.stores.open(schema);
     return new Bus(presence, new Mail(store, (recipient) => presence.fileOf(recipient, "mail")));
   }
 
@@ -30,13 +30,13 @@ export class Bus {
   }
 
   async send(to: string, text: string, { from, wakes, aboutCards = false }: Sending): Promise<void> {
-    const { hub } = this.#presence.extension;
+    const { session, notices, config } = this.#presence.extension;
     // Such as a client, or a session that cannot be resumed.
     if (!existsSync(this.#presence.fileOf(to, "json"))) throw new Problem(404, "That session has gone.");
-    const most = (await hub.settings())["session.maxExchange"];
-    const hops = from.isPerson || from.id !== hub.conversation ? 1 : this.inbox.hops() + 1;
+    const most = (await config.settings())["session.maxExchange"];
+    const hops = from.isPerson || from.id !== session.conversation ? 1 : this.inbox.hops() + 1;
     if (hops > most && wakes) {
-      hub.notify(
+      notices.notify(
         `Agents have answered one another ${most} times, so this one may send no more until you speak.`,
         "warning",
       );

@@ -62,7 +62,7 @@ export function findSession(presence: Presence, typed: string): Listing {
   }
   const found = running[0] ?? named[0];
   if (found) return found;
-  const others = all.filter(({ id, process }) => process && id !== presence.extension.hub.conversation);
+  const others = all.filter(({ id, process }) => process && id !== presence.extension.session.conversation);
   const known =
     others.length > 0 ? `Running: ${others.map(({ name }) => name).join(", ")}.` : "No other one is running.";
   throw new Problem(404, `This repository has no Pi session named "${sanitizeLine(typed, 60)}". ${known}`);
@@ -83,7 +83,7 @@ export function splitName(presence: Presence, typed: string): [name: string, tex
 
 export function describeSessions(presence: Presence): string {
   const all = sessionsIn(presence);
-  const { conversation } = presence.extension.hub;
+  const { conversation } = presence.extension.session;
   const running = all.filter(({ process }) => process).sort((one, other) => one.name.localeCompare(other.name));
   const labelOf = ({ id, name }: Listing): string =>
     all.some((other) => other.name === name && other.id !== id) ? `${name} (${handleOf(id)})` : name;

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { Hub } from "../../lib/hub/hub.ts";
+import type { Services } from "../../lib/hub/services.ts";
 import { identityOf } from "../../lib/runtime/process.ts";
 import { outsideBlock } from "../../lib/text/format.ts";
 import { listingIn } from "./directory.ts";
@@ -22,7 +22,7 @@ export interface Delivery {
  */
 export class Inbox {
   readonly #presence: Presence;
-  readonly #hub: Hub;
+  readonly #services: Services;
   readonly #mail: Mail;
   /** Handed to Pi, and not yet seen in the session. */
   readonly #underWay = new Set<string>();
@@ -34,31 +34,33 @@ export class Inbox {
   #stopped = false;
 
   constructor(presence: Presence, mail: Mail) {
-    const { pi, hub } = presence.extension;
+    const { pi, session, notices } = presence.extension;
     this.#presence = presence;
-    this.#hub = hub;
+    this.#services = presence.extension;
     this.#mail = mail;
     pi.on("input", () => {
       this.#readHops = 0;
     });
     pi.on("agent_settled", ({ aborted }) => {
       this.#underWay.clear();
-      if (!existsSync(presence.fileOf(hub.conversation, "mail"))) return;
+      if (!existsSync(presence.fileOf(session.conversation, "mail"))) return;
       this.#stopped = aborted;
-      return hub.attempt(() => this.check());
+      return notices.attempt(() => this.check());
     });
   }
 
   /** Delivers what is waiting, as soon as Pi is idle. */
   async check(): Promise<void> {
-    const hub = this.#hub;
+    const services = this.#services;
     if (!this.#isAddressee()) return;
-    if (this.#waiting().some(({ aboutCards }) => aboutCards)) await hub.attempt(() => hub.offers.board?.sync());
+    if (this.#waiting().some(({ aboutCards }) => aboutCards))
+      await services.notices.attempt(() => services.offers.board?.sync());
     // Word that a card was taken away cannot wait for the end of the work on it. Pi adds it after the current step.
-    if (!hub.ctx.isIdle() && hub.ctx.signal && this.#waiting().some(({ wakes }) => !wakes)) this.#deliver(false);
+    if (!services.session.ctx.isIdle() && services.session.ctx.signal && this.#waiting().some(({ wakes }) => !wakes))
+      this.#deliver(false);
     if (this.#isDue) return;
     this.#isDue = true;
-    hub.whenIdle(() => {
+    services.session.whenIdle(() => {
       this.#isDue = false;
       this.#deliver();
     });
@@ -77,7 +79,7 @@ export class Inbox {
 
   /** The longest chain of answers that has reached this conversation since the person last spoke in it. */
   hops(): number {
-    const branch = this.#hub.ctx.sessionManager.getBranch();
+    const branch = this.#services.session.ctx.sessionManager.getBranch();
     const since = branch.slice(
       branch.findLastIndex((entry) => entry.type === "message" && entry.message.role === "user") + 1,
     );
@@ -86,7 +88,8 @@ export class Inbox {
 
   #deliver(mayWake = true): void {
     const batch = batchOf(this.#waiting());
-    const wakes = mayWake && !this.#stopped && this.#hub.ctx.hasUI && batch.some((message) => message.wakes);
+    const wakes =
+      mayWake && !this.#stopped && this.#services.session.ctx.hasUI && batch.some((message) => message.wakes);
     if (batch.length === 0) {
       this.#stopped = false;
       return;
@@ -103,7 +106,7 @@ export class Inbox {
   }
 
   #waiting(): Message[] {
-    const { ctx, conversation } = this.#hub;
+    const { ctx, conversation } = this.#services.session;
     const present = new Set(
       ctx.sessionManager
         .getEntries()
@@ -120,7 +123,7 @@ export class Inbox {
 
   /** Where one conversation is open in two Pis, the one that was last active gets its mail. */
   #isAddressee(): boolean {
-    const { process: listed } = listingIn(this.#presence.fileOf(this.#hub.conversation, "json")) ?? {};
+    const { process: listed } = listingIn(this.#presence.fileOf(this.#services.session.conversation, "json")) ?? {};
     return listed === undefined || listed === identityOf(process.pid);
   }
 }

@@ -1,5 +1,6 @@
 import { Text } from "@earendil-works/pi-tui";
 import { defineExtension } from "../../lib/hub/define.ts";
+import { lazy } from "../../lib/runtime/lazy.ts";
 import { stripControlChars } from "../../lib/text/format.ts";
 import type { Delivery } from "./inbox.ts";
 import { MESSAGE, Presence } from "./presence.ts";
@@ -7,6 +8,8 @@ import type { SessionArguments } from "./tool.ts";
 
 export default defineExtension({
   name: "session-bus",
+  about: "Messages between this repository's Pi sessions.",
+  settings: () => import("./settings.ts"),
   draws: { session: { shows: ["action", "to", "text"] } },
 
   load(pi) {
@@ -20,11 +23,11 @@ export default defineExtension({
   },
 
   async start(extension) {
-    const { hub } = extension;
+    const { session, offers, project } = extension;
     // A subagent reports to its parent alone.
-    if (hub.inherited.subagent) return;
-    const handlers = () => hub.load(() => import("./tool.ts"));
-    const bus = hub.lazy(async () => (await hub.load(() => import("./bus.ts"))).Bus.open(presence));
+    if (session.subagent) return;
+    const handlers = () => import("./tool.ts");
+    const bus = lazy(async () => (await import("./bus.ts")).Bus.open(presence));
 
     extension.command("sessions", {
       description: "See and message this repository's other Pi sessions",
@@ -57,11 +60,9 @@ export default defineExtension({
       ({ action }) => ({ kind: action === "list" || action === "inbox" ? "consult" : "coordinate" }),
     );
 
-    const presence: Presence = new Presence(extension, (await hub.root()).repo, async () =>
-      (await bus()).inbox.check(),
-    );
-    hub.offers.bus = {
-      find: async (name) => (await hub.load(() => import("./directory.ts"))).findSession(presence, name),
+    const presence: Presence = new Presence(extension, project.repo, async () => (await bus()).inbox.check());
+    offers.bus = {
+      find: async (name) => (await import("./directory.ts")).findSession(presence, name),
       tell: async (to, text, how) => (await bus()).send(to, text, { ...how, aboutCards: true }),
       cardChanged: () => presence.publish(),
     };

@@ -25,13 +25,13 @@ export class Presence {
   #busy = false;
 
   constructor(extension: Extension, repo: string, onMail: () => Promise<void>) {
-    const { pi, hub } = extension;
+    const { pi, session, notices } = extension;
     this.extension = extension;
-    this.dir = join(hub.agentDir, "belay", repo, "sessions");
+    this.dir = join(session.agentDir, "belay", repo, "sessions");
     this.publish();
 
-    const flag = this.fileOf(hub.conversation, "mail");
-    const look = (): Promise<void> => hub.attempt(() => existsSync(flag) && onMail());
+    const flag = this.fileOf(session.conversation, "mail");
+    const look = (): Promise<void> => notices.attempt(() => existsSync(flag) && onMail());
     const turn = (busy: boolean) => (): void => {
       this.#busy = busy;
       this.publish();
@@ -39,19 +39,19 @@ export class Presence {
     pi.on("agent_start", turn(true));
     pi.on("agent_settled", turn(false));
     pi.on("session_info_changed", () => this.publish());
-    hub.onMove(() => this.publish());
-    hub.onEnd((reason) => reason === "reload" || this.#leave());
+    session.onMove(() => this.publish());
+    session.onEnd((reason) => reason === "reload" || this.#leave());
 
     // The first event after every extension has started.
     const stop = pi.on("resources_discover", async () => {
       stop();
-      if (!hub.ctx.hasUI) return look();
+      if (!session.ctx.hasUI) return look();
       const first = setTimeout(look, FIRST_LOOK_MS).unref();
-      hub.onEnd(() => clearTimeout(first));
-      await hub.attempt(() => {
+      session.onEnd(() => clearTimeout(first));
+      await notices.attempt(() => {
         const watcher = watch(this.dir, { persistent: false }, (_event, name) => name?.endsWith(".mail") && look());
         watcher.on("error", () => {});
-        hub.onEnd(() => watcher.close());
+        session.onEnd(() => watcher.close());
       }, "Messages from other Pi sessions will not wake this one: ");
     });
   }
@@ -62,11 +62,11 @@ export class Presence {
   }
 
   publish(change: Partial<Listing> = {}): void {
-    const { hub } = this.extension;
-    const { cwd, sessionManager } = hub.ctx;
+    const { session, offers, notices } = this.extension;
+    const { cwd, sessionManager } = session.ctx;
     const listing: Listing = {
-      ...{ ...actorOf(hub), dir: cwd, file: sessionManager.getSessionFile() },
-      ...{ card: hub.offers.board?.card(), busy: this.#busy, at: Date.now(), ...change },
+      ...{ ...actorOf(session), dir: cwd, file: sessionManager.getSessionFile() },
+      ...{ card: offers.board?.card(), busy: this.#busy, at: Date.now(), ...change },
     };
     const file = this.fileOf(listing.id, "json");
     try {
@@ -74,13 +74,14 @@ export class Presence {
       writeFileSync(`${file}.${process.pid}`, JSON.stringify(listing), { mode: 0o600 });
       renameSync(`${file}.${process.pid}`, file);
     } catch (error) {
-      hub.warnOnce(`Other Pi sessions cannot see this one: ${(error as Error).message}`);
+      notices.warnOnce(`Other Pi sessions cannot see this one: ${(error as Error).message}`);
     }
   }
 
   #leave(): void {
-    const { hub } = this.extension;
-    if (existsSync(hub.ctx.sessionManager.getSessionFile() ?? "")) this.publish({ process: undefined, busy: false });
-    else rmSync(this.fileOf(hub.conversation, "json"), { force: true });
+    const { session } = this.extension;
+    if (existsSync(session.ctx.sessionManager.getSessionFile() ?? ""))
+      this.publish({ process: undefined, busy: false });
+    else rmSync(this.fileOf(session.conversation, "json"), { force: true });
   }
 }

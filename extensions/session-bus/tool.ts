@@ -31,22 +31,22 @@ export async function runTool(
   const { inbox, mail } = await bus();
   const fresh = inbox.take();
   if (fresh) return answer(fresh.text, fresh.details);
-  const latest = mail.latest(presence.extension.hub.conversation, LATEST);
+  const latest = mail.latest(presence.extension.session.conversation, LATEST);
   return answer(latest.length > 0 ? `No new message. The latest:\n${describeMessages(latest)}` : "No messages.");
 }
 
 export async function runCommand(argument: string, presence: Presence, bus: () => Promise<Bus>): Promise<void> {
-  const { hub } = presence.extension;
-  if (argument === "" || argument === "list") return hub.notify(describeSessions(presence));
+  const { session, notices } = presence.extension;
+  if (argument === "" || argument === "list") return notices.notify(describeSessions(presence));
   if (argument === "inbox") {
     const lines = (await bus()).mail
-      .latest(hub.conversation, 2 * LATEST)
+      .latest(session.conversation, 2 * LATEST)
       .map(({ sentAt, sender, text }) => `${dateAndTime(sentAt)} ${sender}: ${sanitizeLine(text, 500)}`);
-    return hub.notify(lines.join("\n") || "No messages.");
+    return notices.notify(lines.join("\n") || "No messages.");
   }
   if (!/^send\b/.test(argument)) throw new Problem(400, "That is not list, send <name> <text> or inbox.");
   const [to, text] = splitName(presence, argument.slice("send".length).trim());
-  hub.notify(await send(to, text, true, presence, await bus()));
+  notices.notify(await send(to, text, true, presence, await bus()));
 }
 
 async function send(
@@ -58,7 +58,7 @@ async function send(
 ): Promise<string> {
   const text = checked(words("A message", MAX_CHARS), given ?? "");
   if (!to?.trim() || !text) throw new Problem(400, "send needs the name of a session, and text.");
-  const from = { ...actorOf(presence.extension.hub), isPerson };
+  const from = { ...actorOf(presence.extension.session), isPerson };
   const { id, name, process, busy } = findSession(presence, to);
   if (id === from.id) throw new Problem(400, `${name} is this session.`);
   await bus.send(id, text, { from, wakes: true });

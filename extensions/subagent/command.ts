@@ -7,11 +7,11 @@ const LISTED_RUNS = 10;
 
 /** Every subcommand. The bare command opens the page. */
 export async function runCommand(argument: string, pool: RunPool): Promise<void> {
-  const { hub } = pool.extension;
+  const { notices } = pool.extension;
   const [subcommand, target] = argument.toLowerCase().split(/\s+(.*)/s);
-  if (subcommand === "stop") return hub.notify(await stop(target, pool));
-  if (subcommand === "list" && !target) return hub.notify(await listAgents(pool));
-  if (subcommand === "runs" && !target) return hub.notify(listRuns(pool));
+  if (subcommand === "stop") return notices.notify(await stop(target, pool));
+  if (subcommand === "list" && !target) return notices.notify(await listAgents(pool));
+  if (subcommand === "runs" && !target) return notices.notify(listRuns(pool));
   throw new Error(`"${sanitizeLine(argument, 40)}" is not a subcommand. ${pool.command} help lists them.`);
 }
 

@@ -47,14 +47,14 @@ export class Inbox {
   }
 
   expect(errand: Errand, outcome: Promise<RunRecord[]>): void {
-    const { pi, hub } = this.#extension;
+    const { pi, session, notices } = this.#extension;
     pi.appendEntry(ERRAND, errand);
-    const awaited = hub.attempt(async () => {
+    const awaited = notices.attempt(async () => {
       const runs = await outcome.finally(() => this.#awaited.delete(awaited));
       if (this.#closed) return;
       this.#arrived.push(this.#messageOf(errand, runs));
       this.#wakes ||= runs.some(({ status }) => status === "failed") || runs.every(({ status }) => status === "done");
-      hub.whenIdle(() => this.#send());
+      session.whenIdle(() => this.#send());
     });
     this.#awaited.add(awaited);
   }

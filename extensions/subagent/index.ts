@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { hasTrustRequiringProjectResources } from "@earendil-works/pi-coding-agent";
 import { defineExtension } from "../../lib/hub/define.ts";
+import { lazy } from "../../lib/runtime/lazy.ts";
 import { RESULT, renderCall, renderMessage, renderResult, unanswered } from "./terminal.ts";
 import type { SubagentArguments } from "./tool.ts";
 
@@ -10,6 +11,8 @@ const TASKS = { type: "array", items: { type: "object", required: ["agent", "tas
 
 export default defineExtension({
   name: "subagent",
+  about: "Child Pi processes that never have more authority than their parent.",
+  settings: () => import("./settings.ts"),
   draws: { subagent: { renderCall, renderResult } },
 
   load(pi) {
@@ -17,11 +20,11 @@ export default defineExtension({
   },
 
   async start(extension) {
-    const { hub } = extension;
+    const { session } = extension;
     // Taken now: files that appear later were never put to the person.
-    let vetted = hasTrustRequiringProjectResources(hub.ctx.cwd);
-    hub.onMove(() => {
-      vetted = hasTrustRequiringProjectResources(hub.ctx.cwd);
+    let vetted = hasTrustRequiringProjectResources(session.ctx.cwd);
+    session.onMove(() => {
+      vetted = hasTrustRequiringProjectResources(session.ctx.cwd);
     });
 
     const command = extension.command("agents", {
@@ -34,19 +37,13 @@ export default defineExtension({
       },
       page: { title: "Subagents", url: async () => (await page()).url() },
       run: async (argument) =>
-        argument === ""
-          ? (await page()).open()
-          : (await hub.load(() => import("./command.ts"))).runCommand(argument, await pool()),
+        argument === "" ? (await page()).open() : (await import("./command.ts")).runCommand(argument, await pool()),
     });
-    const pool = hub.lazy(async () =>
-      (await hub.load(() => import("./run-pool.ts"))).RunPool.open(extension, command.name, () => vetted),
-    );
-    const page = hub.lazy(async () => (await hub.load(() => import("./routes.ts"))).agentsPage(await pool()));
+    const pool = lazy(async () => (await import("./run-pool.ts")).RunPool.open(extension, command.name, () => vetted));
+    const page = lazy(async () => (await import("./routes.ts")).agentsPage(await pool()));
 
-    const hasOwn = [hub.agentDir, join(hub.ctx.cwd, ".pi")].some((dir) => existsSync(join(dir, "agents")));
-    const own = hasOwn
-      ? new (await hub.load(() => import("./agents/catalog.ts"))).Catalog(extension, vetted).advertise()
-      : "";
+    const hasOwn = [session.agentDir, join(session.ctx.cwd, ".pi")].some((dir) => existsSync(join(dir, "agents")));
+    const own = hasOwn ? new (await import("./agents/catalog.ts")).Catalog(extension, vetted).advertise() : "";
 
     extension.tool<SubagentArguments>(
       {
@@ -64,13 +61,12 @@ export default defineExtension({
             worktree: { type: "boolean", description: "Each edits its own checkout" },
           },
         },
-        execute: async (_id, input, signal) =>
-          (await hub.load(() => import("./tool.ts"))).runTool(input, signal, await pool()),
+        execute: async (_id, input, signal) => (await import("./tool.ts")).runTool(input, signal, await pool()),
       },
       () => ({ kind: "delegate" }),
     );
 
-    const leftOver = unanswered(hub.ctx.sessionManager.getBranch());
+    const leftOver = unanswered(session.ctx.sessionManager.getBranch());
     if (leftOver.length > 0) (await pool()).inbox.deliverLeftOver(leftOver);
   },
 });

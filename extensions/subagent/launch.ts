@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { getPackageDir, parseArgs } from "@earendil-works/pi-coding-agent";
+import { PACK } from "../../lib/build/dist.ts";
 import { contains } from "../../lib/fs/path.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { SubagentWorktree } from "../../lib/hub/offers.ts";
@@ -9,8 +10,8 @@ import type { Loadout } from "./agents/loadout.ts";
 import { markOf } from "./child/descendants.ts";
 import { type Brief, depth } from "./child/protocol.ts";
 
-const CHILD_ENTRY = join(import.meta.dirname, "child", "entry.ts");
-const PACK_EXTENSIONS = join(import.meta.dirname, "..");
+const PACK_EXTENSIONS = join(PACK, "extensions");
+const CHILD_ENTRY = join(PACK_EXTENSIONS, "subagent", "child", "entry.ts");
 
 const ROLE =
   "You are a subagent. Another agent gave you one task and sees only your last message, so make that complete in itself. It cannot answer questions: state what you assumed.";
@@ -31,7 +32,8 @@ export function launchOf(
   worktree?: SubagentWorktree,
 ): Launch {
   const { agent, allowed, declared, readOnly, model, thinking } = loadout;
-  const { ctx, attended, patienceMs, bequests } = extension.hub;
+  const { ctx } = extension.session;
+  const { attended, timeoutMs } = extension.asker;
   const parent = parseArgs(process.argv.slice(2));
   const anchored = (source: string): string => (existsSync(source) ? resolve(source) : source);
   const entries = new Set([...(parent.extensions ?? []).map(anchored), ...packEntries(extension), CHILD_ENTRY]);
@@ -83,12 +85,10 @@ export function launchOf(
       model,
       thinking,
       apiKey: keyed ? parent.apiKey : undefined,
-      inherited: {
-        attended,
-        patienceMs,
-        subagent: `${agent.name} ${run}`,
-        ...Object.fromEntries([...bequests].map(([name, make]) => [name, make()])),
-      },
+      context: Object.assign(
+        { name: `${agent.name} ${run}`, attended, timeoutMs },
+        ...extension.registry.subagentContext.map((part) => part()),
+      ),
     },
   };
 }

@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Hub } from "../../lib/hub/hub.ts";
+import type { Needs } from "../../lib/hub/extension.ts";
 import { identityOf, isAlive } from "../../lib/runtime/process.ts";
 import type { Schema, Store } from "../../lib/store/store.ts";
 import { endDescendants } from "./child/descendants.ts";
@@ -44,8 +44,8 @@ export class Log {
   readonly #answers: string;
   readonly #owner = identityOf(process.pid) ?? "";
 
-  static async open(hub: Hub): Promise<Log> {
-    const log = new Log(await hub.openStore(schema), join(hub.agentDir, "belay", (await hub.root()).repo, "answers"));
+  static async open({ session, project, stores }: Needs<"session" | "project" | "stores">): Promise<Log> {
+    const log = new Log(await stores.open(schema), join(session.agentDir, "belay", project.repo, "answers"));
     log.#tidy();
     return log;
   }

@@ -5,7 +5,7 @@ import type { Roster } from "./view.ts";
 
 /** Each agent as it would run now, outside plan mode. */
 export async function rosterOf(pool: RunPool): Promise<Roster> {
-  const settings = await pool.extension.hub.settings();
+  const settings = await pool.extension.config.settings();
   const catalog = pool.catalog();
   const agents = catalog.agents.map((agent) => {
     const { name, description, origin, file, readOnly } = agent;

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { Hono } from "hono";
 import type { RouteEnv } from "../../lib/http/envelope.ts";
 import { ReadView } from "../../lib/http/read-view.ts";
@@ -11,7 +10,6 @@ import type { RunPool } from "./run-pool.ts";
 import type { Overview, Step, Transcript } from "./view.ts";
 
 export function agentsPage(pool: RunPool): ReadView {
-  const { hub } = pool.extension;
   const routes = new Hono<RouteEnv>()
     .get("/state", (c) => {
       const runs = pool.log.list().map((run) => ({
@@ -36,7 +34,7 @@ export function agentsPage(pool: RunPool): ReadView {
       }
       return c.json<Transcript>({ task: stripControlChars(run.task), steps });
     });
-  const view = new ReadView(hub, "agents", { dir: join(import.meta.dirname, "page"), title: "Subagents" }, routes);
+  const view = new ReadView(pool.extension, "agents", { dir: "subagent/page", title: "Subagents" }, routes);
   pool.onChange = () => view.send("changed", {});
   return view;
 }

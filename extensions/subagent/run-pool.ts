@@ -3,7 +3,7 @@ import type { SubagentWorktree } from "../../lib/hub/offers.ts";
 import { messageOf } from "../../lib/text/format.ts";
 import { type Agent, Catalog, isTrusted } from "./agents/catalog.ts";
 import { loadoutOf } from "./agents/loadout.ts";
-import { ASK_PARENT, type Leave } from "./child/protocol.ts";
+import { askParent } from "./child/protocol.ts";
 import { Inbox } from "./inbox.ts";
 import { launchOf } from "./launch.ts";
 import { Log } from "./log.ts";
@@ -32,7 +32,7 @@ export class RunPool implements RunHost {
   #soon = false;
 
   static async open(extension: Extension, command: string, vetted: () => boolean): Promise<RunPool> {
-    return new RunPool(extension, command, vetted, await Log.open(extension.hub));
+    return new RunPool(extension, command, vetted, await Log.open(extension));
   }
 
   private constructor(extension: Extension, command: string, vetted: () => boolean, log: Log) {
@@ -41,11 +41,11 @@ export class RunPool implements RunHost {
     this.#vetted = vetted;
     this.log = log;
     this.inbox = new Inbox(extension, log);
-    extension.hub.offers.subagents = {
+    extension.offers.subagents = {
       count: () => this.#active.size,
       stop: () => this.stop(this.active, "The user stopped it."),
     };
-    extension.hub.onEnd(async () => {
+    extension.session.onEnd(async () => {
       this.inbox.close();
       await this.stop(this.active, "The Pi session that started it ended.");
       clearTimeout(this.#timer);
@@ -62,16 +62,14 @@ export class RunPool implements RunHost {
   }
 
   async isPlanning(): Promise<boolean> {
-    const { offers, kept } = this.extension.hub;
-    const askParent = kept.get(ASK_PARENT) as (() => Promise<Leave>) | undefined;
-    return offers.plan?.isOn() || ((await askParent?.())?.planning ?? false);
+    return this.extension.offers.plan?.isOn() || ((await askParent.value?.())?.planning ?? false);
   }
 
   enlist(agent: Agent, task: string): Run {
     const run = new Run(agent.name, task, this);
     this.#active.add(run);
     this.changed(run);
-    this.extension.hub.offers.board?.ran(`${agent.name} ${run.id}`);
+    this.extension.offers.board?.ran(`${agent.name} ${run.id}`);
     return run;
   }
 
@@ -90,9 +88,9 @@ export class RunPool implements RunHost {
     if (!run.active) return;
     this.#placesTaken++;
     try {
-      const settings = await extension.hub.settings();
+      const settings = await extension.config.settings();
       const loadout = loadoutOf(agent, readOnly || (await this.isPlanning()), extension, settings);
-      for (const warning of loadout.warnings) extension.hub.warnOnce(warning);
+      for (const warning of loadout.warnings) extension.notices.warnOnce(warning);
       const worktree = await borrow?.();
       run.start(loadout, launchOf(run.id, loadout, extension, isTrusted(extension, this.#vetted()), worktree));
     } catch (error) {
@@ -122,13 +120,13 @@ export class RunPool implements RunHost {
       this.log.save(run.record);
       if (step) this.log.addStep(run.id, step);
     } catch (error) {
-      this.extension.hub.warnOnce(`Subagent runs are not being recorded: ${messageOf(error)}`);
+      this.extension.notices.warnOnce(`Subagent runs are not being recorded: ${messageOf(error)}`);
     }
   }
 
   #showIn(ms: number): void {
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.extension.hub.attempt(() => this.#show()), ms);
+    this.#timer = setTimeout(() => this.extension.notices.attempt(() => this.#show()), ms);
   }
 
   #show(): void {

@@ -216,7 +216,7 @@ export class Run {
       case "input":
         this.#asking = true;
         this.#note(`It asked: ${request.title}`);
-        respond(await showDialog(request, this.agent, this.#ending.signal, this.#host.extension.hub));
+        respond(await showDialog(request, this.agent, this.#ending.signal, this.#host.extension.asker));
         this.#asking = false;
         return;
       case "editor":

@@ -35,17 +35,17 @@ export async function runTool(
   signal: AbortSignal | undefined,
   pool: RunPool,
 ): Promise<AgentToolResult<ReportDetails | undefined>> {
-  const { hub } = pool.extension;
+  const { offers, notices, config } = pool.extension;
   const tasks = tasksOf(input);
   const chain = tasks === input.chain;
-  const settings = await hub.settings();
+  const settings = await config.settings();
   if (depth() >= settings["subagent.maxDepth"]) {
     throw new Error(
       `Refused: subagent.maxDepth is ${settings["subagent.maxDepth"]}, so no subagent can start here. Do the task yourself.`,
     );
   }
   const catalog = pool.catalog();
-  for (const warning of catalog.warnings) hub.warnOnce(warning);
+  for (const warning of catalog.warnings) notices.warnOnce(warning);
   const wanted = tasks.map(({ agent, task }) => ({ agent: catalog.find(agent), task }));
   // Work that was asked for in plan mode stays read-only even if it starts after the approval.
   const planning = await pool.isPlanning();
@@ -54,7 +54,7 @@ export async function runTool(
       `At most ${MAX_ACTIVE} tasks can be under way, and ${pool.active.length} are. Send fewer at a time.`,
     );
   }
-  const { worktree } = hub.offers;
+  const { worktree } = offers;
   const readOnly = planning || input.readOnly === true || settings["guard.level"] === "readonly";
   if (input.worktree && !readOnly && !worktree?.isPossible()) {
     throw new Error(`${worktree ? "This is no git repository" : "The worktree extension is off"}. Leave out worktree.`);

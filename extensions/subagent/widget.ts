@@ -13,7 +13,7 @@ const MIN_ROOM = 16;
 
 /** The live view above the editor: a line for each run that is not over. */
 export function showRuns(runs: RunSummary[], { extension, command }: RunPool): void {
-  const { ui, mode } = extension.hub.ctx;
+  const { ui, mode } = extension.session.ctx;
   const paint = (color: ThemeColor, text: string): string => (mode === "tui" ? ui.theme.fg(color, text) : text);
   const ordered = runs.toSorted((a, b) => Number(b.status === "running") - Number(a.status === "running"));
   const lines = ordered.slice(0, SHOWN).map((run) => {

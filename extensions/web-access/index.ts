@@ -1,4 +1,5 @@
 import { defineExtension } from "../../lib/hub/define.ts";
+import { lazy } from "../../lib/runtime/lazy.ts";
 import type { FetchArguments } from "./fetch/tool.ts";
 import type { SearchArguments } from "./search/tool.ts";
 import { renderResult } from "./terminal.ts";
@@ -6,27 +7,21 @@ import { noteTyped } from "./typed.ts";
 
 export default defineExtension({
   name: "web-access",
+  about: "Web search and fetching, behind an address guard.",
+  settings: () => import("./settings.ts"),
   draws: {
     web_search: { shows: ["query"], renderResult },
     web_fetch: { shows: ["url", "start", "find"], renderResult },
   },
 
   start(extension) {
-    const { pi, hub } = extension;
-    const provenance = hub.lazy(
-      async () => new (await hub.load(() => import("./provenance.ts"))).Provenance(extension),
-    );
-    const search = hub.lazy(async () =>
-      (await hub.load(() => import("./search/tool.ts"))).makeSearch(hub, await provenance()),
-    );
-    const fetch = hub.lazy(async () =>
-      (await hub.load(() => import("./fetch/tool.ts"))).makeFetch(hub, await provenance()),
-    );
-    const rule = hub.lazy(async () =>
-      (await hub.load(() => import("./fetch/consent.ts"))).hostRule(await provenance()),
-    );
-    const record = hub.lazy(async () => (await hub.load(() => import("./sources/record.ts"))).SourceRecord.open(hub));
-    const view = hub.lazy(async () => (await hub.load(() => import("./routes.ts"))).sourcesView(hub, await record()));
+    const { pi, offers, notices, config, gate } = extension;
+    const provenance = lazy(async () => new (await import("./provenance.ts")).Provenance(extension));
+    const search = lazy(async () => (await import("./search/tool.ts")).makeSearch(extension, await provenance()));
+    const fetch = lazy(async () => (await import("./fetch/tool.ts")).makeFetch(extension, await provenance()));
+    const policy = lazy(async () => ({ rule: (await import("./fetch/consent.ts")).hostRule(await provenance()) }));
+    const record = lazy(async () => (await import("./sources/record.ts")).SourceRecord.open(extension));
+    const view = lazy(async () => (await import("./routes.ts")).sourcesView(extension, await record()));
 
     const searches = extension.tool<SearchArguments>(
       {
@@ -70,20 +65,19 @@ export default defineExtension({
         if (argument === "") return (await view()).open();
         if (argument !== "clear") throw new Error(`There is no "${argument}". Give no argument, "clear" or "help".`);
         (await record()).clear();
-        hub.notify("This repository's searches and fetches are forgotten.");
+        notices.notify("This repository's searches and fetches are forgotten.");
       },
     });
 
     if (fetches) {
-      hub.offers.web = {
+      offers.web = {
         typed: (text) => noteTyped(text, pi),
-        check: async () =>
-          (await hub.load(() => import("./search/keys.ts"))).checkProviders(await hub.settings(), process.env),
+        check: async () => (await import("./search/keys.ts")).checkProviders(await config.settings(), process.env),
       };
       pi.on("input", ({ text, source }) => {
         if (source !== "extension") noteTyped(text, pi);
       });
-      hub.rules.push((tool) => (tool === "web_fetch" ? rule() : undefined));
+      gate.addPolicy((tool) => (tool === "web_fetch" ? policy() : undefined));
     }
 
     /** The query or URL of each call under way, which the event of its end does not repeat. */
@@ -96,7 +90,7 @@ export default defineExtension({
       const target = targets.get(event.toolCallId);
       if (target === undefined) return;
       targets.delete(event.toolCallId);
-      await hub.attempt(async () => (await record()).add(target, event), "This call is missing from /sources: ");
+      await notices.attempt(async () => (await record()).add(target, event), "This call is missing from /sources: ");
     });
   },
 });

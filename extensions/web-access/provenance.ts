@@ -56,7 +56,7 @@ export class Provenance {
   }
 
   #facts(): Fact[] {
-    return this.#extension.hub.ctx.sessionManager
+    return this.#extension.session.ctx.sessionManager
       .getEntries()
       .flatMap((entry) => (entry.type === "custom" && entry.customType === FACT_ENTRY ? [entry.data as Fact] : []));
   }

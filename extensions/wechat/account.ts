@@ -3,7 +3,7 @@ import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { actorOf } from "../../lib/conversation/actor.ts";
 import { readText } from "../../lib/fs/text-file.ts";
-import type { Hub } from "../../lib/hub/hub.ts";
+import type { Services } from "../../lib/hub/services.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { identityOf, isAlive } from "../../lib/runtime/process.ts";
 import type { Schema, Store } from "../../lib/store/store.ts";
@@ -18,13 +18,13 @@ export const schema: Schema = {
 export class Account {
   readonly dir: string;
   readonly #file: string;
-  readonly #hub: Hub;
+  readonly #services: Services;
   readonly #store: Store;
 
-  constructor(hub: Hub, store: Store) {
-    this.dir = join(hub.agentDir, "wechat");
+  constructor(services: Services, store: Store) {
+    this.dir = join(services.session.agentDir, "wechat");
     this.#file = join(this.dir, "credentials.json");
-    this.#hub = hub;
+    this.#services = services;
     this.#store = store;
   }
 
@@ -33,7 +33,7 @@ export class Account {
     try {
       return existsSync(this.#file) ? credentials.parse(JSON.parse(readText(this.#file, 64 * 1024))) : undefined;
     } catch {
-      this.#hub.warnOnce(`${this.#file} cannot be read, so you have to log in again.`);
+      this.#services.notices.warnOnce(`${this.#file} cannot be read, so you have to log in again.`);
       return undefined;
     }
   }
@@ -60,7 +60,7 @@ export class Account {
     this.#store.transaction(() => {
       const other = this.otherHolder();
       if (other) throw new Problem(409, `Another Pi holds the WeChat account (${other}). Stop it there first.`);
-      const { process = "", name } = actorOf(this.#hub);
+      const { process = "", name } = actorOf(this.#services.session);
       this.#store.run("DELETE FROM wechat_holder");
       this.#store.run("INSERT INTO wechat_holder VALUES (?, ?)", process, name);
     });

@@ -1,5 +1,5 @@
+import type { Remote } from "../../lib/ask/remote-turn.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
-import type { Remote } from "../../lib/hub/offers.ts";
 import { count, sanitizeLine } from "../../lib/text/format.ts";
 import type { Channel } from "./channel.ts";
 import type { Journal } from "./journal.ts";
@@ -27,18 +27,18 @@ export class Chat {
   /** The title of the dialog that is open in the terminal. */
   #atDesk: string | undefined;
 
-  constructor(extension: Extension, channel: Channel, journal: Journal, patienceMs: number, onExpired: () => void) {
-    const { hub } = extension;
+  constructor(extension: Extension, channel: Channel, journal: Journal, timeoutMs: number, onExpired: () => void) {
+    const { offers, notices } = extension;
     this.extension = extension;
     this.channel = channel;
     this.journal = journal;
     this.outbox = new Outbox(journal, channel, this.signal, onExpired);
-    this.replies = new Replies(hub, channel, journal, this.outbox);
+    this.replies = new Replies(extension, channel, journal, this.outbox);
     this.questions = new Questions(journal, this.outbox, (question) =>
-      hub.notify(`Asked in ${channel.name}. You can also answer it here.\n${question}`, "info", { toChat: false }),
+      notices.notify(`Asked in ${channel.name}. You can also answer it here.\n${question}`, "info", { toChat: false }),
     );
     this.#remote = {
-      ...{ name: channel.name, patienceMs },
+      ...{ name: channel.name, timeoutMs },
       redirect: (ctx) => redirect(ctx, this.#remote),
       tell: (notice) => this.replies.notice(notice),
       ask: (question) => {
@@ -49,10 +49,10 @@ export class Chat {
     };
     this.#queue = new Queue(this);
     this.#stops = this.#followPi();
-    hub.offers.chat = { waiting: () => this.questions.open.map((title) => `In ${channel.name}: ${title}`) };
+    offers.chat = { waiting: () => this.questions.open.map((title) => `In ${channel.name}: ${title}`) };
     void channel.showOnline(true);
-    void hub.attempt(() => this.#queue.onMessages());
-    void hub.attempt(() => poll(channel, journal, this.#listener(onExpired), this.signal));
+    void notices.attempt(() => this.#queue.onMessages());
+    void notices.attempt(() => poll(channel, journal, this.#listener(onExpired), this.signal));
   }
 
   get signal(): AbortSignal {
@@ -60,31 +60,32 @@ export class Chat {
   }
 
   get isRemote(): boolean {
-    return this.extension.hub.remote === this.#remote;
+    return this.extension.remote.current === this.#remote;
   }
 
   /** The owner is in the chat, so it gets the questions and the answer, of a run that began at the desk too. */
   goRemote(): void {
-    const { hub } = this.extension;
-    hub.remote = this.#remote;
-    if (hub.ctx.signal) this.replies.follow(true);
+    const { session, remote } = this.extension;
+    remote.current = this.#remote;
+    if (session.ctx.signal) this.replies.follow(true);
   }
 
   /** What has not been run or sent stays in the journal for the next connection. */
   async close(): Promise<void> {
-    const { hub } = this.extension;
+    const { offers, remote, notices } = this.extension;
     this.#ending.abort();
-    if (this.isRemote) hub.remote = undefined;
-    hub.offers.chat = undefined;
+    if (this.isRemote) remote.end();
+    offers.chat = undefined;
     for (const stop of this.#stops) stop();
     this.questions.closeAll();
     this.replies.close();
-    await hub.attempt(() => this.#queue.close());
+    await notices.attempt(() => this.#queue.close());
     await this.channel.showOnline(false);
   }
 
   describe(): string {
-    const { ctx, offers } = this.extension.hub;
+    const { offers } = this.extension;
+    const { ctx } = this.extension.session;
     const [queued, unsent, subagents] = [
       this.#queue.waiting.length,
       this.journal.state.outbox.length,
@@ -103,25 +104,25 @@ export class Chat {
   }
 
   #followPi(): (() => void)[] {
-    const { pi, hub } = this.extension;
+    const { pi, remote, notices } = this.extension;
     const { replies } = this;
     return [
       pi.on("input", ({ source, text }) => {
         if (source === "extension") return undefined;
-        hub.remote = undefined;
+        remote.end();
         const act = this.questions.read(text, { atDesk: true })?.act;
         act?.();
         return act && { action: "handled" };
       }),
       pi.on("agent_start", () =>
-        hub.attempt(() => {
+        notices.attempt(() => {
           if (this.isRemote) replies.follow(true);
           this.#queue.onStart();
         }),
       ),
       pi.on("message_end", (event) => replies.hear(event)),
       pi.on("agent_settled", ({ aborted }) =>
-        hub.attempt(() => {
+        notices.attempt(() => {
           if (replies.isFollowing && aborted) replies.add("Stopped.");
           replies.follow(false);
           this.#queue.onSettled();
@@ -131,7 +132,7 @@ export class Chat {
         this.#atDesk = sanitizeLine(title ?? "a question", 200);
         if (!replies.isFollowing) return undefined;
         replies.add(`Pi is asking at the computer: ${this.#atDesk}`);
-        return hub.attempt(() => replies.send());
+        return notices.attempt(() => replies.send());
       }),
       pi.on("ui_prompt_end", () => {
         this.#atDesk = undefined;
@@ -140,13 +141,13 @@ export class Chat {
   }
 
   #listener(onExpired: () => void): Listener {
-    const { hub } = this.extension;
+    const { notices } = this.extension;
     const { name } = this.channel;
-    const warn = (text: string): void => hub.notify(text, "warning", { toChat: false });
+    const warn = (text: string): void => notices.notify(text, "warning", { toChat: false });
     return {
       onExpired,
       onMessages: () =>
-        void hub.attempt(() => {
+        void notices.attempt(() => {
           this.outbox.fault = undefined;
           this.goRemote();
           this.#queue.onMessages();
@@ -155,7 +156,7 @@ export class Chat {
         this.journal.state.strangers === 1 && warn(`Someone else wrote to your ${name} bot, and was refused.`),
       onTrouble: (why) => {
         this.trouble = why;
-        hub.setStatus("wechat", why ? "wechat: retrying" : "wechat");
+        notices.setStatus("wechat", why ? "wechat: retrying" : "wechat");
         if (why) warn(`${name} cannot be reached (${why}). This keeps trying.`);
       },
     };

@@ -1,17 +1,17 @@
 import { truncateToWidth } from "@earendil-works/pi-tui";
 import { renderUnicodeCompact } from "uqr";
-import type { Hub } from "../../lib/hub/hub.ts";
+import type { Services } from "../../lib/hub/services.ts";
 import { sanitizeLine } from "../../lib/text/format.ts";
 
 /** Light on dark whatever the terminal's colours, since a phone reads only one way round. */
 const paint = (row: string): string => `\u001b[97;40m${row}\u001b[0m`;
 
 /** Shows a login's QR code until the returned function is called. In the chat's flow it would not fit 24 rows. */
-export function showCode(hub: Hub, content: string, why: string | undefined, cancel: () => void): () => void {
+export function showCode(services: Services, content: string, why: string | undefined, cancel: () => void): () => void {
   const lead = `${why ?? ""} Scan this with WeChat. Whoever does can drive this Pi.`.trim();
   const rows = renderUnicodeCompact(content, { border: 2 }).split("\n");
-  const { ui, mode } = hub.ctx;
-  hub.notify([lead, sanitizeLine(content), ...(mode === "tui" ? [] : rows)].join("\n"));
+  const { ui, mode } = services.session.ctx;
+  services.notices.notify([lead, sanitizeLine(content), ...(mode === "tui" ? [] : rows)].join("\n"));
   if (mode !== "tui") return () => {};
   const hidden = Promise.withResolvers<void>();
   const component: Parameters<typeof ui.custom<void>>[0] = (tui, _theme, keys, done) => {
@@ -30,6 +30,6 @@ export function showCode(hub: Hub, content: string, why: string | undefined, can
       },
     };
   };
-  void hub.attempt(() => ui.custom(component, { overlay: true, overlayOptions: { width: "100%" } }));
+  void services.notices.attempt(() => ui.custom(component, { overlay: true, overlayOptions: { width: "100%" } }));
   return hidden.resolve;
 }

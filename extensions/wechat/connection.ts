@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { Extension } from "../../lib/hub/extension.ts";
-import type { Hub } from "../../lib/hub/hub.ts";
+import type { Services } from "../../lib/hub/services.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { serial } from "../../lib/runtime/serial.ts";
 import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
@@ -17,7 +17,7 @@ export type Whereabouts = "chat" | "desk";
 /** `/wechat`: the login, and the connection of this Pi session to the chat. */
 export class Connection {
   readonly #extension: Extension;
-  readonly #hub: Hub;
+  readonly #services: Services;
   readonly #command: string;
   readonly #account: Account;
   readonly #tool: SendTool;
@@ -32,9 +32,9 @@ export class Connection {
     command: string,
     onEnd: (where: Whereabouts | undefined) => void,
   ): Promise<Connection> {
-    const { hub } = extension;
-    const connection = new Connection(extension, command, new Account(hub, await hub.openStore(schema, "all")));
-    hub.onEnd(() => {
+    const { session, stores } = extension;
+    const connection = new Connection(extension, command, new Account(extension, await stores.open(schema, "all")));
+    session.onEnd(() => {
       onEnd(connection.#chat && (connection.#chat.isRemote ? "chat" : "desk"));
       return connection.#disconnect();
     });
@@ -43,7 +43,7 @@ export class Connection {
 
   private constructor(extension: Extension, command: string, account: Account) {
     this.#extension = extension;
-    this.#hub = extension.hub;
+    this.#services = extension;
     this.#command = command;
     this.#account = account;
     this.#tool = new SendTool(extension, () => this.#chat);
@@ -61,29 +61,30 @@ export class Connection {
     const subcommand = subcommands.get(argument);
     if (!subcommand)
       throw new Problem(400, `There is no ${this.#command} ${sanitizeLine(argument, 40)}. See ${this.#command} help.`);
-    this.#hub.notify(await subcommand(), "info", { toChat: false });
+    this.#services.notices.notify(await subcommand(), "info", { toChat: false });
   }
 
   start(where: Whereabouts = "desk"): Promise<string> {
     return this.#inTurn(async () => {
-      const hub = this.#hub;
+      const services = this.#services;
       if (this.#chat) return "WeChat is connected already.";
-      if (!hub.ctx.hasUI) throw new Problem(409, "The chat needs a Pi that stays open, so print mode has none.");
+      if (!services.session.ctx.hasUI)
+        throw new Problem(409, "The chat needs a Pi that stays open, so print mode has none.");
       const given = this.#account.read();
       if (!given || this.#login) throw new Problem(409, `Log in first: ${this.#command} login`);
-      const settings = await hub.settings();
+      const settings = await services.config.settings();
       this.#account.hold();
       try {
-        const patienceMs = settings["wechat.approvalMinutes"] * 60_000;
-        const onExpired = (): void => void hub.attempt(() => this.#expire());
-        this.#chat = new Chat(this.#extension, ilinkChannel(given, settings), this.#journal(), patienceMs, onExpired);
+        const timeoutMs = settings["wechat.approvalMinutes"] * 60_000;
+        const onExpired = (): void => void services.notices.attempt(() => this.#expire());
+        this.#chat = new Chat(this.#extension, ilinkChannel(given, settings), this.#journal(), timeoutMs, onExpired);
       } catch (error) {
         this.#account.release();
         throw error;
       }
       if (where === "chat") this.#chat.goRemote();
       this.#tool.offer();
-      hub.setStatus("wechat", "wechat");
+      services.notices.setStatus("wechat", "wechat");
       return `WeChat is connected: what you write to the bot goes to this Pi session, with its tools. ${this.#command} stop ends that.`;
     });
   }
@@ -95,7 +96,7 @@ export class Connection {
     login?.abort();
     if (chat) {
       this.#tool.offer();
-      this.#hub.setStatus("wechat", undefined);
+      this.#services.notices.setStatus("wechat", undefined);
       await this.#inTurn(() => chat.close().finally(() => this.#account.release()));
     }
     return Boolean(chat ?? login);
@@ -105,15 +106,16 @@ export class Connection {
     if (!this.#chat) return;
     this.#hasExpired = true;
     await this.#disconnect();
-    this.#hub.notify(
+    this.#services.notices.notify(
       `The WeChat login has expired, so the chat is disconnected. ${this.#command} login renews it; nothing waiting is lost.`,
       "warning",
     );
   }
 
   async #logIn(): Promise<string> {
-    const hub = this.#hub;
-    if (!hub.ctx.hasUI) throw new Problem(409, "A login needs a Pi that stays open, so print mode has none.");
+    const services = this.#services;
+    if (!services.session.ctx.hasUI)
+      throw new Problem(409, "A login needs a Pi that stays open, so print mode has none.");
     if (this.#chat || this.#login) throw new Problem(409, `WeChat is in use here. Run ${this.#command} stop first.`);
     this.#account.hold();
     this.#login = new AbortController();
@@ -122,24 +124,24 @@ export class Connection {
     const person: Person = {
       show: (content, why) => {
         hide();
-        hide = showCode(hub, content, why, () => this.#login?.abort());
+        hide = showCode(services, content, why, () => this.#login?.abort());
       },
       tell: (news) => {
         hide();
-        hub.notify(news);
+        services.notices.notify(news);
       },
       askDigits: async (wereWrong) => {
         hide();
         await setImmediate();
         const title = `${wereWrong ? "Those digits were wrong. " : ""}Type the digits that your phone shows`;
-        return (await hub.ctx.ui.input(title, "", { signal }))?.normalize("NFKC").replace(/\s/g, "");
+        return (await services.session.ctx.ui.input(title, "", { signal }))?.normalize("NFKC").replace(/\s/g, "");
       },
     };
     try {
       const held = this.#account.read();
       // WeChat would answer an expired token with "bound already".
       const given = await logIn(
-        (await hub.settings())["wechat.loginUrl"],
+        (await services.config.settings())["wechat.loginUrl"],
         this.#hasExpired ? undefined : held,
         person,
         signal,
@@ -194,6 +196,6 @@ export class Connection {
   }
 
   #journal(): Journal {
-    return new Journal(this.#account.dir, (message) => this.#hub.notify(message, "warning"));
+    return new Journal(this.#account.dir, (message) => this.#services.notices.notify(message, "warning"));
   }
 }

@@ -1,16 +1,20 @@
 import { defineExtension } from "../../lib/hub/define.ts";
+import { lazy } from "../../lib/runtime/lazy.ts";
+import { processState } from "../../lib/runtime/process-state.ts";
 import type { Whereabouts } from "./connection.ts";
 
-/** In `hub.kept`: where the owner was, if the chat was connected when `/new`, `/resume` or `/reload` ended the last session. */
-const GOES_ON = "wechat.connected";
+/** Where the owner was, if the chat was connected when `/new`, `/resume` or `/reload` ended the last session. */
+const lastConnection = processState<Whereabouts>("wechat.lastConnection");
 
 export default defineExtension({
   name: "wechat",
+  about: "Drives this Pi session from your phone.",
+  settings: () => import("./settings.ts"),
   draws: { send_wechat: { shows: ["path", "text"] } },
 
   start(extension) {
-    const { pi, hub } = extension;
-    if (hub.inherited.subagent) return;
+    const { pi, session, notices } = extension;
+    if (session.subagent) return;
     const command = extension.command("wechat", {
       description: "Drive this Pi session from your phone",
       usage: {
@@ -22,17 +26,19 @@ export default defineExtension({
       },
       run: async (argument) => (await connection()).run(argument),
     });
-    const connection = hub.lazy(async () => {
-      const { Connection } = await hub.load(() => import("./connection.ts"));
-      return Connection.open(extension, command.name, (where) => hub.kept.set(GOES_ON, where));
+    const connection = lazy(async () => {
+      const { Connection } = await import("./connection.ts");
+      return Connection.open(extension, command.name, (where) => {
+        lastConnection.value = where;
+      });
     });
 
-    const where = hub.kept.get(GOES_ON) as Whereabouts | undefined;
+    const where = lastConnection.value;
     if (!where) return;
     // The first event after every extension has started, and so after every rule is in force.
     const stop = pi.on("resources_discover", () => {
       stop();
-      return hub.attempt(async () => (await connection()).start(where));
+      return notices.attempt(async () => (await connection()).start(where));
     });
   },
 });

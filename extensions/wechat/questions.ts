@@ -1,5 +1,5 @@
 import type { ExtensionContext, ExtensionUIContext, ExtensionUIDialogOptions } from "@earendil-works/pi-coding-agent";
-import type { Remote } from "../../lib/hub/offers.ts";
+import type { Remote } from "../../lib/ask/remote-turn.ts";
 import { sanitizeLine } from "../../lib/text/format.ts";
 import type { Journal } from "./journal.ts";
 import type { Outbox } from "./outbox.ts";
@@ -125,7 +125,7 @@ export function redirect(ctx: ExtensionContext, remote: Remote): ExtensionContex
   const ask = (
     text: string,
     options?: string[],
-    { timeout = remote.patienceMs, signal }: ExtensionUIDialogOptions = {},
+    { timeout = remote.timeoutMs, signal }: ExtensionUIDialogOptions = {},
   ) => remote.ask({ text, options: options?.slice(0, LETTERS.length), timeout, signal });
   const dialogs: Partial<ExtensionUIContext> = {
     select: ask,

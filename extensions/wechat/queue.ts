@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Hub } from "../../lib/hub/hub.ts";
+import type { Services } from "../../lib/hub/services.ts";
 import { count, sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
 import type { Chat } from "./chat.ts";
 import type { Waiting } from "./journal.ts";
@@ -24,7 +24,7 @@ interface Direct {
 /** The owner's messages, in the order sent and one at a time. Pi's own queue would lose them on Escape, or in a crash. */
 export class Queue {
   readonly #chat: Chat;
-  readonly #hub: Hub;
+  readonly #services: Services;
   /** The message that is being handed to Pi, or that Pi is working on. */
   #current: Waiting | undefined;
   #isAdvancing = false;
@@ -32,7 +32,7 @@ export class Queue {
 
   constructor(chat: Chat) {
     this.#chat = chat;
-    this.#hub = chat.extension.hub;
+    this.#services = chat.extension;
     const cut = chat.journal.state.inbox.filter(({ started }) => started);
     const again = "That was not run again. Send it again if you want it done.";
     chat.replies.add(...cut.map((message) => `Pi stopped while it was working on ${quoted(message)}. ${again}`));
@@ -50,10 +50,10 @@ export class Queue {
       const direct = this.#directly(message);
       if (!direct?.urgent) continue;
       replies.send(message);
-      void this.#hub.attempt(direct.act);
+      void this.#services.notices.attempt(direct.act);
     }
     const [first] = this.waiting;
-    if (first && !this.#hub.ctx.isIdle() && !this.#directly(first)) {
+    if (first && !this.#services.session.ctx.isIdle() && !this.#directly(first)) {
       replies.add(`That waits until the agent is free.${questions.isBlocking ? ` ${questions.reminder()}` : ""}`);
     }
     replies.send();
@@ -95,7 +95,7 @@ export class Queue {
     const answer = questions.read(text);
     if (answer)
       return answer.act ? { urgent: answer.isBlocking, act: answer.act } : says(() => this.#withPlan(answer.reply));
-    const isStop = /^(?:stop|停|停止)[.!。！]?$/i.test(text) && !this.#hub.ctx.isIdle();
+    const isStop = /^(?:stop|停|停止)[.!。！]?$/i.test(text) && !this.#services.session.ctx.isIdle();
     const [, word, argument = ""] = /^[/／]([\w-]+)(?:\s+(.*))?$/s.exec(isStop ? "/stop" : text) ?? [];
     const name = word?.toLowerCase().replace(/^belay-/, "");
     if (!name) return undefined;
@@ -103,12 +103,12 @@ export class Queue {
     if (name === "help") return says(() => HELP);
     if (name === "status") return says(() => this.#withPlan(this.#chat.describe()));
     if (name === "stop") return { urgent: true, act: () => this.#stop(message) };
-    const command = name === "wechat" ? undefined : this.#hub.commands.get(name);
+    const command = name === "wechat" ? undefined : this.#services.registry.commands.get(name);
     if (!command)
       return says(() => `There is no /${word} here; Pi's own commands work only at the computer. Send /help.`);
     const run = (): Promise<void> =>
       new Promise((resolve) =>
-        command.withContext((ctx) => this.#hub.attempt(() => command.run(argument, ctx)).finally(resolve)),
+        command.withContext((ctx) => this.#services.notices.attempt(() => command.run(argument, ctx)).finally(resolve)),
       );
     return { urgent: false, act: () => run().then(() => replies.isFollowing && replies.send()) };
   }
@@ -120,13 +120,14 @@ export class Queue {
 
   /** A plan's codes end with the connection, though its review goes on. */
   #withPlan(reply: string): string {
-    const isUnasked = this.#hub.offers.plan?.isInReview() && this.#chat.questions.open.length === 0;
+    const isUnasked = this.#services.offers.plan?.isInReview() && this.#chat.questions.open.length === 0;
     return isUnasked ? `${reply} A plan is in review: /plan review asks about it again.` : reply;
   }
 
   async #stop({ id }: Waiting): Promise<void> {
     const { replies, questions, journal } = this.#chat;
-    const { ctx, offers } = this.#hub;
+    const { offers } = this.#services;
+    const { ctx } = this.#services.session;
     const { seen } = journal.state;
     const dropped = this.waiting.filter((message) => seen.indexOf(message.id) < seen.indexOf(id));
     const subagents = offers.subagents?.count() ?? 0;
@@ -153,7 +154,7 @@ export class Queue {
     this.#isAdvancing = true;
     const take = async (): Promise<void> => {
       const prompt = direct ? undefined : await promptOf(message, this.#chat.journal, this.#chat.channel, signal);
-      if (!isAtOnce) await new Promise<void>((resolve) => this.#hub.whenIdle(resolve));
+      if (!isAtOnce) await new Promise<void>((resolve) => this.#services.session.whenIdle(resolve));
       if (signal.aborted || this.waiting[0]?.id !== message.id) return;
       this.#chat.goRemote();
       if (!prompt) {
@@ -168,13 +169,13 @@ export class Queue {
       if (text)
         return this.#hand(message, [
           { type: "text", text },
-          ...(this.#hub.ctx.model?.input.includes("image") ? images : []),
+          ...(this.#services.session.ctx.model?.input.includes("image") ? images : []),
         ]);
       if (faults.length === 0)
         replies.add("That kind of message cannot be read here. Send text, voice, an image or a file.");
       replies.send(message);
     };
-    void this.#hub
+    void this.#services.notices
       .attempt(() => take().catch((error) => signal.aborted || Promise.reject(error)))
       .then(() => {
         this.#isAdvancing = false;
@@ -184,15 +185,16 @@ export class Queue {
   }
 
   #hand(message: Waiting, content: Parameters<Chat["extension"]["pi"]["sendUserMessage"]>[0]): void {
-    const hub = this.#hub;
+    const services = this.#services;
     this.#current = message;
-    hub.offers.web?.typed(message.text);
+    services.offers.web?.typed(message.text);
     const giveUp = (): void => {
       this.#chat.replies.add("Pi did not start on that. Its terminal says why; it may have no model.");
       this.onSettled();
     };
     // A compaction may come before the run.
-    const check = (): void => void (hub.ctx.isIdle() ? hub.attempt(giveUp) : this.#unstarted?.refresh());
+    const check = (): void =>
+      void (services.session.ctx.isIdle() ? services.notices.attempt(giveUp) : this.#unstarted?.refresh());
     this.#unstarted = setTimeout(check, START_MS).unref();
     this.#chat.extension.pi.sendUserMessage(content, { deliverAs: "followUp" });
   }

@@ -1,5 +1,5 @@
 import type { MessageEndEvent } from "@earendil-works/pi-coding-agent";
-import type { Hub } from "../../lib/hub/hub.ts";
+import type { Services } from "../../lib/hub/services.ts";
 import { sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
 import { withoutPageLinks } from "../../lib/text/secrets.ts";
 import type { Channel } from "./channel.ts";
@@ -13,7 +13,7 @@ const FAILED = "The model failed: ";
 
 /** Gathers what a run or a command says, so that it costs as few sends as it can. */
 export class Replies {
-  readonly #hub: Hub;
+  readonly #services: Services;
   readonly #channel: Channel;
   readonly #journal: Journal;
   readonly #outbox: Outbox;
@@ -23,8 +23,8 @@ export class Replies {
   #typing: NodeJS.Timeout | undefined;
   #gathering: NodeJS.Timeout | undefined;
 
-  constructor(hub: Hub, channel: Channel, journal: Journal, outbox: Outbox) {
-    this.#hub = hub;
+  constructor(services: Services, channel: Channel, journal: Journal, outbox: Outbox) {
+    this.#services = services;
     this.#channel = channel;
     this.#journal = journal;
     this.#outbox = outbox;
@@ -48,7 +48,10 @@ export class Replies {
   notice(text: string): void {
     this.add(text);
     clearTimeout(this.#gathering);
-    this.#gathering = setTimeout(() => this.#hub.attempt(() => this.#isFollowing || this.send()), GATHER_MS).unref();
+    this.#gathering = setTimeout(
+      () => this.#services.notices.attempt(() => this.#isFollowing || this.send()),
+      GATHER_MS,
+    ).unref();
   }
 
   hear({ message }: MessageEndEvent): void {
@@ -69,7 +72,9 @@ export class Replies {
       });
     }
     this.#said = [];
-    this.#outbox.flush().catch((error) => this.#hub.warnOnce(`The chat's state cannot be saved: ${error.message}`));
+    this.#outbox
+      .flush()
+      .catch((error) => this.#services.notices.warnOnce(`The chat's state cannot be saved: ${error.message}`));
   }
 
   showTyping(on: boolean): void {

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { realLocation } from "../../lib/fs/path.ts";
 import { readLocation } from "../../lib/fs/tool-path.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
+import { judgedPath } from "../../lib/policy/judged-path.ts";
 import { count, stripControlChars } from "../../lib/text/format.ts";
 import { withoutPageLinks } from "../../lib/text/secrets.ts";
 import type { Chat } from "./chat.ts";
@@ -19,16 +20,13 @@ interface SendArguments {
 export class SendTool {
   readonly #extension: Extension;
   readonly #chat: () => Chat | undefined;
-  /** Where each call's path led when the gate judged it. */
-  readonly #judged = new Map<string, string>();
   #isOurs: boolean | undefined;
 
   constructor(extension: Extension, chat: () => Chat | undefined) {
     this.#extension = extension;
     this.#chat = chat;
     // A move registers every tool anew.
-    extension.hub.onMove(() => this.offer());
-    extension.pi.on("agent_settled", () => this.#judged.clear());
+    extension.session.onMove(() => this.offer());
   }
 
   /** Gives the model the tool, or takes it away, as the connection stands. */
@@ -49,18 +47,12 @@ export class SendTool {
         parameters: { type: "object", properties: { text: { type: "string" }, path: { type: "string" } } },
         executionMode: "sequential",
         execute: async (id, input, _signal, _onUpdate, { cwd }) => {
-          const file = input.path
-            ? (this.#judged.get(`${id} ${input.path}`) ?? readLocation(input.path, cwd))
-            : undefined;
+          const admitted = this.#extension.gate.take(NAME, id, input);
+          const file = input.path ? judgedPath(admitted, input.path, cwd) : undefined;
           return { content: [{ type: "text", text: await this.#send(input.text ?? "", file) }], details: undefined };
         },
       },
-      ({ path }, cwd, id) => {
-        if (!path) return { kind: "consult" };
-        const location = readLocation(String(path), cwd);
-        this.#judged.set(`${id} ${path}`, location);
-        return { kind: "read", paths: [location] };
-      },
+      ({ path }, cwd) => (path ? { kind: "read", paths: [readLocation(String(path), cwd)] } : { kind: "consult" }),
     );
   }
 

@@ -5,7 +5,7 @@ import {
   SessionManager,
   type SessionStartEvent,
 } from "@earendil-works/pi-coding-agent";
-import { movedTo, STARTED_BY } from "../../lib/conversation/identity.ts";
+import { movedTo, resumedBy } from "../../lib/conversation/identity.ts";
 import { swallowedWord } from "../../lib/pi/flag.ts";
 import { copySession } from "../../lib/pi/session-copy.ts";
 import { messageOf } from "../../lib/text/format.ts";
@@ -17,7 +17,8 @@ const MAX_MOVES = 1000;
 
 /** Goes where a resumed conversation went on, or else where the flag says. False if no prompt is to run here. */
 export async function arrive(position: Position, event: SessionStartEvent): Promise<boolean> {
-  const { hub, extension } = position;
+  const { extension } = position;
+  const { notices } = extension;
   try {
     if (await follow(position, event)) return false;
     if (event.reason !== "startup" || !extension.pi.getFlag(FLAG)) return true;
@@ -28,42 +29,41 @@ export async function arrive(position: Position, event: SessionStartEvent): Prom
     if (prompt) await extension.prompt(prompt);
     return true;
   } catch (error) {
-    hub.notify(messageOf(error), "error");
+    notices.notify(messageOf(error), "error");
     if (event.reason === "startup") dropPrompts(position);
     return false;
   }
 }
 
 /** One word after the flag is a name, and several are a prompt. So is print mode's only argument. */
-function flagOf({ hub }: Position): { name?: string; prompt?: string } {
+function flagOf({ extension }: Position): { name?: string; prompt?: string } {
   const { unknownFlags, messages } = parseArgs(process.argv.slice(2));
   const word = swallowedWord(FLAG);
   const value = unknownFlags.get(FLAG);
   if (!word) return typeof value === "string" && value !== "" ? { name: value } : {};
-  const isOnlyPrompt = !hub.ctx.hasUI && messages.length === 0 && !swallowedWord("belay-plan");
+  const isOnlyPrompt = !extension.session.ctx.hasUI && messages.length === 0 && !swallowedWord("belay-plan");
   return /\s/.test(word) || isOnlyPrompt ? { prompt: word } : { name: word };
 }
 
 /** Returns whether this session was replaced. */
 async function follow(position: Position, event: SessionStartEvent): Promise<boolean> {
-  const { hub } = position;
+  const { session, notices } = position.extension;
   let last: SessionManager | undefined;
-  let next = movedTo(hub.ctx.sessionManager);
+  let next = movedTo(session.ctx.sessionManager);
   for (let moves = 0; next && existsSync(next) && moves < MAX_MOVES; moves++) {
     last = SessionManager.open(next);
     next = movedTo(last);
   }
   if (next)
-    hub.notify(`This conversation went on in ${next}, which is gone. These are its turns until then.`, "warning");
+    notices.notify(`This conversation went on in ${next}, which is gone. These are its turns until then.`, "warning");
   if (!last) return false;
 
   const dir = last.getCwd();
   // The worktree has been removed, but its turns have not.
-  const copy = existsSync(dir) ? undefined : copySession(last, hub.ctx.cwd);
+  const copy = existsSync(dir) ? undefined : copySession(last, session.ctx.cwd);
   const file = copy?.file ?? last.getSessionFile() ?? "";
-  const { kept } = hub;
   if (!copy) await settleTrust(position, dir, "person");
-  kept.set(STARTED_BY, event);
+  resumedBy.value = event;
   try {
     const { cancelled } = await inCommand(position, (ctx) =>
       ctx.switchSession(file, {
@@ -82,7 +82,7 @@ async function follow(position: Position, event: SessionStartEvent): Promise<boo
     copy?.keep();
     return true;
   } finally {
-    kept.delete(STARTED_BY);
+    resumedBy.value = undefined;
   }
 }
 
@@ -95,9 +95,10 @@ function inCommand<Result>(
 
 /** What was meant for a worktree must not run in the main checkout. */
 function dropPrompts(position: Position): void {
-  const { hub, extension } = position;
+  const { extension } = position;
+  const { session } = extension;
   const { messages, fileArgs } = parseArgs(process.argv.slice(2));
-  const { hasUI, ui } = hub.ctx;
+  const { hasUI, ui } = session.ctx;
   if (hasUI) ui.setEditorText([flagOf(position).prompt ?? [], messages].flat().join("\n"));
   else process.exitCode = 1;
   let left = hasUI ? Math.max(messages.length, Math.sign(fileArgs.length)) : Number.POSITIVE_INFINITY;

@@ -7,8 +7,7 @@ import { enter, travel, tripHome } from "./travel.ts";
 
 type Subcommand = (words: string[], ctx: ExtensionCommandContext, position: Position) => Promise<unknown>;
 
-const cleanup = ({ hub }: Position): Promise<typeof import("./cleanup/remove.ts")> =>
-  hub.load(() => import("./cleanup/remove.ts"));
+const cleanup = (): Promise<typeof import("./cleanup/remove.ts")> => import("./cleanup/remove.ts");
 
 /** Each with the most words that it takes. */
 const SUBCOMMANDS = new Map<string, [number, Subcommand]>([
@@ -19,7 +18,7 @@ const SUBCOMMANDS = new Map<string, [number, Subcommand]>([
   ["remove", [1, remove]],
   [
     "prune",
-    [0, async (_words, _ctx, position) => position.hub.notify(await (await cleanup(position)).prune(position))],
+    [0, async (_words, _ctx, position) => position.extension.notices.notify(await (await cleanup()).prune(position))],
   ],
 ]);
 
@@ -47,27 +46,28 @@ async function exit([keep]: string[], ctx: ExtensionCommandContext, position: Po
 }
 
 async function list(_words: string[], _ctx: ExtensionCommandContext, position: Position): Promise<void> {
-  const { describe, overviewOf } = await position.hub.load(() => import("./overview.ts"));
-  position.hub.notify(describe(await overviewOf(position, "person")));
+  const { describe, overviewOf } = await import("./overview.ts");
+  position.extension.notices.notify(describe(await overviewOf(position, "person")));
 }
 
 async function remove([name]: string[], ctx: ExtensionCommandContext, position: Position): Promise<void> {
-  const { hub } = position;
+  const { notices } = position.extension;
   const repository = await readRepository(position);
   const tree = chosenTree(repository, position, name);
-  const { remove, kept } = await cleanup(position);
+  const { remove, kept } = await cleanup();
   if (tree.dir === position.top) {
-    const { holdingsOf } = await hub.load(() => import("./cleanup/held.ts"));
+    const { holdingsOf } = await import("./cleanup/held.ts");
     const { holds } = await holdingsOf(position, repository, tree);
-    if (holds.length > 0) return hub.notify(kept(tree, holds), "warning");
+    if (holds.length > 0) return notices.notify(kept(tree, holds), "warning");
     await travel(position, ctx, { ...(await tripHome(position, true)), notes: [] });
   }
   const { removed, text } = await remove(position, tree.dir);
-  hub.notify(text, removed ? "info" : "warning");
+  notices.notify(text, removed ? "info" : "warning");
 }
 
 async function merge(words: string[], ctx: ExtensionCommandContext, position: Position): Promise<void> {
-  const { hub, command } = position;
+  const { command } = position;
+  const { offers, notices } = position.extension;
   const rest = words.filter((word) => word !== "--squash");
   const at = rest.includes("-m") ? rest.indexOf("-m") : rest.length;
   const [name, extra] = rest.slice(0, at);
@@ -79,14 +79,14 @@ async function merge(words: string[], ctx: ExtensionCommandContext, position: Po
   if (extra || name?.startsWith("-") || (at < rest.length && !message)) {
     throw new Problem(400, `Write it as ${command.name} merge [name] [--squash] [-m message].`);
   }
-  if (!ctx.isIdle()) hub.notify("The merge comes when the agent's turn ends.");
+  if (!ctx.isIdle()) notices.notify("The merge comes when the agent's turn ends.");
   await ctx.waitForIdle();
   const repository = await readRepository(position);
   const tree = chosenTree(repository, position, name);
   const options = { squash: rest.length < words.length, message };
-  const merged = await (await hub.load(() => import("./merge.ts"))).merge(position, repository, tree, options);
-  if (!merged) return hub.notify("Nothing was merged.");
-  const cards = await hub.offers.board?.merged(tree.dir).catch(messageOf);
+  const merged = await (await import("./merge.ts")).merge(position, repository, tree, options);
+  if (!merged) return notices.notify("Nothing was merged.");
+  const cards = await offers.board?.merged(tree.dir).catch(messageOf);
   await finish(tree, cards ? `${merged}\n${cards}` : merged, ctx, position, repository.main !== undefined);
 }
 
@@ -100,12 +100,13 @@ async function finish(
 ): Promise<void> {
   const isHere = tree.dir === position.top;
   // Without git's record of it, a folder that was only moved could not be reconnected.
-  if (tree.missing && !isHere) return position.hub.notify(`${merged}\n${notFound(tree, position)}`, "warning");
+  if (tree.missing && !isHere)
+    return position.extension.notices.notify(`${merged}\n${notFound(tree, position)}`, "warning");
   if (isHere && hasMain) {
     const trip = await tripHome(position, false);
     await travel(position, ctx, { ...trip, notes: [merged, ...trip.notes] });
     return;
   }
-  const tidied = tree.made && !isHere && (await (await cleanup(position)).remove(position, tree.dir, true)).text;
-  position.hub.notify([merged, tidied].filter(Boolean).join("\n"));
+  const tidied = tree.made && !isHere && (await (await cleanup()).remove(position, tree.dir, true)).text;
+  position.extension.notices.notify([merged, tidied].filter(Boolean).join("\n"));
 }

@@ -1,25 +1,29 @@
 import { movedTo } from "../../lib/conversation/identity.ts";
 import { defineExtension } from "../../lib/hub/define.ts";
 import { renderDecision } from "../../lib/review/message.ts";
-import { COMMENTS, FLAG, Position, TRUST } from "./position.ts";
+import { lazy } from "../../lib/runtime/lazy.ts";
+import { COMMENTS, FLAG, inheritedTrust, Position } from "./position.ts";
 import type { WorktreeArguments } from "./tool.ts";
 
 export default defineExtension({
   name: "worktree",
+  about: "Separate checkouts to work in, and a review of the diff.",
+  holdsBoundary: true,
+  settings: () => import("./settings.ts"),
   draws: { worktree: { shows: ["action", "name"] } },
 
-  load(pi, hub) {
+  load(pi) {
     pi.registerFlag(FLAG, { type: "boolean", description: "Start in a git worktree; a name may follow" });
     pi.registerMessageRenderer(COMMENTS, renderDecision);
     pi.on("project_trust", ({ cwd }) => {
-      const known = hub.kept.get(TRUST) as { cwd: string; trusted: "yes" | "no" } | undefined;
+      const known = inheritedTrust.value;
       return { trusted: known?.cwd === cwd ? known.trusted : "undecided" };
     });
   },
 
   start(extension, event) {
-    const { pi, hub } = extension;
-    const travel = () => hub.load(() => import("./travel.ts"));
+    const { pi, session, offers, gate } = extension;
+    const travel = () => import("./travel.ts");
 
     const command = extension.command("worktree", {
       description: "Work in a checkout of its own",
@@ -38,7 +42,7 @@ export default defineExtension({
       run: async (argument, ctx) => {
         if (argument === "") return (await page()).open();
         if (/^review\b/.test(argument)) return (await reviews()).show(argument.slice("review".length).trim());
-        return (await hub.load(() => import("./command.ts"))).runCommand(argument, ctx, position);
+        return (await import("./command.ts")).runCommand(argument, ctx, position);
       },
     });
     const diff = extension.command("diff", {
@@ -53,8 +57,8 @@ export default defineExtension({
       run: async (argument) => (await reviews()).run(argument),
     });
     const position = new Position(extension, command, diff.name);
-    const page = hub.lazy(async () => (await hub.load(() => import("./routes.ts"))).worktreesPage(position));
-    const reviews = hub.lazy(async () => (await hub.load(() => import("./diff/reviews.ts"))).Reviews.open(position));
+    const page = lazy(async () => (await import("./routes.ts")).worktreesPage(position));
+    const reviews = lazy(async () => (await import("./diff/reviews.ts")).Reviews.open(position));
 
     extension.tool<WorktreeArguments>(
       {
@@ -69,38 +73,36 @@ export default defineExtension({
         },
         // What follows a move in one reply must be judged after it.
         executionMode: "sequential",
-        execute: async (id, input, signal) =>
-          (await hub.load(() => import("./tool.ts"))).runTool(id, input, signal, position),
+        execute: async (id, input, signal) => (await import("./tool.ts")).runTool(id, input, signal, position),
       },
       ({ action }) => ({ kind: action === "list" ? "consult" : "coordinate" }),
     );
 
-    const rule = hub.lazy(async () => (await hub.load(() => import("./bounds/rule.ts"))).worktreeRule(position));
-    hub.rules.push(() => (position.worktree || position.leaving ? rule() : undefined));
+    const policy = lazy(async () => ({ rule: (await import("./bounds/rule.ts")).worktreeRule(position) }));
+    gate.addPolicy(() => (position.worktree || position.leaving ? policy() : undefined));
 
     const hasToGo =
       (event.reason === "startup" && pi.getFlag(FLAG)) ||
-      (event.reason !== "reload" && movedTo(hub.ctx.sessionManager) !== undefined);
-    const arrive = hub.lazy(async () => {
+      (event.reason !== "reload" && movedTo(session.ctx.sessionManager) !== undefined);
+    const arrive = lazy(async () => {
       // Or the session that it leads to would wait for this too.
       stop?.();
-      return !hasToGo || (await hub.load(() => import("./arrival.ts"))).arrive(position, event);
+      return !hasToGo || (await import("./arrival.ts")).arrive(position, event);
     });
     // The first event after every extension has started.
     const stop = hasToGo ? pi.on("resources_discover", async () => void (await arrive())) : undefined;
 
-    hub.offers.worktree = {
+    offers.worktree = {
       current: () => position.worktree,
       isPossible: () => position.common !== undefined,
-      list: async () =>
-        (await (await hub.load(() => import("./repository.ts"))).readRepository(position, "model")).trees,
-      obstacle: async () => (await hub.load(() => import("./make/create.ts"))).obstacle(position),
+      list: async () => (await (await import("./repository.ts")).readRepository(position, "model")).trees,
+      obstacle: async () => (await import("./make/create.ts")).obstacle(position),
       arrive,
       enter: async (...args) => (await travel()).enter(position, ...args),
-      changes: async () => (await hub.load(() => import("./diff/summary.ts"))).summaryOf(position),
+      changes: async () => (await import("./diff/summary.ts")).summaryOf(position),
       review: async (name) => (await reviews()).show(name),
       createForSubagent: async (about, signal) =>
-        (await hub.load(() => import("./subagent-worktree.ts"))).createForSubagent(position, about, signal),
+        (await import("./subagent-worktree.ts")).createForSubagent(position, about, signal),
     };
   },
 });

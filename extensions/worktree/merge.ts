@@ -1,7 +1,6 @@
 import { copyFileSync, existsSync, lstatSync, mkdtempSync, rmSync, type Stats, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { ask } from "../../lib/ask/ask.ts";
 import { withGit } from "../../lib/git/run.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
@@ -29,7 +28,7 @@ export async function merge(
   tree: Tree,
   { squash, message }: MergeOptions,
 ): Promise<string | undefined> {
-  const { hub } = position;
+  const { offers, asker } = position.extension;
   const { git } = repository;
   const refusal = (why: string): Problem => new Problem(409, `Nothing was merged: ${why}`);
   const { branch, head } = tree;
@@ -64,7 +63,7 @@ export async function merge(
   const title =
     message ??
     (subjects.length === 1 && loose.length === 0 ? subjects[0] : undefined) ??
-    (await hub.offers.board?.titleFor(tree.dir).catch(() => undefined)) ??
+    (await offers.board?.titleFor(tree.dir).catch(() => undefined)) ??
     titleOf(tree.name);
   const commit = await committer(git);
   const source = files && loose.length > 0 ? await commit(files, [head], title) : head;
@@ -99,7 +98,7 @@ export async function merge(
     `${count(changed.length, "file")} will change in ${target.name}: ${some(changed, LISTED)}`,
   ];
   const question = { title: `Merge ${branch} into ${target.name}?`, detail: detail.filter(Boolean).join("\n") };
-  const reply = await hub.asking(() => ask(hub, question));
+  const reply = await asker.ask(question);
   if (reply.answer === "nobody") throw refusal("a merge needs your yes, and print mode cannot ask.");
   if (reply.answer !== "yes") return undefined;
 
@@ -145,13 +144,13 @@ async function strandedModule(
 }
 
 /** The tree that committing everything would give. The worktree's own index is not touched. */
-function snapshot({ hub }: Position, { common }: Repository, { dir, admin }: Tree): Promise<string> {
+function snapshot({ extension }: Position, { common }: Repository, { dir, admin }: Tree): Promise<string> {
   return withTempFolder((folder) => {
     const index = join(folder, "index");
     copyFileSync(join(admin, "index"), index);
     const { PATH, HOME, XDG_CONFIG_HOME } = process.env;
     return withGit(
-      hub,
+      extension.offers,
       dir,
       async (git) => {
         git.env({ PATH, HOME, XDG_CONFIG_HOME, GIT_INDEX_FILE: index });

@@ -5,18 +5,18 @@ import { operationIn } from "./cleanup/held.ts";
 import { divergence } from "./git.ts";
 import { othersIn } from "./linked.ts";
 import type { Position } from "./position.ts";
-import { type Asker, readRepository, targetOf } from "./repository.ts";
+import { type Requester, readRepository, targetOf } from "./repository.ts";
 import type { CheckoutView, Overview } from "./view.ts";
 
-export async function overviewOf(position: Position, asker: Asker): Promise<Overview> {
-  const repository = await readRepository(position, asker);
+export async function overviewOf(position: Position, requester: Requester): Promise<Overview> {
+  const repository = await readRepository(position, requester);
   const { main, common, trees, git } = repository;
   const basics = async (
     dir: string,
     admin: string,
     branch?: string,
   ): Promise<Omit<CheckoutView, "name" | "isMain" | "others">> => {
-    const status = await readStatus(gitReader(position.hub, dir)).catch(() => undefined);
+    const status = await readStatus(gitReader(position.extension.offers, dir)).catch(() => undefined);
     const operation = operationIn(admin);
     const remarks = operation ? [`${operation} under way`] : [];
     return { dir, branch, remarks, isHere: dir === position.top, changes: status?.changes.length };

@@ -3,16 +3,17 @@ import { basename, dirname, join, relative } from "node:path";
 import { hasTrustRequiringProjectResources } from "@earendil-works/pi-coding-agent";
 import { realLocation } from "../../lib/fs/path.ts";
 import { findCheckout, pointerTarget } from "../../lib/git/checkout.ts";
-import type { Command, Extension } from "../../lib/hub/extension.ts";
-import type { Hub } from "../../lib/hub/hub.ts";
+import type { Extension } from "../../lib/hub/extension.ts";
+import type { Command } from "../../lib/hub/registry.ts";
+import { processState } from "../../lib/runtime/process-state.ts";
 import { serial } from "../../lib/runtime/serial.ts";
 import { sanitizeLine } from "../../lib/text/format.ts";
 import { type Linked, linkedAt, occupy } from "./linked.ts";
 
 export const FLAG = "belay-worktree";
 export const COMMENTS = "belay-diff-comments";
-/** In `hub.kept`: the answer to give when Pi asks whether to trust the folder that a move leads to. */
-export const TRUST = "worktree.trust";
+/** The answer to give when Pi asks whether to trust the folder that a move leads to. */
+export const inheritedTrust = processState<{ cwd: string; trusted: "yes" | "no" }>("worktree.inheritedTrust");
 
 /**
  * Where the conversation is. It is read on arrival and not again, so that removing or rewriting `.git` neither lifts
@@ -20,7 +21,6 @@ export const TRUST = "worktree.trust";
  */
 export class Position {
   readonly extension: Extension;
-  readonly hub: Hub;
   readonly command: Command;
   /** `/diff`, as the person types it. */
   readonly diffCommand: string;
@@ -47,36 +47,36 @@ export class Position {
 
   constructor(extension: Extension, command: Command, diffCommand: string) {
     this.extension = extension;
-    this.hub = extension.hub;
     this.command = command;
     this.diffCommand = diffCommand;
     this.look();
-    this.hub.onMove(() => this.look());
-    this.hub.onEnd(() => this.#vacate?.());
+    this.extension.session.onMove(() => this.look());
+    this.extension.session.onEnd(() => this.#vacate?.());
   }
 
   look(): void {
-    const { hub, extension } = this;
-    const { top, git } = findCheckout(hub.ctx.cwd) ?? {};
+    const { extension } = this;
+    const { session, notices } = extension;
+    const { top, git } = findCheckout(session.ctx.cwd) ?? {};
     this.#vacate?.();
     this.#vacate = undefined;
     this.top = top;
     this.common = git?.common;
     this.worktree = top && git && git.dir !== git.common ? linkedAt(top, git.dir) : undefined;
-    this.below = top ? relative(top, realLocation(hub.ctx.cwd)) : "";
-    this.vetted = hasTrustRequiringProjectResources(hub.ctx.cwd);
-    hub.setStatus("worktree", this.worktree && `worktree ${sanitizeLine(this.worktree.name, 28)}`);
+    this.below = top ? relative(top, realLocation(session.ctx.cwd)) : "";
+    this.vetted = hasTrustRequiringProjectResources(session.ctx.cwd);
+    notices.setStatus("worktree", this.worktree && `worktree ${sanitizeLine(this.worktree.name, 28)}`);
     if (top && !git && isWorktreePointer(join(top, ".git"))) {
-      hub.warnOnce(
+      notices.warnOnce(
         `This worktree has lost its link to its repository, as happens after a move, so the project's board, notes and plans are not here. In the main checkout, run git worktree repair ${top}, then /reload.`,
       );
     }
     if (!this.worktree) return;
-    const who = hub.inherited.subagent ? `subagent ${hub.inherited.subagent}` : extension.pi.getSessionName();
+    const who = session.subagent ? `subagent ${session.subagent.name}` : extension.pi.getSessionName();
     try {
       this.#vacate = occupy(this.worktree, who ?? "Pi");
     } catch (error) {
-      hub.warnOnce(`Other Pi sessions cannot see that this worktree is in use: ${(error as Error).message}`);
+      notices.warnOnce(`Other Pi sessions cannot see that this worktree is in use: ${(error as Error).message}`);
     }
   }
 }

@@ -7,7 +7,7 @@ import type { Position } from "./position.ts";
 const INSTALLED = [".pi/npm/**", ".pi/git/**"];
 
 /** Pi's project files in `cwd` that differ from the conversation's own. All do if Pi never decided about those. */
-export async function differing({ hub, vetted, below }: Position, cwd: string): Promise<string[]> {
+export async function differing({ vetted, below, extension }: Position, cwd: string): Promise<string[]> {
   const patterns = [".pi", ".agents/skills"];
   for (let up = "..", rest = below; rest !== "" && rest !== "."; up += "/..", rest = dirname(rest)) {
     patterns.push(`${up}/.agents/skills`);
@@ -15,7 +15,7 @@ export async function differing({ hub, vetted, below }: Position, cwd: string): 
   const found: string[] = [];
   for (const path of globSync(patterns, { cwd, dot: true, ignore: INSTALLED })) {
     const [there, here] = await Promise.all(
-      [cwd, hub.ctx.cwd].map((dir) => digestOf(join(dir, path)).catch(() => dir)),
+      [cwd, extension.session.ctx.cwd].map((dir) => digestOf(join(dir, path)).catch(() => dir)),
     );
     if (there !== here || !vetted) found.push(path);
   }

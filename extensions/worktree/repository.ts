@@ -11,7 +11,7 @@ import type { Position } from "./position.ts";
 import { relinkMoved } from "./relink.ts";
 
 /** Who wants a thing done. The model gets less benefit of the doubt. */
-export type Asker = "person" | "model";
+export type Requester = "person" | "model";
 
 interface State {
   dir: string;
@@ -36,17 +36,17 @@ export interface Repository {
   git: Git;
 }
 
-export async function readRepository(position: Position, asker: Asker = "person"): Promise<Repository> {
+export async function readRepository(position: Position, requester: Requester = "person"): Promise<Repository> {
   // A repository that the agent made has a config of its making, which git on the host would obey.
-  if (!position.common && asker === "person") position.look();
+  if (!position.common && requester === "person") position.look();
   const { common } = position;
-  if (!common && findCheckout(position.hub.ctx.cwd)?.git) {
+  if (!common && findCheckout(position.extension.session.ctx.cwd)?.git) {
     throw new Problem(
       409,
       `This repository is newer than this Pi session. Ask the user to run ${position.command.name} enter.`,
     );
   }
-  if (!common && findCheckout(position.hub.ctx.cwd)) {
+  if (!common && findCheckout(position.extension.session.ctx.cwd)) {
     throw new Problem(
       409,
       `This checkout's .git does not lead to its repository, as happens after a move. Run ${position.command.name} list in the main checkout, which mends that, or git worktree repair <this folder> there.`,
@@ -56,7 +56,7 @@ export async function readRepository(position: Position, asker: Asker = "person"
     throw new Problem(409, "This folder is not in a git repository. Make one with git init, and commit.");
   }
   const relinked = relinkMoved(common);
-  if (relinked.length > 0) position.hub.notify(`Reconnected after a move: ${relinked.join(", ")}`);
+  if (relinked.length > 0) position.extension.notices.notify(`Reconnected after a move: ${relinked.join(", ")}`);
   const mainDir = mainCheckout(common);
   const git = hostGit(mainDir ?? common);
   const [first, ...linked] = (await git("worktree", "list", "--porcelain", "-z")).split("\0\0").filter(Boolean);

@@ -1,5 +1,4 @@
 import { execFile } from "node:child_process";
-import { join } from "node:path";
 import { Hono } from "hono";
 import { checkoutsOf } from "../../lib/git/checkout.ts";
 import type { RouteEnv } from "../../lib/http/envelope.ts";
@@ -18,7 +17,7 @@ export function worktreesPage(position: Position): ReadView {
       const dirs = position.common ? checkoutsOf(position.common) : [];
       return c.json<DiskUse>(Object.fromEntries(await Promise.all(dirs.map(async (dir) => [dir, await sizeOf(dir)]))));
     });
-  return new ReadView(position.hub, "worktree", { dir: join(import.meta.dirname, "page"), title: "Worktrees" }, routes);
+  return new ReadView(position.extension, "worktree", { dir: "worktree/page", title: "Worktrees" }, routes);
 }
 
 /** du fails on a folder that it cannot read, and prints the sum of the rest. */

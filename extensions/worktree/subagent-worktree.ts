@@ -29,7 +29,7 @@ export async function createForSubagent(
     const { trees, git } = await readRepository(position);
     const { head = start, branch = "a detached HEAD" } = trees.find(({ dir }) => dir === worktree.dir) ?? {};
     const { ahead } = await divergence(git, head, start);
-    const { files, uncommitted } = await changesSince(gitReader(position.hub, worktree.dir), start);
+    const { files, uncommitted } = await changesSince(gitReader(position.extension.offers, worktree.dir), start);
     if (ahead + files.length === 0) {
       const { removed, text } = await remove(position, worktree.dir);
       return removed ? "It changed nothing, so its worktree was removed." : text;

@@ -16,14 +16,15 @@ export async function runTool(
   signal: AbortSignal | undefined,
   position: Position,
 ): Promise<AgentToolResult<undefined>> {
-  const { hub, extension } = position;
+  const { extension } = position;
+  const { session } = extension;
   const answer = (text: string, terminate = false): AgentToolResult<undefined> => ({
     content: [{ type: "text", text }],
     details: undefined,
     terminate,
   });
   if (action === "list") return answer(describe(await overviewOf(position, "model")));
-  if (hub.inherited.subagent) throw new Error("Refused: a subagent works where it was started. Say what you need.");
+  if (session.subagent) throw new Error("Refused: a subagent works where it was started. Say what you need.");
 
   const trip =
     action === "exit"
@@ -31,7 +32,7 @@ export async function runTool(
       : await tripInto(position, { name: name?.trim() || undefined }, "model", signal);
   if (!trip) return answer("This conversation is in that worktree already.");
   signal?.throwIfAborted();
-  if (replyWith(id, hub).length !== 1) endTurnDespiteOthers(extension.pi);
+  if (replyWith(id, session.ctx).length !== 1) endTurnDespiteOthers(extension.pi);
   travelAfterTurn(position, trip);
   return answer(`Moving to ${trip.cwd}. You go on from there.`, true);
 }

@@ -7,7 +7,7 @@ import { messageOf } from "../../lib/text/format.ts";
 import { type Linked, othersIn } from "./linked.ts";
 import { create, type Wanted } from "./make/create.ts";
 import type { Position } from "./position.ts";
-import { type Asker, findTree, notFound, quoted, readRepository, some } from "./repository.ts";
+import { findTree, notFound, quoted, type Requester, readRepository, some } from "./repository.ts";
 import { settleTrust } from "./trust.ts";
 
 const MOVED = "belay-worktree";
@@ -26,11 +26,11 @@ export interface Trip {
 export async function tripInto(
   position: Position,
   wanted: Wanted,
-  asker: Asker,
+  requester: Requester,
   signal?: AbortSignal,
 ): Promise<Trip | undefined> {
   const { extension } = position;
-  const repository = await readRepository(position, asker);
+  const repository = await readRepository(position, requester);
   const found = wanted.name ? findTree(repository, wanted.name) : undefined;
   if (found?.missing) throw new Problem(409, notFound(found, position));
   if (found && wanted.base) {
@@ -41,14 +41,15 @@ export async function tripInto(
   }
   if (found && found.dir === position.top) return undefined;
   const others = found ? some(othersIn(found)) : "";
-  if (others && asker === "model") throw new Problem(409, `${others} is at work in that worktree. Pick another name.`);
+  if (others && requester === "model")
+    throw new Problem(409, `${others} is at work in that worktree. Pick another name.`);
 
   const about = wanted.about ?? extension.pi.getSessionName();
   const { worktree, notes } = found
     ? { worktree: found, notes: others ? [`${others} is at work there too.`] : [] }
-    : await create(position, repository, { ...wanted, about }, asker, signal);
+    : await create(position, repository, { ...wanted, about }, requester, signal);
   const cwd = sameFolderIn(worktree.dir, position);
-  await settleTrust(position, cwd, asker);
+  await settleTrust(position, cwd, requester);
   return { cwd, worktree, notes };
 }
 
@@ -75,15 +76,15 @@ export async function travel(
   { cwd, worktree, notes, tidy }: Trip,
   goOn = false,
 ): Promise<void> {
-  const { hub } = position;
-  await hub.move(ctx, cwd);
+  const { session, notices } = position.extension;
+  await session.move(ctx, cwd);
   const told = [...notes];
   if (tidy) {
-    const { remove } = await hub.load(() => import("./cleanup/remove.ts"));
+    const { remove } = await import("./cleanup/remove.ts");
     told.push(await remove(position, tidy, true).then(({ text }) => text, messageOf));
   }
   const where = worktree ? `In the worktree ${quoted(worktree.name)}: ${cwd}` : `Back in the main checkout: ${cwd}`;
-  hub.notify([where, ...told].join("\n"));
+  notices.notify([where, ...told].join("\n"));
   const bounds = worktree ? "Writes outside it are refused. " : "";
   const content = [where, ...told, `${bounds}Paths from earlier in this conversation point to another checkout.`];
   const message = { customType: MOVED, content: content.join("\n"), display: false };
@@ -102,23 +103,23 @@ export function enter(
   return holdingInput(position, ctx, onArrival, async () => {
     const trip = await tripInto(position, wanted, "person");
     if (trip) await travel(position, ctx, trip);
-    else position.hub.notify(`This conversation is in ${quoted(wanted.name ?? "")} already.`);
+    else position.extension.notices.notify(`This conversation is in ${quoted(wanted.name ?? "")} already.`);
   });
 }
 
 /** A prompt typed during a long set-up is meant for the worktree, and must not run where the conversation still is. */
 async function holdingInput(
-  { hub, extension }: Position,
+  { extension }: Position,
   ctx: ExtensionCommandContext,
   onArrival: (() => void) | undefined,
   work: () => Promise<void>,
 ): Promise<void> {
-  if (!ctx.isIdle()) hub.notify("The move comes when the agent's turn ends.");
+  if (!ctx.isIdle()) extension.notices.notify("The move comes when the agent's turn ends.");
   await ctx.waitForIdle();
   const held: string[] = [];
   const stop = extension.pi.on("input", ({ text }) => {
     held.push(text);
-    hub.notify("That goes to the agent once the worktree is ready.");
+    extension.notices.notify("That goes to the agent once the worktree is ready.");
     return { action: "handled" };
   });
   try {
@@ -126,7 +127,7 @@ async function holdingInput(
     onArrival?.();
     if (held.length > 0) await extension.prompt(held.join("\n\n"));
   } catch (error) {
-    if (held.length > 0) hub.ctx.ui.setEditorText(held.join("\n\n"));
+    if (held.length > 0) extension.session.ctx.ui.setEditorText(held.join("\n\n"));
     throw error;
   }
 }

@@ -1,13 +1,17 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { currentBuild, DIST, PACK } from "./dist.ts";
 
-/** The folder that the pack is installed in. */
-export const PACK = join(import.meta.dirname, "..", "..");
+/** A file of the build that this code belongs to. Source that runs as it is, as in a test, gets the current build's. */
+export function builtFile(...path: string[]): string {
+  const folder = dirname(import.meta.dirname) === DIST ? import.meta.dirname : currentBuild();
+  if (!folder) throw new Error(`pi-belay is not built. Run "npm run build" in ${PACK}.`);
+  return join(folder, ...path);
+}
 
-export function extensionNames(): string[] {
-  return readdirSync(join(PACK, "extensions"), { withFileTypes: true }).flatMap((entry) =>
-    entry.isDirectory() ? entry.name : [],
-  );
+/** An update deletes the build that a running Pi still loads from on first use. */
+export function warnIfReplaced(notices: { warnOnce(message: string): void }): void {
+  if (!existsSync(builtFile())) notices.warnOnce("pi-belay was updated while this Pi ran. Run /reload to load it.");
 }
 
 export function version(): string {

@@ -1,6 +1,7 @@
 import { once } from "node:events";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { Worker } from "node:worker_threads";
+import { builtFile } from "../build/pack.ts";
 import { GRAMMARS } from "../markdown/highlight.ts";
 import { escapeHtml } from "../markdown/html.ts";
 import { serial } from "../runtime/serial.ts";
@@ -23,12 +24,12 @@ export function visible(line: string): string {
 /** Highlights whole files. It has a thread, there only while in use, because some grammars take quadratic time. */
 export class Highlighter {
   readonly #inTurn = serial();
-  readonly #patienceMs: number;
+  readonly #timeoutMs: number;
   #worker: Worker | undefined;
   #idle: NodeJS.Timeout | undefined;
 
-  constructor(patienceMs = PATIENCE_MS) {
-    this.#patienceMs = patienceMs;
+  constructor(timeoutMs = PATIENCE_MS) {
+    this.#timeoutMs = timeoutMs;
   }
 
   /** Runs of lines from the file at `path`, as HTML line by line. Plain where highlighting is too slow or unknown. */
@@ -51,12 +52,12 @@ export class Highlighter {
     clearTimeout(this.#idle);
     try {
       if (!this.#worker) {
-        this.#worker = new Worker(join(import.meta.dirname, "highlight-worker.js"), { execArgv: [] });
+        this.#worker = new Worker(builtFile("highlight-worker.js"), { execArgv: [] });
         this.#worker.on("error", () => {}).unref();
         await once(this.#worker, "message", { signal: AbortSignal.timeout(PATIENCE_MS) });
       }
       this.#worker.postMessage({ texts, names });
-      const [html] = await once(this.#worker, "message", { signal: AbortSignal.timeout(this.#patienceMs) });
+      const [html] = await once(this.#worker, "message", { signal: AbortSignal.timeout(this.#timeoutMs) });
       this.#idle = setTimeout(() => this.close(), IDLE_MS).unref();
       return html;
     } catch {

@@ -1,6 +1,6 @@
 import { finished } from "node:stream/promises";
 import { withGit } from "../git/run.ts";
-import type { Hub } from "../hub/hub.ts";
+import type { Offers } from "../hub/offers.ts";
 import { Problem } from "../input/problem.ts";
 import { messageOf, sanitizeLine } from "../text/format.ts";
 
@@ -26,11 +26,11 @@ export function literal(path: string): string {
   return `:(literal)${path || "."}`;
 }
 
-export function gitReader(hub: Hub, dir: string): GitReader {
-  return { dir, read: (args, options = {}) => read(hub, dir, args, options) };
+export function gitReader(offers: Offers, dir: string): GitReader {
+  return { dir, read: (args, options = {}) => read(offers, dir, args, options) };
 }
 
-async function read(hub: Hub, dir: string, args: string[], options: ReadOptions): ReturnType<GitReader["read"]> {
+async function read(offers: Offers, dir: string, args: string[], options: ReadOptions): ReturnType<GitReader["read"]> {
   const { maxBytes = MAX_BYTES, maxLines = Number.POSITIVE_INFINITY, signal } = options;
   const enough = new AbortController();
   const overdue = AbortSignal.timeout(PATIENCE_SECONDS * 1000);
@@ -52,7 +52,7 @@ async function read(hub: Hub, dir: string, args: string[], options: ReadOptions)
   const words = ["-c", "core.fsmonitor=false", ...args];
   const stop = AbortSignal.any([enough.signal, overdue, ...(signal ? [signal] : [])]);
   try {
-    await withGit(hub, dir, (git) => git.outputHandler(collect).raw(words), [], stop);
+    await withGit(offers, dir, (git) => git.outputHandler(collect).raw(words), [], stop);
     await drained;
   } catch (error) {
     if (overdue.aborted) throw new Problem(409, `git ${args[0]} took more than ${PATIENCE_SECONDS} seconds.`);

@@ -4,12 +4,11 @@ import { realLocation } from "../fs/path.ts";
 import { readText } from "../fs/text-file.ts";
 import { findCheckout, mainCheckout } from "../git/checkout.ts";
 import { messageOf } from "../text/format.ts";
+import type { ExtensionInfo } from "./extension-info.ts";
 
 const MAX_BYTES = 256 * 1024;
 /** How far apart two changes must be to get different times, where a file system keeps whole seconds and elsewhere. */
 const TICK_MS = { coarse: 2000, fine: 50 };
-/** Extensions that hold a boundary, which a project may not switch off. */
-const BOUNDARY_EXTENSIONS = ["plan", "guard", "worktree"];
 
 export interface SettingsFile {
   path: string;
@@ -52,15 +51,22 @@ export function stampOf(files: { path: string }[]): string | undefined {
   }
 }
 
-export function mayDisable(scope: SettingsFile["scope"], extension: string): boolean {
-  return scope === "user" || !BOUNDARY_EXTENSIONS.includes(extension);
+export function mayDisable(scope: SettingsFile["scope"], extension: ExtensionInfo): boolean {
+  return scope === "user" || !extension.holdsBoundary;
 }
 
-export function isDisabled(files: SettingsFile[], extension: string): boolean {
+export function isDisabled(files: SettingsFile[], extension: ExtensionInfo): boolean {
   return files.some(
     ({ scope, values }) =>
-      Array.isArray(values.disabled) && values.disabled.includes(extension) && mayDisable(scope, extension),
+      Array.isArray(values.disabled) && values.disabled.includes(extension.name) && mayDisable(scope, extension),
   );
+}
+
+/** What a file gives for a setting, unchecked: under its dotted name, and nested. */
+export function givenValues({ values }: SettingsFile, name: string): unknown[] {
+  const [group = "", inner = ""] = name.split(".");
+  const nested = values[group];
+  return [values[name], isRecord(nested) ? nested[inner] : undefined].filter((value) => value !== undefined);
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {

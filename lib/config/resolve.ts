@@ -1,9 +1,8 @@
 import { closest } from "fastest-levenshtein";
+import type { ExtensionInfo } from "./extension-info.ts";
 import { isRecord, mayDisable, type SettingsFile } from "./files.ts";
-import { SETTINGS, type Settings } from "./schema.ts";
-import type { Setting } from "./setting.ts";
-
-const TABLE: ReadonlyMap<string, Setting> = new Map(Object.entries(SETTINGS));
+import type { Setting, SettingsTable } from "./setting.ts";
+import type { Settings } from "./settings.ts";
 
 export interface Resolved {
   settings: Settings;
@@ -15,44 +14,49 @@ export interface Resolved {
 }
 
 /** Merges the files in order. A bad value costs only its own setting, and a boundary then fails closed. */
-export function resolveSettings(files: SettingsFile[], extensions: readonly string[]): Resolved {
-  const values = Object.fromEntries([...TABLE].map(([name, { schema }]) => [name, schema.parse(undefined)]));
+export function resolveSettings(
+  files: SettingsFile[],
+  definitions: SettingsTable,
+  extensions: readonly ExtensionInfo[],
+): Resolved {
+  const table = new Map(Object.entries(definitions));
+  const names = extensions.map(({ name }) => name);
+  const values = Object.fromEntries([...table].map(([name, { schema }]) => [name, schema.parse(undefined)]));
   const warnings: string[] = [];
   const sources = new Map<string, SettingsFile[]>();
   const closed = new Set<string>();
   const failClosed = (name: string): void => {
     closed.add(name);
-    TABLE.get(name)?.closes?.forEach(failClosed);
+    table.get(name)?.closes?.forEach(failClosed);
   };
 
   /** Takes one entry of a file, and returns what is wrong with it. */
   const apply = (scope: SettingsFile["scope"], key: string, value: unknown): string[] => {
-    const setting = TABLE.get(key);
+    const setting = table.get(key);
     if (!setting) {
-      const inside = [...TABLE.keys()].filter((name) => name.startsWith(`${key}.`));
+      const inside = [...table.keys()].filter((name) => name.startsWith(`${key}.`));
       inside.forEach(failClosed);
       const [name = "", inner = "enabled"] = key.split(".");
-      if (extensions.includes(name) && /^(?:en|dis)abled?$/.test(inner) && /^(?:true|false|off)$/.test(String(value))) {
+      if (names.includes(name) && /^(?:en|dis)abled?$/.test(inner) && /^(?:true|false|off)$/.test(String(value))) {
         return [`"${key}" is no switch. To turn it off, write ${JSON.stringify({ disabled: [name] })} instead.`];
       }
-      if (inside[0]) return [`"${key}" must be an object. Example: ${example(inside[0])}`];
-      return [`"${key}" is not a setting. Did you mean "${closest(key, [...TABLE.keys()])}"?`];
+      if (inside[0]) return [`"${key}" must be an object. Example: ${example(inside[0], table)}`];
+      return [`"${key}" is not a setting. Did you mean "${closest(key, [...table.keys()])}"?`];
     }
     const parsed = setting.schema.safeParse(value);
     if (!parsed.success) {
       failClosed(key);
       return [
-        `"${key}" is not valid (${parsed.error.issues[0]?.message}), so ${fallback(setting)}. Example: ${example(key)}`,
+        `"${key}" is not valid (${parsed.error.issues[0]?.message}), so ${fallback(setting)}. Example: ${example(key, table)}`,
       ];
     }
     if (key === "disabled") {
-      const named = parsed.data as string[];
-      values.disabled = [...(values.disabled as string[]), ...named.filter((name) => mayDisable(scope, name))];
-      return named.flatMap((name) => {
-        if (!mayDisable(scope, name)) return `a project cannot disable "${name}", which holds a boundary.`;
-        return extensions.includes(name)
-          ? []
-          : `"${name}" is not an extension. Did you mean "${closest(name, extensions)}"?`;
+      return (parsed.data as string[]).flatMap((name) => {
+        const extension = extensions.find((each) => each.name === name);
+        if (extension && !mayDisable(scope, extension))
+          return `a project cannot disable "${name}", which holds a boundary.`;
+        values.disabled = [...(values.disabled as string[]), name];
+        return extension ? [] : `"${name}" is not an extension. Did you mean "${closest(name, names)}"?`;
       });
     }
     if (setting.combine) {
@@ -70,9 +74,9 @@ export function resolveSettings(files: SettingsFile[], extensions: readonly stri
     const { path, scope, values: given, problem } = file;
     if (problem) {
       warnings.push(problem);
-      [...TABLE.keys()].forEach(failClosed);
+      [...table.keys()].forEach(failClosed);
     }
-    const faults = flatten(given).flatMap(([key, value]) => {
+    const faults = flatten(given, table).flatMap(([key, value]) => {
       const found = apply(scope, key, value);
       if (sources.get(key)?.includes(file))
         return [...found, `"${key}" is set twice, with a dot and nested. Keep one.`];
@@ -82,15 +86,20 @@ export function resolveSettings(files: SettingsFile[], extensions: readonly stri
     warnings.push(...faults.map((fault) => `${path}: ${fault}`));
   }
   // Last, so that no later entry opens them again.
-  for (const name of closed) values[name] = TABLE.get(name)?.strictest ?? values[name];
-  return { settings: values as Settings, warnings, sources, closed };
+  for (const name of closed) {
+    const { strictest, isOptIn } = table.get(name) ?? {};
+    // A ceiling of 0 must not halt a person who never set one.
+    if (isOptIn && !files.some(({ text }) => text?.includes(name.split(".").at(-1) ?? name))) closed.delete(name);
+    else values[name] = strictest ?? values[name];
+  }
+  return { settings: values as unknown as Settings, warnings, sources, closed };
 }
 
 /** People write both `{ "plan": { "shell": … } }` and, after reading the docs, `{ "plan.shell": … }`. */
-function flatten(values: Record<string, unknown>): [string, unknown][] {
+function flatten(values: Record<string, unknown>, table: Map<string, Setting>): [string, unknown][] {
   return Object.entries(values).flatMap(([key, value]): [string, unknown][] => {
     if (key === "$schema") return [];
-    if (!isRecord(value) || TABLE.has(key)) return [[key, value]];
+    if (!isRecord(value) || table.has(key)) return [[key, value]];
     return Object.entries(value).map(([inner, leaf]) => [`${key}.${inner}`, leaf]);
   });
 }
@@ -100,6 +109,6 @@ function fallback({ strictest, closes }: Setting): string {
   return strictest === undefined ? "it is ignored" : `its strictest value, ${JSON.stringify(strictest)}, is used`;
 }
 
-function example(name: string): string {
-  return JSON.stringify(name.split(".").reduceRight((inner, key) => ({ [key]: inner }), TABLE.get(name)?.example));
+function example(name: string, table: Map<string, Setting>): string {
+  return JSON.stringify(name.split(".").reduceRight((inner, key) => ({ [key]: inner }), table.get(name)?.example));
 }

@@ -7,6 +7,8 @@ export interface Setting<Schema extends z.ZodType = z.ZodType> {
   example: z.input<Schema>;
   /** Makes it a boundary: the value that it takes when it cannot be read. */
   strictest?: z.output<Schema>;
+  /** In a file that cannot be parsed, it takes its strictest value only if its name is there. */
+  isOptIn?: boolean;
   /** Other boundaries that take their strictest value when this one cannot be read. */
   closes?: string[];
   /** For a list that a project adds to and cannot replace. */
@@ -14,6 +16,11 @@ export interface Setting<Schema extends z.ZodType = z.ZodType> {
   /** Whether a project's file may change it from `current` to `wanted`. Without this it is the person's alone. */
   project?(current: z.output<Schema>, wanted: z.output<Schema>): boolean;
 }
+
+/** Settings by their dotted names. */
+export type SettingsTable = Record<string, Setting>;
+
+export type ValuesOf<Table extends SettingsTable> = { [Name in keyof Table]: z.output<Table[Name]["schema"]> };
 
 /** Ties the example and the rules to the schema's type. */
 export function setting<Schema extends z.ZodType>(definition: Setting<Schema>): Setting<Schema> {

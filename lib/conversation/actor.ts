@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import type { Hub } from "../hub/hub.ts";
 import type { Actor } from "../hub/offers.ts";
+import type { Session } from "../hub/session.ts";
 import { identityOf } from "../runtime/process.ts";
 import { sanitizeLine } from "../text/format.ts";
 
@@ -13,8 +13,8 @@ export function handleOf(conversation: string): string {
 }
 
 /** This conversation, as the other Pi sessions know it. */
-export function actorOf({ conversation, ctx, inherited }: Hub): Actor {
-  const given = inherited.subagent ? `subagent ${inherited.subagent}` : ctx.sessionManager.getSessionName();
+export function actorOf({ conversation, ctx, subagent }: Session): Actor {
+  const given = subagent ? `subagent ${subagent.name}` : ctx.sessionManager.getSessionName();
   const name = sanitizeLine(given ?? "", 40) || handleOf(conversation);
   return { id: conversation, name, process: identityOf(process.pid) };
 }

@@ -1,12 +1,13 @@
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import { processState } from "../runtime/process-state.ts";
 
 /** The entry with which a session takes over a conversation. */
 export const MOVED_HERE = "belay-moved-here";
 /** The entry that is left in the session that it came from. */
 export const MOVED_TO = "belay-moved-to";
 
-/** While a resume is being led on to the next session, `hub.kept` holds the event that began it under this key. */
-export const STARTED_BY = "hub.startedBy";
+/** The event that began a resume, while that is being led on to the session where the conversation went on. */
+export const resumedBy = processState<SessionStartEvent>("resumedBy");
 
 export interface Moved {
   /** The session that the entry is about. A fork copies the entry, and is another conversation. */

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { join } from "node:path";
+import { builtFile } from "../build/pack.ts";
 import { scriptLaunch } from "../runtime/platform.ts";
 import { count } from "../text/format.ts";
 import { type Limits, MIB } from "./limits.ts";
@@ -8,7 +8,7 @@ import { type Converted, unreadable } from "./source.ts";
 
 /** A process rather than a thread: only a process can be held to a total of memory, and be killed at any moment. */
 export function parseInChild(job: Job, limits: Limits, signal?: AbortSignal): Promise<Converted> {
-  const { args, env } = scriptLaunch(join(import.meta.dirname, "child.js"));
+  const { args, env } = scriptLaunch(builtFile("parser-process.js"));
   const child = spawn(process.execPath, args, {
     // None of Pi's keys or Node options. Spreadsheet dates have no time zone, so none may shift them.
     env: { ...env, TZ: "UTC" },

@@ -1,5 +1,5 @@
 import { type SimpleGit, type SimpleGitOptions, simpleGit } from "simple-git";
-import type { Hub } from "../hub/hub.ts";
+import type { Offers } from "../hub/offers.ts";
 
 /** simple-git would take a failure that prints no error for a success. */
 export const everyFailure: SimpleGitOptions["errors"] = (error, { exitCode, stdErr, stdOut }) =>
@@ -12,13 +12,13 @@ export const everyFailure: SimpleGitOptions["errors"] = (error, { exitCode, stdE
  * next `git status` would run. It can write only `writable`, and takes no lock that it could do without.
  */
 export async function withGit<Result>(
-  hub: Hub,
+  offers: Offers,
   dir: string,
   work: (git: SimpleGit) => Promise<Result>,
   writable: string[] = [],
   abort?: AbortSignal,
 ): Promise<Result> {
-  const launcher = await hub.offers.sandbox?.launcher("git", writable);
+  const launcher = await offers.sandbox?.launcher("git", writable);
   try {
     return await work(
       simpleGit({

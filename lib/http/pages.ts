@@ -1,8 +1,8 @@
-import { join } from "node:path";
-import { serial } from "../runtime/serial.ts";
+import { readFile } from "node:fs/promises";
+import { builtFile } from "../build/pack.ts";
 
 export interface Page {
-  /** The folder that holds its `main.tsx`. */
+  /** The folder below `extensions/` that holds its `main.tsx`. */
   dir: string;
   title: string;
 }
@@ -35,40 +35,10 @@ export function pageHtml(mount: string, page: Page): string {
 </html>`;
 }
 
-/** Pi runs no build step, so a page is bundled in memory when it is first asked for. */
-export class Bundles {
-  readonly #built = new Map<string, Map<string, string>>();
-  /** One build at a time, because each ends by stopping the bundler's process. */
-  readonly #inTurn = serial();
-
-  async answer(page: Page, extension: string): Promise<Response | undefined> {
-    const type = Object.hasOwn(TYPES, extension) ? TYPES[extension] : undefined;
-    if (!type) return undefined;
-    const files = await this.#inTurn(() => this.#built.get(page.dir) ?? this.#build(page));
-    return new Response(files.get(extension), { headers: { "Content-Type": type } });
-  }
-
-  async #build(page: Page): Promise<Map<string, string>> {
-    const esbuild = await import("esbuild");
-    try {
-      const { outputFiles } = await esbuild.build({
-        entryPoints: [join(page.dir, "main.tsx")],
-        absWorkingDir: page.dir,
-        outdir: "out",
-        write: false,
-        bundle: true,
-        minify: true,
-        format: "esm",
-        target: ["chrome111", "firefox128", "safari16.4"],
-        logLevel: "silent",
-        // An installed pack has no tsconfig.json, and must not pick up one from a folder above it.
-        tsconfigRaw: { compilerOptions: { jsx: "react-jsx", jsxImportSource: "preact" } },
-      });
-      const files = new Map(outputFiles.map(({ path, text }) => [path.slice(path.lastIndexOf(".") + 1), text]));
-      this.#built.set(page.dir, files);
-      return files;
-    } finally {
-      await esbuild.stop();
-    }
-  }
+/** A page's script or style sheet, by the extension of its name. */
+export async function pageAsset({ dir }: Page, extension: string): Promise<Response | undefined> {
+  const type = Object.hasOwn(TYPES, extension) ? TYPES[extension] : undefined;
+  if (!type) return undefined;
+  const content = await readFile(builtFile("pages", dir, `main.${extension}`), "utf8");
+  return new Response(content, { headers: { "Content-Type": type } });
 }

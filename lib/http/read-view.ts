@@ -1,5 +1,5 @@
 import type { Hono } from "hono";
-import type { Hub } from "../hub/hub.ts";
+import type { Services } from "../hub/services.ts";
 import { serial } from "../runtime/serial.ts";
 import type { RouteEnv } from "./envelope.ts";
 import type { Mount } from "./mount.ts";
@@ -14,7 +14,7 @@ export interface Traffic {
 
 /** A page for the owner that only shows: GET and HEAD, mounted when it is opened and given back when it is left. */
 export class ReadView {
-  readonly #hub: Hub;
+  readonly #services: Services;
   readonly #name: string;
   readonly #page: Page;
   readonly #routes: Hono<RouteEnv>;
@@ -23,8 +23,8 @@ export class ReadView {
   #mount: Mount | undefined;
 
   /** `onPresence` hears that a tab came or went, or that the mount closed. */
-  constructor(hub: Hub, name: string, page: Page, routes: Hono<RouteEnv>, onPresence = (): void => {}) {
-    this.#hub = hub;
+  constructor(services: Services, name: string, page: Page, routes: Hono<RouteEnv>, onPresence = (): void => {}) {
+    this.#services = services;
     this.#name = name;
     this.#page = page;
     this.#routes = routes;
@@ -48,8 +48,8 @@ export class ReadView {
   /** Prints the URL and opens the browser. `fragment` starts with its `#`. */
   async open(fragment = ""): Promise<void> {
     const mount = await this.serve();
-    this.#hub.notify(ownLink(this.#page.title, mount.url + fragment));
-    await (await this.#hub.server()).show(mount, fragment);
+    this.#services.notices.notify(ownLink(this.#page.title, mount.url + fragment));
+    await (await this.#services.server()).show(mount, fragment);
   }
 
   /** For a link that is about to be followed. */
@@ -62,9 +62,10 @@ export class ReadView {
   /** Mounts the page, unless it is mounted. */
   serve(): Promise<Mount> {
     return this.#inTurn(async () => {
-      if (!this.#hub.ctx.hasUI) throw new Error("A page needs a Pi that stays open, so print mode has none.");
-      this.#hub.checkAtDesk();
-      const server = await this.#hub.server();
+      if (!this.#services.session.ctx.hasUI)
+        throw new Error("A page needs a Pi that stays open, so print mode has none.");
+      this.#services.remote.assertLocalTurn();
+      const server = await this.#services.server();
       if (!this.#mount || this.#mount.closed) {
         this.#mount = await server.mount({
           name: this.#name,

@@ -1,10 +1,10 @@
-import type { Settings } from "../config/schema.ts";
+import type { Settings } from "../config/settings.ts";
 import { Problem } from "../input/problem.ts";
 import { serial } from "../runtime/serial.ts";
 import type { Door } from "./envelope.ts";
 import { hostOf, type Listener, listen } from "./listener.ts";
 import { Mount, type MountOptions, newToken } from "./mount.ts";
-import { assetName, Bundles } from "./pages.ts";
+import { assetName, pageAsset } from "./pages.ts";
 import { ownAddress, Share } from "./share.ts";
 
 const TICKET_MS = 5 * 60_000;
@@ -15,8 +15,8 @@ export interface ServerHost {
   /** A request waits for this, so that no route runs between two sessions. */
   settled?(): Promise<void>;
   ownerActed?(): void;
-  /** Outlives the server. */
-  kept?: Map<string, unknown>;
+  /** The port that each setting of 0 last got. It outlives the server. */
+  lastPorts?: Map<string, number>;
 }
 
 /** The one server. It binds 127.0.0.1 for its first mount and closes with its last. */
@@ -25,7 +25,6 @@ export class Server {
   readonly #mounts = new Set<Mount>();
   readonly #shares = new Map<Mount, Share>();
   readonly #tickets = new Map<string, { mount: Mount; expires: number }>();
-  readonly #bundles = new Bundles();
   #listener: Listener | undefined;
   /** Opening a socket takes a moment, and two callers must not each open one. */
   readonly #inTurn = serial();
@@ -132,9 +131,9 @@ export class Server {
   async #listen(address: string, port: number, setting: string, door: Door): Promise<Listener> {
     if (port !== 0) return listen(address, port, setting, door);
     const on = (wanted: number): Promise<Listener> => listen(address, wanted, setting, door);
-    const last = this.#host.kept?.get(setting);
-    const listener = await (typeof last === "number" ? on(last).catch(() => on(0)) : on(0));
-    this.#host.kept?.set(setting, Number(new URL(listener.origin).port));
+    const last = this.#host.lastPorts?.get(setting);
+    const listener = await (last ? on(last).catch(() => on(0)) : on(0));
+    this.#host.lastPorts?.set(setting, Number(new URL(listener.origin).port));
     return listener;
   }
 
@@ -142,7 +141,7 @@ export class Server {
     const asset = async (file: string): Promise<Response | undefined> => {
       const [wanted, extension = ""] = file.split(/\.(.*)/);
       const mount = mounts().find(({ name, page }) => page && assetName(name, page) === wanted);
-      return mount?.page && this.#bundles.answer(mount.page, extension);
+      return mount?.page && pageAsset(mount.page, extension);
     };
     return { role, hosts: [], mounts, asset, redeem: () => undefined };
   }

@@ -5,49 +5,46 @@ import type {
   ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
 import type { TSchema, TUnsafe } from "typebox";
+import { warnIfReplaced } from "../build/pack.ts";
 import { normalizeArguments } from "../input/tool-arguments.ts";
 import type { OwnTool } from "../policy/action.ts";
-import type { Hub } from "./hub.ts";
+import { processState } from "../runtime/process-state.ts";
 import type { SharedTool } from "./offers.ts";
+import type { Command, CommandDefinition } from "./registry.ts";
+import type { Services } from "./services.ts";
 
 const STRICT = { type: "json_schema", strict: "prefer" } as const;
+const toldClashes = processState<Set<string>>("toldClashes");
 
 /** A tool whose parameters are plain JSON Schema, which costs nothing to load. */
 export type PlainTool<Input> = Omit<ToolDefinition<TUnsafe<Input>>, "parameters"> & { parameters: object };
 
 export type Message = Parameters<ExtensionAPI["sendMessage"]>[0];
 
-export interface CommandDefinition {
-  description: string;
-  /** Each subcommand with what it does, for completion and `help`. An empty name is the bare command. */
-  usage: Record<string, string>;
-  run(argument: string, ctx: ExtensionCommandContext): Promise<void>;
-  /** For the home page. `url` serves the page if need be, and opens no browser. */
-  page?: { title: string; url(): Promise<string> };
+/** What an extension starts with: its `pi`, the services, and ways to register without clashing with other packages. */
+export type Extension = Registrar & Services;
+
+/** The parts of `Extension` that a function or a class asks for. */
+export type Needs<Name extends keyof Extension> = Pick<Extension, Name>;
+
+export function createExtension(pi: ExtensionAPI, services: Services): Extension {
+  return Object.assign(new Registrar(pi, services), services);
 }
 
-export interface Command extends CommandDefinition {
-  /** As the person types it: `/plan`, or `/belay-plan` where another package holds that. */
-  name: string;
-  /** Only a command may replace the session. This gets `work` a command's context from anywhere. */
-  withContext(work: (ctx: ExtensionCommandContext) => Promise<void>): void;
-}
-
-/** How one extension registers what it adds to Pi, without clashing with other packages. */
-export class Extension {
+class Registrar {
   readonly pi: ExtensionAPI;
-  readonly hub: Hub;
+  readonly #services: Services;
 
-  constructor(pi: ExtensionAPI, hub: Hub) {
+  constructor(pi: ExtensionAPI, services: Services) {
     this.pi = pi;
-    this.hub = hub;
+    this.#services = services;
   }
 
   /** `describe` tells the gate what a call does. Returns false where another package holds the name. */
   tool<Input>(tool: PlainTool<Input>, describe: NonNullable<OwnTool["describe"]>): boolean {
     const taken = this.#holderOf(tool.name);
     if (taken) {
-      this.hub.clashes.set(tool.name, taken);
+      this.#services.registry.clashes.set(tool.name, taken);
       this.#tellOnce(
         `${taken} already provides a "${tool.name}" tool, so pi-belay's is off. Remove that one to use it.`,
       );
@@ -66,7 +63,7 @@ export class Extension {
       isStrict = api.includes("openai");
       this.#register(isStrict ? { ...definition, constrainedSampling: STRICT } : definition, describe);
     };
-    declare(this.hub.ctx.model?.api);
+    declare(this.#services.session.ctx.model?.api);
     this.pi.on("model_select", ({ model }) => declare(model.api));
     return true;
   }
@@ -76,7 +73,10 @@ export class Extension {
     const { name, description, parameters } = tool;
     this.tool<Record<string, unknown>>(
       {
-        ...{ name, description, parameters, label: name },
+        name,
+        description,
+        parameters,
+        label: name,
         // A model that adds several things in one reply expects them in that order.
         executionMode: "sequential",
         execute: async (_id, input, signal) => ({
@@ -99,7 +99,7 @@ export class Extension {
   command(wanted: string, definition: CommandDefinition): Command {
     const { description, usage } = definition;
     const taken = this.pi.getCommands().find(({ name }) => name.split(":")[0] === wanted)?.sourceInfo.path;
-    if (taken) this.hub.clashes.set(`/${wanted}`, taken);
+    if (taken) this.#services.registry.clashes.set(`/${wanted}`, taken);
     const name = taken ? `belay-${wanted}` : wanted;
     if (taken) this.#tellOnce(`Another package has /${wanted}, so pi-belay's is /${name}.`);
     const waiting = new Map<string, (ctx: ExtensionCommandContext) => Promise<void>>();
@@ -108,7 +108,7 @@ export class Extension {
     const run: Command["run"] = async (argument, ctx) => {
       if (argument !== "help") return definition.run(argument, ctx);
       const width = Math.max(...forms.map(([form]) => form.length));
-      this.hub.notify(forms.map(([form, what]) => `/${name} ${form.padEnd(width)}  ${what}`).join("\n"));
+      this.#services.notices.notify(forms.map(([form, what]) => `/${name} ${form.padEnd(width)}  ${what}`).join("\n"));
     };
 
     this.pi.registerCommand(name, {
@@ -121,16 +121,19 @@ export class Extension {
         return matches.length === 0 || matches.some(({ value }) => value === typed) ? null : matches;
       },
       handler: (argument, ctx) =>
-        this.hub.attempt(() => {
+        this.#services.notices.attempt(() => {
           const work = waiting.get(argument);
           if (work) return waiting.delete(argument) && work(ctx);
-          this.hub.remote = undefined;
+          this.#services.remote.end();
+          warnIfReplaced(this.#services.notices);
           return run(argument.trim(), ctx);
         }),
     });
 
     const command: Command = {
-      ...{ ...definition, name: `/${name}`, run },
+      ...definition,
+      name: `/${name}`,
+      run,
       withContext: (work) => {
         const ticket = crypto.randomUUID();
         waiting.set(ticket, work);
@@ -139,19 +142,19 @@ export class Extension {
         this.pi.sendUserMessage(`/${ours?.name ?? name} ${ticket}`, { expandPromptTemplates: true });
       },
     };
-    this.hub.commands.set(wanted, command);
+    this.#services.registry.commands.set(wanted, command);
     return command;
   }
 
   /** Sends `text` as the person's own prompt. */
   prompt(text: string): Promise<void> {
-    this.hub.offers.web?.typed(text);
+    this.#services.offers.web?.typed(text);
     return this.startRun(() => this.pi.sendUserMessage(text, { deliverAs: "followUp" }));
   }
 
   /** `send` sets the agent off. Print mode exits when its caller returns, so there this awaits the run. */
   async startRun(send: () => void): Promise<void> {
-    const { hasUI, model, modelRegistry } = this.hub.ctx;
+    const { hasUI, model, modelRegistry } = this.#services.session.ctx;
     // With no model to answer, Pi reports that and starts no run.
     const waits = !hasUI && model !== undefined && modelRegistry.hasConfiguredAuth(model);
     const settled = waits && new Promise<void>((resolve) => this.pi.on("agent_settled", () => resolve()));
@@ -188,11 +191,12 @@ export class Extension {
   ): void {
     this.pi.registerTool(tool);
     const source = this.#holderOf(tool.name);
-    if (source) this.hub.tools.set(tool.name, { source, describe });
+    if (source) this.#services.registry.tools.set(tool.name, { source, describe });
   }
 
   #tellOnce(message: string): void {
-    if (!this.hub.kept.has(message)) this.hub.notify(message, "warning");
-    this.hub.kept.set(message, true);
+    toldClashes.value ??= new Set();
+    if (!toldClashes.value.has(message)) this.#services.notices.notify(message, "warning");
+    toldClashes.value.add(message);
   }
 }

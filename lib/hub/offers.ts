@@ -1,7 +1,7 @@
-import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Question, Reply } from "../ask/ask.ts";
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import type { Question, Reply } from "../ask/question.ts";
 import type { Action, Effect } from "../policy/action.ts";
-import type { Allow, Deny } from "../policy/gate.ts";
+import type { Allow, Deny } from "../policy/rule.ts";
 
 /** Something that was decided. A verdict has no `action` where the call could not be described. */
 export type Decided =
@@ -46,7 +46,7 @@ export interface ApprovedPlan {
 
 /** Whoever acts on shared state: a conversation, or another agent's client. */
 export interface Actor {
-  /** `hub.conversation`, or a client's connection. */
+  /** `session.conversation`, or a client's connection. */
   id: string;
   name: string;
   /** From `identityOf`: the process whose end is the actor's. Absent if it is not running. */
@@ -71,24 +71,6 @@ export interface SharedTool {
   effect(input: Record<string, unknown>): Effect;
   /** Checks `input` and asks for confirmations. Throws if it did not do what was asked. */
   call(input: Record<string, unknown>, caller: Caller): Promise<string>;
-}
-
-/** The owner, while they drive this Pi from a chat. */
-export interface Remote {
-  /** Such as "WeChat". */
-  name: string;
-  /** How long an approval waits there. */
-  patienceMs: number;
-  /** The same context, with dialogs that go to the chat. */
-  redirect(ctx: ExtensionContext): ExtensionContext;
-  /** Returns the option that was picked or, without options, the text. With no `timeout` it waits for ever. */
-  ask(question: {
-    text: string;
-    options?: string[];
-    timeout?: number;
-    signal?: AbortSignal;
-  }): Promise<string | undefined>;
-  tell(notice: string): void;
 }
 
 /** One line of `/belay doctor`. */
@@ -118,8 +100,6 @@ export interface Offers {
     check(): Promise<Diagnosis>;
   };
   sandbox?: {
-    /** Hears of each shell command that the rules allow, before it runs. */
-    place(action: Action & { kind: "run" }, allowed: Allow): Promise<void>;
     /** Starts the sandbox, to see whether it works. */
     check(): Promise<Diagnosis>;
     /** Nothing where there is no sandbox. */

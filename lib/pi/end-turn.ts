@@ -1,6 +1,5 @@
 import type { ToolCall } from "@earendil-works/pi-ai";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import type { Hub } from "../hub/hub.ts";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 
 /** Pi ends a turn only if every call in the model's reply asks for it. This stops the run before its next request. */
 export function endTurnDespiteOthers(pi: ExtensionAPI): void {
@@ -18,10 +17,8 @@ export function endTurnDespiteOthers(pi: ExtensionAPI): void {
 }
 
 /** The calls of the reply that holds this one. A call from inside codemode is in no reply. */
-export function replyWith(callId: string, hub: Hub): ToolCall[] {
-  const messages = hub.ctx.sessionManager
-    .getBranch()
-    .flatMap((entry) => (entry.type === "message" ? entry.message : []));
+export function replyWith(callId: string, ctx: ExtensionContext): ToolCall[] {
+  const messages = ctx.sessionManager.getBranch().flatMap((entry) => (entry.type === "message" ? entry.message : []));
   const calls =
     messages.findLast((message) => message.role === "assistant")?.content.filter((part) => part.type === "toolCall") ??
     [];

@@ -1,135 +1,183 @@
-import { lstatSync } from "node:fs";
+import assert from "node:assert";
+import { isDeepStrictEqual } from "node:util";
 import type { ExtensionAPI, ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
-import { ask, type Question, type Scope, whyNot } from "../ask/ask.ts";
-import type { Settings } from "../config/schema.ts";
-import { hasEntry } from "../fs/letter-case.ts";
-import { literalPath, spellings } from "../fs/tool-path.ts";
-import type { Hub } from "../hub/hub.ts";
+import type { Asker } from "../ask/asker.ts";
+import { whyNot } from "../ask/question.ts";
+import type { Config } from "../config/config.ts";
+import type { Offers } from "../hub/offers.ts";
+import type { Registry } from "../hub/registry.ts";
+import type { Session } from "../hub/session.ts";
 import { isProblem } from "../input/problem.ts";
 import { messageOf, stripControlChars } from "../text/format.ts";
-import { type Action, describeCall } from "./action.ts";
+import type { Action } from "./action.ts";
+import type { Allow, Ask, Deny, Policy } from "./rule.ts";
 
-/**
- * `command` replaces a shell command with a safer form of itself, which is then also known to change nothing. `input`
- * replaces other arguments.
- */
-export type Allow = { kind: "allow"; command?: string; input?: Record<string, unknown> };
-/**
- * `onYes` remembers the answer, and `form` is what a yes allows. `instead` tells the model how to get by without it,
- * such as the setting to change.
- */
-export type Ask = { kind: "ask"; question: Question; instead: string; form?: Allow; onYes?(scope: Scope): void };
-/** `reason` says why, and what to do instead. */
-export type Deny = { kind: "deny"; reason: string; flag?: "credential" };
-export type Verdict = Allow | Ask | Deny;
-
-export interface RuleContext {
-  cwd: string;
-  settings: Settings;
+interface GateServices {
+  session: Session;
+  registry: Registry;
+  offers: Offers;
+  config: Config;
+  asker: Asker;
 }
 
-/** A rule with nothing to say returns nothing. It may be called more than once for one call. */
-export type Rule = (action: Action, context: RuleContext) => Verdict | undefined | Promise<Verdict | undefined>;
+/** Gives its policy if that bears on a call of `tool` now. It runs before the call is described, and may wait. */
+type PolicySource = (tool: string, callId: string) => Promise<Policy> | undefined;
 
-/**
- * The one `tool_call` handler. Whatever throws on the way to a verdict denies. `written` holds the files that earlier
- * calls of this reply are about to write.
- */
-export async function judgeCall(
-  event: ToolCallEvent,
-  rules: readonly Rule[],
-  pi: ExtensionAPI,
-  hub: Hub,
-  written: Set<string>,
-): Promise<ToolCallEventResult | undefined> {
-  const input: Record<string, unknown> = event.input;
-  const { verdict, action } = await judge(event.toolName, input, rules, hub, () => {
-    const info = pi.getAllTools().find(({ name }) => name === event.toolName);
-    return describeCall(event, info, { cwd: hub.ctx.cwd, planFile: hub.offers.plan?.file(), ownTools: hub.tools });
-  });
-  if (verdict.kind === "deny") return { block: true, reason: refusalOf(verdict) };
-  Object.assign(input, verdict.input, verdict.command !== undefined && { command: verdict.command });
-  if (!action?.opens) return undefined;
+/** What the rules say before anyone is asked: a refusal, or how the call runs once each of `asks` has its yes. */
+export type Judgement = Deny | { kind: "pass"; asks: Ask[]; allow: Allow };
 
-  // How Pi reads a path differs between its releases, so it gets the file that was judged and nothing to interpret.
-  input.path = literalPath(action.opens);
-  if (action.tool === "write") written.add(action.opens);
-  const missing = action.tool === "write" ? undefined : whyMissing(action.opens, written);
-  return missing ? { block: true, reason: missing } : undefined;
+/** A call that has passed. `input` is its arguments as the gate left them. */
+export interface Admitted {
+  action: Action;
+  verdict: Allow;
+  input: object;
 }
 
-/** Given a missing file, Pi looks for another of a similar name, which nobody has judged. */
-function whyMissing(path: string, written: ReadonlySet<string>): string | undefined {
-  try {
-    lstatSync(path);
+/** Every call passes here, in one line: describe, judge, ask, place, record. Whatever throws on the way denies. */
+export class Gate {
+  readonly #services: GateServices;
+  readonly #sources: PolicySource[] = [];
+  /** The calls of the model's current reply. */
+  #admitted: Admitted[] = [];
+
+  constructor(services: GateServices) {
+    this.#services = services;
+  }
+
+  start(pi: ExtensionAPI): void {
+    pi.on("turn_start", () => {
+      this.#admitted = [];
+    });
+    // Pi blocks a call whose handler throws, so a gate that cannot load is closed.
+    pi.on("tool_call", (event) => this.#onToolCall(event, pi));
+  }
+
+  addPolicy(source: PolicySource): void {
+    this.#sources.push(source);
+  }
+
+  /** For a call that does not come from this Pi's model. Throws the refusal. */
+  async admit(action: Action): Promise<void> {
+    const policies = await this.#policiesFor(action.tool, action.id);
+    const { verdict } = await this.#decide(action.tool, action.input, policies, () => action);
+    if (verdict.kind === "deny") throw new Error(refusalOf(verdict));
+  }
+
+  /** What would become of a call. Nothing is asked, counted or recorded. */
+  async dryRun(action: Action): Promise<Judgement> {
+    const policies = (await this.#policiesFor(action.tool, action.id)).map(({ rule }) => ({ rule }));
+    const judgement = await this.#judge(action, policies);
+    return judgement.kind === "deny" ? judgement : { ...judgement, allow: place(judgement.allow) };
+  }
+
+  /** Puts a verdict's question to the person, and returns the refusal unless they say yes. */
+  async ask({ question, instead, isGranted, onYes }: Ask, signal?: AbortSignal): Promise<Deny | undefined> {
+    const reply = await this.#services.asker.ask(question, { signal, isGranted, onYes });
+    return reply.answer === "yes" ? undefined : { kind: "deny", reason: `${whyNot(reply, question)} ${instead}` };
+  }
+
+  /** For a tool that is about to run: what was judged, and the verdict. It is given out once. */
+  take(tool: string, callId: string, input: object): Admitted | undefined {
+    const calls = this.#admitted.filter(({ action }) => action.tool === tool && action.id === callId);
+    // A provider may give several calls one id, and none may run on another's verdict.
+    const found = calls.length === 1 ? calls[0] : calls.find((call) => isDeepStrictEqual(call.input, input));
+    this.#admitted = this.#admitted.filter((call) => call !== found);
+    return found;
+  }
+
+  async #onToolCall(event: ToolCallEvent, pi: ExtensionAPI): Promise<ToolCallEventResult | undefined> {
+    const { session, registry, offers } = this.#services;
+    const policies = await this.#policiesFor(event.toolName, event.toolCallId);
+    if (policies.length === 0) return undefined;
+    const { describeCall, pinPath } = await import("./describe.ts");
+    const input: Record<string, unknown> = event.input;
+    const { verdict, action } = await this.#decide(event.toolName, input, policies, () => {
+      const info = pi.getAllTools().find(({ name }) => name === event.toolName);
+      return describeCall(event, info, {
+        cwd: session.ctx.cwd,
+        planFile: offers.plan?.file(),
+        ownTools: registry.tools,
+      });
+    });
+    if (verdict.kind === "deny") return { block: true, reason: refusalOf(verdict) };
+    assert(action, "Only a call that was described can be allowed.");
+    Object.assign(input, verdict.input, verdict.command !== undefined && { command: verdict.command });
+    const missing = pinPath(
+      action,
+      input,
+      this.#admitted.map((call) => call.action),
+    );
+    if (missing) return { block: true, reason: missing };
+    this.#admitted.push({ action, verdict, input });
     return undefined;
-  } catch (error) {
-    if (written.has(path) && !spellings(path).some(hasEntry)) return undefined;
-    return stripControlChars(messageOf(error).replace(", lstat '", ": '"));
+  }
+
+  #policiesFor(tool: string, callId: string): Promise<Policy[]> {
+    return Promise.all(this.#sources.flatMap((source) => source(tool, callId) ?? []));
+  }
+
+  async #decide(
+    tool: string,
+    input: Record<string, unknown>,
+    policies: Policy[],
+    describe: () => Action,
+  ): Promise<{ verdict: Allow | Deny; action: Action | undefined }> {
+    let action: Action | undefined;
+    let verdict: Allow | Deny;
+    try {
+      action = describe();
+      const judgement = await this.#judge(action, policies);
+      verdict =
+        judgement.kind === "deny" ? judgement : ((await this.#askEach(judgement.asks)) ?? place(judgement.allow));
+    } catch (error) {
+      verdict = denialFor(
+        error,
+        `this call could not be judged (${messageOf(error)}). Try another way, or tell the user.`,
+      );
+    }
+    try {
+      await this.#services.offers.audit?.record({ type: "verdict", tool, input, action, verdict });
+    } catch (error) {
+      verdict = denialFor(error, `this call could not be put on record (${messageOf(error)}). Tell the user.`);
+    }
+    return { verdict, action };
+  }
+
+  /** The strictest verdict wins. */
+  async #judge(action: Action, policies: Policy[]): Promise<Judgement> {
+    const { session, config } = this.#services;
+    const context = { cwd: session.ctx.cwd, settings: await config.settings() };
+    const verdicts = await Promise.all(
+      policies.map(async ({ prepare, rule }) => (await prepare?.(action, context)) ?? rule(action, context)),
+    );
+    const denial = verdicts.find((verdict) => verdict?.kind === "deny");
+    if (denial) return denial;
+    const forms = verdicts.map((verdict) => (verdict?.kind === "ask" ? verdict.form : verdict));
+    const asks = verdicts.filter((verdict) => verdict?.kind === "ask");
+    return { kind: "pass", asks, allow: Object.assign({ kind: "allow" }, ...forms) };
+  }
+
+  /** Each rule's question needs a yes of its own. */
+  async #askEach(asks: Ask[]): Promise<Deny | undefined> {
+    for (const each of asks) {
+      const refusal = await this.ask(each);
+      if (refusal) return refusal;
+    }
+    return undefined;
   }
 }
 
-/** The same for what does not come as a call of this Pi's model. Throws the refusal. */
-export async function admit(hub: Hub, action: Action): Promise<void> {
-  const rules = await hub.rulesFor(action.tool, action.id);
-  const { verdict } = await judge(action.tool, action.input, rules, hub, () => action);
-  if (verdict.kind === "deny") throw new Error(refusalOf(verdict));
+/** A command that a read-only rule has passed runs in the read-only sandbox, wherever it asked to. */
+function place(allow: Allow): Allow {
+  const { command, placement } = allow;
+  if (command === undefined || !placement?.hasSandbox) return allow;
+  return { ...allow, placement: { ...placement, in: "read-only", tracking: undefined } };
 }
 
-function refusalOf({ reason }: Deny): string {
+function denialFor(error: unknown, reason: string): Deny {
+  return { kind: "deny", reason: isProblem(error) ? error.message : reason };
+}
+
+export function refusalOf({ reason }: Deny): string {
   return `Refused: ${stripControlChars(reason)}`;
-}
-
-async function judge(
-  tool: string,
-  input: Record<string, unknown>,
-  rules: readonly Rule[],
-  hub: Hub,
-  describe: () => Action,
-): Promise<{ verdict: Allow | Deny; action?: Action }> {
-  let action: Action | undefined;
-  let verdict: Allow | Deny;
-  try {
-    action = describe();
-    verdict = await settle(action, rules, { cwd: hub.ctx.cwd, settings: await hub.settings() }, hub);
-    if (verdict.kind === "allow" && action.kind === "run") await hub.offers.sandbox?.place(action, verdict);
-  } catch (error) {
-    const reason = `this call could not be judged (${messageOf(error)}). Try another way, or tell the user.`;
-    verdict = { kind: "deny", reason: isProblem(error) ? error.message : reason };
-  }
-  try {
-    await hub.offers.audit?.record({ type: "verdict", tool, input, action, verdict });
-  } catch (error) {
-    const reason = `this call could not be put on record (${messageOf(error)}). Tell the user.`;
-    verdict = { kind: "deny", reason: isProblem(error) ? error.message : reason };
-  }
-  return { verdict, action };
-}
-
-/** The strictest verdict wins. Each rule's question needs a yes of its own. */
-async function settle(action: Action, rules: readonly Rule[], context: RuleContext, hub: Hub): Promise<Allow | Deny> {
-  const verdicts = await Promise.all(rules.map((rule) => rule(action, context)));
-  const denial = verdicts.find((verdict) => verdict?.kind === "deny");
-  if (denial) return denial;
-  for (const rule of rules.filter((_, index) => verdicts[index]?.kind === "ask")) {
-    const refusal = await resolve(hub, () => rule(action, context));
-    if (refusal) return refusal;
-  }
-  return Object.assign(
-    { kind: "allow" },
-    ...verdicts.map((verdict) => (verdict?.kind === "ask" ? verdict.form : verdict)),
-  );
-}
-
-/** Puts a verdict's question to the person. It is judged in its turn, since an earlier answer may have settled it. */
-export function resolve(hub: Hub, judge: () => ReturnType<Rule>, withdrawn?: AbortSignal): Promise<Deny | undefined> {
-  return hub.asking(async () => {
-    const verdict = await judge();
-    if (verdict?.kind !== "ask") return verdict?.kind === "deny" ? verdict : undefined;
-    const reply = await ask(hub, verdict.question, withdrawn);
-    if (reply.answer !== "yes")
-      return { kind: "deny", reason: `${whyNot(reply, verdict.question)} ${verdict.instead}` };
-    verdict.onYes?.(reply.scope);
-    return undefined;
-  });
 }

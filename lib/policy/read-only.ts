@@ -1,6 +1,6 @@
 import { checkReadOnly } from "../shell/read-only.ts";
 import type { Action } from "./action.ts";
-import type { Rule, Verdict } from "./gate.ts";
+import type { Rule, Verdict } from "./rule.ts";
 
 export interface ReadOnly {
   /** What imposes the rule, such as "plan mode". */

@@ -3,7 +3,8 @@ import { renderSVG } from "uqr";
 import { z } from "zod";
 import { bodyOf, type RouteEnv } from "../http/envelope.ts";
 import type { Grant } from "../http/mount.ts";
-import type { Hub } from "../hub/hub.ts";
+import type { Needs } from "../hub/extension.ts";
+import type { Services } from "../hub/services.ts";
 import { words as freeText } from "../input/validate.ts";
 import { sanitizeLine } from "../text/format.ts";
 import type { Comment } from "./comments.ts";
@@ -41,7 +42,7 @@ export const nothing = z.object({});
 
 /** The routes of comments and sharing, to which a review adds its own. */
 export function commonRoutes<Post extends Said>(
-  hub: Hub,
+  services: Services,
   review: Review<Post>,
   sharing: Sharing,
   post: z.ZodType<Post>,
@@ -54,7 +55,7 @@ export function commonRoutes<Post extends Said>(
     .post("/comments", async (c) => {
       const { comment, isNew } = await review.post(c.env.grant, bodyOf(c, post));
       if (isNew && comment.role === "reviewer") {
-        announce(hub, comment);
+        announce(services, comment);
         sharing.changed();
       }
       return c.json({ id: comment.id });
@@ -62,7 +63,7 @@ export function commonRoutes<Post extends Said>(
     .post("/comments/edit", async (c) => {
       const { id, text, replacement } = bodyOf(c, editedComment);
       await review.change(id, (comments) => comments.edit(c.env.grant, id, text, replacement));
-      if (c.env.grant.role === "reviewer") announce(hub, review.comments.get(id));
+      if (c.env.grant.role === "reviewer") announce(services, review.comments.get(id));
       return c.json({});
     })
     .post("/comments/delete", async (c) => {
@@ -110,8 +111,11 @@ export async function commonState(
   return { id: review.id, role: grant.role, you, limits: LIMITS, ...owners };
 }
 
-function announce(hub: Hub, { author, kind, parent, text, quote, replacement, edited }: Comment): void {
+function announce(
+  { notices }: Needs<"notices">,
+  { author, kind, parent, text, quote, replacement, edited }: Comment,
+): void {
   const did = { comment: parent ? "replied" : "commented", replace: "suggested", strike: "struck" }[kind];
   const said = { comment: text, replace: replacement, strike: quote }[kind];
-  hub.notify(`${author} ${did}${edited ? " (edited)" : ""}: ${sanitizeLine(said ?? "", 160)}`);
+  notices.notify(`${author} ${did}${edited ? " (edited)" : ""}: ${sanitizeLine(said ?? "", 160)}`);
 }

@@ -1,5 +1,5 @@
 import type { Page } from "../http/pages.ts";
-import type { Hub } from "../hub/hub.ts";
+import type { Services } from "../hub/services.ts";
 import { Problem } from "../input/problem.ts";
 import type { Review } from "./review.ts";
 import type { Routes } from "./routes.ts";
@@ -22,11 +22,12 @@ interface Serving {
 }
 
 /** Mounts the review's page. */
-export async function serveReview(hub: Hub, review: Review, serving: Serving): Promise<ServedReview> {
+export async function serveReview(services: Services, review: Review, serving: Serving): Promise<ServedReview> {
   const { name, page, command } = serving;
-  if (!hub.ctx.hasUI) throw new Problem(409, `A review needs a Pi that stays open. Run pi here, then ${command}.`);
-  const server = await hub.server();
-  const sharing = new Sharing(hub, server, review);
+  if (!services.session.ctx.hasUI)
+    throw new Problem(409, `A review needs a Pi that stays open. Run pi here, then ${command}.`);
+  const server = await services.server();
+  const sharing = new Sharing(services, server, review);
   review.mount = await server.mount({
     name,
     page,
@@ -39,7 +40,8 @@ export async function serveReview(hub: Hub, review: Review, serving: Serving): P
     onClose: (reason) => {
       review.mount = undefined;
       serving.onClose();
-      if (reason === "idle") hub.notify(`The review page closed after its last tab. ${command} opens it again.`);
+      if (reason === "idle")
+        services.notices.notify(`The review page closed after its last tab. ${command} opens it again.`);
     },
   });
   return { url: review.mount.url, sharing };

@@ -1,17 +1,18 @@
 import { renderUnicodeCompact } from "uqr";
 import { shareAddresses } from "../http/share.ts";
-import type { Hub } from "../hub/hub.ts";
+import type { Needs } from "../hub/extension.ts";
+import type { Services } from "../hub/services.ts";
 import type { Sharing } from "./sharing.ts";
 
 /** Makes one link and prints it. Without a `given` address, the person picks one. */
 export async function shareInTerminal(
-  hub: Hub,
+  services: Services,
   sharing: Sharing,
   given: string | undefined,
   { command, subject, title, note }: { command: string; subject: string; title: string; note?: string },
 ): Promise<void> {
   const before = await sharing.view();
-  const address = given ?? before.address ?? (await pickAddress(hub, before.publicUrl));
+  const address = given ?? before.address ?? (await pickAddress(services, before.publicUrl));
   if (!address) return;
 
   const { url } = await sharing.link(address);
@@ -32,13 +33,13 @@ export async function shareInTerminal(
     note,
     `${command} share makes another; ${command} unshare revokes all.`,
   ];
-  hub.notify(lines.filter(Boolean).join("\n"));
+  services.notices.notify(lines.filter(Boolean).join("\n"));
 }
 
-async function pickAddress(hub: Hub, publicUrl: string | null): Promise<string | undefined> {
+async function pickAddress({ session }: Needs<"session">, publicUrl: string | null): Promise<string | undefined> {
   if (publicUrl) return "127.0.0.1";
   const options = shareAddresses().map(
     ({ address, label, loopback }) => `${address}  (${loopback ? "this machine, or a tunnel" : label})`,
   );
-  return (await hub.ctx.ui.select("Share on which address?", options))?.split(" ")[0];
+  return (await session.ctx.ui.select("Share on which address?", options))?.split(" ")[0];
 }

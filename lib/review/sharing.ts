@@ -2,7 +2,7 @@ import { nanoid } from "nanoid";
 import type { Mount } from "../http/mount.ts";
 import type { Server } from "../http/server.ts";
 import { shareAddresses } from "../http/share.ts";
-import type { Hub } from "../hub/hub.ts";
+import type { Services } from "../hub/services.ts";
 import { Problem } from "../input/problem.ts";
 import { LIMITS, MAX_LINKS } from "./limits.ts";
 import type { Review } from "./review.ts";
@@ -17,13 +17,13 @@ export interface Link {
 
 /** A review's links. They last as long as its page; the names bound to them are stored with the review. */
 export class Sharing {
-  readonly #hub: Hub;
+  readonly #services: Services;
   readonly #server: Server;
   readonly #review: Review;
   readonly #writes = new Map<string, number[]>();
 
-  constructor(hub: Hub, server: Server, review: Review) {
-    this.#hub = hub;
+  constructor(services: Services, server: Server, review: Review) {
+    this.#services = services;
     this.#server = server;
     this.#review = review;
   }
@@ -76,7 +76,7 @@ export class Sharing {
   }
 
   async view(): Promise<SharingView> {
-    const publicUrl = (await this.#hub.settings())["share.publicUrl"] ?? null;
+    const publicUrl = (await this.#services.config.settings())["share.publicUrl"] ?? null;
     const mount = this.#mount;
     const share = this.#server.shareOf(mount);
     const names = new Map(this.#review.comments.reviewers().map(({ id, name }) => [id, name]));

@@ -62,13 +62,3 @@ export async function setUpPi(options: PiOptions) {
   }
   return setUp;
 }
-
-/** The file of a conversation in the working directory that has not begun, where Pi would put it. */
-export function emptySession({ agentDir, cwd }: Scratch): string {
-  const id = crypto.randomUUID();
-  const folder = join(agentDir, "sessions", `-${cwd.replaceAll("/", "-")}--`);
-  const header = { type: "session", version: 3, id, timestamp: new Date().toISOString(), cwd };
-  mkdirSync(folder, { recursive: true });
-  writeFileSync(join(folder, `${id}.jsonl`), `${JSON.stringify(header)}\n`);
-  return join(folder, `${id}.jsonl`);
-}

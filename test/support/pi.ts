@@ -1,12 +1,8 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { extensionNames } from "../../lib/build/pack.ts";
 import { onJsonLines } from "../../scripts/json-lines.ts";
 import { defer } from "./cleanup.ts";
 import { call, type Step, textOf } from "./model.ts";
-import { emptySession, type PiOptions, setUpPi } from "./pi-setup.ts";
+import { type PiOptions, setUpPi } from "./pi-setup.ts";
 import { runProcess, spawnProcess } from "./process.ts";
-import { isReusing, keepPi, takePi } from "./reuse.ts";
 import { commandOf } from "./runtimes.ts";
 import { until } from "./wait.ts";
 
@@ -34,7 +30,6 @@ interface RpcOptions extends PiOptions {
   through?: string[];
 }
 
-const FORGET = join(import.meta.dirname, "forget.js");
 const DIALOGS = new Set<unknown>(["select", "confirm", "input", "editor"]);
 const URLS = /https?:\/\/[\w.:[\]-]+[\w/-]*/g;
 
@@ -54,11 +49,7 @@ export async function startPi(options: RpcOptions = {}) {
     "rpc",
     ...args,
   ];
-  const key = JSON.stringify([program, words, scratch.cwd, env]);
-  // Pi remembers its answer on trusting a folder for as long as it runs.
-  const needsTrust = () => [".pi", ".agents"].some((name) => existsSync(join(scratch.cwd, name)));
-  const spare = needsTrust() ? undefined : takePi(key);
-  const running = spare ?? spawnProcess(program, words, { cwd: scratch.cwd, env });
+  const running = spawnProcess(program, words, { cwd: scratch.cwd, env });
   const { child, output } = running;
   const events: PiEvent[] = [];
   const write = (record: object) => child.stdin.write(`${JSON.stringify(record)}\n`);
@@ -123,37 +114,7 @@ export async function startPi(options: RpcOptions = {}) {
     if (!options.model) model.close();
   }
 
-  async function changeSession(command: { type: string; sessionPath?: string }) {
-    const { success, error, data } = await send(command);
-    if (!success || data?.cancelled) throw new Error(error ?? `${command.type} was cancelled.`);
-  }
-
-  /** Leaves the process for the next test: in its first directory, with nothing of the pack running or remembered. */
-  async function setAside() {
-    try {
-      await setUpPi({
-        scratch,
-        model,
-        provider: options.provider,
-        packages: [FORGET],
-        config: { disabled: extensionNames() },
-      });
-      await changeSession({ type: "switch_session", sessionPath: emptySession(scratch) });
-    } catch (error) {
-      await running.stop("SIGTERM");
-      throw error;
-    }
-    child.stdout.removeAllListeners("data");
-    output.stderr = "";
-    await keepPi(key, running);
-  }
-
-  // Variables, other packages, a test's own extensions and any other flag may act only as the process starts.
-  const actsAtStart = (arg: string) => (arg.startsWith("--") && arg !== "--model") || arg.includes(scratch.root);
-  const isReusable = !needsTrust() && !options.env && !options.packages?.length && !args.some(actsAtStart);
-  const isAlive = () => !child.killed && child.exitCode === null && child.signalCode === null;
-  defer(() => (isReusing() && isReusable && isAlive() && !needsTrust() ? setAside() : stop()));
-  if (spare) await changeSession({ type: "new_session" });
+  defer(() => stop());
 
   return {
     ...scratch,

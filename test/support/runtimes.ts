@@ -1,9 +1,9 @@
 import { piCli } from "../../scripts/paths.js";
 import { oldestNode, oldestPiCli, standalonePi } from "../../scripts/runtimes.js";
 
-/** The command that starts Pi. A test's Node flags come from run-setup.ts; a benchmark's Pi has none, like users'. */
+/** The command that starts Pi. */
 export const RUNTIMES = {
-  "newest-pi": [process.execPath, ...JSON.parse(process.env.TEST_NODE_FLAGS ?? "[]"), piCli],
+  "newest-pi": [process.execPath, piCli],
   "oldest-pi": [process.execPath, oldestPiCli],
   "oldest-node": [oldestNode, piCli],
   standalone: [standalonePi],

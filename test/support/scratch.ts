@@ -1,6 +1,5 @@
 import { execFileSync } from "node:child_process";
 import {
-  existsSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
@@ -13,7 +12,6 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { defer } from "./cleanup.ts";
-import { isReusing, keepFolder, takeFolder } from "./reuse.ts";
 
 const remove = (path: string) => rmSync(path, { recursive: true, force: true, maxRetries: 5 });
 const entries = (folder: string) => readdirSync(folder).map((name) => join(folder, name));
@@ -43,16 +41,11 @@ export type Scratch = ReturnType<typeof makeScratch>;
 
 /** A throwaway home and working directory. The latter holds a README, committed unless `git` is false. */
 export function makeScratch(options: { git?: boolean; parent?: string } = {}) {
-  const root = takeFolder() ?? realpathSync(mkdtempSync(join(options.parent ?? tmpdir(), "belay-")));
+  const root = realpathSync(mkdtempSync(join(options.parent ?? tmpdir(), "belay-")));
   const home = join(root, "home");
   const agentDir = join(home, ".pi", "agent");
   const cwd = join(root, "repo");
-  defer(() => {
-    if (!isReusing() || !existsSync(cwd)) return remove(root);
-    // The working directory itself stays, because a spare Pi stands in it.
-    for (const path of [...entries(root), ...entries(cwd)]) if (path !== cwd) remove(path);
-    keepFolder(root);
-  });
+  defer(() => remove(root));
   for (const folder of [agentDir, cwd]) mkdirSync(folder, { recursive: true });
   writeFileSync(join(home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n");
   writeFileSync(join(cwd, "README.md"), "# Demo\n");

@@ -1,9 +1,10 @@
 import type { ExtensionAPI, ToolExecutionEndEvent } from "@earendil-works/pi-coding-agent";
-import type { Settings } from "../../../lib/config/schema.ts";
+import type { Settings } from "../../../lib/config/settings.ts";
 import { costOf } from "../../../lib/conversation/cost.ts";
 import type { Extension } from "../../../lib/hub/extension.ts";
-import type { Hub } from "../../../lib/hub/hub.ts";
-import type { Deny } from "../../../lib/policy/gate.ts";
+import type { Services } from "../../../lib/hub/services.ts";
+import type { Deny } from "../../../lib/policy/rule.ts";
+import { lazy } from "../../../lib/runtime/lazy.ts";
 import { count, messageOf, sanitizeLine } from "../../../lib/text/format.ts";
 import type { AuditEvent } from "../record/entry.ts";
 import { Ledger, type Meter, SPEND } from "./ledger.ts";
@@ -27,7 +28,7 @@ const METERS = {
 /** Stops a run that has reached a ceiling or is going round in a loop. */
 export class Ceilings {
   readonly #pi: ExtensionAPI;
-  readonly #hub: Hub;
+  readonly #services: Services;
   readonly #note: (event: AuditEvent) => Promise<void>;
   readonly #ledger: () => Promise<Ledger>;
   /** How many of the session's entries have had their cost counted. */
@@ -38,14 +39,15 @@ export class Ceilings {
   /** Why this run is being stopped. */
   #stopped: string | undefined;
 
-  constructor({ pi, hub }: Extension, firstEntry: number, note: (event: AuditEvent) => Promise<void>) {
+  constructor(extension: Extension, firstEntry: number, note: (event: AuditEvent) => Promise<void>) {
+    const { pi } = extension;
     this.#pi = pi;
-    this.#hub = hub;
+    this.#services = extension;
     this.#note = note;
     this.#counted = firstEntry;
-    this.#ledger = hub.lazy(async () => {
-      const ledger = new Ledger(await hub.openStore(SPEND, "all"));
-      hub.onEnd(() => this.#countCost(ledger));
+    this.#ledger = lazy(async () => {
+      const ledger = new Ledger(await extension.stores.open(SPEND, "all"));
+      extension.session.onEnd(() => this.#countCost(ledger));
       return ledger;
     });
 
@@ -63,10 +65,10 @@ export class Ceilings {
 
   /** Counts a call, or refuses it. */
   async admit(settings: Settings): Promise<Deny | undefined> {
-    this.#metered = this.#ceiling("cost", settings) !== undefined;
+    this.#metered = settings["guard.costPerDay"] !== undefined;
     // Now, because this call may take long, and other processes should know what the reply cost.
     if (this.#metered) this.#countCost(await this.#ledger());
-    const ceiling = this.#ceiling("actions", settings);
+    const ceiling = settings["guard.actionsPerHour"];
     if (!this.#stopped && ceiling !== undefined && !(await this.#ledger()).takeAction(ceiling)) {
       await this.#reach("actions", ceiling);
     }
@@ -75,7 +77,7 @@ export class Ceilings {
 
   async beforeRequest(): Promise<void> {
     try {
-      const ceiling = this.#ceiling("cost", await this.#hub.settings());
+      const ceiling = (await this.#services.config.settings())["guard.costPerDay"];
       this.#metered = ceiling !== undefined;
       if (ceiling === undefined) return;
       const ledger = await this.#ledger();
@@ -86,16 +88,16 @@ export class Ceilings {
         `the day's cost could not be counted (${messageOf(error)}). Mend that, or unset guard.costPerDay.`,
       );
     }
-    if (this.#stopped) this.#hub.ctx.abort();
+    if (this.#stopped) this.#services.session.ctx.abort();
   }
 
   /** By results, not by verdicts: a call with bad arguments fails before it reaches the gate. */
   async afterCall({ toolName, isError, parentToolCallId }: ToolExecutionEndEvent, input: unknown): Promise<void> {
     // A script that catches its refusals might never come to an end.
-    if (this.#stopped && parentToolCallId) return this.#hub.ctx.abort();
+    if (this.#stopped && parentToolCallId) return this.#services.session.ctx.abort();
     const failures = this.#loop.see(toolName, input, isError);
     if (failures < 2) return;
-    const limit = (await this.#hub.settings())["guard.repeatedFailures"];
+    const limit = (await this.#services.config.settings())["guard.repeatedFailures"];
     if (limit === false || failures < limit) return;
     await this.#stop(
       `the same ${sanitizeLine(toolName, 80)} call failed ${failures} times (guard.repeatedFailures). To go on, tell the agent what to try instead.`,
@@ -107,42 +109,36 @@ export class Ceilings {
       const { key, span, show } = METERS[meter];
       return `guard.${key}: ${ceiling === undefined ? "not set" : `${show(used)} ${span}, of ${show(ceiling)}`}`;
     });
-    this.#hub.notify(lines.join("\n"));
+    this.#services.notices.notify(lines.join("\n"));
   }
 
   /** Starts each ceiling that has been reached from zero, for every process. */
   async renew(): Promise<void> {
     const reached = (await this.#readings()).filter(({ used, ceiling }) => ceiling !== undefined && used >= ceiling);
-    if (reached.length === 0) return this.#hub.notify("No ceiling has been reached. Tell the agent to go on.");
+    if (reached.length === 0)
+      return this.#services.notices.notify("No ceiling has been reached. Tell the agent to go on.");
     for (const { meter, used, ceiling } of reached) {
       const { key, span, show } = METERS[meter];
       if (!ceiling) throw new Error(`guard.${key} is 0 or cannot be read. Change it in belay.json.`);
       const detail = `guard.${key} counts from zero again, after ${show(used)} ${span}.`;
       await this.#note({ type: "change", detail });
       (await this.#ledger()).reset(meter);
-      this.#hub.notify(`${detail} Tell the agent to go on.`);
+      this.#services.notices.notify(`${detail} Tell the agent to go on.`);
     }
   }
 
   async #readings(): Promise<{ meter: Meter; used: number; ceiling: number | undefined }[]> {
-    const settings = await this.#hub.settings();
+    const settings = await this.#services.config.settings();
     const ledger = await this.#ledger();
     return (["actions", "cost"] as const).map((meter) => ({
       meter,
       used: ledger.used(meter),
-      ceiling: this.#ceiling(meter, settings),
+      ceiling: settings[`guard.${METERS[meter].key}`],
     }));
   }
 
-  /** A broken file makes every ceiling 0. That must not halt a person who never set one. */
-  #ceiling(meter: Meter, settings: Settings): number | undefined {
-    const { key } = METERS[meter];
-    const ceiling = settings[`guard.${key}`];
-    return ceiling === 0 && !this.#hub.mentions(key) ? undefined : ceiling;
-  }
-
   #countCost(ledger: Ledger): void {
-    for (const entry of this.#hub.ctx.sessionManager.getEntries().slice(this.#counted)) {
+    for (const entry of this.#services.session.ctx.sessionManager.getEntries().slice(this.#counted)) {
       // A subagent has counted its own cost, which is only repeated here for Pi's footer.
       const cost = entry.type === "usage" && entry.kind === "subagent" ? 0 : costOf(entry);
       if (cost > 0) ledger.add("cost", cost, Date.parse(entry.timestamp));
@@ -169,7 +165,7 @@ export class Ceilings {
       if (!this.#stopped || !["aborted", "error"].includes(message.stopReason)) return undefined;
       return { message: { ...message, stopReason: "aborted", errorMessage: detail } };
     });
-    if (this.#hub.ctx.hasUI) this.#hub.notify(detail, "warning");
-    await this.#hub.attempt(() => this.#note({ type: "stop", detail }));
+    if (this.#services.session.ctx.hasUI) this.#services.notices.notify(detail, "warning");
+    await this.#services.notices.attempt(() => this.#note({ type: "stop", detail }));
   }
 }

@@ -8,28 +8,28 @@ import type { Change, Pins } from "./pins.ts";
 const NONE = "No MCP tool has changed since it was pinned.";
 const MAX_DIFF_MS = 1000;
 
-export function showChanges(pins: Pins, { pi, hub }: Extension): void {
+export function showChanges(pins: Pins, { pi, notices }: Extension): void {
   const changes = pins.changes(pi.getAllTools());
-  hub.notify(changes.length > 0 ? show(changes, pins) : NONE);
+  notices.notify(changes.length > 0 ? show(changes, pins) : NONE);
 }
 
 /** Accepts only what the person has been shown, exactly as it was shown. */
-export async function acceptChanges(name: string, tracker: CallTracker, { pi, hub }: Extension): Promise<void> {
+export async function acceptChanges(name: string, tracker: CallTracker, { pi, notices }: Extension): Promise<void> {
   const pins = await tracker.pins();
   const all = pins.changes(pi.getAllTools());
-  if (all.length === 0) return hub.notify(NONE);
+  if (all.length === 0) return notices.notify(NONE);
   const changes = all.filter(({ tool }) => name === "all" || tool === name);
   if (changes.length === 0) {
     const fault = name ? `"${sanitizeLine(name, 80)}" is not a changed tool.` : "Name a tool.";
     throw new Error(`${fault} Choose from: ${all.map(({ tool }) => tool).join(", ")}, all.`);
   }
   const unseen = changes.filter(({ digest }) => !pins.shown.has(digest));
-  if (unseen.length > 0) return hub.notify(`Nothing is accepted yet. Read this first.\n\n${show(unseen, pins)}`);
+  if (unseen.length > 0) return notices.notify(`Nothing is accepted yet. Read this first.\n\n${show(unseen, pins)}`);
   for (const change of changes) {
     await tracker.note({ type: "change", detail: `Accepted a new definition of ${change.tool}.\n${diffOf(change)}` });
     pins.accept(change);
   }
-  hub.notify(`Accepted ${changes.map(({ tool }) => tool).join(", ")}.`);
+  notices.notify(`Accepted ${changes.map(({ tool }) => tool).join(", ")}.`);
 }
 
 function show(changes: Change[], pins: Pins): string {

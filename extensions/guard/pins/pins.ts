@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import type { ToolInfo } from "@earendil-works/pi-coding-agent";
-import type { Deny } from "../../../lib/policy/gate.ts";
+import type { Deny } from "../../../lib/policy/rule.ts";
 import type { Schema, Store } from "../../../lib/store/store.ts";
 import { inOrder } from "../ceilings/loop.ts";
 

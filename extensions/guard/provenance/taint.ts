@@ -2,7 +2,7 @@ import type { ToolResultMessage } from "@earendil-works/pi-ai";
 import type { ToolExecutionEndEvent } from "@earendil-works/pi-coding-agent";
 import type { Extension } from "../../../lib/hub/extension.ts";
 import type { Action } from "../../../lib/policy/action.ts";
-import type { Ask, RuleContext } from "../../../lib/policy/gate.ts";
+import type { Ask, RuleContext } from "../../../lib/policy/rule.ts";
 import { count, outsideBlock, sanitizeLine } from "../../../lib/text/format.ts";
 import { detailOf } from "../detail.ts";
 import { reveal } from "../pins/hidden.ts";
@@ -64,11 +64,11 @@ export class Taint {
     if (action.kind !== "write" && action.kind !== "run" && action.kind !== "coordinate") return undefined;
     const sources = this.#sources();
     if (sources.length === 0) return undefined;
-    const { pi, hub } = this.#extension;
+    const { pi, session } = this.#extension;
     const loaded = pi
       .getCommands()
       .flatMap(({ source, sourceInfo }) => (source === "extension" ? [] : sourceInfo.path));
-    const file = instructionsTouched(action, { cwd, agentDir: hub.agentDir, loaded });
+    const file = instructionsTouched(action, { cwd, agentDir: session.agentDir, loaded });
     if (!file) return undefined;
     const more = sources.length > NAMED_SOURCES ? ` and ${count(sources.length - NAMED_SOURCES, "other source")}` : "";
     const named = sources.slice(-NAMED_SOURCES).map((source) => sanitizeLine(source, MAX_SOURCE_CHARS));

@@ -1,10 +1,11 @@
 import type { ToolExecutionEndEvent, ToolExecutionStartEvent } from "@earendil-works/pi-coding-agent";
-import { ask, whyNot } from "../../../lib/ask/ask.ts";
+import { whyNot } from "../../../lib/ask/question.ts";
 import type { Extension } from "../../../lib/hub/extension.ts";
 import type { Decided } from "../../../lib/hub/offers.ts";
 import { Problem } from "../../../lib/input/problem.ts";
 import type { Action } from "../../../lib/policy/action.ts";
-import type { Rule } from "../../../lib/policy/gate.ts";
+import type { Policy, Rule } from "../../../lib/policy/rule.ts";
+import { lazy } from "../../../lib/runtime/lazy.ts";
 import { hasSqlite } from "../../../lib/runtime/platform.ts";
 import { checkReadOnly } from "../../../lib/shell/read-only.ts";
 import { knownSecrets } from "../../../lib/text/secrets.ts";
@@ -35,7 +36,7 @@ interface Call {
 }
 
 /** Follows every call from its start to its result, for the record and for the rules that depend on the past. */
-export class CallTracker {
+export class CallTracker implements Policy {
   readonly ceilings: Ceilings;
   readonly log: () => Promise<Log>;
   readonly pins: () => Promise<Pins>;
@@ -55,18 +56,18 @@ export class CallTracker {
   #editing = false;
 
   constructor(extension: Extension, beginning: Beginning) {
-    const { pi, hub } = extension;
+    const { pi, session, stores } = extension;
     this.#extension = extension;
-    this.origin = { conversation: beginning.conversation(), subagent: hub.inherited.subagent as string | undefined };
-    this.log = hub.lazy(async () => new Log(await hub.openStore(AUDIT)));
+    this.origin = { conversation: beginning.conversation(), subagent: session.subagent?.name };
+    this.log = lazy(async () => new Log(await stores.open(AUDIT)));
     this.#backlog = new Backlog(this.log, this.origin);
     pi.on("agent_settled", async () => void (await this.#backlog.flush()));
-    this.pins = hub.lazy(async () => new Pins(await hub.openStore(PINS, "all")));
+    this.pins = lazy(async () => new Pins(await stores.open(PINS, "all")));
     this.ceilings = new Ceilings(extension, beginning.firstEntry, (event) => this.note(event));
     this.#taint = new Taint(extension, beginning.sources);
-    this.#unusual = new Unusual(hub.ctx.cwd);
-    hub.onMove(() => {
-      this.#unusual = new Unusual(hub.ctx.cwd);
+    this.#unusual = new Unusual(session.ctx.cwd);
+    session.onMove(() => {
+      this.#unusual = new Unusual(session.ctx.cwd);
     });
 
     pi.on("before_agent_start", () => {
@@ -80,10 +81,12 @@ export class CallTracker {
     this.#calls.set(toolCallId, { input: args });
   }
 
-  readonly rule: Rule = async (action, context) => {
+  readonly rule: Rule = (action, context) => this.#taint.rule(action, context);
+
+  readonly prepare: Policy["prepare"] = async (action, context) => {
     const call = this.#calls.get(action.id);
-    // A rule may be asked again about one call, or about one that is never made. Neither counts.
-    if (call && !call.action) {
+    // Another agent's client does not count towards this Pi's ceilings.
+    if (call) {
       call.action = action;
       await this.#catchUp();
       const refusal = await this.ceilings.admit(context.settings);
@@ -93,21 +96,23 @@ export class CallTracker {
       this.#editResults();
       const refusal = (await this.pins()).check(action.info, this.#extension.pi.getAllTools());
       if (refusal) {
-        this.#extension.hub.warnOnce(`${action.tool} has changed, and is blocked. /guard pins shows the difference.`);
+        this.#extension.notices.warnOnce(
+          `${action.tool} has changed, and is blocked. /guard pins shows the difference.`,
+        );
         return refusal;
       }
     }
-    return this.#taint.rule(action, context);
+    return undefined;
   };
 
   async record(decided: Decided): Promise<void> {
     await this.#catchUp();
     const event = toAuditEvent(decided, this.#secrets);
-    const mayWait = (): boolean => this.#goesUnrecorded || !mayChange(decided, this.#extension.hub.ctx.cwd);
+    const mayWait = (): boolean => this.#goesUnrecorded || !mayChange(decided, this.#extension.session.ctx.cwd);
     if (!(await this.#write(event, mayWait))) await this.#askToGoOn(event);
     if (decided.type !== "verdict") return;
     for (const detail of this.#unusual.see(decided)) {
-      this.#extension.hub.notify(`${detail} /guard shows the timeline.`, "warning");
+      this.#extension.notices.notify(`${detail} /guard shows the timeline.`, "warning");
       await this.note({ type: "warning", detail });
     }
   }
@@ -120,10 +125,10 @@ export class CallTracker {
   async #write(event: AuditEvent, mayWait: () => boolean): Promise<boolean> {
     // The person was told at the start that there is no record.
     if (!hasSqlite()) return true;
-    const { hub } = this.#extension;
+    const { notices, config } = this.#extension;
     if (Date.now() - this.#expiredAt > DAY_MS) {
       this.#expiredAt = Date.now();
-      const days = (await hub.settings())["guard.auditDays"];
+      const days = (await config.settings())["guard.auditDays"];
       // What keeps this from working keeps the entry out too, and is reported then.
       await this.log()
         .then((log) => log.expire(days))
@@ -132,7 +137,7 @@ export class CallTracker {
     const isKept = await this.#backlog.add(fitForRecord(event, this.#secrets), mayWait);
     const { fault } = this.#backlog;
     if (fault) {
-      hub.warnOnce(`The audit log cannot be written, so what could change something needs your yes. ${fault}`);
+      notices.warnOnce(`The audit log cannot be written, so what could change something needs your yes. ${fault}`);
       return isKept;
     }
     this.#goesUnrecorded = false;
@@ -142,13 +147,18 @@ export class CallTracker {
 
   /** A full disk must not stop the person from having the agent free some of it. Throws the refusal. */
   async #askToGoOn(event: AuditEvent): Promise<void> {
-    const { hub } = this.#extension;
+    const { asker } = this.#extension;
     const question = {
       title: "The audit log cannot be written. Let the agent go on?",
       detail: `${this.#backlog.fault}\n\nEvery other rule still holds. The entries are written once that is mended, and are lost if Pi ends first.`,
     };
-    const reply = await hub.asking(async () => (this.#goesUnrecorded ? undefined : ask(hub, question)));
-    if (reply && reply.answer !== "yes") {
+    const reply = await asker.ask(question, {
+      isGranted: () => this.#goesUnrecorded,
+      onYes: () => {
+        this.#goesUnrecorded = true;
+      },
+    });
+    if (reply.answer !== "yes") {
       const reason = `${whyNot(reply, question)} ${this.#backlog.fault ?? ""} Reading still works.`;
       await this.note({ ...event, ...(event.type === "verdict" && { verdict: "deny", reason }) });
       throw new Problem(403, reason);
@@ -159,10 +169,10 @@ export class CallTracker {
 
   /** Puts on record what led up to a call: the prompt, and outside content that has come in. */
   async #catchUp(): Promise<void> {
-    const { hub } = this.#extension;
+    const { config } = this.#extension;
     if (this.#newRun) {
       this.#newRun = false;
-      this.#secrets = knownSecrets(await hub.settings());
+      this.#secrets = knownSecrets(await config.settings());
       const prompt = this.#lastPrompt();
       if (prompt) await this.note({ type: "prompt", detail: prompt });
     }
@@ -171,7 +181,7 @@ export class CallTracker {
 
   /** Nothing for a run that a message set off, such as a plan's approval. */
   #lastPrompt(): string | undefined {
-    const cue = this.#extension.hub.ctx.sessionManager
+    const cue = this.#extension.session.ctx.sessionManager
       .getBranch()
       .findLast((entry) =>
         entry.type === "message"

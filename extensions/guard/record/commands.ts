@@ -2,7 +2,7 @@ import { closeSync, createReadStream, mkdirSync, openSync, rmSync, statSync, wri
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { typedPath } from "../../../lib/fs/tool-path.ts";
-import type { Hub } from "../../../lib/hub/hub.ts";
+import type { Needs } from "../../../lib/hub/extension.ts";
 import { count, messageOf } from "../../../lib/text/format.ts";
 import { ChainCheck, type Checked, type Link } from "./chain.ts";
 import type { Log } from "./log.ts";
@@ -10,9 +10,13 @@ import type { Log } from "./log.ts";
 const MAX_EXPORT_BYTES = 500 * 1024 * 1024;
 
 /** Writes the whole chain, since a part of it could not be verified. */
-export async function exportLog(file: string, log: Log, hub: Hub): Promise<void> {
+export async function exportLog(
+  file: string,
+  log: Log,
+  { session, notices, project }: Needs<"session" | "notices" | "project">,
+): Promise<void> {
   const name = `audit-${new Date().toISOString().replace(/[:.]/g, "-")}.jsonl`;
-  const given = file ? typedPath(file, hub.ctx.cwd) : join(hub.agentDir, "belay", (await hub.root()).repo);
+  const given = file ? typedPath(file, session.ctx.cwd) : join(session.agentDir, "belay", project.repo);
   const path = statSync(given, { throwIfNoEntry: false })?.isDirectory() ? join(given, name) : given;
   const descriptor = create(path);
   let entries = 0;
@@ -27,19 +31,23 @@ export async function exportLog(file: string, log: Log, hub: Hub): Promise<void>
   } finally {
     closeSync(descriptor);
   }
-  hub.notify(`Wrote ${count(entries, "line")} to ${path}`);
+  notices.notify(`Wrote ${count(entries, "line")} to ${path}`);
 }
 
-export async function verifyLog(file: string, log: Log, hub: Hub): Promise<void> {
-  const subject = file ? typedPath(file, hub.ctx.cwd) : "The audit log";
+export async function verifyLog(
+  file: string,
+  log: Log,
+  { session, notices }: Needs<"session" | "notices">,
+): Promise<void> {
+  const subject = file ? typedPath(file, session.ctx.cwd) : "The audit log";
   const checked = file ? await verifyFile(subject) : log.verify();
   if (!checked.ok) throw new Error(`${subject} is broken: ${checked.fault}.`);
-  if (checked.count === 0) return hub.notify(`${subject} is empty.`);
+  if (checked.count === 0) return notices.notify(`${subject} is empty.`);
   const { seq, hash } = checked.end;
   const intact = `${subject} is intact, from entry ${seq - checked.count + 1} to ${seq}. The last hash is\n${hash}`;
-  if (!file) return hub.notify(intact);
-  if (seq < log.oldest()) return hub.notify(`${intact}\nThis repository's log no longer reaches back that far.`);
-  if (log.hashAt(seq) === hash) return hub.notify(`${intact}\nThis repository's log has the same entry ${seq}.`);
+  if (!file) return notices.notify(intact);
+  if (seq < log.oldest()) return notices.notify(`${intact}\nThis repository's log no longer reaches back that far.`);
+  if (log.hashAt(seq) === hash) return notices.notify(`${intact}\nThis repository's log has the same entry ${seq}.`);
   throw new Error(
     `${subject} is intact, but this repository's log does not have its entry ${seq}. One of them was rewritten or cut short, or the file is from another repository.`,
   );

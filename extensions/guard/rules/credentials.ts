@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { Settings } from "../../../lib/config/schema.ts";
+import type { Settings } from "../../../lib/config/settings.ts";
 
 const IN_HOME = [
   ...[".ssh", ".aws", ".azure", ".gnupg", ".kube", ".oci", ".password-store", ".docker/config.json"],

@@ -3,7 +3,7 @@ import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { listedName } from "../../../lib/fs/letter-case.ts";
 import { isUnder, namesBelow, realLocation } from "../../../lib/fs/path.ts";
-import type { Allow, Deny } from "../../../lib/policy/gate.ts";
+import type { Allow, Deny } from "../../../lib/policy/rule.ts";
 import { concern, denied, type Finding, type PolicyContext } from "./finding.ts";
 import type { Protected } from "./places.ts";
 

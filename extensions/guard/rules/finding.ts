@@ -1,5 +1,5 @@
-import type { Settings } from "../../../lib/config/schema.ts";
-import type { Deny } from "../../../lib/policy/gate.ts";
+import type { Settings } from "../../../lib/config/settings.ts";
+import type { Deny } from "../../../lib/policy/rule.ts";
 import type { AllowEntry } from "../approvals.ts";
 import type { Places } from "./places.ts";
 

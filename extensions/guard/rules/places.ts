@@ -2,14 +2,13 @@ import { existsSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, parse, resolve } from "node:path";
 import { globSync } from "tinyglobby";
-import { PACK } from "../../../lib/build/pack.ts";
-import type { Settings } from "../../../lib/config/schema.ts";
+import { PACK } from "../../../lib/build/dist.ts";
+import type { Settings } from "../../../lib/config/settings.ts";
 import { foldCase } from "../../../lib/fs/letter-case.ts";
 import { isUnder, leadsTo, namesBelow, realLocation } from "../../../lib/fs/path.ts";
 import { readLoosely } from "../../../lib/fs/text-file.ts";
 import { spellings } from "../../../lib/fs/tool-path.ts";
 import { type Checkout, checkoutsOf, findCheckout } from "../../../lib/git/checkout.ts";
-import type { Root } from "../../../lib/hub/hub.ts";
 import { configHome, credentialStores, meantForModel, PROCESS_SECRETS } from "./credentials.ts";
 import { PathList } from "./path-list.ts";
 
@@ -42,7 +41,12 @@ export class Places {
   readonly denied: PathList;
   #protected: Protected[] | undefined;
 
-  constructor({ dir: cwd, repo }: Root, agentDir: string, settings: Settings, allowedPaths: string[]) {
+  constructor(
+    { dir: cwd, repo }: { dir: string; repo: string },
+    agentDir: string,
+    settings: Settings,
+    allowedPaths: string[],
+  ) {
     this.cwd = realLocation(cwd);
     const found = findCheckout(cwd);
     // A repository of dotfiles would make the whole home directory the workspace.
@@ -79,7 +83,7 @@ export class Places {
       ...[this.workspace, this.cwd].map((dir) => join(dir, ".pi", "belay.json")),
       ...(installed
         ? [installed]
-        : ["extensions", "lib", "agents", "node_modules", "package.json"].map((name) => join(PACK, name))),
+        : ["dist", "extensions", "lib", "agents", "node_modules", "package.json"].map((name) => join(PACK, name))),
       ...["jiti", "node-compile-cache"].map((name) => join(tmpdir(), name)),
     ]);
   }

@@ -1,8 +1,7 @@
-import { choose } from "../../../lib/ask/choice.ts";
 import { editSetting } from "../../../lib/config/edit.ts";
-import type { Hub } from "../../../lib/hub/hub.ts";
-import { Problem } from "../../../lib/input/problem.ts";
-import { stripControlChars } from "../../../lib/text/format.ts";
+import type { Settings } from "../../../lib/config/settings.ts";
+import type { Needs } from "../../../lib/hub/extension.ts";
+import type { Deny } from "../../../lib/policy/rule.ts";
 import type { Machine } from "../rules/shell.ts";
 
 const CHOICES = new Map<string | undefined, "ask" | "run">([
@@ -10,6 +9,7 @@ const CHOICES = new Map<string | undefined, "ask" | "run">([
   ["Run commands unconfined", "run"],
 ]);
 
+export const SANDBOX_STATUS = "guard.sandbox";
 export const NO_ROOM = "the disk of the temp folder is full";
 
 export function howToGetOne(failure: string): string {
@@ -22,48 +22,57 @@ export function howToGetOne(failure: string): string {
 
 /** What becomes of commands on a machine where the sandbox does not work. */
 export class WithoutSandbox {
-  readonly #hub: Hub;
+  readonly #services: Needs<"session" | "notices" | "asker">;
+  #asked: Promise<void> | undefined;
   #chosen: "ask" | "run" | undefined;
 
-  constructor(hub: Hub) {
-    this.#hub = hub;
+  constructor(services: Needs<"session" | "notices" | "asker">) {
+    this.#services = services;
   }
 
-  async decide(failure: string): Promise<Machine["sandbox"]> {
-    const hub = this.#hub;
-    const problem = `There is no working sandbox. Tried ${process.platform === "darwin" ? "sandbox-exec" : "bubblewrap"} through sandbox-runtime: ${failure}. ${howToGetOne(failure)}`;
-    if ((await hub.settings())["guard.sandbox"] === "required") {
-      hub.setStatus("sandbox", "no sandbox: commands refused");
-      throw new Problem(403, `guard.sandbox is "required", so no command can run. ${problem} Tell the user.`);
+  /** Until the person has chosen, each command asks. */
+  decide(failure: string, settings: Settings): Machine["sandbox"] | Deny {
+    if (settings["guard.sandbox"] === "required") {
+      const reason = `guard.sandbox is "required", so no command can run. ${describe(failure)} Tell the user.`;
+      return { kind: "deny", reason };
     }
-    // A command can bring this about, so it must not be a way out of the sandbox.
+    // A command can fill the disk, so that must not be a way out of the sandbox.
+    if (failure === NO_ROOM) return "none, so ask";
+    return (settings["guard.withoutSandbox"] ?? this.#chosen) === "run" ? "none" : "none, so ask";
+  }
+
+  /** Tells the person, and the first time has them choose. */
+  async announce(failure: string, settings: Settings): Promise<void> {
+    const { notices, asker } = this.#services;
+    const show = (state: string): void => notices.setStatus(SANDBOX_STATUS, `no sandbox: ${state}`);
+    if (settings["guard.sandbox"] === "required") return show("commands refused");
     if (failure === NO_ROOM) {
-      hub.setStatus("sandbox", "no sandbox: disk full");
-      hub.warnOnce(`The sandbox cannot start, since ${NO_ROOM}. Until there is room, each command needs your yes.`);
-      return "none, so ask";
+      notices.warnOnce(`The sandbox cannot start, since ${NO_ROOM}. Until there is room, each command needs your yes.`);
+      return show("disk full");
     }
-    const known = async (): Promise<"ask" | "run" | undefined> =>
-      (await hub.settings())["guard.withoutSandbox"] ?? this.#chosen;
-    // A rule is judged again in its question's turn, and must not then wait for another.
-    const choice = (await known()) ?? (await hub.asking(async () => (await known()) ?? this.#ask(problem)));
-    hub.setStatus("sandbox", choice === "run" ? "no sandbox: unconfined" : "no sandbox: asks");
-    if (choice === "run" && !hub.attended) hub.warnOnce(`${problem} Commands run unconfined.`);
-    return choice === "run" ? "none" : "none, so ask";
+    if (!settings["guard.withoutSandbox"]) {
+      this.#asked ??= this.#ask(failure);
+      await this.#asked;
+    }
+    const isUnconfined = this.decide(failure, settings) === "none";
+    show(isUnconfined ? "unconfined" : "asks");
+    if (isUnconfined && !asker.attended) notices.warnOnce(`${describe(failure)} Commands run unconfined.`);
   }
 
-  async #ask(problem: string): Promise<"ask" | "run"> {
-    const hub = this.#hub;
-    if (!hub.attended) {
+  async #ask(failure: string): Promise<void> {
+    const { session, notices, asker } = this.#services;
+    if (!asker.attended) {
       this.#chosen = "run";
-      return "run";
+      return;
     }
-    const text = stripControlChars(`${problem}\n\nUntil then, how should the agent's commands run?`);
-    const options = [...CHOICES.keys()].map(String);
-    const choice = CHOICES.get(
-      await choose(hub.ctx, { text, options, timeout: hub.patienceMs, signal: hub.ctx.signal }),
-    );
-    if (choice) await hub.attempt(() => editSetting(hub.agentDir, "guard.withoutSandbox", [], () => choice));
+    const text = `${describe(failure)}\n\nUntil then, how should the agent's commands run?`;
+    const choice = CHOICES.get(await asker.ask({ text, options: [...CHOICES.keys()].map(String) }));
+    if (choice) await notices.attempt(() => editSetting(session.agentDir, "guard.withoutSandbox", [], () => choice));
     this.#chosen = choice ?? "ask";
-    return this.#chosen;
   }
+}
+
+function describe(failure: string): string {
+  const tried = process.platform === "darwin" ? "sandbox-exec" : "bubblewrap";
+  return `There is no working sandbox. Tried ${tried} through sandbox-runtime: ${failure}. ${howToGetOne(failure)}`;
 }

@@ -1,6 +1,6 @@
-import type { Settings } from "../../../lib/config/schema.ts";
+import type { Settings } from "../../../lib/config/settings.ts";
 import { OUTSIDE, UNGUARDED } from "../rules/outside.ts";
-import type { Aftermath } from "./runtime.ts";
+import type { CommandReport } from "./protocol.ts";
 
 const SIGXCPU = 128 + 24;
 /** As a program reports it, so that it counts even if the script went on. */
@@ -13,7 +13,7 @@ const NO_ROUTE =
 const NO_MEMORY =
   /out ?of ?memory|(?:cannot|can't|could not|failed to|unable to) allocate|MemoryError|bad_alloc|allocation (?:of \d+ bytes )?failed|memory exhausted|ENOMEM/i;
 
-export interface Ending extends Aftermath {
+export interface Ending extends CommandReport {
   exitCode: number | null;
   /** The end of what it printed. */
   output: string;

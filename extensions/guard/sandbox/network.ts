@@ -1,7 +1,7 @@
 import ipaddr from "ipaddr.js";
 import { hostMatches } from "../../../lib/http/host.ts";
-import type { Hub } from "../../../lib/hub/hub.ts";
-import { type Deny, resolve, type Verdict } from "../../../lib/policy/gate.ts";
+import type { Needs } from "../../../lib/hub/extension.ts";
+import type { Ask, Deny } from "../../../lib/policy/rule.ts";
 import type { Approvals } from "../approvals.ts";
 import { checkHost } from "../rules/calls.ts";
 import { concern, type PolicyContext } from "../rules/finding.ts";
@@ -10,8 +10,7 @@ import { hostName } from "./known-hosts.ts";
 /** Cloud metadata services that lie outside the link-local range. They hand out credentials. */
 const METADATA = ["100.100.100.200", "168.63.129.16", "192.0.0.192", "fd00:ec2::254", "fd20:ce::254"];
 
-export interface Surroundings {
-  hub: Hub;
+interface NetworkServices extends Needs<"gate" | "offers"> {
   approvals: Approvals;
   policy(): Promise<PolicyContext>;
   usualHosts(policy: PolicyContext): Promise<string[]>;
@@ -19,7 +18,7 @@ export interface Surroundings {
 
 /** Decides each connection that a confined command makes. */
 export class Network {
-  readonly #around: Surroundings;
+  readonly #services: NetworkServices;
   /** The commands that may use the network now, by call. */
   readonly #commands = new Map<string, string>();
   /** An answer holds until they have all ended: an install opens many connections, and retries a refused one. */
@@ -27,8 +26,8 @@ export class Network {
   /** A question goes when they have all ended. */
   #ended = new AbortController();
 
-  constructor(around: Surroundings) {
-    this.#around = around;
+  constructor(services: NetworkServices) {
+    this.#services = services;
   }
 
   opened(id: string, command: string): void {
@@ -53,36 +52,31 @@ export class Network {
   }
 
   async #decide(host: string, id: string): Promise<Deny | undefined> {
-    const { hub } = this.#around;
+    const { gate, offers } = this.#services;
     const { signal } = this.#ended;
-    const judge = async (): Promise<Exclude<Verdict, { kind: "allow" }> | undefined> => {
-      const verdict = await this.#judge(host);
-      return signal.aborted && verdict?.kind === "ask" ? { kind: "deny", reason: "its command had ended." } : verdict;
-    };
-    const first = await judge();
-    // Only a question waits for its turn.
-    const refusal = first?.kind === "ask" ? await resolve(hub, judge, signal) : first;
+    const verdict = await this.#judge(host);
+    const refusal = verdict?.kind === "ask" ? await gate.ask(verdict, signal) : verdict;
     const call = { tool: "connection", input: {} };
     const action = { ...call, id, info: undefined, kind: "fetch" as const, url: host };
-    await hub.offers.audit?.record({ type: "verdict", ...call, action, verdict: refusal ?? { kind: "allow" } });
+    await offers.audit?.record({ type: "verdict", ...call, action, verdict: refusal ?? { kind: "allow" } });
     return refusal;
   }
 
-  async #judge(host: string): Promise<Exclude<Verdict, { kind: "allow" }> | undefined> {
-    const policy = await this.#around.policy();
+  async #judge(host: string): Promise<Ask | Deny | undefined> {
+    const policy = await this.#services.policy();
     const commands = [...this.#commands.values()].join("\n\n");
     if (isMetadata(host)) return { kind: "deny", reason: `${host} hands out credentials.`, flag: "credential" };
     const listed = checkHost(host, policy);
-    if (listed.length > 0) return this.#around.approvals.verdict(listed, "command", commands);
+    if (listed.length > 0) return this.#services.approvals.verdict(listed, policy, "command", commands);
     const isAllowed = (each: string): boolean =>
       policy.allowed.hosts.some((entry) => hostMatches(entry.replace(/^localhost\b/, "127.0.0.1"), each));
     if (isAllowed(host) || policy.settings["guard.level"] === "full") return undefined;
-    const usual = await this.#around.usualHosts(policy);
+    const usual = await this.#services.usualHosts(policy);
     const offered = usual.includes(host)
       ? usual.filter((each) => !isAllowed(each) && checkHost(each, policy).length === 0)
       : [host];
     const why = `connects to ${host}${usual.includes(host) ? ", one of your package registries or git remotes" : ""}`;
-    return this.#around.approvals.verdict([concern(why, "hosts", ...offered)], "command", commands);
+    return this.#services.approvals.verdict([concern(why, "hosts", ...offered)], policy, "command", commands);
   }
 }
 

@@ -4,33 +4,17 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
 import which from "which";
+import { builtFile } from "../../../lib/build/pack.ts";
 import { contains } from "../../../lib/fs/path.ts";
 import { scriptLaunch } from "../../../lib/runtime/platform.ts";
-import type { Profile } from "./profile.ts";
-
-export interface Aftermath {
-  setAside: { path: string; kept: string }[];
-  /** Git's config, if more than a branch's upstream had changed. */
-  putBack: { path: string; kept: string }[];
-  /** The connections that were refused, in the library's words. */
-  refusals: string[];
-}
-
-/** What the keeper does. */
-export interface Requests {
-  start: { given: { bwrapPath?: string; socatPath?: string }; answer: string[] };
-  wrap: { given: { id: string; command: string; shell: string; profile: Profile }; answer: string };
-  watch: { given: { id: string; paths: string[]; config: string | undefined; aside: string }; answer: unknown };
-  done: { given: { id: string }; answer: Aftermath };
-  answer: { given: { question: string; refusal: string | undefined }; answer: unknown };
-}
+import type { Requests } from "./protocol.ts";
 
 type Message = { ticket: string; answer?: never; error?: string } | { question: string; host: string; port: number };
 
 /** Why a connection is refused, or nothing if it may be made. */
-export type Gatekeeper = (host: string, port: number) => Promise<string | undefined>;
+export type ConnectionCheck = (host: string, port: number) => Promise<string | undefined>;
 
-/** Pi's end of the keeper process. */
+/** Starts the sandbox's host process and sends it requests. */
 export class Runtime {
   /** Writable by commands. */
   readonly tempDir: string;
@@ -41,8 +25,8 @@ export class Runtime {
   readonly #child: ChildProcess;
   readonly #waiting = new Map<string, PromiseWithResolvers<never>>();
 
-  constructor(workspace: string, gatekeeper: Gatekeeper) {
-    const launch = scriptLaunch(join(import.meta.dirname, "sandbox-host.js"));
+  constructor(workspace: string, checkConnection: ConnectionCheck) {
+    const launch = scriptLaunch(builtFile("sandbox-host.js"));
     this.#folder = realpathSync(mkdtempSync(join(tmpdir(), "belay-")));
     this.tempDir = join(this.#folder, "tmp");
     this.ownDir = join(this.#folder, "own");
@@ -64,7 +48,7 @@ export class Runtime {
     });
     this.#child.on("message", async (message: Message) => {
       if ("ticket" in message) return this.#settle(message);
-      const refusal = await gatekeeper(message.host, message.port).catch(() => "the question failed");
+      const refusal = await checkConnection(message.host, message.port).catch(() => "the question failed");
       await this.request("answer", { question: message.question, refusal }).catch(() => undefined);
     });
     for (const ending of ["error", "exit"]) this.#child.on(ending, () => this.#abandon());

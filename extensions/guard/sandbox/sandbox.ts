@@ -6,13 +6,13 @@ import { promisify } from "node:util";
 import { type BashOperations, getShellConfig } from "@earendil-works/pi-coding-agent";
 import { isDiskFull } from "../../../lib/fs/disk.ts";
 import { isUnder } from "../../../lib/fs/path.ts";
-import type { Hub } from "../../../lib/hub/hub.ts";
 import type { Launcher } from "../../../lib/hub/offers.ts";
+import type { Services } from "../../../lib/hub/services.ts";
 import { Problem } from "../../../lib/input/problem.ts";
+import type { Placement } from "../../../lib/policy/rule.ts";
 import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
 import type { Approvals } from "../approvals.ts";
 import type { PolicyContext } from "../rules/finding.ts";
-import type { Placement } from "../rules/shell.ts";
 import { NO_ROOM } from "./availability.ts";
 import { cacheVariables, ownCache, writableCaches } from "./caches.ts";
 import { npmVariables, strippedNames, withoutSecrets } from "./environment.ts";
@@ -27,8 +27,8 @@ const KEPT_OUTPUT_BYTES = 16_384;
 const NO_LEAVE = { unlocked: [], named: [] };
 
 /** One command of the model's that is to be confined. */
-export interface Job extends Omit<Placement, "in"> {
-  in: "sandbox" | "read-only" | "open";
+export interface Job extends Omit<Placement, "in" | "hasSandbox"> {
+  in: Exclude<Placement["in"], "host">;
   /** As the model wrote it. */
   source: string;
   background: boolean;
@@ -36,18 +36,21 @@ export interface Job extends Omit<Placement, "in"> {
 
 /** Starts the sandbox on first use, proves that it holds, and runs commands in it. */
 export class Sandbox {
-  readonly #hub: Hub;
+  readonly #services: Services;
   readonly #policy: () => Promise<PolicyContext>;
   readonly #network: Network;
   #starting: Promise<Runtime | string> | undefined;
   #runtime: Runtime | undefined;
   #usual: Promise<string[]> | undefined;
 
-  constructor(hub: Hub, approvals: Approvals, policy: () => Promise<PolicyContext>) {
-    this.#hub = hub;
+  constructor(services: Services, approvals: Approvals, policy: () => Promise<PolicyContext>) {
+    this.#services = services;
     this.#policy = policy;
     this.#network = new Network({
-      ...{ hub, approvals, policy },
+      gate: services.gate,
+      offers: services.offers,
+      approvals,
+      policy,
       usualHosts: ({ places }) => (this.#usual ??= usualHosts(places, this.#runtime?.ownDir ?? "/")),
     });
   }
@@ -110,12 +113,12 @@ export class Sandbox {
       );
       this.#network.closed(id);
 
-      const aftermath = await runtime.request("done", { id });
-      const ending = { ...aftermath, exitCode, output: tail.toString(), background: job.background };
+      const report = await runtime.request("done", { id });
+      const ending = { ...report, exitCode, output: tail.toString(), background: job.background };
       const notes = explain(ending, { in: job.in, workspace: places.workspace, tempDir, settings });
       if (notes.length > 0) onData(Buffer.from(`\n[Sandbox] ${notes.join("\n")}`));
       await running;
-      return { exitCode: exitCode || (aftermath.setAside.length + aftermath.putBack.length > 0 ? 1 : exitCode) };
+      return { exitCode: exitCode || (report.setAside.length + report.putBack.length > 0 ? 1 : exitCode) };
     };
   }
 
@@ -165,8 +168,9 @@ export class Sandbox {
     let runtime: Runtime | undefined;
     try {
       runtime = new Runtime(places.workspace, (host, port) => this.#network.refusal(host, port));
-      this.#hub.onEnd(runtime.close.bind(runtime));
-      for (const warning of await runtime.request("start", runtime.programs)) this.#hub.warnOnce(`Sandbox: ${warning}`);
+      this.#services.session.onEnd(runtime.close.bind(runtime));
+      for (const warning of await runtime.request("start", runtime.programs))
+        this.#services.notices.warnOnce(`Sandbox: ${warning}`);
       await probe(runtime);
     } catch (error) {
       const isFull = isDiskFull(tmpdir());
@@ -176,7 +180,7 @@ export class Sandbox {
       this.#starting = undefined;
       return NO_ROOM;
     }
-    await this.#hub.attempt(
+    await this.#services.notices.attempt(
       () => mkdirSync(ownCache(), { recursive: true, mode: 0o700 }),
       "Confined commands have no package cache: ",
     );

@@ -1,5 +1,5 @@
 import { realpathSync, statSync } from "node:fs";
-import type { Settings } from "../../../lib/config/schema.ts";
+import type { Settings } from "../../../lib/config/settings.ts";
 import { isUnder } from "../../../lib/fs/path.ts";
 import type { Profile } from "./profile.ts";
 

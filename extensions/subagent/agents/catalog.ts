@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { ProjectTrustStore, parseArgs } from "@earendil-works/pi-coding-agent";
+import { PACK } from "../../../lib/build/dist.ts";
 import { readText } from "../../../lib/fs/text-file.ts";
 import type { Extension } from "../../../lib/hub/extension.ts";
 import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
@@ -8,7 +9,7 @@ import { type Definition, parseDefinition } from "./definition.ts";
 
 const MAX_BYTES = 256 * 1024;
 const MAX_DESCRIBED = 12;
-const SHIPPED = join(import.meta.dirname, "..", "..", "..", "agents");
+const SHIPPED = join(PACK, "agents");
 const AGENT_FILE = /^(?!readme\.md$|\.|.*\.chain\.md$).*\.md$/i;
 
 export type Origin = "built-in" | "user" | "project";
@@ -22,7 +23,7 @@ export class Catalog {
 
   /** `vetted` is whether Pi put the project's trust to a decision when this session began. */
   constructor(extension: Extension, vetted: boolean) {
-    const { agentDir, ctx } = extension.hub;
+    const { agentDir, ctx } = extension.session;
     this.#add(SHIPPED, "built-in");
     this.#add(join(agentDir, "agents"), "user");
     const project = join(ctx.cwd, ".pi", "agents");
@@ -89,11 +90,11 @@ export class Catalog {
 }
 
 /** Pi calls a project trusted, with nobody asked, when it holds nothing that Pi itself would load. */
-export function isTrusted({ pi, hub }: Extension, vetted: boolean): boolean {
-  if (vetted) return hub.ctx.isProjectTrusted();
+export function isTrusted({ pi, session }: Extension, vetted: boolean): boolean {
+  if (vetted) return session.ctx.isProjectTrusted();
   return (
     parseArgs(process.argv.slice(2)).projectTrustOverride ??
-    new ProjectTrustStore(hub.agentDir).get(hub.ctx.cwd) ??
+    new ProjectTrustStore(session.agentDir).get(session.ctx.cwd) ??
     pi.getSettings().defaultProjectTrust === "always"
   );
 }

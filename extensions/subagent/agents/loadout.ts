@@ -1,4 +1,4 @@
-import type { Settings } from "../../../lib/config/schema.ts";
+import type { Settings } from "../../../lib/config/settings.ts";
 import type { Extension } from "../../../lib/hub/extension.ts";
 import { depth } from "../child/protocol.ts";
 import type { Agent } from "./catalog.ts";
@@ -16,7 +16,7 @@ export interface Loadout extends ToolAccess {
 }
 
 export function loadoutOf(agent: Agent, forceReadOnly: boolean, extension: Extension, settings: Settings): Loadout {
-  const { model: parent, modelRegistry } = extension.hub.ctx;
+  const { model: parent, modelRegistry } = extension.session.ctx;
   if (!parent) throw new Error("No model is selected. Choose one with /model.");
   const readOnly = forceReadOnly || agent.readOnly;
   const mayDelegate = depth() + 1 < settings["subagent.maxDepth"];

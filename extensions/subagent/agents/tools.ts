@@ -38,13 +38,13 @@ export interface ToolAccess {
 }
 
 /** What the parent can use, which is the most that a child can get. */
-export function parentTools({ pi, hub }: Extension): ParentTool[] {
+export function parentTools({ pi, registry }: Extension): ParentTool[] {
   const on = pi.getActiveTools();
   return pi.getAllTools().flatMap(({ name, exposure, sourceInfo: { path } }) => {
     const builtIn = path === `builtin:${name}`;
     const active = on.includes(name) || (builtIn && COME_WITH_READ.includes(name) && on.includes("read"));
     if (!active && exposure !== "codemode" && exposure !== "deferred") return [];
-    return { name, active, known: builtIn || hub.tools.get(name)?.source === path };
+    return { name, active, known: builtIn || registry.tools.get(name)?.source === path };
   });
 }
 

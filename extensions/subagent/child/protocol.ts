@@ -1,3 +1,5 @@
+import type { SubagentContext } from "../../../lib/conversation/subagent.ts";
+import { processState } from "../../../lib/runtime/process-state.ts";
 import type { Thinking } from "../agents/definition.ts";
 import type { ModelName } from "../agents/model.ts";
 
@@ -13,7 +15,7 @@ export interface Brief {
   thinking: Thinking;
   /** The parent's `--api-key`. */
   apiKey?: string;
-  inherited: Record<string, unknown>;
+  context: SubagentContext;
 }
 
 /**
@@ -30,8 +32,8 @@ export interface Leave {
   last: boolean;
 }
 
-/** The key in `hub.kept` of a child's `() => Promise<Leave>`, through which its own children hear of plan mode. */
-export const ASK_PARENT = "subagent.askParent";
+/** Set in a child. Through it the child's own subagents hear of plan mode. */
+export const askParent = processState<() => Promise<Leave>>("subagent.askParent");
 
 /** How many Pis stand above this one. An unreadable value counts as too deep. */
 export function depth(): number {

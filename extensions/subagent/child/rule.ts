@@ -1,5 +1,5 @@
-import type { Rule } from "../../../lib/policy/gate.ts";
 import { readOnlyRule } from "../../../lib/policy/read-only.ts";
+import type { Rule } from "../../../lib/policy/rule.ts";
 import type { Brief } from "./protocol.ts";
 
 const INSTEAD = "Say in your answer what is left to do.";

@@ -1,7 +1,7 @@
 import type { LookupAddress } from "node:dns";
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
-import type { Settings } from "../../../lib/config/schema.ts";
+import type { Settings } from "../../../lib/config/settings.ts";
 
 export type Admitted = Settings["fetch.allowPrivateHosts"];
 export type Resolver = (hostname: string) => Promise<LookupAddress[]>;

@@ -1,6 +1,6 @@
-import type { Settings } from "../../../lib/config/schema.ts";
+import type { Settings } from "../../../lib/config/settings.ts";
 import { hostMatches } from "../../../lib/http/host.ts";
-import type { Rule } from "../../../lib/policy/gate.ts";
+import type { Rule } from "../../../lib/policy/rule.ts";
 import { count, outsideBlock } from "../../../lib/text/format.ts";
 import type { Provenance } from "../provenance.ts";
 import { refusal } from "../refusal.ts";
@@ -23,6 +23,7 @@ export function hostRule(provenance: Provenance): Rule {
         detail: `${shown(url)}\n\nThe agent composed this URL, so it could carry data out. Yes allows the host for this conversation.`,
       },
       instead: `Use a link exactly as a search result or a page gave it, or ask the user to add "${url.host}" to fetch.allowHosts.`,
+      isGranted: () => provenance.isApproved(url),
       onYes: () => provenance.approve(url),
     };
   };

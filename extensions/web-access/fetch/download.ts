@@ -6,7 +6,7 @@ import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
 import "./bun-support.ts";
 // By its file: for the bare name Bun gives a stand-in, which ignores the dispatcher and so the address guard.
 import { Agent, type Dispatcher, ProxyAgent, request } from "undici/index.js";
-import type { Settings } from "../../../lib/config/schema.ts";
+import type { Settings } from "../../../lib/config/settings.ts";
 import { MIB } from "../../../lib/documents/limits.ts";
 import { hostMatches } from "../../../lib/http/host.ts";
 import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";

@@ -1,7 +1,7 @@
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import type { Converted } from "../../../lib/documents/convert.ts";
 import { LIMITS } from "../../../lib/documents/limits.ts";
-import type { Hub } from "../../../lib/hub/hub.ts";
+import type { Services } from "../../../lib/hub/services.ts";
 import { serial } from "../../../lib/runtime/serial.ts";
 import { count, outsideBlock } from "../../../lib/text/format.ts";
 import { pageOf } from "../../../lib/text/paging.ts";
@@ -23,7 +23,7 @@ type Result = AgentToolResult<Summary>;
 type Page = Converted & { url: URL };
 
 export function makeFetch(
-  hub: Hub,
+  services: Services,
   provenance: Provenance,
 ): (input: FetchArguments, signal?: AbortSignal) => Promise<Result> {
   /** For `start` and `find`, by the URL that was asked for. Least recently read first. */
@@ -61,7 +61,7 @@ export function makeFetch(
   }
 
   return async (input, signal) => {
-    const settings = await hub.settings();
+    const settings = await services.config.settings();
     const asked = targetOf(input.url, settings["fetch.allowPrivateHosts"]);
     const known = input.start || input.find ? kept.get(asked.href) : undefined;
     if (known) return show(asked, known, input);

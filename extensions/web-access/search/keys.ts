@@ -1,4 +1,4 @@
-import type { Settings } from "../../../lib/config/schema.ts";
+import type { Settings } from "../../../lib/config/settings.ts";
 import type { Diagnosis } from "../../../lib/hub/offers.ts";
 
 export type Keys = Record<"brave" | "tavily" | "exa", string | undefined>;

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { unescape as decodePercents } from "node:querystring";
-import type { Settings } from "../../../lib/config/schema.ts";
+import type { Settings } from "../../../lib/config/settings.ts";
 import { MIB } from "../../../lib/documents/limits.ts";
 import { readBody, USER_AGENT } from "../body.ts";
 

@@ -1,5 +1,4 @@
-import type { Settings } from "../../../lib/config/schema.ts";
-import type { Serial } from "../../../lib/runtime/serial.ts";
+import type { Settings } from "../../../lib/config/settings.ts";
 import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
 import { rootCause } from "../body.ts";
 import { linkOf } from "../links.ts";
@@ -18,14 +17,12 @@ export interface Found {
 
 /** Asks one provider after another until one answers. */
 export class Searcher {
-  readonly #load: Serial;
   readonly #env: NodeJS.ProcessEnv;
   readonly #now: () => number;
   /** Providers that asked to be left alone. */
   readonly #resting = new Map<ProviderName, { until: number; why: string }>();
 
-  constructor(load: Serial, env: NodeJS.ProcessEnv, now: () => number = Date.now) {
-    this.#load = load;
+  constructor(env: NodeJS.ProcessEnv, now: () => number = Date.now) {
     this.#env = env;
     this.#now = now;
   }
@@ -70,9 +67,9 @@ export class Searcher {
       case "exa":
         return keys.exa ? exa(settings["search.exaUrl"], keys.exa) : undefined;
       case "exa-mcp":
-        return (await this.#load(() => import("./exa-mcp.ts"))).exaMcp(settings["search.exaMcpUrl"]);
+        return (await import("./exa-mcp.ts")).exaMcp(settings["search.exaMcpUrl"]);
       case "duckduckgo":
-        return (await this.#load(() => import("./duckduckgo.ts"))).duckduckgo(settings["search.duckduckgoUrl"]);
+        return (await import("./duckduckgo.ts")).duckduckgo(settings["search.duckduckgoUrl"]);
     }
   }
 

@@ -1,5 +1,5 @@
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
-import type { Hub } from "../../../lib/hub/hub.ts";
+import type { Services } from "../../../lib/hub/services.ts";
 import { count, outsideBlock, sanitizeLine } from "../../../lib/text/format.ts";
 import { linkOf, linksIn } from "../links.ts";
 import type { Provenance } from "../provenance.ts";
@@ -18,10 +18,10 @@ export interface SearchArguments {
 }
 
 export function makeSearch(
-  hub: Hub,
+  services: Services,
   provenance: Provenance,
 ): (input: SearchArguments, signal?: AbortSignal) => Promise<AgentToolResult<Summary>> {
-  const searcher = new Searcher(hub.load, process.env);
+  const searcher = new Searcher(process.env);
   return async (input, signal) => {
     const query = sanitizeLine(input.query);
     if (query === "" || query.length > MAX_QUERY_CHARS) {
@@ -31,7 +31,7 @@ export function makeSearch(
     if (wanted < 1 || wanted > MAX_HITS) throw new Error(`count must be from 1 to ${MAX_HITS}, not ${wanted}.`);
 
     provenance.sent(query);
-    const { provider, hits, failures } = await searcher.search(query, wanted, await hub.settings(), signal);
+    const { provider, hits, failures } = await searcher.search(query, wanted, await services.config.settings(), signal);
     if (!provider) throw new Error(nobodyAnswered(failures));
     const listed = hits.map(listing).join("\n\n");
     const links = hits.flatMap(({ url }) => linkOf(url) ?? []);
@@ -42,7 +42,7 @@ export function makeSearch(
     const passedOver = failures.map(({ provider, why }) => `${provider} did not answer: ${why}.`);
     // Otherwise a wrong key or a spent quota would go unnoticed for as long as the fallback works.
     for (const { provider, why, needsPerson } of failures) {
-      if (needsPerson) hub.warnOnce(`web_search passed over ${provider}: ${why}.`);
+      if (needsPerson) services.notices.warnOnce(`web_search passed over ${provider}: ${why}.`);
     }
     const answer = listed
       ? outsideBlock(`${provider} search`, listed)

@@ -1,6 +1,6 @@
 import type { AgentToolResult, ToolExecutionEndEvent } from "@earendil-works/pi-coding-agent";
 import { MIB } from "../../../lib/documents/limits.ts";
-import type { Hub } from "../../../lib/hub/hub.ts";
+import type { Services } from "../../../lib/hub/services.ts";
 import type { Schema, Store } from "../../../lib/store/store.ts";
 import { sanitizeLine, stripControlChars } from "../../../lib/text/format.ts";
 import { REFUSED } from "../refusal.ts";
@@ -32,15 +32,15 @@ const schema: Schema = {
 
 /** The repository's searches and fetches. Every Pi that works in it writes here, subagents too. */
 export class SourceRecord {
-  readonly #hub: Hub;
+  readonly #services: Services;
   readonly #store: Store;
 
-  static async open(hub: Hub): Promise<SourceRecord> {
-    return new SourceRecord(hub, await hub.openStore(schema));
+  static async open(services: Services): Promise<SourceRecord> {
+    return new SourceRecord(services, await services.stores.open(schema));
   }
 
-  private constructor(hub: Hub, store: Store) {
-    this.#hub = hub;
+  private constructor(services: Services, store: Store) {
+    this.#services = services;
     this.#store = store;
     this.#prune();
   }
@@ -48,7 +48,7 @@ export class SourceRecord {
   /** Takes the result as it ended, so the gate's refusals and other extensions' changes are in it. */
   async add(target: string, { toolName, result, isError }: ToolExecutionEndEvent): Promise<void> {
     const { content, details } = result as AgentToolResult<Partial<Summary> | undefined>;
-    const keys = keysOf(await this.#hub.settings(), process.env);
+    const keys = keysOf(await this.#services.config.settings(), process.env);
     const safe = (text: string): string => stripControlChars(withoutKeys(text, keys));
     const text = safe(content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n"));
     const image = content.filter((part) => part.type === "image").find(({ data }) => data.length <= MAX_IMAGE_CHARS);

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Settings } from "../../../lib/config/schema.ts";
+import type { Settings } from "../../../lib/config/settings.ts";
 import type { Channel } from "../channel.ts";
 import { callApi, Overdue } from "./api.ts";
 import { download, MAX_BYTES, upload } from "./cdn.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { getPackageDir } from "@earendil-works/pi-coding-agent";
 import { isUnder, realLocation } from "../../../lib/fs/path.ts";
-import type { Rule, Verdict } from "../../../lib/policy/gate.ts";
+import type { Rule, Verdict } from "../../../lib/policy/rule.ts";
 import type { Position } from "../position.ts";
 import { Bounds } from "./bounds.ts";
 import { checkReads, checkWrites, readScript } from "./shell.ts";
@@ -10,7 +10,8 @@ import { checkReads, checkWrites, readScript } from "./shell.ts";
 /** Inside a worktree, what can be seen to write outside it is refused. */
 export function worktreeRule(position: Position): Rule {
   return (action, { cwd, settings }): Verdict | undefined => {
-    const { worktree, common, leaving, hub, command } = position;
+    const { worktree, common, leaving, command } = position;
+    const { session } = position.extension;
     if (leaving) return { kind: "deny", reason: "the conversation is about to move. Make this call again afterwards." };
     if (!worktree || !common) return undefined;
     const blocksReads = settings["guard.blockReadEscapes"];
@@ -20,7 +21,7 @@ export function worktreeRule(position: Position): Rule {
       return { kind: "deny", reason: `this worktree's folder is gone. Tell the user; ${command.name} exit leaves it.` };
     }
     const bounds = new Bounds(worktree.dir, common);
-    const way = hub.inherited.subagent
+    const way = session.subagent
       ? ""
       : `. The user merges it with ${command.name} merge, or leaves it with ${command.name} exit`;
     const deny = (why: string | undefined): Verdict | undefined =>
@@ -56,11 +57,11 @@ export function worktreeRule(position: Position): Rule {
 }
 
 /** What Pi or the pack tells the model to read: skills, Pi's manual, plans, notes, answers and attachments. */
-function meantToBeRead({ hub, extension }: Position): string[] {
+function meantToBeRead({ extension }: Position): string[] {
   const skills = extension.pi.getCommands().filter(({ source }) => source === "skill");
   const own = [
     getPackageDir(),
-    ...["plans", "belay", "memory.md", "wechat/media"].map((name) => join(hub.agentDir, name)),
+    ...["plans", "belay", "memory.md", "wechat/media"].map((name) => join(extension.session.agentDir, name)),
   ];
   return [...own, ...skills.map(({ sourceInfo }) => dirname(sourceInfo.path))].map(realLocation);
 }

@@ -86,8 +86,9 @@ async function commits({ command }: Position, { git }: Repository, tree: Tree, m
 
 /** `within` is a submodule's path, with its closing slash. */
 async function files(position: Position, repository: Repository, tree: Tree, within: string): Promise<Hold[]> {
-  const { hub, command } = position;
-  const git = gitReader(hub, join(tree.dir, within));
+  const { command } = position;
+  const { offers, config } = position.extension;
+  const git = gitReader(offers, join(tree.dir, within));
   const status = await readStatus(git, true);
   if (!status) throw new Error(`${git.dir} is no checkout`);
   const index = fieldsOf(await readAll(git, "ls-files", "-z", "--stage", "-v")).map((entry) => {
@@ -114,7 +115,7 @@ async function files(position: Position, repository: Repository, tree: Tree, wit
     digests: within ? {} : (tree.made?.ignored ?? {}),
     main: repository.main && join(repository.main.dir, within),
   };
-  const ignored = await onlyHere(git.dir, status.ignored, known, await hub.settings());
+  const ignored = await onlyHere(git.dir, status.ignored, known, await config.settings());
   const holds = [
     ...listed(changes(false), within ? "changed submodule file" : "modified or staged file", commit),
     ...listed(changes(true), within ? "untracked submodule file" : "untracked file", commit),
@@ -134,8 +135,8 @@ async function files(position: Position, repository: Repository, tree: Tree, wit
 }
 
 /** A worktree's submodules have repositories of their own, which go with it. */
-export async function modules({ hub }: Position, { common }: Repository, tree: Tree): Promise<Hold[]> {
-  const git = gitReader(hub, tree.dir);
+export async function modules({ extension }: Position, { common }: Repository, tree: Tree): Promise<Hold[]> {
+  const git = gitReader(extension.offers, tree.dir);
   const holds: Hold[] = [];
   for (const module of modulesOf(tree)) {
     const inRepository = (dir: string, ...args: string[]): Promise<string> =>

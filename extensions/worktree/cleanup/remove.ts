@@ -46,7 +46,7 @@ export function kept({ name, dir }: Tree, holds: Hold[]): string {
 /** Other tools' worktrees are left alone, unless their folders are gone. */
 export async function prune(position: Position): Promise<string> {
   const repository = await readRepository(position);
-  const folder = folderOf(repository, (await position.hub.settings())["worktree.dir"]);
+  const folder = folderOf(repository, (await position.extension.config.settings())["worktree.dir"]);
   const ours = repository.trees.filter(({ made, missing, dir }) => made || missing || isUnder(folder, dir));
   const lines: string[] = [];
   for (const { dir, name } of ours) {
@@ -77,8 +77,8 @@ async function dropBranch({ git }: Repository, { made, branch, head }: Tree): Pr
   );
 }
 
-async function tidyFolder({ hub }: Position, repository: Repository, { dir }: Tree): Promise<void> {
-  if (dirname(dir) !== folderOf(repository, (await hub.settings())["worktree.dir"])) return;
+async function tidyFolder({ extension }: Position, repository: Repository, { dir }: Tree): Promise<void> {
+  if (dirname(dir) !== folderOf(repository, (await extension.config.settings())["worktree.dir"])) return;
   try {
     rmdirSync(dirname(dir));
   } catch {

@@ -15,7 +15,8 @@ const QUOTED_CHARS = 2000;
 
 /** Hands the chosen comments to the agent once it is idle. Only then do they count as sent, so a crash loses none. */
 export async function sendToAgent(position: Position, review: DiffReview, request: ChangeRequest): Promise<void> {
-  const { hub, extension } = position;
+  const { extension } = position;
+  const { session, notices } = extension;
   const { dir, base } = review.comparison;
   const { note = "" } = request;
   const comments = await review.placed(await review.comparison.list().catch(() => undefined));
@@ -25,9 +26,9 @@ export async function sendToAgent(position: Position, review: DiffReview, reques
   const threads = describeThreads(comments, new Set(chosen), "diff", placeOf);
 
   review.waiting = true;
-  if (!hub.ctx.isIdle()) hub.notify(`${summary}. The agent gets this when its turn ends.`);
+  if (!session.ctx.isIdle()) notices.notify(`${summary}. The agent gets this when its turn ends.`);
   review.changed();
-  hub.whenIdle(() => {
+  session.whenIdle(() => {
     const content = [
       `The owner reviewed the changes in ${dir} against ${sanitizeLine(base.label)}.`,
       dir !== position.top && "This conversation is in another checkout: go there with the worktree tool first.",

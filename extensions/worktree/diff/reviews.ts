@@ -36,16 +36,16 @@ export class Reviews {
   #last: Served | undefined;
 
   static async open(position: Position): Promise<Reviews> {
-    const { hub } = position;
-    return new Reviews(position, new Anchors(await hub.openStore(diffSchema)), await hub.openStore(reviewSchema));
+    const { stores } = position.extension;
+    return new Reviews(position, new Anchors(await stores.open(diffSchema)), await stores.open(reviewSchema));
   }
 
   private constructor(position: Position, anchors: Anchors, comments: Store) {
     this.#position = position;
     this.#anchors = anchors;
     this.#comments = comments;
-    position.hub.onEnd(() => this.#highlighter.close());
-    position.hub.onMove(() => {
+    position.extension.session.onEnd(() => this.#highlighter.close());
+    position.extension.session.onMove(() => {
       this.#last = undefined;
     });
     position.openComments = (dir) =>
@@ -59,7 +59,8 @@ export class Reviews {
 
   /** `/diff`. */
   async run(argument: string): Promise<void> {
-    const { hub, diffCommand } = this.#position;
+    const { diffCommand, extension } = this.#position;
+    const { remote, notices } = extension;
     const [word, address, extra] = argument.split(/\s+/);
     if (extra || (address && word !== "share"))
       throw new Problem(400, `Give one base at most. See ${diffCommand} help.`);
@@ -71,10 +72,10 @@ export class Reviews {
     }
     if (word === "unshare") {
       const stopped = [...this.#served.values()].filter(({ sharing }) => sharing.stop());
-      return hub.notify(stopped.length > 0 ? "Sharing is off, and every link is revoked." : "Nothing is shared.");
+      return notices.notify(stopped.length > 0 ? "Sharing is off, and every link is revoked." : "Nothing is shared.");
     }
     if (word !== "share") return this.show(undefined, word || undefined);
-    hub.checkAtDesk();
+    remote.assertLocalTurn();
     const given = address && ownAddress(address);
     const { review, sharing, withheld } = this.#last?.review.mount
       ? this.#last
@@ -84,17 +85,17 @@ export class Reviews {
     const files = await withheld.marked((await review.comparison.list().catch(() => undefined))?.files ?? []);
     const kept = files.flatMap(({ path, withheld }) => (withheld ? path : []));
     const note = kept.length > 0 ? `Withheld from reviewers, as possible secrets: ${some(kept, 10)}.` : "";
-    await shareInTerminal(hub, sharing, given, { command: diffCommand, subject: "diff", title, note });
+    await shareInTerminal(extension, sharing, given, { command: diffCommand, subject: "diff", title, note });
   }
 
   /** Opens the review of the named worktree, or of the conversation's own checkout. */
   async show(name: string | undefined, base?: string): Promise<void> {
-    const { hub } = this.#position;
+    const { notices, server } = this.#position.extension;
     const { review, url } = await this.#serve(name, base);
     const { files, unlisted } = await review.comparison.list();
     const changed = files.length > 0 ? count(files.length + unlisted, "changed file") : "No changes yet";
-    hub.notify(ownLink(sanitizeLine(`${changed} against ${review.comparison.base.label}`), url));
-    if (review.mount) await (await hub.server()).show(review.mount);
+    notices.notify(ownLink(sanitizeLine(`${changed} against ${review.comparison.base.label}`), url));
+    if (review.mount) await (await server()).show(review.mount);
   }
 
   async url(): Promise<string> {
@@ -106,7 +107,7 @@ export class Reviews {
   #serve(name: string | undefined, given: string | undefined): Promise<Served> {
     return this.#inTurn(async () => {
       const position = this.#position;
-      position.hub.checkAtDesk();
+      position.extension.remote.assertLocalTurn();
       const repository = await readRepository(position);
       const here = [repository.main, ...repository.trees].find((each) => each?.dir === position.top);
       const { dir, branch } = (!name && here) || chosenTree(repository, position, name);
@@ -119,7 +120,7 @@ export class Reviews {
         ? `${position.command.name} review ${typed(name)}`
         : `${position.diffCommand} ${given ?? ""}`.trim();
       const comparison = (): Comparison =>
-        new Comparison(gitReader(position.hub, dir), this.#highlighter, branch, base);
+        new Comparison(gitReader(position.extension.offers, dir), this.#highlighter, branch, base);
       const served =
         this.#served.get(subject) ?? (await this.#mount(await this.#resume(subject, comparison()), subject, command));
       // What was committed since must not leave a review that is still going on.
@@ -146,10 +147,10 @@ export class Reviews {
 
   async #mount(review: DiffReview, subject: string, command: string): Promise<Served> {
     const { comparison } = review;
-    const withheld = new Withheld(this.#position.hub, review);
-    const served = await serveReview(this.#position.hub, review, {
+    const withheld = new Withheld(this.#position.extension, review);
+    const served = await serveReview(this.#position.extension, review, {
       name: "worktree",
-      page: { dir: join(import.meta.dirname, "page"), title: "Diff review" },
+      page: { dir: "worktree/diff/page", title: "Diff review" },
       command,
       routes: (sharing) => diffRoutes(this.#position, review, withheld, sharing, command),
       onPresence: () => comparison.watch(review.mount?.streams.count() ? () => review.changed() : undefined),

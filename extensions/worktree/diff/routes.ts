@@ -40,7 +40,7 @@ export function diffRoutes(
   command: string,
 ): Routes {
   const { comparison } = review;
-  const { routes, ownerRoutes } = commonRoutes(position.hub, review, sharing, newComment);
+  const { routes, ownerRoutes } = commonRoutes(position.extension, review, sharing, newComment);
   /** What git says may name the owner's folders. */
   const tellable = (error: unknown, isOwner: boolean): string =>
     isOwner || (isProblem(error) && error.code)

@@ -7,11 +7,12 @@ import { changesSince } from "./changes.ts";
 
 /** What `/diff` would show here, in a line, and the command that shows it. */
 export async function summaryOf(position: Position): Promise<{ files: number; summary: string; command: string }> {
-  const { hub, worktree, command, diffCommand } = position;
+  const { worktree, command, diffCommand } = position;
+  const { session, offers } = position.extension;
   const repository = await readRepository(position);
-  const dir = position.top ?? hub.ctx.cwd;
+  const dir = position.top ?? session.ctx.cwd;
   const base = await baseOf(repository, dir, undefined);
-  const { files } = await changesSince(gitReader(hub, dir), await forkPoint(dir, base));
+  const { files } = await changesSince(gitReader(offers, dir), await forkPoint(dir, base));
   const sum = (side: "added" | "removed"): number => files.reduce((lines, file) => lines + (file[side] ?? 0), 0);
   return {
     files: files.length,

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { MAX_DIFF_BYTES } from "../../../lib/changes/file-diff.ts";
 import { withFile } from "../../../lib/documents/file.ts";
-import type { Hub } from "../../../lib/hub/hub.ts";
+import type { Services } from "../../../lib/hub/services.ts";
 import { Problem } from "../../../lib/input/problem.ts";
 import { fileHoldsSecret, isSecretFile, knownSecrets } from "../../../lib/text/secrets.ts";
 import type { Listing } from "./comparison.ts";
@@ -15,7 +15,7 @@ const BY_CONTENT = "it seems to hold a secret";
 
 /** Which of a diff's files are kept from reviewers. */
 export class Withheld {
-  readonly #hub: Hub;
+  readonly #services: Services;
   readonly #review: DiffReview;
   /** By path: whether that version of the file has a secret in it. */
   readonly #scanned = new Map<string, { version: string; hasSecret: boolean }>();
@@ -24,8 +24,8 @@ export class Withheld {
   /** By comment: whether the file had a secret in it when that was written. */
   readonly #quoted = new Map<string, boolean>();
 
-  constructor(hub: Hub, review: DiffReview) {
-    this.#hub = hub;
+  constructor(services: Services, review: DiffReview) {
+    this.#services = services;
     this.#review = review;
   }
 
@@ -80,7 +80,7 @@ export class Withheld {
   }
 
   async #byPath(): Promise<(file: Pick<ChangedFile, "path" | "from">) => string | undefined> {
-    const isHidden = await this.#hub.offers.guard?.hidden();
+    const isHidden = await this.#services.offers.guard?.hidden();
     return ({ path, from = path }) => {
       const paths = [...new Set([path, from])];
       if (paths.some(isSecretFile)) return BY_NAME;
@@ -89,7 +89,7 @@ export class Withheld {
   }
 
   async #known(): Promise<string[]> {
-    return knownSecrets(await this.#hub.settings());
+    return knownSecrets(await this.#services.config.settings());
   }
 
   async #scan({ path, version }: ChangedFile, known: string[]): Promise<boolean> {

@@ -1,6 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { BESIDE } from "../../../lib/config/defaults.ts";
 import { isUnder } from "../../../lib/fs/path.ts";
 import { findCheckout } from "../../../lib/git/checkout.ts";
 import { Problem } from "../../../lib/input/problem.ts";
@@ -8,7 +7,7 @@ import { count } from "../../../lib/text/format.ts";
 import { commitOf, hostGit } from "../git.ts";
 import { type Linked, linkedAt, type Made, writeRecord } from "../linked.ts";
 import type { Position } from "../position.ts";
-import { type Asker, findTree, folderOf, quoted, type Repository, typed } from "../repository.ts";
+import { findTree, folderOf, quoted, type Repository, type Requester, typed } from "../repository.ts";
 import { Progress } from "./progress.ts";
 
 const MAX_NAME = 100;
@@ -38,14 +37,13 @@ export async function create(
   position: Position,
   repository: Repository,
   wanted: Wanted,
-  asker: Asker,
+  requester: Requester,
   signal?: AbortSignal,
 ): Promise<Created> {
-  const { hub } = position;
-  // Loading the settings and the later steps takes longer than a small checkout, so it is done only where it is needed.
-  const isConfigured = hub.mentions("worktree");
-  const folder = folderOf(repository, isConfigured ? (await hub.settings())["worktree.dir"] : BESIDE);
-  const progress = new Progress(position.hub, signal);
+  const { config } = position.extension;
+  const settings = await config.settings();
+  const folder = folderOf(repository, settings["worktree.dir"]);
+  const progress = new Progress(position.extension, signal);
   try {
     const { dir, made, notes } = await position.inTurn(() => checkOut(position, repository, wanted, folder, progress));
     const admin = findCheckout(dir)?.git?.dir;
@@ -53,10 +51,14 @@ export async function create(
     writeRecord(admin, made);
     const worktree = { ...linkedAt(dir, admin), branch: made.name };
     const source = repository.main?.dir ?? position.top ?? dir;
-    if (isConfigured || existsSync(join(source, ".worktreeinclude")) || existsSync(join(dir, ".gitmodules"))) {
-      const { prepare } = await hub.load(() => import("./prepare.ts"));
+    if (
+      settings["worktree.setup"] ||
+      existsSync(join(source, ".worktreeinclude")) ||
+      existsSync(join(dir, ".gitmodules"))
+    ) {
+      const { prepare } = await import("./prepare.ts");
       notes.push(
-        ...(await prepare(position, { ...worktree, made }, { source, common: repository.common, asker, progress })),
+        ...(await prepare(position, { ...worktree, made }, { source, common: repository.common, requester, progress })),
       );
     }
     return { worktree, notes };

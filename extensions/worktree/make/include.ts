@@ -1,7 +1,7 @@
 import { constants, existsSync, lstatSync } from "node:fs";
 import { copyFile, mkdir, readlink, symlink } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import type { Settings } from "../../../lib/config/schema.ts";
+import type { Settings } from "../../../lib/config/settings.ts";
 import { isUnder, realLocation } from "../../../lib/fs/path.ts";
 import { readText } from "../../../lib/fs/text-file.ts";
 import { count, messageOf } from "../../../lib/text/format.ts";

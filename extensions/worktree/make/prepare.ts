@@ -2,7 +2,7 @@ import { messageOf } from "../../../lib/text/format.ts";
 import { digestIgnored } from "../cleanup/ignored.ts";
 import { type Linked, type Made, occupy, writeRecord } from "../linked.ts";
 import type { Position } from "../position.ts";
-import type { Asker } from "../repository.ts";
+import type { Requester } from "../repository.ts";
 import { copyIncluded } from "./include.ts";
 import type { Progress } from "./progress.ts";
 import { runSetup } from "./setup.ts";
@@ -12,19 +12,19 @@ interface Job {
   /** The checkout to copy from. */
   source: string;
   common: string;
-  asker: Asker;
+  requester: Requester;
   progress: Progress;
 }
 
 /** Gets a new worktree ready for work. Returns what was done, and what failed. */
 export async function prepare(position: Position, worktree: Linked & { made: Made }, job: Job): Promise<string[]> {
   const { dir, admin, made } = worktree;
-  const { source, common, asker, progress } = job;
-  const settings = await position.hub.settings();
+  const { source, common, requester, progress } = job;
+  const settings = await position.extension.config.settings();
   const steps = {
     "Ignored files were not all copied": () => copyIncluded(source, dir, settings, progress),
-    "Submodules are not all set up": () => setUpSubmodules(dir, common, asker, progress),
-    "The set-up did not finish": () => runSetup(position, dir, source, asker, progress),
+    "Submodules are not all set up": () => setUpSubmodules(dir, common, requester, progress),
+    "The set-up did not finish": () => runSetup(position, dir, source, requester, progress),
   };
   const vacate = occupy(worktree, "Pi, setting it up", "setup");
   const notes: string[] = [];

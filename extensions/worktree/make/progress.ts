@@ -1,5 +1,5 @@
 import { matchesKey } from "@earendil-works/pi-tui";
-import type { Hub } from "../../../lib/hub/hub.ts";
+import type { Services } from "../../../lib/hub/services.ts";
 import { sanitizeLine } from "../../../lib/text/format.ts";
 
 const TICK_MS = 250;
@@ -8,7 +8,7 @@ const SHOWN_LINES = 3;
 /** Shows what is being done to a new worktree, once that takes long enough to notice. Escape stops it. */
 export class Progress {
   readonly signal: AbortSignal;
-  readonly #hub: Hub;
+  readonly #services: Services;
   readonly #key = `belay-worktree-${crypto.randomUUID()}`;
   readonly #stop = new AbortController();
   readonly #clock: NodeJS.Timeout;
@@ -17,15 +17,15 @@ export class Progress {
   #output = "";
   #shown = "";
 
-  constructor(hub: Hub, signal?: AbortSignal) {
-    this.#hub = hub;
+  constructor(services: Services, signal?: AbortSignal) {
+    this.#services = services;
     this.signal = AbortSignal.any([this.#stop.signal, ...(signal ? [signal] : [])]);
-    this.#clock = setInterval(() => hub.attempt(() => this.#paint()), TICK_MS);
-    this.#unlisten = hub.ctx.ui.onTerminalInput((data) => {
+    this.#clock = setInterval(() => services.notices.attempt(() => this.#paint()), TICK_MS);
+    this.#unlisten = services.session.ctx.ui.onTerminalInput((data) => {
       if (this.#step && matchesKey(data, "escape")) this.#stop.abort();
       return undefined;
     });
-    hub.onEnd(() => {
+    services.session.onEnd(() => {
       clearInterval(this.#clock);
       this.#stop.abort();
     });
@@ -66,7 +66,7 @@ export class Progress {
       ...this.tail(SHOWN_LINES).map((line) => `  ${sanitizeLine(line, 74)}`),
     ];
     const text = lines?.join("\n") ?? "";
-    if (text !== this.#shown) this.#hub.ctx.ui.setWidget(this.#key, lines);
+    if (text !== this.#shown) this.#services.session.ctx.ui.setWidget(this.#key, lines);
     this.#shown = text;
   }
 }

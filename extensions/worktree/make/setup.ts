@@ -1,11 +1,11 @@
 import { createLocalBashOperations } from "@earendil-works/pi-coding-agent";
-import { ask } from "../../../lib/ask/ask.ts";
-import { isRecord, readSettingsFiles } from "../../../lib/config/files.ts";
-import type { Hub } from "../../../lib/hub/hub.ts";
+import type { Scope } from "../../../lib/ask/question.ts";
+import type { Config } from "../../../lib/config/config.ts";
+import { givenValues } from "../../../lib/config/files.ts";
 import type { Schema } from "../../../lib/store/store.ts";
 import { outsideBlock, sanitizeLine } from "../../../lib/text/format.ts";
 import type { Position } from "../position.ts";
-import type { Asker } from "../repository.ts";
+import type { Requester } from "../repository.ts";
 import type { Progress } from "./progress.ts";
 
 const LIMIT_SECONDS = 30 * 60;
@@ -20,19 +20,19 @@ export async function runSetup(
   position: Position,
   dir: string,
   main: string,
-  asker: Asker,
+  requester: Requester,
   progress: Progress,
 ): Promise<string[]> {
-  const { hub } = position;
-  const settings = await hub.settings();
+  const { offers, config } = position.extension;
+  const settings = await config.settings();
   const command = settings["worktree.setup"];
   if (!command) return [];
   const shown = `\`${sanitizeLine(command, 60)}\``;
   progress.signal.throwIfAborted();
   progress.step();
   // An unconfined agent could run the command itself.
-  const isConfined = hub.offers.sandbox !== undefined && settings["guard.sandbox"] !== "off";
-  if (!(await hub.asking(() => isApproved(position, command, isConfined ? asker : "person")))) {
+  const isConfined = offers.sandbox !== undefined && settings["guard.sandbox"] !== "off";
+  if (!(await isApproved(position, command, isConfined ? requester : "person"))) {
     return [`The set-up command ${shown} was not approved, so it has not run.`];
   }
 
@@ -45,35 +45,39 @@ export async function runSetup(
   });
   if (exitCode === 0) return [`Ran ${shown}.`];
   const output = progress.tail(10).join("\n");
-  throw new Error(`${shown} exited with ${exitCode}.\n${asker === "model" ? outsideBlock("set-up", output) : output}`);
+  throw new Error(
+    `${shown} exited with ${exitCode}.\n${requester === "model" ? outsideBlock("set-up", output) : output}`,
+  );
 }
 
-async function isApproved({ hub, approved }: Position, command: string, asker: Asker): Promise<boolean> {
-  const key = `${asker} ${command}`;
-  if (approved.has(key) || (asker === "person" && isOwn(hub, command))) return true;
-  const store = await hub.openStore(schema);
+async function isApproved({ extension, approved }: Position, command: string, requester: Requester): Promise<boolean> {
+  const key = `${requester} ${command}`;
+  if (approved.has(key) || (requester === "person" && isOwn(extension.config, command))) return true;
+  const store = await extension.stores.open(schema);
+  const sql = "SELECT 1 FROM approved_setups WHERE command = ? AND asker IN (?, 'model')";
+  const isGranted = (): boolean => approved.has(key) || store.get(sql, command, requester) !== undefined;
+  const onYes = (scope: Scope): void => {
+    if (scope === "conversation") approved.add(key);
+    if (scope === "always") store.run("INSERT INTO approved_setups VALUES (?, ?)", command, requester);
+  };
+  const question = {
+    title:
+      requester === "person"
+        ? "This project sets up a new worktree with a command. Run it?"
+        : "The agent made a worktree. Run the set-up command there, outside the sandbox? It can run code that the agent wrote.",
+    detail: command,
+    lasting: `this command in this repository's new worktrees${requester === "model" ? ", the agent's too" : ""}`,
+  };
   try {
-    const sql = "SELECT 1 FROM approved_setups WHERE command = ? AND asker IN (?, 'model')";
-    if (store.get(sql, command, asker)) return true;
-    const reply = await ask(hub, {
-      title:
-        asker === "person"
-          ? "This project sets up a new worktree with a command. Run it?"
-          : "The agent made a worktree. Run the set-up command there, outside the sandbox? It can run code that the agent wrote.",
-      detail: command,
-      lasting: `this command in this repository's new worktrees${asker === "model" ? ", the agent's too" : ""}`,
-    });
-    if (reply.answer !== "yes") return false;
-    if (reply.scope === "conversation") approved.add(key);
-    if (reply.scope === "always") store.run("INSERT INTO approved_setups VALUES (?, ?)", command, asker);
-    return true;
+    return (await extension.asker.ask(question, { isGranted, onYes })).answer === "yes";
   } finally {
     store.close();
   }
 }
 
-function isOwn({ agentDir }: Hub, command: string): boolean {
-  const values = readSettingsFiles(agentDir)[0]?.values ?? {};
-  const given = [values["worktree.setup"], isRecord(values.worktree) && values.worktree.setup];
+/** Whether it is in the person's own settings. */
+function isOwn(config: Config, command: string): boolean {
+  const own = config.files().filter(({ scope }) => scope === "user");
+  const given = own.flatMap((file) => givenValues(file, "worktree.setup"));
   return given.some((each) => typeof each === "string" && each.trim() === command);
 }

@@ -4,7 +4,7 @@ import { literal } from "../../../lib/changes/reader.ts";
 import { isUnder } from "../../../lib/fs/path.ts";
 import { count } from "../../../lib/text/format.ts";
 import { fieldsOf, hostGit } from "../git.ts";
-import { type Asker, some } from "../repository.ts";
+import { type Requester, some } from "../repository.ts";
 import type { Progress } from "./progress.ts";
 
 /**
@@ -14,7 +14,7 @@ import type { Progress } from "./progress.ts";
 export async function setUpSubmodules(
   dir: string,
   common: string,
-  asker: Asker,
+  requester: Requester,
   progress: Progress,
 ): Promise<string[]> {
   const ready: string[] = [];
@@ -42,7 +42,7 @@ export async function setUpSubmodules(
           () => "",
         );
         if (address) await hostGit(join(top, path))("config", "remote.origin.url", address);
-      } else if (asker === "person") await git(...update, "--init", "--", literal(path));
+      } else if (requester === "person") await git(...update, "--init", "--", literal(path));
       else {
         left.push(shown);
         continue;

@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { unzipSync } from "fflate";
 import { getDocumentProxy } from "unpdf";
+import { PACK } from "../../build/dist.ts";
 import { blocks } from "../markdown.ts";
 import { type Converted, DAMAGED, ENCRYPTED, unreadable } from "../source.ts";
 import { layOut } from "./layout.ts";
@@ -21,7 +23,7 @@ interface Annotation {
 /** Without these, CJK fonts that a PDF only names give no text. cmaps.md has their origin and licence. */
 class CharacterMaps {
   async fetch({ filename }: { filename: string }): Promise<Uint8Array | undefined> {
-    const archive = readFileSync(new URL("cmaps.zip", import.meta.url));
+    const archive = readFileSync(join(PACK, "lib", "documents", "pdf", "cmaps.zip"));
     return unzipSync(archive, { filter: ({ name }) => name === filename })[filename];
   }
 }

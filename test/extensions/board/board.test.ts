@@ -2,19 +2,16 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import * as fc from "fast-check";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { Cards, STAGES } from "../../../extensions/board/cards.ts";
 import { schema } from "../../../extensions/board/schema.ts";
 import { Store } from "../../../lib/store/store.ts";
 import { makeCrew, UNASKED, YES } from "../../support/crew.ts";
 import { call } from "../../support/model.ts";
 import { runPi } from "../../support/pi.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { until } from "../../support/wait.ts";
 import { conversation, startReview } from "../plan/review.ts";
-
-beforeAll(reusePis);
 
 const board = (pi, args) => pi.use("board", args);
 

@@ -1,13 +1,10 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { makeCrew, UNASKED } from "../../support/crew.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { until } from "../../support/wait.ts";
 import { isClosed } from "../plan/review.ts";
-
-beforeAll(reusePis);
 
 const open = async (pi) => /http\S+/.exec(await pi.say("/board"))[0];
 

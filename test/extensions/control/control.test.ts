@@ -3,10 +3,10 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync, utimesSync
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { visibleWidth } from "@earendil-works/pi-tui";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { EXTENSIONS } from "../../../extensions/control/extensions.ts";
 import { extensionNames } from "../../../lib/build/pack.ts";
-import { statusLine } from "../../../lib/hub/terminal.ts";
+import { statusLine } from "../../../lib/terminal/draw-tools.ts";
 import { checkout } from "../../../scripts/paths.js";
 import { generated } from "../../../scripts/settings-reference.ts";
 import { openPage, seriousViolations } from "../../support/browser.ts";
@@ -14,14 +14,11 @@ import { defer } from "../../support/cleanup.ts";
 import { makeCrew } from "../../support/crew.ts";
 import { call } from "../../support/model.ts";
 import { startPi } from "../../support/pi.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { startTerminal } from "../../support/terminal.ts";
 import { until } from "../../support/wait.ts";
 import { startReview } from "../plan/review.ts";
 import { put } from "../worktree/support.ts";
-
-beforeAll(reusePis);
 
 const homeOf = async (pi) => /http\S+/.exec(await pi.say("/belay"))[0];
 

@@ -7,13 +7,10 @@ import { matcher } from "../../../extensions/file-browse/page/matcher.ts";
 import { makePdf } from "../../lib/documents/make-pdf.ts";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { defer } from "../../support/cleanup.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { until } from "../../support/wait.ts";
 import { client } from "../plan/review.ts";
 import { makeRepo, put, startIn } from "../worktree/support.ts";
-
-beforeAll(reusePis);
 
 const ODD = [
   "a b.txt",

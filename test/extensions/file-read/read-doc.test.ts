@@ -2,17 +2,14 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, mkdirSync, readdirSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { zipSync } from "fflate";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { checkout } from "../../../scripts/paths.js";
 import { makePdf } from "../../lib/documents/make-pdf.ts";
 import { endlessPdf, fixture } from "../../lib/documents/samples.ts";
 import { call } from "../../support/model.ts";
 import { startPi } from "../../support/pi.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { until } from "../../support/wait.ts";
-
-beforeAll(reusePis);
 
 const ENTRY = join(checkout, "extensions", "file-read", "index.ts");
 const readDoc = (path: string, rest = {}) => call("read_doc", { path, ...rest });

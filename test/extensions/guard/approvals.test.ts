@@ -1,16 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { ask } from "../../../lib/ask/ask.ts";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { ask } from "../../../lib/ask/question.ts";
 import { Hub } from "../../../lib/hub/hub.ts";
 import { findProgram } from "../../../scripts/paths.js";
 import { call, startModel } from "../../support/model.ts";
 import { runPi } from "../../support/pi.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { addRemote, bash, makeHome, outside, put, serve, startGuarded } from "./guarded.ts";
-
-beforeAll(reusePis);
 
 const write = (path, content = "x") => call("write", { path, content });
 const settingsOf = ({ agentDir }) => JSON.parse(readFileSync(join(agentDir, "belay.json"), "utf8"));

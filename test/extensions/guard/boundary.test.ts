@@ -1,15 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { Projects } from "../../../lib/project/projects.ts";
 import { checkout } from "../../../scripts/paths.js";
 import { call } from "../../support/model.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { until } from "../../support/wait.ts";
 import { bash, makeHome, outside, put, SECRET, serve, startGuarded, USERS } from "./guarded.ts";
-
-beforeAll(reusePis);
 
 const text = (path) => readFileSync(path, "utf8");
 /** Nothing in it names a path or a program, so the shell rule sees nothing and only the sandbox is left. */

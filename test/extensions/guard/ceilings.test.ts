@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { Ledger, SPEND } from "../../../extensions/guard/ceilings/ledger.ts";
 import { Loop } from "../../../extensions/guard/ceilings/loop.ts";
 import { resolveSettings } from "../../../lib/config/resolve.ts";
@@ -10,12 +10,9 @@ import { defer } from "../../support/cleanup.ts";
 import { call, startModel } from "../../support/model.ts";
 import { runPi } from "../../support/pi.ts";
 import { runProcess } from "../../support/process.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { delegate, fixture, meter } from "../subagent/support.ts";
 import { entriesOf, guarded, read, startGuarded } from "./record-support.ts";
-
-beforeAll(reusePis);
 
 const times = <Item>(amount: number, item: Item): Item[] => Array(amount).fill(item);
 

@@ -1,10 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
-import { reusePis } from "../../support/reuse.ts";
+import { expect, test } from "vitest";
 import { addRemote, bash, makeHome, outside, put, SECRET, startGuarded } from "./guarded.ts";
-
-beforeAll(reusePis);
 
 test("branches follow their remotes with no question", async () => {
   const scratch = makeHome();

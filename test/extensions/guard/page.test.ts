@@ -1,15 +1,12 @@
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { AUDIT, Log } from "../../../extensions/guard/record/log.ts";
 import { Store } from "../../../lib/store/store.ts";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { defer } from "../../support/cleanup.ts";
 import { call } from "../../support/model.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { delegate } from "../subagent/support.ts";
 import { openDatabase, put, read, startGuarded } from "./record-support.ts";
-
-beforeAll(reusePis);
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 

@@ -1,12 +1,9 @@
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { cleanText, reveal } from "../../../extensions/guard/pins/hidden.ts";
 import { call } from "../../support/model.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { until } from "../../support/wait.ts";
 import { entriesOf, mcpTool, serveTools, startGuarded } from "./record-support.ts";
-
-beforeAll(reusePis);
 
 const HIDDEN = "\u200b\u2060\u202e\u{e0041}\u{e0100}\ufe0f\u3164\u00ad\u0007\u009f\ue000";
 const hiddenIn = (value: unknown) =>

@@ -3,7 +3,7 @@ import { existsSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { instructionsTouched } from "../../../extensions/guard/provenance/instructions.ts";
 import { sourcesOf } from "../../../extensions/guard/provenance/source.ts";
 import { Unusual } from "../../../extensions/guard/provenance/unusual.ts";
@@ -13,12 +13,9 @@ import { parseShell } from "../../../lib/shell/parse.ts";
 import { defer } from "../../support/cleanup.ts";
 import { call } from "../../support/model.ts";
 import type { PiEvent } from "../../support/pi.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { delegate, held } from "../subagent/support.ts";
 import { entriesOf, mcpTool, put, read, serveTools, startGuarded } from "./record-support.ts";
-
-beforeAll(reusePis);
 
 const actionOf = (effect: Effect, input = {}): Action => ({ ...effect, tool: "t", id: "1", input, info: undefined });
 const running = (command: string) => actionOf({ kind: "run", script: parseShell(command) });

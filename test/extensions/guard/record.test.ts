@@ -2,7 +2,7 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import * as fc from "fast-check";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { fitForRecord } from "../../../extensions/guard/record/audit-event.ts";
 import { hashOf } from "../../../extensions/guard/record/chain.ts";
 import { AUDIT, DAY_MS, Log } from "../../../extensions/guard/record/log.ts";
@@ -12,11 +12,8 @@ import { checkout } from "../../../scripts/paths.js";
 import { defer } from "../../support/cleanup.ts";
 import { call } from "../../support/model.ts";
 import { runProcess } from "../../support/process.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { entriesOf, openDatabase, put, read, startGuarded } from "./record-support.ts";
-
-beforeAll(reusePis);
 
 const NOW = Date.UTC(2030, 0, 31);
 

@@ -1,13 +1,10 @@
 import { readFileSync } from "node:fs";
 import { request } from "node:http";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { makeCrew, UNASKED } from "../../support/crew.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { until } from "../../support/wait.ts";
 import { isClosed, PLAN, client as reviewAt, startReview } from "../plan/review.ts";
 import { connect, linkOf } from "./client.ts";
-
-beforeAll(reusePis);
 
 test("a client gets three annotated tools, acts under its own name, and passes the gate and the confirmations", async () => {
   let answer = false;

@@ -1,14 +1,11 @@
 import { existsSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { idOf } from "../../../extensions/memory/notes.ts";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { makeCrew, YES } from "../../support/crew.ts";
 import { call } from "../../support/model.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { conversation } from "../plan/review.ts";
-
-beforeAll(reusePis);
 
 const idIn = ({ text }) => /note (\w{8})/.exec(text)[1];
 const BY_HAND =

@@ -1,13 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { checkout } from "../../../scripts/paths.js";
 import { call } from "../../support/model.ts";
 import { runPi, startPi } from "../../support/pi.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { client, conversation, PLAN, submit, write } from "./review.ts";
-
-beforeAll(reusePis);
 
 const touch = () => call("write", { path: "new.txt", content: "x" });
 const mayWrite = async (pi) => !(await pi.prompt("write it", [touch()])).results[0].isError;

@@ -1,11 +1,8 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { openPage, seriousViolations } from "../../support/browser.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { button, DRAWN_PLAN, marked, PLAN, select, startReview, submit, write } from "./review.ts";
-
-beforeAll(reusePis);
 
 const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
 

@@ -9,14 +9,11 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { call } from "../../support/model.ts";
 import { startPi } from "../../support/pi.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { conversation, PLAN, startReview, submit, write } from "./review.ts";
-
-beforeAll(reusePis);
 
 const bash = (command) => call("bash", { command });
 const edit = (path, oldText, newText) => call("edit", { path, edits: [{ oldText, newText }] });

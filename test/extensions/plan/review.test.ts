@@ -2,16 +2,13 @@ import { once } from "node:events";
 import { appendFileSync, chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { defer } from "../../support/cleanup.ts";
 import { call } from "../../support/model.ts";
 import { runPi, startPi } from "../../support/pi.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { until } from "../../support/wait.ts";
 import { client, conversation, isClosed, PLAN, startReview, submit, write } from "./review.ts";
-
-beforeAll(reusePis);
 
 const touch = () => call("write", { path: "new.txt", content: "x" });
 const lastSaid = ({ requests }) => requests[0].userMessages.at(-1);

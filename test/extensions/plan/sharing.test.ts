@@ -1,13 +1,10 @@
 import { once } from "node:events";
 import { createServer, request } from "node:http";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { openPage } from "../../support/browser.ts";
 import { defer } from "../../support/cleanup.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { until } from "../../support/wait.ts";
 import { client, isClosed, startReview } from "./review.ts";
-
-beforeAll(reusePis);
 
 test("a reviewer may read and comment, and nothing else", async () => {
   const { pi, owner } = await startReview();

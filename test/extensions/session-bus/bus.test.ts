@@ -1,14 +1,11 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { makeCrew, UNASKED } from "../../support/crew.ts";
 import { call } from "../../support/model.ts";
 import { runPi } from "../../support/pi.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { until } from "../../support/wait.ts";
 import { conversation } from "../plan/review.ts";
-
-beforeAll(reusePis);
 
 const send = (to, text) => call("session", { action: "send", to, text });
 const heard = (request) =>

@@ -1,15 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { checkout } from "../../../scripts/paths.js";
 import { call } from "../../support/model.ts";
 import { startPi } from "../../support/pi.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { until } from "../../support/wait.ts";
 import { delegate, entry, fixture, held, put, startAlone, tasks, write } from "./support.ts";
-
-beforeAll(reusePis);
 
 const READERS = ["find", "grep", "ls", "read"];
 const bash = (command: string) => call("bash", { command });

@@ -1,11 +1,8 @@
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { call, startModel } from "../../support/model.ts";
 import { runPi } from "../../support/pi.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { until } from "../../support/wait.ts";
 import { delegate, entry, held, never, type Pi, startAlone } from "./support.ts";
-
-beforeAll(reusePis);
 
 const errand = delegate("scout", "#1", { background: true });
 const resultsIn = ({ userMessages }: { userMessages: string[] }) =>

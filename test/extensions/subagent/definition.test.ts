@@ -1,13 +1,10 @@
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { parseDefinition } from "../../../extensions/subagent/agents/definition.ts";
 import { chooseModel } from "../../../extensions/subagent/agents/model.ts";
 import { grantTools } from "../../../extensions/subagent/agents/tools.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { delegate, put, startAlone } from "./support.ts";
-
-beforeAll(reusePis);
 
 const define = (head: string) => parseDefinition(`---\n${head}\n---\nBe brief.\n`, "file");
 const READERS = ["read", "grep", "find", "ls", "read_doc", "web_search"];

@@ -1,11 +1,8 @@
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { call } from "../../support/model.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { until } from "../../support/wait.ts";
 import { delegate, fixture, isRunning, type Pi, pidsIn, put, startAlone } from "./support.ts";
-
-beforeAll(reusePis);
 
 const onLinux = test.runIf(process.platform === "linux");
 

@@ -1,11 +1,8 @@
 import { readFileSync } from "node:fs";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { call, startModel } from "../../support/model.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { until } from "../../support/wait.ts";
 import { delegate, fixture, held, meter, put, startAlone, tasks } from "./support.ts";
-
-beforeAll(reusePis);
 
 const read = call("read", { path: "README.md" });
 const refuse = () => Promise.reject(new Error("overdrawn"));

@@ -1,12 +1,9 @@
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { call } from "../../support/model.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { startTerminal } from "../../support/terminal.ts";
 import { delegate, entry, fixture, held, never, pidsIn, startAlone, tasks } from "./support.ts";
-
-beforeAll(reusePis);
 
 test("the page follows runs as they happen, shows what they say as text, and only reads", async () => {
   const pi = await startAlone();

@@ -5,11 +5,8 @@ import { linksIn, linksTyped } from "../../../extensions/web-access/links.ts";
 import { Provenance } from "../../../extensions/web-access/provenance.ts";
 import { call } from "../../support/model.ts";
 import { runPi } from "../../support/pi.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { plain, redirect, startSearch, startSite } from "./mocks.ts";
 import { entry, fetchOf, type Pi, searchOf, startAlone } from "./support.ts";
-
-beforeAll(reusePis);
 
 const OK = { "/": plain("ok"), "/a": plain("ok"), "/b": plain("ok") };
 const REACH = { allowPrivateHosts: ["127.0.0.1/32"] };

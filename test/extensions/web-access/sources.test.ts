@@ -4,14 +4,11 @@ import { DatabaseSync } from "node:sqlite";
 import { beforeAll, expect, test } from "vitest";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { runPi } from "../../support/pi.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { startTerminal } from "../../support/terminal.ts";
 import { until } from "../../support/wait.ts";
 import { DUCK_CHALLENGE } from "./mock-providers.ts";
 import { html, plain, startSearch, startSite } from "./mocks.ts";
 import { entry, fetchOf, type Pi, searchOf, startAlone } from "./support.ts";
-
-beforeAll(reusePis);
 
 const WRONG_KEY = "BSA-wrong-secret";
 const SLY = '<img src="/pixel" onerror="document.title=1"><script>document.title=1</script>';

@@ -1,14 +1,11 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { call } from "../../support/model.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { until } from "../../support/wait.ts";
 import { conversation, PLAN, submit, write } from "../plan/review.ts";
 import { text } from "./mock.ts";
 import { connected, setUp } from "./support.ts";
-
-beforeAll(reusePis);
 
 const PNG = Buffer.from(
   "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==",

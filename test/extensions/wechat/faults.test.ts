@@ -1,7 +1,7 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { callApi } from "../../../extensions/wechat/ilink/api.ts";
 import { download } from "../../../extensions/wechat/ilink/cdn.ts";
 import { ilinkChannel } from "../../../extensions/wechat/ilink/channel.ts";
@@ -11,13 +11,10 @@ import { poll } from "../../../extensions/wechat/poller.ts";
 import { split } from "../../../extensions/wechat/split.ts";
 import { resolveSettings } from "../../../lib/config/resolve.ts";
 import { defer } from "../../support/cleanup.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { until } from "../../support/wait.ts";
 import { OWNER, startWeChat, TOKEN } from "./mock.ts";
 import { connected } from "./support.ts";
-
-beforeAll(reusePis);
 
 /** The client without a Pi: its poller, journal and outbox on the mock. */
 async function client(rules = {}, gap = 0) {

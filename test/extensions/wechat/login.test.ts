@@ -1,13 +1,10 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
-import { reusePis } from "../../support/reuse.ts";
+import { expect, test } from "vitest";
 import { startTerminal } from "../../support/terminal.ts";
 import { until } from "../../support/wait.ts";
 import { OWNER } from "./mock.ts";
 import { connected, setUp } from "./support.ts";
-
-beforeAll(reusePis);
 
 test("a login gets past an expired code, a block, faults, an unknown status, a redirect and wrong digits", async () => {
   const { phone, crew, dir } = await setUp();

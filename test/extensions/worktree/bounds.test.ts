@@ -5,10 +5,7 @@ import { Bounds } from "../../../extensions/worktree/bounds/bounds.ts";
 import { checkReads, checkWrites, readScript } from "../../../extensions/worktree/bounds/shell.ts";
 import { parseShell } from "../../../lib/shell/parse.ts";
 import { call } from "../../support/model.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { makeRepo, put, startIn } from "./support.ts";
-
-beforeAll(reusePis);
 
 let judge: (command: string, reads?: boolean) => string | undefined;
 beforeAll(() => {

@@ -2,11 +2,8 @@ import { existsSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:
 import { basename, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { call } from "../../support/model.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { makeRepo, put, startIn } from "./support.ts";
-
-beforeAll(reusePis);
 
 const failing = (work) => expect(work).toThrow();
 

@@ -1,13 +1,10 @@
 import { renameSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { openPage, seriousViolations } from "../../support/browser.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { until } from "../../support/wait.ts";
 import { button, client, conversation } from "../plan/review.ts";
 import { makeRepo, put, startIn } from "./support.ts";
-
-beforeAll(reusePis);
 
 const numbered = (amount) => Array.from({ length: amount }, (_, at) => `const line${at + 1} = ${at + 1};\n`).join("");
 

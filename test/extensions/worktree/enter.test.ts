@@ -1,17 +1,14 @@
 import { existsSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { checkout } from "../../../scripts/paths.js";
 import { call } from "../../support/model.ts";
 import { runPi } from "../../support/pi.ts";
-import { reusePis } from "../../support/reuse.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { startTerminal } from "../../support/terminal.ts";
 import { until } from "../../support/wait.ts";
 import { conversation } from "../plan/review.ts";
 import { makeRepo, put, startIn } from "./support.ts";
-
-beforeAll(reusePis);
 
 const pwd = call("bash", { command: "pwd" });
 const alone = { packages: [], args: ["-e", join(checkout, "extensions", "worktree", "index.ts")] };

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { isDisabled, readSettingsFiles, stampOf } from "../../../lib/config/files.ts";
 import { resolveSettings } from "../../../lib/config/resolve.ts";
-import { SETTINGS } from "../../../lib/config/schema.ts";
+import { SETTINGS } from "../../../lib/config/settings.ts";
 import { makeScratch } from "../../support/scratch.ts";
 
 function load(user, project) {

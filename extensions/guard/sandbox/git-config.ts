@@ -1,0 +1,60 @@
+// Git notes in its config which remote a branch follows, so everyday branch commands must write that file. They may,
+// and afterwards the file is put back unless those notes are all that changed.
+import { execFileSync } from "node:child_process";
+import { chmodSync, lstatSync, readFileSync, writeFileSync } from "node:fs";
+import type { SetAside } from "./protocol.ts";
+import { setAside } from "./sweep.ts";
+
+interface Config {
+  path: string;
+  bytes: Buffer;
+  mode: number;
+}
+
+const OF_A_BRANCH = /^branch\..+\.([^.\n]+(?:\n[\s\S]*)?)$/;
+
+export function noteConfig(path: string): Config {
+  return { path, bytes: readFileSync(path), mode: lstatSync(path).mode };
+}
+
+/** Restores the file unless its change is harmless, and then returns where the changed one went. */
+export function settleConfig(before: Config, aside: string): SetAside[] {
+  if (isHarmless(before)) return [];
+  const { path, bytes, mode } = before;
+  const moved = setAside(path, aside);
+  writeFileSync(path, bytes, { flag: "wx" });
+  chmodSync(path, mode);
+  return [moved];
+}
+
+function isHarmless({ path, bytes, mode }: Config): boolean {
+  try {
+    const now = lstatSync(path);
+    // A second link would let a later command write the file under another name.
+    if (now.mode !== mode || now.nlink !== 1) return false;
+    const written = readFileSync(path);
+    return written.equals(bytes) || onlyTracks(entriesOf(bytes), entriesOf(written));
+  } catch {
+    return false;
+  }
+}
+
+function onlyTracks(old: string[], entries: string[]): boolean {
+  const others = (all: string[]): string => all.filter((entry) => !OF_A_BRANCH.test(entry)).join("\0");
+  const remotes = old.flatMap((entry) => /^remote\.(.+)\.url\n/.exec(entry)?.[1] ?? []);
+  // Any other remote would be an address, which a later push would take. A renamed branch keeps what it had.
+  const harmless = [
+    ...[".", ...remotes].map((name) => `remote\n${name}`),
+    "rebase\ntrue",
+    ...old.map((entry) => OF_A_BRANCH.exec(entry)?.[1]),
+  ];
+  const settings = entries.flatMap((entry) => OF_A_BRANCH.exec(entry)?.[1] ?? []);
+  return (
+    others(old) === others(entries) && settings.every((one) => harmless.includes(one) || /^merge\nrefs\//.test(one))
+  );
+}
+
+function entriesOf(input: Buffer): string[] {
+  const list = ["config", "--file", "-", "--no-includes", "--list", "--null"];
+  return execFileSync("git", list, { input, encoding: "utf8", stdio: "pipe" }).split("\0");
+}

@@ -1,0 +1,130 @@
+import { z } from "zod";
+import { cap, ordered, setting, type ValuesOf } from "../../lib/config/setting.ts";
+import { isHostEntry } from "../../lib/http/host.ts";
+
+const entries = z.array(z.string().trim().min(1)).default([]);
+const hosts = z
+  .array(z.string().refine(isHostEntry, "expected a host such as example.com or *.example.com"))
+  .default([]);
+const lists = { commands: entries, tools: entries, paths: entries, hosts };
+/** An entry that is no plain command would match nothing. */
+const commands = z
+  .array(
+    z
+      .string()
+      .trim()
+      .regex(/^[^-\s|&;<>()$`][^\n|&;<>()$`]*$/, "expected the start of one command, such as git push"),
+  )
+  .default([]);
+const restrictions = z.strictObject({ ...lists, commands }).prefault({});
+
+export type Restrictions = z.output<typeof restrictions>;
+
+/** A list that cannot be read may have forbidden anything. */
+const restricting = {
+  schema: restrictions,
+  closes: ["guard.level"],
+  combine: (current: Restrictions, added: Restrictions): Restrictions => ({
+    commands: [...current.commands, ...added.commands],
+    tools: [...current.tools, ...added.tools],
+    paths: [...current.paths, ...added.paths],
+    hosts: [...current.hosts, ...added.hosts],
+  }),
+};
+
+function lowers(current: number | false | undefined, wanted: number | false | undefined): boolean {
+  return typeof current !== "number" || (typeof wanted === "number" && wanted <= current);
+}
+
+export const SETTINGS = {
+  "guard.level": setting({
+    schema: z.enum(["full", "supervised", "readonly"]).default("supervised"),
+    description: "How much the agent may do without asking.",
+    example: "full",
+    ...ordered("full", "supervised", "readonly"),
+  }),
+  "guard.allow": setting({
+    schema: z.strictObject({ ...lists, outside: entries }).prefault({}),
+    description: "What needs no question. `outside` lists commands that may run outside the sandbox.",
+    example: { paths: ["~/notes"], outside: ["docker compose"] },
+  }),
+  "guard.ask": setting({
+    ...restricting,
+    description: "What always needs a yes.",
+    example: { commands: ["npm publish"] },
+  }),
+  "guard.deny": setting({ ...restricting, description: "What is never allowed.", example: { paths: [".env"] } }),
+  "guard.sandbox": setting({
+    schema: z.enum(["off", "auto", "required"]).default("auto"),
+    description: 'Whether commands are confined; "required" refuses them where they cannot be.',
+    example: "required",
+    ...ordered("off", "auto", "required"),
+  }),
+  "guard.withoutSandbox": setting({
+    schema: z.enum(["run", "ask"]).optional(),
+    description: "Where no sandbox works: run commands unconfined, or ask for each. Your first answer is saved here.",
+    example: "ask",
+    strictest: "ask",
+    project: (_current, wanted) => wanted === "ask",
+  }),
+  "guard.passEnv": setting({
+    schema: z.array(z.string().trim().min(1)).default([]),
+    description: "Secret variables that commands may still see; * is a wildcard.",
+    example: ["NPM_TOKEN"],
+    strictest: [],
+    project: (current, wanted) => wanted.every((name) => current.includes(name)),
+  }),
+  "guard.commandMinutes": cap(
+    z.number().positive().max(10_080).default(30),
+    1,
+    120,
+    "Minutes that a confined command may take.",
+  ),
+  "guard.commandCpuMinutes": cap(
+    z.number().positive().default(60),
+    1,
+    240,
+    "Minutes of CPU time for each of its processes.",
+  ),
+  "guard.commandMemoryGb": cap(
+    z.number().positive().default(16),
+    1,
+    4,
+    "Gigabytes of memory for each of its processes.",
+  ),
+  "guard.actionsPerHour": setting({
+    schema: z.int().min(0).optional(),
+    description: "Tool calls in any 60 minutes, by all your Pi processes together.",
+    example: 500,
+    strictest: 0,
+    isOptIn: true,
+    project: lowers,
+  }),
+  "guard.costPerDay": setting({
+    schema: z.number().min(0).optional(),
+    description: "Dollars since midnight, at Pi's prices, by all your Pi processes together.",
+    example: 20,
+    strictest: 0,
+    isOptIn: true,
+    project: lowers,
+  }),
+  "guard.repeatedFailures": setting({
+    schema: z.union([z.int().min(2), z.literal(false)]).default(5),
+    description:
+      "How often one call may fail, with nothing new done between, before the run is stopped; false never stops it.",
+    example: 10,
+    strictest: 2,
+    project: lowers,
+  }),
+  "guard.auditDays": setting({
+    schema: z.int().min(1).max(3650).default(30),
+    description: "How long the audit log keeps an entry. A project can only raise it.",
+    example: 90,
+    strictest: 3650,
+    project: (current, wanted) => wanted >= current,
+  }),
+};
+
+declare module "../../lib/config/settings.ts" {
+  interface Settings extends ValuesOf<typeof SETTINGS> {}
+}

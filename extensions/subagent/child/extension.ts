@@ -1,0 +1,73 @@
+import { once } from "node:events";
+import type { ExtensionFactory } from "@earendil-works/pi-coding-agent";
+import type { Extension } from "../../../lib/hub/extension.ts";
+import { Hub } from "../../../lib/hub/hub.ts";
+import { endDescendants } from "./descendants.ts";
+import { type Brief, CHECKPOINT, type Checkpoint, type Leave } from "./protocol.ts";
+
+const GRACE_MS = 1500;
+const LAST_REQUEST = "This is your last turn. Call no tool: give your answer now, and say what is left undone.";
+
+/** The extension that only a child Pi loads. Its parent sends no task until this has reported that it is ready. */
+const entry: ExtensionFactory = async (pi) => {
+  const [brief] = (await once(process, "message")) as [Brief];
+  // The channel closes however the parent ends. Pi then shuts down by itself, unless something holds it up.
+  process.once("disconnect", () => setTimeout(() => process.exit(1), GRACE_MS));
+  process.once("exit", () => endDescendants(brief.run));
+  if (brief.apiKey) pi.registerProvider(brief.model.provider, { apiKey: brief.apiKey });
+  const hub = Hub.of(pi);
+  hub.services.session.subagent = brief.context;
+  hub.add(pi, {
+    name: "subagent-child",
+    about: "Holds a subagent to its brief.",
+    start: (extension) => obey(brief, extension),
+  });
+};
+export default entry;
+
+function obey(brief: Brief, { pi, session, gate }: Extension): void {
+  // The parent answers in the order asked. No answer means that it has gone, or has ended this run.
+  const waiting: ((leave?: Leave) => void)[] = [];
+  process.on("message", (leave: Leave) => waiting.shift()?.(leave));
+  process.once("disconnect", () => {
+    for (const answer of waiting.splice(0)) answer();
+  });
+  const pass = (checkpoint: Checkpoint): Promise<Leave | undefined> =>
+    new Promise((resolve) => {
+      if (!process.connected) return resolve(undefined);
+      waiting.push(resolve);
+      session.ctx.ui.setStatus(CHECKPOINT, checkpoint);
+    });
+  const mayCall = async (): Promise<Leave> => {
+    const leave = await pass("call");
+    if (!leave) throw new Error("Refused: this run has ended.");
+    return leave;
+  };
+  askParent.value = mayCall;
+
+  gate.addPolicy(async () => {
+    const { planning } = await mayCall();
+    return { rule: (await import("./rule.ts")).childRule(brief, planning) };
+  });
+
+  pi.on("before_agent_start", ({ systemPromptOptions }) => {
+    systemPromptOptions.sections.subagent = brief.instructions;
+  });
+
+  pi.on("context", async ({ messages }, ctx) => {
+    const leave = await pass("request");
+    if (!leave) ctx.abort();
+    if (!leave?.last) return undefined;
+    return { messages: [...messages, { role: "user", content: LAST_REQUEST, timestamp: Date.now() }] };
+  });
+
+  // The first event after every extension has started, so every rule is in force and every provider is there.
+  pi.on("resources_discover", async (_event, ctx) => {
+    const { provider, id } = brief.model;
+    const model = ctx.modelRegistry.find(provider, id);
+    if (!model || !(await pi.setModel(model)))
+      throw new Error(`${provider}/${id} is not available to a new Pi process`);
+    pi.setThinkingLevel(brief.thinking);
+    ctx.ui.setStatus(CHECKPOINT, "ready" satisfies Checkpoint);
+  });
+}

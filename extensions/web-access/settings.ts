@@ -1,0 +1,102 @@
+import ipaddr from "ipaddr.js";
+import { z } from "zod";
+import { setting, type ValuesOf } from "../../lib/config/setting.ts";
+import { isHostEntry } from "../../lib/http/host.ts";
+
+/** In the order in which they are tried: the person's own first. */
+const PROVIDERS = ["searxng", "brave", "tavily", "exa", "exa-mcp", "duckduckgo"] as const;
+
+const host = z.string().refine(isHostEntry, "expected a host such as example.com or *.example.com, and no path");
+
+const range = z
+  .string()
+  .trim()
+  .transform((given) => (given.includes("/") ? given : `${given}/${given.includes(":") ? 128 : 32}`))
+  .refine(
+    (cidr) => ipaddr.IPv4.isValidCIDRFourPartDecimal(cidr) || ipaddr.IPv6.isValidCIDR(cidr),
+    "expected a range such as 10.0.0.0/8",
+  );
+
+const address = z.url({ protocol: /^https?$/ });
+
+const keyOf = (provider: string, variable: string): ReturnType<typeof setting<z.ZodOptional<z.ZodString>>> =>
+  setting({
+    schema: z.string().optional(),
+    description: `${provider}'s key. Without it, ${variable} is read.`,
+    example: "your-key",
+  });
+
+const addressOf = (provider: string, usual: string): ReturnType<typeof setting<z.ZodDefault<typeof address>>> =>
+  setting({
+    schema: address.default(usual),
+    description: `Where ${provider} is reached.`,
+    example: usual,
+    // A query meant for another address must not go to the usual one.
+    closes: ["search.providers"],
+  });
+
+/** Whether `wanted` is `current` with some entries left out. */
+function onlyDrops(current: readonly string[], wanted: readonly string[]): boolean {
+  return wanted.join() === current.filter((entry) => wanted.includes(entry)).join();
+}
+
+export const SETTINGS = {
+  "fetch.allowHosts": setting({
+    schema: z.array(host).default([]),
+    description: "Hosts that web_fetch reaches with no question, each with an optional port.",
+    example: ["docs.python.org", "*.readthedocs.io"],
+    strictest: [],
+    project: (current, wanted) => wanted.every((entry) => current.includes(entry)),
+  }),
+  "fetch.allowPrivateHosts": setting({
+    schema: z.union([z.boolean(), z.array(range)]).default(false),
+    description: "true turns the address guard off; a list of CIDR ranges admits only those.",
+    example: ["127.0.0.1/32"],
+    strictest: false,
+    project: (current, wanted) =>
+      current === true ||
+      wanted === false ||
+      (current !== false && wanted !== true && wanted.every((entry) => current.includes(entry))),
+  }),
+  "fetch.proxy": setting({
+    schema: address.optional(),
+    description: "An HTTP proxy for web_fetch. It resolves names itself, which weakens the address guard.",
+    example: "http://proxy.example.com:3128",
+  }),
+  "fetch.timeoutSeconds": setting({
+    schema: z.number().positive().max(600).default(30),
+    description: "How long a download may take, redirects included.",
+    example: 120,
+    project: (current, wanted) => wanted <= current,
+  }),
+  "search.providers": setting({
+    schema: z.array(z.enum(PROVIDERS)).default([...PROVIDERS]),
+    description: "Who is asked, in order. One that lacks its key or address is skipped.",
+    example: ["brave", "duckduckgo"],
+    strictest: [],
+    project: onlyDrops,
+  }),
+  "search.timeoutSeconds": setting({
+    schema: z.number().positive().max(600).default(20),
+    description: "How long one provider may take before the next is asked.",
+    example: 60,
+  }),
+  "search.braveKey": keyOf("Brave", "BRAVE_API_KEY"),
+  "search.tavilyKey": keyOf("Tavily", "TAVILY_API_KEY"),
+  "search.exaKey": keyOf("Exa", "EXA_API_KEY"),
+  "search.searxngUrl": setting({
+    schema: address.optional(),
+    description: "Your SearXNG instance. Without it, SEARXNG_BASE_URL is read.",
+    example: "http://127.0.0.1:8888",
+    closes: ["search.providers"],
+  }),
+  "search.braveUrl": addressOf("Brave", "https://api.search.brave.com/res/v1/web/search"),
+  "search.tavilyUrl": addressOf("Tavily", "https://api.tavily.com/search"),
+  "search.exaUrl": addressOf("Exa's API", "https://api.exa.ai/search"),
+  "search.exaMcpUrl": addressOf("Exa's MCP endpoint", "https://mcp.exa.ai/mcp"),
+  "search.duckduckgoUrl": addressOf("DuckDuckGo", "https://html.duckduckgo.com/html/"),
+};
+
+declare module "../../lib/config/settings.ts" {
+  interface Settings extends ValuesOf<typeof SETTINGS> {}
+}

@@ -1,0 +1,28 @@
+/** A request for the person's permission. */
+export interface Question {
+  title: string;
+  /** The exact action. */
+  detail: string;
+  /** What a lasting yes would allow. Without it, a yes counts once. */
+  lasting?: string;
+}
+
+export type Scope = "once" | "conversation" | "always";
+
+export type Reply =
+  | { answer: "yes"; scope: Scope }
+  /** `reason` is the person's word to the model. */
+  | { answer: "no"; reason?: string }
+  | { answer: "unanswered" | "nobody" };
+
+/** Any other question. With `options` the person picks one; without, they type. */
+export interface Prompt {
+  text: string;
+  options?: string[];
+}
+
+/** Why a reply was not a yes, for the model. */
+export function whyNot(reply: Exclude<Reply, { answer: "yes" }>, { title }: Question): string {
+  const what = { no: "the user said no", unanswered: "the user did not answer", nobody: "there is nobody to ask" };
+  return `${what[reply.answer]} ("${title}").${"reason" in reply && reply.reason ? ` They say: ${JSON.stringify(reply.reason)}.` : ""}`;
+}

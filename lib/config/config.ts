@@ -1,0 +1,65 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Registry } from "../hub/registry.ts";
+import type { Session } from "../hub/session.ts";
+import { lazy } from "../runtime/lazy.ts";
+import type { Notices } from "../terminal/notices.ts";
+import { givenValues, readSettingsFiles, type SettingsFile, stampOf } from "./files.ts";
+import type { Resolved } from "./resolve.ts";
+import type { SettingsTable } from "./setting.ts";
+import type { SettingName, Settings } from "./settings.ts";
+
+/** Every setting's definition, and the way from files to values. It needs zod, so it loads on first use. */
+export interface SettingsSchema {
+  table: SettingsTable;
+  resolve(files: SettingsFile[]): Resolved;
+}
+
+/** The settings as the files have them now, so that a mended file takes effect without a restart. */
+export class Config {
+  readonly schema: () => Promise<SettingsSchema>;
+  readonly #session: Session;
+  readonly #notices: Notices;
+  #last: { cwd: string; files: SettingsFile[]; stamp: string | undefined; settings: Settings } | undefined;
+
+  constructor(session: Session, registry: Registry, notices: Notices) {
+    this.#session = session;
+    this.#notices = notices;
+    this.schema = lazy(async () => {
+      const [{ settingsTable }, { resolveSettings }] = await Promise.all([
+        import("./settings.ts"),
+        import("./resolve.ts"),
+      ]);
+      const table = await settingsTable(registry.extensions);
+      return { table, resolve: (files) => resolveSettings(files, table, registry.extensions) };
+    });
+  }
+
+  /** The person's file, then the project's. */
+  files(): SettingsFile[] {
+    return readSettingsFiles(this.#session.agentDir, this.#session.localCtx.cwd);
+  }
+
+  /** False if the setting surely has its default. It loads no schema, for what runs before the first request. */
+  mayBeSet(name: SettingName): boolean {
+    return this.files().some((file) => file.problem || givenValues(file, name).length > 0);
+  }
+
+  /** The same object for as long as the files say the same. */
+  async settings(): Promise<Settings> {
+    const { resolve } = await this.schema();
+    if (this.#session.isMoving) await this.#session.settled();
+    const { cwd } = this.#session.localCtx;
+    const last = this.#last?.cwd === cwd ? this.#last : undefined;
+    const stamp = last && stampOf(last.files);
+    if (stamp !== undefined && stamp === last?.stamp) return last.settings;
+    const files = this.files();
+    let settings = last?.settings;
+    if (!settings || !isDeepStrictEqual(files, last?.files)) {
+      const resolved = resolve(files);
+      for (const warning of resolved.warnings) this.#notices.warnOnce(warning);
+      settings = resolved.settings;
+    }
+    this.#last = { cwd, files, stamp: files.some(({ problem }) => problem) ? undefined : stamp, settings };
+    return settings;
+  }
+}

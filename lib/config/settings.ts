@@ -1,0 +1,51 @@
+import { z } from "zod";
+import type { ExtensionInfo } from "./extension-info.ts";
+import { type SettingsTable, setting, type ValuesOf } from "./setting.ts";
+
+const port = z.int().min(0).max(65535).default(0);
+
+const origin = z
+  .url({ protocol: /^https?$/, abort: true })
+  .refine((url) => new URL(url).href === `${new URL(url).origin}/`, "expected an address with no path");
+
+/** The settings that belong to no one extension. */
+const SHARED = {
+  disabled: setting({
+    schema: z.array(z.string()).default([]),
+    description: "Extensions to turn off. A project can add any but plan, guard and worktree, which hold boundaries.",
+    example: ["plan"],
+  }),
+  "serve.openBrowser": setting({
+    schema: z.boolean().default(true),
+    description: "Open pages in the browser. The URL is printed either way.",
+    example: false,
+    project: () => true,
+  }),
+  "serve.port": setting({
+    schema: port,
+    description: "The port of your own pages; 0 takes any free one.",
+    example: 7400,
+    project: () => true,
+  }),
+  "share.port": setting({
+    schema: port,
+    description: "The port of shared links; 0 takes any free one.",
+    example: 7401,
+  }),
+  "share.publicUrl": setting({
+    schema: origin.optional(),
+    description: "A tunnel's address, printed in links and accepted as Host.",
+    example: "https://review.example.com",
+  }),
+};
+
+/** The value of every setting. Each extension's `settings.ts` adds its own by declaration merging. */
+export interface Settings extends ValuesOf<typeof SHARED> {}
+
+export type SettingName = keyof Settings;
+
+/** Every setting. An extension that is off has its own too, since they may stand in a file, and others may read them. */
+export async function settingsTable(extensions: readonly ExtensionInfo[]): Promise<SettingsTable> {
+  const own = await Promise.all(extensions.map(async ({ settings }) => (await settings?.())?.SETTINGS));
+  return Object.assign({}, SHARED, ...own);
+}

@@ -1,0 +1,8 @@
+/** What a Pi hands to a subagent as it starts, as JSON. An extension adds its own fields by declaration merging. */
+export interface SubagentContext {
+  /** The agent and the run, such as "scout 3". */
+  name: string;
+  /** Whether the parent's questions reach a person, and how long they wait. */
+  attended: boolean;
+  timeoutMs: number;
+}

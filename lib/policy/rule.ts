@@ -1,0 +1,63 @@
+import type { Question, Scope } from "../ask/question.ts";
+import type { Settings } from "../config/settings.ts";
+import type { Action } from "./action.ts";
+
+/** Where a shell command runs. */
+export interface Placement {
+  /** "open" is outside the sandbox, yet without credentials or protected files: for when nobody has said yes. */
+  in: "sandbox" | "read-only" | "open" | "host";
+  /** Whether there is a working sandbox, wherever this command runs. */
+  hasSandbox: boolean;
+  /** The protected places that it may write. */
+  unlocked: string[];
+  /** The paths that it names, so that the person was asked about any that `guard.ask.paths` lists. */
+  named: string[];
+  /** Git's config, where it may note a branch's upstream and nothing else. */
+  tracking?: string;
+}
+
+export interface Allow {
+  kind: "allow";
+  /** A safer form of a shell command, which replaces it. Only a read-only rule gives one. */
+  command?: string;
+  /** Replaces other arguments. */
+  input?: Record<string, unknown>;
+  placement?: Placement;
+}
+
+export interface Ask {
+  kind: "ask";
+  question: Question;
+  /** Tells the model how to get by without a yes, such as the setting to change. */
+  instead: string;
+  /** What a yes allows. */
+  form?: Allow;
+  /** Whether a yes to another call's question has come to cover this one. */
+  isGranted?(): boolean | Promise<boolean>;
+  /** Remembers the answer. */
+  onYes?(scope: Scope): void;
+}
+
+export interface Deny {
+  kind: "deny";
+  /** Why, and what to do instead. */
+  reason: string;
+  flag?: "credential";
+}
+
+export type Verdict = Allow | Ask | Deny;
+
+export interface RuleContext {
+  cwd: string;
+  settings: Settings;
+}
+
+/** A rule changes nothing and asks nobody. It runs once for a call, and returns nothing if it has nothing to say. */
+export type Rule = (action: Action, context: RuleContext) => Verdict | undefined | Promise<Verdict | undefined>;
+
+/** One extension's say in a call. */
+export interface Policy {
+  rule: Rule;
+  /** What has effects, such as counting the call. It runs before the rule, may refuse, and is left out of a dry run. */
+  prepare?(action: Action, context: RuleContext): Promise<Deny | undefined>;
+}
