@@ -1,11 +1,10 @@
-import { globSync, readFileSync, writeFileSync } from "node:fs";
+import { globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { extensionNames } from "../lib/build/pack.ts";
+import { EXTENSIONS } from "../extensions/list.ts";
 import { checkout } from "../scripts/paths.js";
 import { call } from "./support/model.ts";
 import { startPi } from "./support/pi.ts";
-import { makeScratch } from "./support/scratch.ts";
 
 const manifest = JSON.parse(readFileSync(join(checkout, "package.json"), "utf8"));
 const sources = globSync("{extensions,lib}/**/*.{ts,tsx,js}", { cwd: checkout }).map((file) => ({
@@ -25,6 +24,7 @@ const imports = sources.flatMap(({ file, text }) =>
     },
   ),
 );
+const names = EXTENSIONS.map(({ name }) => name);
 const extensionOf = (file) => file.match(/^extensions\/[^/]+\//)?.[0];
 const browserFolder = (file) => file.match(/^(lib\/web|extensions\/[^/]+\/(?:[^/]+\/)?page)\//)?.[0];
 
@@ -41,7 +41,11 @@ test("the imports are found", () => {
 test("an extension imports only itself and lib, and lib imports no extension", () => {
   expect(
     imports.filter(
-      ({ file, own, target }) => own && !target.startsWith("lib/") && !target.startsWith(extensionOf(file) ?? "lib/"),
+      ({ file, own, target }) =>
+        file !== "extensions/list.ts" &&
+        own &&
+        !target.startsWith("lib/") &&
+        !target.startsWith(extensionOf(file) ?? "lib/"),
     ),
   ).toEqual([]);
 });
@@ -61,29 +65,45 @@ test("every package that the source loads is declared", () => {
   expect(imports.filter(({ own, typeOnly, target }) => !own && !typeOnly && !isDeclared(target))).toEqual([]);
 });
 
-test("lib holds no module-level variable, since each entry has its own copy", () => {
-  expect(
-    sources
-      .filter(({ file, text }) => file.startsWith("lib/") && /^(export )?(let|var) /m.test(text))
-      .map(({ file }) => file),
-  ).toEqual([]);
+test("no files import each other in a circle, not even for types or on first use", () => {
+  const edges = Map.groupBy(
+    imports.filter(({ own }) => own),
+    ({ file }) => file,
+  );
+  const cleared = new Set();
+  const circles = [];
+  const visit = (file, path) => {
+    if (path.includes(file)) circles.push([...path.slice(path.indexOf(file)), file].join(" → "));
+    if (path.includes(file) || cleared.has(file)) return;
+    for (const { target } of edges.get(file) ?? []) visit(target, [...path, file]);
+    cleared.add(file);
+  };
+  for (const file of edges.keys()) visit(file, []);
+  expect(circles).toEqual([]);
 });
 
-test("the manifest's entry loads every extension, bundled or, where nothing can be cached, one by one", async () => {
-  const [cache, blocked] = [makeScratch({ git: false }).root, makeScratch({ git: false }).root];
-  writeFileSync(join(blocked, "jiti"), "");
-  const bundles = () => globSync("jiti/pi-belay.*.json", { cwd: cache }).map((file) => join(cache, file));
-  const startsAll = async (TMPDIR) => {
-    const pi = await startPi({ env: { TMPDIR }, firstRun: true });
-    await pi.prompt("hello");
-    expect(pi.notices()).toEqual([expect.stringContaining(`${extensionNames().length} extensions are on`)]);
-  };
-  await Promise.all([cache, blocked].map(startsAll));
-  const bundle = JSON.parse(readFileSync(bundles()[0], "utf8"));
-  expect(bundle.code).not.toMatch(/import_meta|\bimport\(/);
-  // A bundle of other sources is not run.
-  writeFileSync(bundles()[0], JSON.stringify({ ...bundle, stamp: "older", code: "module.exports = { default: [] }" }));
-  await startsAll(cache);
+test("only the entries see the hub, and only the hub hands out every service", () => {
+  const importers = (target) => imports.filter((one) => one.target === target).map(({ file }) => file);
+  expect(importers("lib/hub/hub.ts").sort()).toEqual(["extensions/list.ts", "extensions/subagent/child/extension.ts"]);
+  expect(importers("lib/hub/services.ts").filter((file) => !file.startsWith("lib/hub/"))).toEqual([]);
+});
+
+test("all source is TypeScript, and lib has no file outside a folder", () => {
+  expect(sources.map(({ file }) => file).filter((file) => /\.js$|^lib\/[^/]+$/.test(file))).toEqual([]);
+});
+
+test("no module that Pi loads has a variable, which would outlive the conversation", () => {
+  const inPi = sources.filter(({ file }) => !browserFolder(file));
+  expect(inPi.filter(({ text }) => /^(export )?(let|var) /m.test(text)).map(({ file }) => file)).toEqual([]);
+});
+
+test("the list has every extension, and each names its settings", async () => {
+  const inFolders = (file) =>
+    globSync(`*/${file}`, { cwd: join(checkout, "extensions") })
+      .map(dirname)
+      .sort();
+  expect(names.toSorted()).toEqual(inFolders("index.ts"));
+  expect(EXTENSIONS.flatMap(({ name, settings }) => (settings ? name : [])).sort()).toEqual(inFolders("settings.ts"));
 });
 
 test.each(globSync("extensions/*/index.ts", { cwd: checkout }))("%s works when loaded alone", async (entry) => {
@@ -104,7 +124,7 @@ describe("the pack", () => {
       (await pi.send({ type: "get_commands" })).data.commands.length;
   });
 
-  test.each(extensionNames())("works without %s", async (name) => {
+  test.each(names)("works without %s", async (name) => {
     const pi = await startPi({ config: { disabled: [name] } });
     const { results, errors, requests } = await pi.prompt("hello", [call("read", { path: "README.md" })]);
     const { commands } = (await pi.send({ type: "get_commands" })).data;

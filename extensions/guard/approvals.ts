@@ -4,15 +4,9 @@ import type { Needs } from "../../lib/hub/extension.ts";
 import type { Ask, Deny } from "../../lib/policy/rule.ts";
 import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import { approvalsIn, GRANTS } from "./grants.ts";
-import type { Finding, PolicyContext } from "./rules/finding.ts";
+import type { AllowEntry, Finding, PolicyContext } from "./rules/finding.ts";
 
 type List = keyof Settings["guard.allow"];
-
-/** One entry of `guard.allow`, which a lasting yes adds. */
-export interface AllowEntry {
-  list: List;
-  entry: string;
-}
 
 const MAX_QUOTED = 200;
 const WORDING: Record<List, (entry: string) => string> = {

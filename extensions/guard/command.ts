@@ -2,7 +2,7 @@ import type { Needs } from "../../lib/hub/extension.ts";
 import type { Diagnosis } from "../../lib/hub/offers.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { refusalOf } from "../../lib/policy/gate.ts";
-import { parseShell } from "../../lib/shell/parse.ts";
+import { analyzeScript } from "../../lib/shell/analysis.ts";
 import type { Guard } from "./guard.ts";
 import { howToGetOne } from "./sandbox/availability.ts";
 
@@ -16,13 +16,13 @@ const PLACES = {
 /** Explains the gate's verdict on a command, and runs nothing of it. */
 export async function why(
   given: string,
-  { notices, config, gate }: Needs<"notices" | "config" | "gate">,
+  { session, notices, config, gate }: Needs<"session" | "notices" | "config" | "gate">,
 ): Promise<void> {
   const command = /^"([^"]*)"$|^'([^']*)'$|^`([^`]*)`$/.exec(given)?.slice(1).join("") ?? given;
   if (command === "") throw new Problem(400, "Name a command, such as: /guard why git push --force");
   const level = (await config.settings())["guard.level"];
   const call = { tool: "bash", id: "", input: { command }, info: undefined };
-  const judgement = await gate.dryRun({ ...call, kind: "run", script: parseShell(command) });
+  const judgement = await gate.dryRun({ ...call, kind: "run", script: analyzeScript(command, session.ctx.cwd) });
   if (judgement.kind === "deny") return notices.notify(refusalOf(judgement));
 
   const place = judgement.allow.placement?.in ?? "host";

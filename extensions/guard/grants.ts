@@ -1,5 +1,5 @@
 import type { Session } from "../../lib/hub/session.ts";
-import type { AllowEntry } from "./approvals.ts";
+import type { AllowEntry } from "./rules/finding.ts";
 
 /** The session entry that holds a yes for this conversation. */
 export const GRANTS = "belay-guard-grant";

@@ -11,12 +11,12 @@ import type { Extension } from "../../lib/hub/extension.ts";
 import type { Launcher } from "../../lib/hub/offers.ts";
 import type { Admitted } from "../../lib/policy/gate.ts";
 import type { Placement } from "../../lib/policy/rule.ts";
-import type { ShellScript } from "../../lib/shell/script.ts";
+import type { AnalyzedScript } from "../../lib/shell/analysis.ts";
 import type { Approvals } from "./approvals.ts";
 import type { FileLock } from "./file-lock.ts";
 import type { Finding, PolicyContext } from "./rules/finding.ts";
 import type { Change } from "./rules/hazards.ts";
-import { judgeShell, type Machine } from "./rules/shell.ts";
+import { judgeShell, type ShellEnvironment } from "./rules/shell.ts";
 import { SANDBOX_STATUS, WithoutSandbox } from "./sandbox/availability.ts";
 import { missedSecrets, withoutSecrets } from "./sandbox/environment.ts";
 import { type Job, Sandbox } from "./sandbox/sandbox.ts";
@@ -44,20 +44,19 @@ export class Shell {
     else this.#extension.notices.setStatus(SANDBOX_STATUS, undefined);
   }
 
-  async judge(script: ShellScript, policy: PolicyContext): Promise<{ findings: Finding[]; placement?: Placement }> {
+  async judge(script: AnalyzedScript, policy: PolicyContext): Promise<{ findings: Finding[]; placement?: Placement }> {
     const { settings, places } = policy;
     const failure = await this.#failure(settings);
     const usual = settings["guard.sandbox"] === "off" ? "none" : "works";
     const sandbox = failure ? this.#withoutSandbox.decide(failure, settings) : usual;
     if (typeof sandbox !== "string") return { findings: [sandbox] };
-    const git: Machine["git"] = (args) =>
+    const git: ShellEnvironment["git"] = (args) =>
       withGit(this.#extension.offers, places.workspace, (git) => git.raw(args)).catch(() => "");
-    const { findings, placement } = await judgeShell(script, policy, {
+    return judgeShell(script, policy, {
       sandbox,
       git,
       changes: (dir) => this.#changes(dir),
     });
-    return { findings, placement: { ...placement, hasSandbox: sandbox === "works" } };
   }
 
   async launcher(program: string, writable: string[]): Promise<Launcher | undefined> {

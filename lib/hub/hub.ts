@@ -36,7 +36,7 @@ export class Hub {
 
   /** `pack` is every extension that there is, whether or not it is being added. */
   add(pi: ExtensionAPI, definition: Definition, pack?: readonly Definition[]): void {
-    const { session, registry } = this.services;
+    const { session, registry, notices } = this.services;
     const { name, draws } = definition;
     if (pack && registry.extensions.length === 0) registry.extensions = pack;
     // A second copy of the pack would register its flags twice, which ends Pi.
@@ -44,15 +44,26 @@ export class Hub {
     if (session.isMoving ? !session.rebind(name, pi) : isDisabled(readSettingsFiles(session.agentDir), definition))
       return;
     this.#loaded.add(name);
-    definition.load?.(pi, this.services);
+    const failure = this.#load(definition, pi);
     if (draws) drawTools(pi, draws, (tool) => registry.clashes.has(tool));
     if (session.isMoving) return;
     const api = session.bind(name, pi);
     const stop = pi.on("session_start", (event, ctx) => {
       stop();
       if (!session.isLive) this.#startServices(api, ctx);
+      if (failure) return notices.notify(failure, "error");
       return this.#start(definition, api, resumedBy.value ?? event);
     });
+  }
+
+  /** Returns its failure, which can only be shown once there is a session. */
+  #load({ name, load }: Definition, pi: ExtensionAPI): string | undefined {
+    try {
+      load?.(pi, this.services);
+      return undefined;
+    } catch (error) {
+      return `pi-belay's ${name} extension failed to load: ${error}`;
+    }
   }
 
   #startServices(pi: ExtensionAPI, ctx: ExtensionContext): void {

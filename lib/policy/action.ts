@@ -1,12 +1,12 @@
 import type { ToolInfo } from "@earendil-works/pi-coding-agent";
-import type { ShellScript } from "../shell/script.ts";
+import type { AnalyzedScript } from "../shell/analysis.ts";
 
 /** What a call does, whichever tool does it. Paths are absolute, with symlinks followed. */
 export type Effect =
   /** `deep` reads every file below them too. */
   | { kind: "read"; paths: string[]; deep?: boolean }
   | { kind: "write"; paths: string[] }
-  | { kind: "run"; script: ShellScript }
+  | { kind: "run"; script: AnalyzedScript }
   /** Sends a query to a search provider that the person chose, or that the pack ships with. */
   | { kind: "search"; query: string }
   /** Sends a request to an address that the model chose. */

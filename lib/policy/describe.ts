@@ -11,7 +11,7 @@ import {
   spellings,
   withoutMention,
 } from "../fs/tool-path.ts";
-import { parseShell } from "../shell/parse.ts";
+import { analyzeScript } from "../shell/analysis.ts";
 import { messageOf, stripControlChars } from "../text/format.ts";
 import type { Action, Effect, OwnTool } from "./action.ts";
 
@@ -47,7 +47,7 @@ const BUILT_IN: Readonly<Record<string, Describe>> = {
   "builtin:edit": fileTool(existingPath, (paths, { planFile }) =>
     paths[0] === planFile ? { kind: "plan" } : { kind: "write", paths },
   ),
-  "builtin:bash": (input) => ({ kind: "run", script: parseShell(String(input.command)) }),
+  "builtin:bash": (input, { cwd }) => ({ kind: "run", script: analyzeScript(String(input.command), cwd) }),
   "builtin:codemode": () => ({ kind: "dispatch" }),
   "builtin:tool-search": () => ({ kind: "dispatch" }),
 };

@@ -18,7 +18,7 @@ export const WHILE_PLANNING: ReadOnly["also"] = ["run", "fetch", "foreign", "dis
 export function readOnlyRule({ name, instead, also }: ReadOnly): Rule {
   const allowed = new Set<Action["kind"]>(["read", "search", ...also]);
   const deny = (why: string): Verdict => ({ kind: "deny", reason: `${name} is read-only. ${why}` });
-  return (action, { cwd, settings }): Verdict => {
+  return (action, { settings }): Verdict => {
     if (action.kind === "write") return deny(`${action.tool} would change ${action.paths.join(", ")}. ${instead}`);
     if (action.client && !allowed.has(action.kind))
       return deny("The Pi that serves this link is in it. Tell the user.");
@@ -30,7 +30,7 @@ export function readOnlyRule({ name, instead, also }: ReadOnly): Rule {
       return deny(`The ${action.tool} tool is not marked read-only by the package that provides it. ${instead}`);
     }
     if (action.kind !== "run") return { kind: "allow" };
-    const checked = checkReadOnly(action.script, { allow: settings["plan.shell"], cwd });
+    const checked = checkReadOnly(action.script, settings["plan.shell"]);
     return checked.ok ? { kind: "allow", command: checked.command } : deny(checked.reason);
   };
 }

@@ -4,13 +4,13 @@ import type { Action } from "./action.ts";
 
 /** Where a shell command runs. */
 export interface Placement {
-  /** "open" is outside the sandbox, yet without credentials or protected files: for when nobody has said yes. */
+  /** "open" is outside the sandbox, but without credentials or protected files. It needs no approval. */
   in: "sandbox" | "read-only" | "open" | "host";
   /** Whether there is a working sandbox, wherever this command runs. */
   hasSandbox: boolean;
   /** The protected places that it may write. */
   unlocked: string[];
-  /** The paths that it names, so that the person was asked about any that `guard.ask.paths` lists. */
+  /** The paths that it names. Those in `guard.ask.paths` were asked about, so the sandbox lets it read them. */
   named: string[];
   /** Git's config, where it may note a branch's upstream and nothing else. */
   tracking?: string;

@@ -8,22 +8,23 @@ export interface Outcome {
 }
 
 const MAX_DIRECTORIES = 32;
-// Builtins that can move the shell, in ways that are not followed here.
-const MOVERS = ["pushd", "popd", "eval", "source", ".", "builtin", "command"];
+// After one of these builtins the directory counts as unknown.
+const MAY_CHANGE_DIRECTORY = ["pushd", "popd", "eval", "source", ".", "builtin", "command"];
 
-export function staying(directories: Directories): Outcome {
+/** The outcome of a command whose exit status makes no difference to the directory. */
+export function eitherWay(directories: Directories): Outcome {
   return { passed: directories, failed: directories };
 }
 
-export function either(one: Directories, other: Directories): Directories {
+export function union(one: Directories, other: Directories): Directories {
   if (!one || !other) return undefined;
   const all = [...new Set([...one, ...other])];
   return all.length > MAX_DIRECTORIES ? undefined : all;
 }
 
 export function outcomeOf({ name, args, directories }: ShellCommand): Outcome {
-  if (name && (name.kind !== "literal" || MOVERS.includes(name.value))) return staying(undefined);
-  if (name?.value !== "cd") return staying(directories);
+  if (name && (name.kind !== "literal" || MAY_CHANGE_DIRECTORY.includes(name.value))) return eitherWay(undefined);
+  if (name?.value !== "cd") return eitherWay(directories);
   const [target, ...extra] = args[0]?.value === "--" ? args.slice(1) : args;
   const plain = target?.kind === "literal" && extra.length === 0 && /^[^-]/.test(target.value);
   return { passed: plain ? enter(directories, target.value) : undefined, failed: directories };

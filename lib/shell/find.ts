@@ -2,7 +2,7 @@ import { checkPredictable, type GlobCheck, notListed } from "./options.ts";
 import type { ShellWord } from "./script.ts";
 
 // find has a grammar of its own: whole words after one dash, no bundles, and no `--` that ends them.
-const ALONE = `
+const WITHOUT_VALUE = `
   -H -L -P -E -X -O1 -O2 -O3 -d -s -x -a -and -o -or -not -true -false -print -print0 -ls -prune -quit -empty -depth
   -daystart -follow -mount -xdev -noleaf -nouser -nogroup -readable -writable -executable -warn -nowarn
   -ignore_readdir_race -help --help -version --version`.split(/\s+/);
@@ -24,7 +24,7 @@ export function checkFind(args: ShellWord[], globs: GlobCheck): string | undefin
     if (isValue) isValue = false;
     else if (!word.value.startsWith("-")) continue;
     else if (WITH_VALUE.includes(word.value)) isValue = true;
-    else if (!ALONE.includes(word.value)) return notListed("find", word.value, INSTEAD);
+    else if (!WITHOUT_VALUE.includes(word.value)) return notListed("find", word.value, INSTEAD);
   }
   return undefined;
 }

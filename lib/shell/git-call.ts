@@ -1,48 +1,73 @@
 import { resolve } from "node:path";
-import type { Invocation } from "./invocations.ts";
-import { hasOption } from "./invocations.ts";
-import type { ShellWord } from "./script.ts";
+import { hasOption, operandsOf } from "./arguments.ts";
+import type { Directories, ShellWord } from "./script.ts";
 
-const TAKE_A_VALUE = ["-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"];
+/** Every option of git itself that may take the next word, which must not be mistaken for the subcommand. */
+const GLOBALS_WITH_VALUE = [
+  "-C",
+  "-c",
+  "--git-dir",
+  "--work-tree",
+  "--namespace",
+  "--config-env",
+  "--attr-source",
+  "--shallow-file",
+  "--super-prefix",
+];
+
+/** `git <globals> <subcommand> <args>` */
+interface GitCommandLine {
+  globals: { option: ShellWord; value: ShellWord | undefined }[];
+  subcommand: ShellWord | undefined;
+  args: ShellWord[];
+}
 
 export interface GitCall {
   subcommand: string;
-  args: ShellWord[];
+  args: string[];
   operands: string[];
-  /** Where it may run, or nothing if that cannot be told. */
+  /** The absolute directories that it may run in, or nothing if that cannot be told. */
   dirs: string[] | undefined;
+  /** Whether the subcommand has any of these options. */
   has(...options: string[]): boolean;
 }
 
-/** Reads past git's own options to its subcommand. */
-export function gitCall({ program, args, directories }: Invocation, cwd: string): GitCall | undefined {
-  if (program !== "git") return undefined;
-  let dirs = directories?.map((directory) => resolve(cwd, directory));
-  let index = 0;
-  for (let option = args[0]?.value; option?.startsWith("-"); option = args[index]?.value) {
-    const value = args[index + 1];
-    if (option === "-C") dirs = value?.kind === "literal" ? dirs?.map((dir) => resolve(dir, value.value)) : undefined;
-    if (/^--(?:git-dir|work-tree)/.test(option)) dirs = undefined;
-    index += TAKE_A_VALUE.includes(option) ? 2 : 1;
+/** Splits git's arguments at the subcommand. Like git, it does not take `-PC dir` for `-P -C dir`. */
+export function parseGit(words: ShellWord[]): GitCommandLine {
+  const globals: GitCommandLine["globals"] = [];
+  const rest = words.values();
+  for (const word of rest) {
+    if (!word.value.startsWith("-")) return { globals, subcommand: word, args: [...rest] };
+    globals.push({ option: word, value: GLOBALS_WITH_VALUE.includes(word.value) ? rest.next().value : undefined });
   }
-  const rest = args.slice(index + 1);
+  return { globals, subcommand: undefined, args: [] };
+}
+
+export function gitCall(words: ShellWord[], directories: Directories, cwd: string): GitCall {
+  const { globals, subcommand, args } = parseGit(words);
+  let dirs = directories?.map((directory) => resolve(cwd, directory));
+  for (const { option, value } of globals) {
+    if (/^--(?:git-dir|work-tree)/.test(option.value)) dirs = undefined;
+    if (option.value !== "-C") continue;
+    dirs = value?.kind === "literal" ? dirs?.map((dir) => resolve(dir, value.value)) : undefined;
+  }
   return {
-    subcommand: args[index]?.value ?? "",
-    args: rest,
-    operands: rest.map(({ value }) => value).filter((value) => !value.startsWith("-")),
+    subcommand: subcommand?.value ?? "",
+    args: args.map(({ value }) => value),
+    operands: operandsOf(args).map(({ value }) => value),
     dirs,
-    has: (...options) => options.some((option) => hasOption(rest, option)),
+    has: (...options) => options.some((option) => hasOption(args, option)),
   };
 }
 
-/** Whether the call is made to change git's config, and which. */
-export function configChanged({ subcommand, operands, has }: GitCall): "own" | "global" | undefined {
+/** Which of git's config files the call is meant to change, if any. */
+export function configChanged({ subcommand, operands, has }: GitCall): "local" | "global" | undefined {
   const [first = ""] = operands;
   if (subcommand === "config") {
     const reads = has("--get", "--get-all", "--get-regexp", "--list", "-l") || ["get", "list"].includes(first);
     const writes = operands.length > 1 || has("--unset", "--unset-all", "--remove-section", "--edit", "-e");
     if (reads || !writes || has("--file", "-f")) return undefined;
-    return has("--global", "--system") ? "global" : "own";
+    return has("--global", "--system") ? "global" : "local";
   }
   const changes = {
     remote: ["add", "remove", "rm", "rename", "set-url", "set-branches"].includes(first),
@@ -53,5 +78,5 @@ export function configChanged({ subcommand, operands, has }: GitCall): "own" | "
     submodule: ["add", "init", "deinit", "sync"].includes(first) || has("--init"),
     lfs: first === "install",
   };
-  return new Map(Object.entries(changes)).get(subcommand) ? "own" : undefined;
+  return new Map(Object.entries(changes)).get(subcommand) ? "local" : undefined;
 }

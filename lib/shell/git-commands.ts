@@ -1,4 +1,4 @@
-import { type Call, hasOption, type Usage } from "./options.ts";
+import { type Call, type Usage, usesOption } from "./options.ts";
 import { cite } from "./script.ts";
 
 export interface GitUsage extends Usage {
@@ -33,7 +33,7 @@ const REVISIONS = `-0123456789 -cEFgimP -n= --abbrev-commit --after= --all --all
 
 const DIFFING: GitUsage = {
   options: `${DIFF} ${REVISIONS}`,
-  // The other values run merge drivers, or a second git without our options.
+  // The other values run merge drivers, or a second git without the inserted options.
   values: {
     "--submodule": /^(?:short|log)$/,
     "--diff-merges": /^(?:off|none|first-parent|separate|(?:dense-)?combined)$/,
@@ -70,7 +70,7 @@ const BLAME: GitUsage = {
 };
 
 /** What may come before the subcommand. */
-export const GIT_ITSELF: Usage = {
+export const GIT_GLOBALS: Usage = {
   options: `-Pv -Cc= --git-dir= --glob-pathspecs --icase-pathspecs --literal-pathspecs --no-optional-locks --no-pager
     --no-replace-objects --noglob-pathspecs --version --work-tree=`,
   optionsFirst: true,
@@ -108,7 +108,7 @@ export const GIT_COMMANDS: Readonly<Record<string, GitUsage>> = {
     ...DIFFING,
     options: `${DIFF} --include-untracked --only-untracked`,
     ignoresDashDash: true,
-    // Any diff option, ours too, turns its default from a summary into a patch.
+    // Any diff option, even an inserted one, changes its default output from a summary to a patch.
     insert: ({ options }) =>
       options.every(({ name }) => /^-u$|-untracked$/.test(name)) ? `${NO_DIFF_PROGRAMS} --stat` : NO_DIFF_PROGRAMS,
   },
@@ -167,12 +167,12 @@ export const GIT_COMMANDS: Readonly<Record<string, GitUsage>> = {
   branch: {
     options: `${REFS} -alrv --abbrev --all --column --list --no-abbrev --no-column --remotes --show-current --verbose`,
     dashValues: ["--sort"],
-    check: (call) => (hasOption(call, LISTING) ? undefined : atMost(0, "git branch --list")(call)),
+    check: (call) => (usesOption(call, LISTING) ? undefined : atMost(0, "git branch --list")(call)),
   },
   tag: {
     options: `${REFS} -l -n? --column --list --no-column`,
     dashValues: ["--sort"],
-    check: (call) => (hasOption(call, `${LISTING} -n`) ? undefined : atMost(0, "git tag --list")(call)),
+    check: (call) => (usesOption(call, `${LISTING} -n`) ? undefined : atMost(0, "git tag --list")(call)),
   },
   remote: { options: "-v --verbose", check: atMost(0, "git remote -v") },
   "remote get-url": { options: "--all --push" },
@@ -206,7 +206,7 @@ function atMost(limit: number, instead: string): (call: Call) => string | undefi
 }
 
 function checkConfig(call: Call): string | undefined {
-  if (hasOption(call, "-l --list --get --get-all --get-regexp --get-urlmatch")) return undefined;
+  if (usesOption(call, "-l --list --get --get-all --get-regexp --get-urlmatch")) return undefined;
   // A key has a dot. A word without one is a verb, such as `edit`.
   return atMost(call.operands[0]?.value.includes(".") ? 1 : 0, "git config --get <key>")(call);
 }
@@ -217,6 +217,6 @@ function checkReflog({ operands: [verb] }: Call): string | undefined {
 }
 
 function checkOffline(call: Call): string | undefined {
-  if (call.operands.length === 0 || hasOption(call, "-n")) return undefined;
+  if (call.operands.length === 0 || usesOption(call, "-n")) return undefined;
   return "`git remote show` contacts the remote. Add -n to show what is known locally.";
 }

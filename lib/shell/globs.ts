@@ -44,7 +44,7 @@ function namesIn(directory: string): string[] {
   }
 }
 
-/** Compares only the fixed start and end of the glob's first segment, so it errs towards yes. */
+/** Compares only the fixed start and end of the glob's first segment, so it may match too much, never too little. */
 function mayMatch(glob: string, name: string): boolean {
   const [segment = ""] = glob.split("/");
   const fixed = segment.split(/[*?[\]]/);

@@ -2,17 +2,18 @@ import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { leadsTo } from "../fs/path.ts";
-import type { Invocation, Unwrapped } from "./invocations.ts";
-import { hasOption } from "./invocations.ts";
-import type { Directories, ShellWord } from "./script.ts";
+import type { AnalyzedScript } from "./analysis.ts";
+import { hasOption, isRecursive, operandsOf } from "./arguments.ts";
+import type { Invocation } from "./invocations.ts";
+import { type Directories, literalWord, type ShellWord } from "./script.ts";
 
 const MAX_PATH_LENGTH = 1024;
 /** Their arguments are text, whatever they look like. */
 const PRINTERS = ["echo", "printf"];
 const WRITE_EVERY_OPERAND = ["tee", "rm", "rmdir", "mv", "touch", "mkdir", "chmod", "chown", "truncate"];
 const WRITE_LAST_OPERAND = ["cp", "ln", "install", "rsync"];
-const READ_BELOW = ["rg", "ag", "tar", "zip", "rsync"];
-const READ_BELOW_IF_RECURSIVE = ["grep", "egrep", "fgrep", "cp", "scp", "diff"];
+const ALWAYS_RECURSIVE = ["rg", "ag", "tar", "zip", "rsync"];
+const OPTIONALLY_RECURSIVE = ["grep", "egrep", "fgrep", "cp", "scp", "diff"];
 
 /** The paths that a script spells out. A program can reach others, which only the sandbox stops. */
 export interface NamedPaths {
@@ -22,19 +23,19 @@ export interface NamedPaths {
   searched: string[];
 }
 
-export function namedPaths({ invocations, redirects }: Unwrapped, cwd: string): NamedPaths {
-  const of = (pick: (invocation: Invocation) => ShellWord[]): string[] =>
+export function namedPaths({ invocations, allRedirects, cwd }: AnalyzedScript): NamedPaths {
+  const inArguments = (pick: (invocation: Invocation) => ShellWord[]): string[] =>
     invocations.flatMap((each) => pick(each).flatMap((word) => pathsOf(word, each.directories, cwd)));
-  const opened = (...kinds: string[]): string[] =>
-    redirects.flatMap(({ kind, target, directories }) =>
+  const inRedirects = (...kinds: string[]): string[] =>
+    allRedirects.flatMap(({ kind, target, directories }) =>
       kinds.includes(kind) ? pathsOf(target, directories, cwd) : [],
     );
-  const named = {
-    all: [...opened("read", "write"), ...of(usedBy)],
-    written: [...opened("write"), ...of(writtenBy)].filter((path) => !/^\/(?:dev|proc)\//.test(path)),
-    searched: of(searchedBy),
+  const written = [...inRedirects("write"), ...inArguments(writtenBy)];
+  return {
+    all: [...new Set([...inRedirects("read", "write"), ...inArguments(usedBy)])],
+    written: [...new Set(written)].filter((path) => !/^\/(?:dev|proc)\//.test(path)),
+    searched: [...new Set(inArguments(searchedBy))],
   };
-  return { all: [...new Set(named.all)], written: [...new Set(named.written)], searched: [...new Set(named.searched)] };
 }
 
 /** Where a word may lead, as it is spelled and with symlinks followed. `--file=a`, `if=a` and `@a` all name `a`. */
@@ -42,7 +43,7 @@ export function pathsOf(
   { kind, value, text }: ShellWord,
   directories: Directories,
   cwd: string,
-  follows = true,
+  followLinks = true,
 ): string[] {
   const home = text.replaceAll('"', "").match(/^(?:[\w-]+=)?@?(?:\$HOME|\$\{HOME\}|~)(\/[^$`]*)?$/);
   if (!home && kind !== "literal" && kind !== "glob") return [];
@@ -51,7 +52,7 @@ export function pathsOf(
     home && kind !== "literal"
       ? [homedir() + (home[1] ?? "")]
       : [...new Set([value.replace(/^(?:[\w-]+=)?(?:@|file:\/\/)?/, ""), value])];
-  return spellings.flatMap((spelling) => locate(spelling, kind === "literal", directories, cwd, follows));
+  return spellings.flatMap((spelling) => locate(spelling, kind === "literal", directories, cwd, followLinks));
 }
 
 function locate(
@@ -59,31 +60,29 @@ function locate(
   isLiteral: boolean,
   directories: Directories,
   cwd: string,
-  follows: boolean,
+  followLinks: boolean,
 ): string[] {
   if (spelling === "" || spelling.startsWith("-") || spelling.length > MAX_PATH_LENGTH) return [];
   return (directories ?? ["."]).flatMap((directory) => {
     const path = resolve(cwd, directory, spelling);
     // After a symlink, `..` is the parent of its target.
     const unresolved = isAbsolute(spelling) ? spelling : `${resolve(cwd, directory)}/${spelling}`;
-    return [path, ...(isLiteral ? [] : matching(path))]
-      .flatMap((each) => [each, ...(follows ? leadsTo(each) : [])])
+    return [path, ...(isLiteral ? [] : expandGlob(path))]
+      .flatMap((each) => [each, ...(followLinks ? leadsTo(each) : [])])
       .concat(spelling.includes("..") ? leadsTo(unresolved) : []);
   });
 }
 
-export function operandsOf(args: ShellWord[]): ShellWord[] {
-  return args.filter(({ value }) => !value.startsWith("-"));
-}
-
+/** The arguments that may be paths. */
 export function usedBy({ program = "", args }: Invocation): ShellWord[] {
   if (PRINTERS.includes(program) || (program === "git" && args[0]?.value === "check-ignore")) return [];
-  // A name that is given to be left out.
+  // The value of --exclude is never opened.
   return args
     .filter((_, index) => !/^--exclude(?:-dir)?$/.test(args[index - 1]?.value ?? ""))
     .filter(({ value }) => !/^--exclude(?:-dir)?=/.test(value));
 }
 
+/** The arguments that the program writes to. */
 export function writtenBy({ program = "", args }: Invocation): ShellWord[] {
   if (WRITE_EVERY_OPERAND.includes(program)) return operandsOf(args);
   const into = program === "rsync" ? -1 : args.findIndex(({ value }) => /^(?:-[a-z]*t$|--target)/.test(value));
@@ -95,19 +94,18 @@ export function writtenBy({ program = "", args }: Invocation): ShellWord[] {
   return program === "dd" ? args.filter(({ value }) => value.startsWith("of=")) : [];
 }
 
+/** The folders that the program reads with everything in them. */
 export function searchedBy({ program = "", args }: Invocation): ShellWord[] {
-  const isRecursive = ["-r", "-R", "--recursive", ...(program === "cp" ? ["-a"] : [])].some((each) =>
-    hasOption(args, each),
-  );
-  if (!READ_BELOW.includes(program) && !(isRecursive && READ_BELOW_IF_RECURSIVE.includes(program))) return [];
+  const recurses = isRecursive(args) || (program === "cp" && hasOption(args, "-a"));
+  if (!ALWAYS_RECURSIVE.includes(program) && !(recurses && OPTIONALLY_RECURSIVE.includes(program))) return [];
   const operands = operandsOf(args);
   if (WRITE_LAST_OPERAND.includes(program)) return operands.slice(0, -1);
   if (!/^(?:.?grep|rg|ag)$/.test(program)) return operands;
-  return operands.length > 1 ? operands.slice(1) : [{ kind: "literal", value: ".", text: "." }];
+  return operands.length > 1 ? operands.slice(1) : [literalWord(".")];
 }
 
-/** To bash, `**` is `*`. */
-function matching(pattern: string): string[] {
+/** Bash treats `**` as `*`, since globstar is off by default. */
+function expandGlob(pattern: string): string[] {
   if (!/[*?[]/.test(pattern) || pattern.startsWith("/proc/")) return [];
   const options = { cwd: "/", absolute: true, onlyFiles: false, expandDirectories: false };
   return globSync(pattern.replace(/\*+/g, "*"), options).map((found) => resolve(found));

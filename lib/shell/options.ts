@@ -19,7 +19,7 @@ export interface Usage {
   ignoresDashDash?: boolean;
   /** What to do instead, added to the refusal of an option. */
   instead?: string;
-  /** A refusal that the options alone do not show. */
+  /** A further check, for what the list of options cannot express. Returns the reason to refuse. */
   check?: (call: Call) => string | undefined;
 }
 
@@ -32,22 +32,23 @@ export interface Call {
 /** Why a glob might expand to an option, if it might. */
 export type GlobCheck = (word: ShellWord) => string | undefined;
 
-type Takes = "nothing" | "value" | "attached";
-type Spelled = { name: string; attached: string | undefined; needsValue: boolean };
+type Arity = "nothing" | "value" | "attached";
+type ParsedOption = { name: string; attached: string | undefined; needsValue: boolean };
 
-/** A row of a table. Plain indexing would also find `constructor`. */
-export function rowOf<Row>(table: Readonly<Record<string, Row>>, name: string): Row | undefined {
+/** Plain indexing would also find `constructor`. */
+export function lookUp<Row>(table: Readonly<Record<string, Row>>, name: string): Row | undefined {
   return Object.hasOwn(table, name) ? table[name] : undefined;
 }
 
-export function hasOption(call: Call, names: string): boolean {
+/** Whether the call has any of `names`, which are separated by spaces. */
+export function usesOption(call: Call, names: string): boolean {
   const wanted = names.split(" ");
   return call.options.some((option) => wanted.includes(option.name));
 }
 
 /** Sorts arguments into options and operands as the program would, or gives the reason to refuse them. */
-export function readCall(program: string, usage: Usage, args: ShellWord[], globs: GlobCheck): Call | string {
-  const table = tableOf(usage.options);
+export function parseCall(program: string, usage: Usage, args: ShellWord[], globs: GlobCheck): Call | string {
+  const table = parseOptionList(usage.options);
   const call: Call = { options: [], operands: [] };
   const unpredictable: GlobCheck = (word) => (usage.harmless ? undefined : checkPredictable(program, word, globs));
   const rest = args.values();
@@ -67,7 +68,7 @@ export function readCall(program: string, usage: Usage, args: ShellWord[], globs
       call.operands.push(word);
       continue;
     }
-    for (const { name, attached, needsValue } of spell(word.value, table)) {
+    for (const { name, attached, needsValue } of splitOptions(word.value, table)) {
       if (!table.has(name)) return notListed(program, name, usage.instead);
       const separate = needsValue && attached === undefined ? rest.next().value : undefined;
       const value = attached === undefined ? separate : { ...word, value: attached };
@@ -109,31 +110,31 @@ function checkValue(program: string, usage: Usage, name: string, value: ShellWor
 }
 
 /** The options in one argument: a long one, or a bundle that ends at the first to take a value. */
-function spell(argument: string, table: Map<string, Takes>): Spelled[] {
+function splitOptions(argument: string, table: Map<string, Arity>): ParsedOption[] {
   if (argument.startsWith("--")) {
     const equals = argument.indexOf("=");
     const name = equals < 0 ? argument : argument.slice(0, equals);
     const attached = equals < 0 ? undefined : argument.slice(equals + 1);
     return [{ name, attached, needsValue: table.get(name) === "value" }];
   }
-  const bundle: Spelled[] = [];
+  const bundle: ParsedOption[] = [];
   for (let index = 1; index < argument.length; index++) {
     const name = `-${argument[index]}`;
-    const takes = table.get(name);
-    const attached = takes === "nothing" ? undefined : argument.slice(index + 1) || undefined;
-    bundle.push({ name, attached, needsValue: takes === "value" });
-    if (takes !== "nothing") break;
+    const arity = table.get(name);
+    const attached = arity === "nothing" ? undefined : argument.slice(index + 1) || undefined;
+    bundle.push({ name, attached, needsValue: arity === "value" });
+    if (arity !== "nothing") break;
   }
   return bundle;
 }
 
-function tableOf(options: string): Map<string, Takes> {
-  const table = new Map<string, Takes>();
+function parseOptionList(options: string): Map<string, Arity> {
+  const table = new Map<string, Arity>();
   for (const entry of options.match(/\S+/g) ?? []) {
-    const takes = entry.endsWith("=") ? "value" : entry.endsWith("?") ? "attached" : "nothing";
-    const names = takes === "nothing" ? entry : entry.slice(0, -1);
-    if (names.startsWith("--")) table.set(names, takes);
-    else for (const letter of names.slice(1)) table.set(`-${letter}`, takes);
+    const arity = entry.endsWith("=") ? "value" : entry.endsWith("?") ? "attached" : "nothing";
+    const names = arity === "nothing" ? entry : entry.slice(0, -1);
+    if (names.startsWith("--")) table.set(names, arity);
+    else for (const letter of names.slice(1)) table.set(`-${letter}`, arity);
   }
   return table;
 }

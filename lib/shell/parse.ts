@@ -12,7 +12,7 @@ import {
   type Word,
 } from "unbash";
 import { count } from "../text/format.ts";
-import { either, type Outcome, outcomeOf, staying } from "./directories.ts";
+import { eitherWay, type Outcome, outcomeOf, union } from "./directories.ts";
 import {
   cite,
   type Directories,
@@ -23,8 +23,6 @@ import {
   Unclear,
 } from "./script.ts";
 import { expandWord } from "./words.ts";
-
-export type { ShellScript } from "./script.ts";
 
 export const MAX_LENGTH = 32_768;
 export const MAX_COMMANDS = 200;
@@ -42,8 +40,12 @@ class TooLarge extends Error {}
 /** Reports what a bash command runs and redirects to, or why that cannot be told. Never throws. */
 export function parseShell(source: string): ShellScript {
   const script: ShellScript = {
-    ...{ source, commands: [], redirects: [] },
-    ...{ background: false, unclear: undefined, cutShort: false },
+    source,
+    commands: [],
+    redirects: [],
+    background: false,
+    unclear: undefined,
+    incomplete: false,
   };
   try {
     if (source.length > MAX_LENGTH) throw tooLarge(MAX_LENGTH, "character");
@@ -53,7 +55,7 @@ export function parseShell(source: string): ShellScript {
     visit(parse(source), ["."], { script, words: 0, inSubstitution: false });
   } catch (error) {
     script.unclear = error instanceof TooLarge ? error.message : "The command could not be parsed. Simplify it.";
-    script.cutShort = true;
+    script.incomplete = true;
   }
   return script;
 }
@@ -71,7 +73,7 @@ function visit(node: SyntaxNode, here: Directories, walk: Walk): Outcome {
       return visitSequence(node.body.commands, here, walk);
     case "Subshell":
       visitSequence(node.body.commands, here, walk);
-      return staying(here);
+      return eitherWay(here);
     case "AndOr":
       return visitAndOr(node, here, walk);
     case "Pipeline":
@@ -80,13 +82,15 @@ function visit(node: SyntaxNode, here: Directories, walk: Walk): Outcome {
       for (const redirect of node.redirects) visitRedirection(redirect, here, walk);
       // A redirection that fails skips the command.
       const { passed, failed } = visit(node.command, here, walk);
-      return { passed, failed: either(failed, here) };
+      return { passed, failed: union(failed, here) };
     }
     case "Command":
       return visitCommand(node, here, walk);
     default:
-      notPlain(node, walk);
-      return visitWithin(node, node.type === "Function" ? undefined : here, walk) ? staying(undefined) : staying(here);
+      markUnclear(node, walk);
+      return visitWithin(node, node.type === "Function" ? undefined : here, walk)
+        ? eitherWay(undefined)
+        : eitherWay(here);
   }
 }
 
@@ -114,11 +118,11 @@ function runnablesIn(node: object & { toJSON?(): object }): SyntaxNode[] {
 }
 
 function visitSequence(statements: readonly Statement[], here: Directories, walk: Walk): Outcome {
-  let outcome = staying(here);
+  let outcome = eitherWay(here);
   for (const statement of statements) {
-    const before = either(outcome.passed, outcome.failed);
+    const before = union(outcome.passed, outcome.failed);
     const after = visit(statement.command, before, walk);
-    outcome = statement.background ? staying(before) : after;
+    outcome = statement.background ? eitherWay(before) : after;
     if (statement.background) walk.script.background = true;
   }
   return outcome;
@@ -130,8 +134,8 @@ function visitAndOr(node: AndOr, here: Directories, walk: Walk): Outcome {
     const or = node.operators[index - 1] === "||";
     const next = visit(command, or ? outcome.failed : outcome.passed, walk);
     outcome = or
-      ? { passed: either(outcome.passed, next.passed), failed: next.failed }
-      : { passed: next.passed, failed: either(outcome.failed, next.failed) };
+      ? { passed: union(outcome.passed, next.passed), failed: next.failed }
+      : { passed: next.passed, failed: union(outcome.failed, next.failed) };
   }
   return outcome;
 }
@@ -139,15 +143,17 @@ function visitAndOr(node: AndOr, here: Directories, walk: Walk): Outcome {
 function visitPipeline(node: Pipeline, here: Directories, walk: Walk): Outcome {
   const [only, ...rest] = node.commands.map((command) => visit(command, here, walk));
   // Each part of a pipe has a shell of its own. A lone command after `!` or `time` does not.
-  return staying(only && rest.length === 0 ? either(only.passed, only.failed) : here);
+  return eitherWay(only && rest.length === 0 ? union(only.passed, only.failed) : here);
 }
 
 function visitCommand(node: Command, here: Directories, walk: Walk): Outcome {
-  const assignments = node.prefix.flatMap((part) => (part.type === "Assignment" ? [assigned(part, here, walk)] : []));
+  const assignments = node.prefix.flatMap((part) =>
+    part.type === "Assignment" ? [assignmentOf(part, here, walk)] : [],
+  );
   const [name, ...args] = [...(node.name ? [node.name] : []), ...node.args].flatMap((word) => {
-    if (word.type === "Word") return wordsOf(word, here, walk);
-    // The argument of `export` and its kin.
-    const { name, value } = assigned(word, here, walk);
+    if (word.type === "Word") return visitWord(word, here, walk);
+    // The argument of `export`, `declare` and the like.
+    const { name, value } = assignmentOf(word, here, walk);
     return [{ kind: value.kind, value: `${name}=${value.value}`, text: word.text }];
   });
   const command: ShellCommand = { name, args, assignments, directories: here };
@@ -157,27 +163,27 @@ function visitCommand(node: Command, here: Directories, walk: Walk): Outcome {
   return outcomeOf(command);
 }
 
-function assigned(node: Assignment, here: Directories, walk: Walk): ShellCommand["assignments"][number] {
+function assignmentOf(node: Assignment, here: Directories, walk: Walk): ShellCommand["assignments"][number] {
   if (node.index || node.append || node.value.type !== "Word") {
-    notPlain(node, walk);
+    markUnclear(node, walk);
     visitWithin(node, here, walk);
     return { name: node.name, value: { kind: "unknown", value: "", text: node.text } };
   }
-  const [first] = wordsOf(node.value, here, walk);
+  const [first] = visitWord(node.value, here, walk);
   // Braces stay as they are in an assignment.
   const kind = first ? "unknown" : "literal";
   return { name: node.name, value: first?.span ? first : { kind, value: "", text: node.value.text } };
 }
 
 function visitRedirection(node: Redirection, here: Directories, walk: Walk): void {
-  if (node.descriptor?.type === "FileDescriptorVariable") notPlain(node, walk);
+  if (node.descriptor?.type === "FileDescriptorVariable") markUnclear(node, walk);
   if (node.type === "HereDoc") {
     checkHereDoc(node, walk);
     visitWithin(node, here, walk);
     return;
   }
-  const [target, ...extra] = node.target ? wordsOf(node.target, here, walk) : [];
-  if (!target || extra.length > 0) notPlain(node, walk);
+  const [target, ...extra] = node.target ? visitWord(node.target, here, walk) : [];
+  if (!target || extra.length > 0) markUnclear(node, walk);
   if (!target || node.type === "HereString") return;
   const numbered = node.descriptor?.type === "FileDescriptor" ? node.descriptor.value : undefined;
   walk.script.redirects.push({
@@ -195,7 +201,7 @@ function redirectKind({ operator }: Redirect, target: ShellWord): ShellRedirect[
   return operator === "<" ? "read" : "write";
 }
 
-/** A here-document is passed over only when it is plain text with a plain end. */
+/** A here-document counts as data only if nothing in it expands and its delimiter is a simple word. */
 function checkHereDoc({ delimiter, body, closing }: HereDoc, walk: Walk): void {
   // Releases of bash disagree on where one ends inside a substitution.
   const bounded = delimiter && closing && !walk.inSubstitution && /^(['"]?)\w+\1$/.test(delimiter.text);
@@ -203,7 +209,7 @@ function checkHereDoc({ delimiter, body, closing }: HereDoc, walk: Walk): void {
   walk.script.unclear ??= "The here-document may run commands. Use <<'EOF' with a closing EOF line, outside any $(…).";
 }
 
-function wordsOf(word: Word, here: Directories, walk: Walk): ShellWord[] {
+function visitWord(word: Word, here: Directories, walk: Walk): ShellWord[] {
   const outer = walk.inSubstitution;
   walk.inSubstitution = true;
   visitWithin(word, here, walk);
@@ -221,7 +227,7 @@ function wordsOf(word: Word, here: Directories, walk: Walk): ShellWord[] {
   return words;
 }
 
-function notPlain(node: SyntaxNode, walk: Walk): void {
+function markUnclear(node: SyntaxNode, walk: Walk): void {
   const text = cite(walk.script.source.slice(node.pos, node.end));
   walk.script.unclear ??= `Only running ${text} would tell what it does. Use plain commands joined by |, &&, || or ;.`;
 }

@@ -1,17 +1,14 @@
+import type { AnalyzedScript } from "./analysis.ts";
 import { checkFind } from "./find.ts";
-import { hardenGit, type Insertion } from "./git.ts";
 import { globCheck } from "./globs.ts";
-import { readCall, rowOf } from "./options.ts";
+import { hardenGit, type Insertion } from "./harden-git.ts";
+import type { Invocation } from "./invocations.ts";
+import { lookUp, parseCall } from "./options.ts";
 import { checkNotEndless, INERT, READERS } from "./readers.ts";
-import { cite, type ShellCommand, type ShellRedirect, type ShellScript } from "./script.ts";
+import { cite, literalWord, type ShellCommand, type ShellRedirect } from "./script.ts";
 
 /** The setting `plan.shell`. "git" allows read-only git alone. */
 export type ReadOnlyShell = "readers" | "git";
-
-export interface ReadOnlyOptions {
-  allow: ReadOnlyShell;
-  cwd: string;
-}
 
 /** `command` is what to run in place of the source: the same, with git hardened. */
 export type ReadOnlyResult = { ok: true; command: string } | { ok: false; reason: string };
@@ -33,16 +30,20 @@ const VARIABLES: Readonly<Record<string, RegExp>> = {
 };
 
 const SINKS = ["/dev/null", "/dev/stdout", "/dev/stderr"];
+const IN_BACKGROUND = "`&` leaves a command running in the background. Join commands with ; or && instead.";
 const PROGRAMS =
   "ls, cat, head, tail, wc, grep, rg, find, sort, uniq, cut, tr, pwd, echo, stat, file, du, diff, cd, sed";
 
 /** Allows a script only if every command and redirection in it is known to change nothing. */
-export function checkReadOnly(script: ShellScript, options: ReadOnlyOptions): ReadOnlyResult {
-  const reason = script.unclear ?? checkForeground(script) ?? script.redirects.map(checkRedirect).find(Boolean);
+export function checkReadOnly(script: AnalyzedScript, allow: ReadOnlyShell): ReadOnlyResult {
+  const reason =
+    script.unclear ??
+    (script.background ? IN_BACKGROUND : undefined) ??
+    script.redirects.map(checkRedirect).find(Boolean);
   if (reason) return { ok: false, reason };
   const insertions: Insertion[] = [];
   for (const command of script.commands) {
-    const result = checkAssignments(command) ?? checkProgram(command, options) ?? [];
+    const result = checkCommand(command, allow, script.cwd);
     if (typeof result === "string") return { ok: false, reason: result };
     insertions.push(...result);
   }
@@ -52,8 +53,16 @@ export function checkReadOnly(script: ShellScript, options: ReadOnlyOptions): Re
   return { ok: true, command };
 }
 
-function checkForeground({ background }: ShellScript): string | undefined {
-  return background ? "`&` leaves a command running in the background. Join commands with ; or && instead." : undefined;
+/** The same for one command of a script, without its redirections. */
+export function isReadOnlyCommand(command: ShellCommand, cwd: string): boolean {
+  return typeof checkCommand(command, "readers", cwd) !== "string";
+}
+
+/** The same for a program however it is started, whatever its path, wrappers and variables. */
+export function isReadOnlyInvocation({ program = "", args, directories }: Invocation, cwd: string): boolean {
+  // Git is refused unless its name has a place at which to insert options.
+  const name = { ...literalWord(program), span: { start: 0, end: 0 } };
+  return isReadOnlyCommand({ name, args, assignments: [], directories }, cwd);
 }
 
 function checkRedirect({ kind, descriptor, target, text }: ShellRedirect): string | undefined {
@@ -73,27 +82,28 @@ function checkRedirect({ kind, descriptor, target, text }: ShellRedirect): strin
 
 function checkAssignments({ name, assignments }: ShellCommand): string | undefined {
   const unsafe = assignments.find(
-    (each) => !name || each.value.kind !== "literal" || !rowOf(VARIABLES, each.name)?.test(each.value.value),
+    (each) => !name || each.value.kind !== "literal" || !lookUp(VARIABLES, each.name)?.test(each.value.value),
   );
   return (
     unsafe && `Setting ${cite(unsafe.name)} could change what a command does. Leave it out and write values in place.`
   );
 }
 
-/** A refusal, what to insert, or nothing when the command may run as it is. */
-function checkProgram(command: ShellCommand, { allow, cwd }: ReadOnlyOptions): Insertion[] | string | undefined {
+/** The reason to refuse the command, or else what to insert into it. */
+function checkCommand(command: ShellCommand, allow: ReadOnlyShell, cwd: string): Insertion[] | string {
   const { name, args, directories } = command;
-  if (!name) return undefined;
+  const refusal = checkAssignments(command);
+  if (refusal || !name) return refusal ?? [];
   const program = name.kind === "literal" ? name.value.replace(/^(?:\/usr)?\/bin\/(?!cd$)/, "") : "";
   const globs = globCheck(directories, cwd);
   if (program === "git") return hardenGit(name, args, globs);
   if (allow === "git") {
     return `${cite(name.text)} is not git, and only read-only git may run here. Use git alone, or the read, grep, find and ls tools.`;
   }
-  if (INERT.includes(program)) return undefined;
-  if (program === "find") return checkFind(args, globs);
-  const usage = rowOf(READERS, program);
+  if (INERT.includes(program)) return [];
+  if (program === "find") return checkFind(args, globs) ?? [];
+  const usage = lookUp(READERS, program);
   if (!usage) return `${cite(name.text)} is not among the read-only programs. Use ${PROGRAMS} or git.`;
-  const call = readCall(program, usage, args, globs);
-  return typeof call === "string" ? call : undefined;
+  const call = parseCall(program, usage, args, globs);
+  return typeof call === "string" ? call : [];
 }

@@ -16,7 +16,7 @@ const GREP: Usage = {
     --silent --text --with-filename --word-regexp`,
 };
 
-/** GNU and BSD spellings together. Where the two disagree on whether an option takes a value, the program is harmless. */
+/** GNU and BSD spellings together. They disagree on which options take a value only in `harmless` programs. */
 export const READERS: Readonly<Record<string, Usage>> = {
   ls: {
     harmless: true,

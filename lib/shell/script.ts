@@ -12,7 +12,7 @@ export interface ShellWord {
   value: string;
   /** As written. */
   text: string;
-  /** Where it is written. Absent when braces made it, since its place is then shared. */
+  /** Where it is written. Absent after brace expansion, where several words come from one place. */
   span?: { start: number; end: number };
 }
 
@@ -41,21 +41,25 @@ export interface ShellRedirect {
 
 export interface ShellScript {
   source: string;
-  /** Those in substitutions included. */
+  /** Including those in substitutions. */
   commands: ShellCommand[];
   redirects: ShellRedirect[];
   /** Whether `&` leaves something running. */
   background: boolean;
-  /** Why only running it would tell what it does, and what to write instead. The lists then hold what is written. */
+  /** Why only running it would tell what it does, and what to write instead. The lists still hold what is visible. */
   unclear: string | undefined;
-  /** It is past a limit, so the lists are incomplete. */
-  cutShort: boolean;
+  /** Parsing stopped early, at a size limit or an error, so the lists are incomplete. */
+  incomplete: boolean;
+}
+
+export function literalWord(value: string): ShellWord {
+  return { kind: "literal", value, text: value };
 }
 
 /** Thrown inside the parser, and reported as `unclear`. */
 export class Unclear extends Error {}
 
-/** A part of a command, fit to be named in a reason. */
+/** Quotes a part of a command for a refusal message. */
 export function cite(text: string): string {
   return `\`${sanitizeLine(text, 60)}\``;
 }

@@ -9,29 +9,29 @@ const PLAIN_COMMAND = /^(?:[}=dDFgGhHnNpPxz]|[lqQ] *\d*|[:btT] *\w*)/;
 const REST_OF_LINE = /^[#aic]/;
 const END_OF_COMMAND = /^(?:[ \t]*(?:[;}]|$)|[ \t]+#)/;
 const DELIMITER = /^[/|#,:;@!%_~=+&-]/;
-// A delimiter inside brackets is plain text. Collating forms such as `[[.a.]]` are left unread.
+// A delimiter inside brackets is plain text. Collating forms such as `[[.a.]]` are refused.
 const BRACKETS = /^\[(?:\^|(?!\^))(?:\]|(?!\]))(?:\[:[a-z]+:\]|\[(?![:.=])|[^[\]])*\]/;
 
 /** Refuses a call of sed whose script could write a file or run a command. */
 export function checkSed({ options, operands }: Call): string | undefined {
-  const given = options.filter(({ name }) => name === "-e" || name === "--expression");
+  const expressions = options.filter(({ name }) => name === "-e" || name === "--expression");
   // BSD sed stops at the first operand, which is then the script even if `-e` follows.
-  const first = given[0]?.position === 0 ? undefined : operands[0];
-  for (const script of [first, ...given.map(({ value }) => value)]) {
+  const first = expressions[0]?.position === 0 ? undefined : operands[0];
+  for (const script of [first, ...expressions.map(({ value }) => value)]) {
     if (!script) continue;
     if (script.kind !== "literal")
       return `The shell would expand the sed script ${cite(script.text)}. Single-quote it.`;
-    // Lines are read one by one, so where seds disagree about the end of a label or a text, nothing is hidden.
-    const unread = script.value.split("\n").map(unreadPart).find(Boolean);
-    if (unread) {
-      return `${cite(unread)} is not a sed command that only prints. Use commands such as p, d, q, = and s///p, without w, r or e.`;
+    // Each line is checked by itself: seds disagree on where a label or a text ends, and that must not hide a command.
+    const unrecognized = script.value.split("\n").map(unrecognizedPart).find(Boolean);
+    if (unrecognized) {
+      return `${cite(unrecognized)} is not a sed command that only prints. Use commands such as p, d, q, = and s///p, without w, r or e.`;
     }
   }
   return undefined;
 }
 
 /** The line from its first command that is not known to be harmless; empty if there is none. */
-function unreadPart(line: string): string {
+function unrecognizedPart(line: string): string {
   let rest = line.replace(GAP, "");
   while (rest) {
     const next = afterCommand(rest);

@@ -27,7 +27,7 @@ function atomsOf(part: WordPart, quoted: boolean): Atom[] {
   switch (part.type) {
     case "Literal":
       if (!quoted) return unquoted(part.text);
-      // A second opinion on the parser: what it calls plain text must hold no expansion.
+      // In case the parser missed an expansion: what it calls plain text must hold none.
       if (/`|\$[\w({[]/.test(part.text.replace(/\\(.)/gs, (_, next) => (next === "\n" ? "" : " ")))) break;
       return [{ kind: "quoted", text: part.value }];
     case "SingleQuoted":
@@ -68,7 +68,7 @@ function variable(text: string, quoted: boolean): Atom[] {
   if (!match) throw cannotTell(text);
   const name = match[1] ?? match[2];
   const kind = quoted ? "unknown" : "split";
-  // Both are absolute paths, so neither starts an option. Only the home directory is beyond a repository's reach.
+  // Both are absolute paths, so neither starts an option. $PWD may still split, since a repository names its folders.
   if (name === "HOME" && !/[\s*?[]/.test(homedir())) return [{ kind: "unknown", text: "/" }];
   return [{ kind, text: name === "HOME" || name === "PWD" ? "/" : "" }];
 }

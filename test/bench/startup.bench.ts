@@ -3,6 +3,7 @@ import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { checkout } from "../../scripts/paths.js";
 import { openScope } from "../support/cleanup.ts";
+import { call } from "../support/model.ts";
 import { startPi } from "../support/pi.ts";
 import { makeScratch } from "../support/scratch.ts";
 import { median, table } from "./figures.ts";
@@ -12,13 +13,15 @@ const COLD_RUNS = 5;
 const WARM_RUNS = 21;
 
 const FIGURES = [
-  { label: "time to the first request", runs: "warm", unit: "ms", budget: 1.15 },
-  { label: "the same, empty caches", runs: "cold", unit: "ms", budget: 2.5 },
-  { label: "resident memory", runs: "warm", unit: "MiB", budget: 1.1 },
-  { label: "prompt and tools", runs: "warm", unit: "bytes", budget: 2.2 },
+  { label: "time to the first request", runs: "warm", of: "start", unit: "ms", budget: 1.15 },
+  { label: "the same, empty caches", runs: "cold", of: "start", unit: "ms", budget: 2.2 },
+  { label: "through a read, a command and a write", runs: "warm", of: "work", unit: "ms", budget: 2.2 },
+  { label: "the same, empty caches", runs: "cold", of: "work", unit: "ms", budget: 2.2 },
+  { label: "resident memory", runs: "warm", of: "memory", unit: "MiB", budget: 1.05 },
+  { label: "prompt and tools", runs: "warm", of: "prompt", unit: "bytes", budget: 2.1 },
 ] as const;
 
-type Sample = Record<(typeof FIGURES)[number]["unit"], number>;
+type Sample = Record<(typeof FIGURES)[number]["of"], number>;
 
 interface Setup {
   name: string;
@@ -27,20 +30,43 @@ interface Setup {
   tools: string[];
 }
 
-/** Starts Pi once, with its compile caches in `cache`. */
+/** Starts Pi once, with its compile caches in `cache`, and has it read, run and write. */
 export async function measure({ name, packages, tools }: Setup, cache: string): Promise<Sample> {
   const close = openScope();
   try {
     const pi = await startPi({ packages, env: { TMPDIR: cache } });
-    const [request] = (await pi.prompt("hello")).requests;
+    let memory = Number.NaN;
+    let measuring = 0;
+    const read = () => {
+      const start = performance.now();
+      memory = Number(execFileSync("ps", ["-o", "rss=", "-p", String(pi.child.pid)], { encoding: "utf8" })) / 1024;
+      measuring = performance.now() - start;
+      return call("read", { path: "README.md" });
+    };
+    const steps = [
+      read,
+      call("bash", { command: "git status --short" }),
+      call("write", { path: "new.txt", content: "x" }),
+    ];
+    const { requests, results } = await pi.prompt("hello", steps);
+    const [request] = requests;
     const missing = tools.filter((tool) => !request?.tools.includes(tool));
     if (!request || missing.length > 0) {
       throw new Error([`"${name}" started without ${missing.join(", ")}.`, ...pi.notices(), pi.stderr()].join("\n"));
     }
+    // A refused call, or a command outside the sandbox, would only look cheap.
+    if (
+      results.length < steps.length ||
+      results.some(({ isError }) => isError) ||
+      /no sandbox/.test(pi.status() ?? "")
+    ) {
+      throw new Error(`"${name}" did not do the work: ${JSON.stringify(results)}`);
+    }
     return {
-      ms: request.at - pi.startedAt,
-      MiB: Number(execFileSync("ps", ["-o", "rss=", "-p", String(pi.child.pid)], { encoding: "utf8" })) / 1024,
-      bytes: Buffer.byteLength(JSON.stringify([request.body.messages, request.body.tools])),
+      start: request.at - pi.startedAt,
+      work: requests.at(-1).at - pi.startedAt - measuring,
+      memory,
+      prompt: Buffer.byteLength(JSON.stringify([request.body.messages, request.body.tools])),
     };
   } finally {
     await close();
@@ -81,8 +107,8 @@ export default async function startup(): Promise<boolean> {
   }
 
   let withinBudgets = true;
-  const rows = FIGURES.map(({ label, runs, unit, budget }) => {
-    const [bare = Number.NaN, ...others] = columns.map((column) => median(column[runs].map((sample) => sample[unit])));
+  const rows = FIGURES.map(({ label, runs, of, unit, budget }) => {
+    const [bare = Number.NaN, ...others] = columns.map((column) => median(column[runs].map((sample) => sample[of])));
     const cells = others.map((value, index) => {
       const holds = index > 0 || value / bare <= budget;
       withinBudgets &&= holds;

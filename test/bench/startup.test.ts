@@ -7,7 +7,7 @@ test("the pack keeps its budget for the prompt and the tools", async () => {
   const cache = makeScratch({ git: false }).root;
   const bare = await measure({ name: "bare Pi", packages: [], tools: ["read"] }, cache);
   const pack = await measure({ name: "pi-belay", packages: [checkout], tools: ["plan"] }, cache);
-  expect(pack.bytes / bare.bytes).toSatisfy((ratio) => ratio > 1 && ratio <= 2.2);
+  expect(pack.prompt / bare.prompt).toSatisfy((ratio) => ratio > 1 && ratio <= 2.1);
 });
 
 test("a setup whose package did not load is not measured", async () => {

@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, globSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -8,6 +8,7 @@ import { checkout, pathWith, piCli } from "../../scripts/paths.js";
 import { openPage } from "../support/browser.ts";
 import { defer } from "../support/cleanup.ts";
 import { call } from "../support/model.ts";
+import { copyOfPack } from "../support/pack-copy.ts";
 import { startPi } from "../support/pi.ts";
 import { runProcess } from "../support/process.ts";
 import { makeScratch } from "../support/scratch.ts";
@@ -60,18 +61,29 @@ async function servedRepository() {
 test.for([
   ["the npm tarball", packedTarball],
   ["a git URL", servedRepository],
-])("installed from %s, the pack shows a plan for review", { timeout: 300_000 }, async ([, makeSource]) => {
+  ["a git URL with ignore-scripts", servedRepository, { isBuilt: false, npm: { npm_config_ignore_scripts: "true" } }],
+  ["a local folder", copyOfPack, { isBuilt: false }],
+])("installed from %s, the pack shows a plan for review", { timeout: 300_000 }, async ([, makeSource, how]) => {
+  const { isBuilt = true, npm } = how ?? {};
   const scratch = makeScratch();
-  const install = await runProcess(process.execPath, [piCli, "install", await makeSource()], {
+  const source = await makeSource();
+  const install = await runProcess(process.execPath, [piCli, "install", source], {
     cwd: scratch.cwd,
-    env: { ...env, PI_CODING_AGENT_DIR: scratch.agentDir },
+    env: { ...env, ...npm, PI_CODING_AGENT_DIR: scratch.agentDir },
   });
   expect(install.code, install.stdout + install.stderr).toBe(0);
 
   const { packages } = JSON.parse(readFileSync(join(scratch.agentDir, "settings.json"), "utf8"));
+  const home = existsSync(source) ? source : scratch.agentDir;
+  const folders = ["dist", "npm/node_modules/pi-belay/dist", "git/*/*/pi-belay/dist"];
+  // Only a build writes the ignore file, and the tarball does not have it.
+  const dist = () => folders.flatMap((folder) => globSync(`${folder}/{*/pack.js,.npmignore}`, { cwd: home }));
+  const installed = dist();
+  expect(installed.filter((file) => file.endsWith("pack.js"))).toHaveLength(isBuilt ? 1 : 0);
   const pi = await startPi({ scratch, packages });
   const { commands } = (await pi.send({ type: "get_commands" })).data;
-  expect(commands.find(({ name }) => name === "plan")?.sourceInfo.path).toContain(scratch.agentDir);
+  expect(commands.find(({ name }) => name === "plan")?.sourceInfo.path).toContain(home);
+  if (isBuilt) expect(dist()).toEqual(installed);
 
   const steps = [
     call("bash", { command: "git log --oneline" }),

@@ -52,7 +52,7 @@ async function send(url, method, headers = {}) {
 }
 
 test("every page in the source is among the mounts", () => {
-  const pages = globSync("extensions/**/page/main.tsx", { cwd: checkout }).map((file) => join(checkout, dirname(file)));
+  const pages = globSync("**/page/main.tsx", { cwd: join(checkout, "extensions") }).map(dirname);
   expect(mounts.flatMap(({ dir }) => dir ?? []).sort()).toEqual(pages.sort());
 });
 

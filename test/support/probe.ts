@@ -47,10 +47,10 @@ function holdings() {
 /** A Pi extension that looks at the pack from inside its process. `/probe <what>` answers in JSON. */
 export default function probe(pi) {
   liveTimers();
-  const hub = () => {
+  const services = () => {
     const found = {};
     pi.events.emit("belay:hub", found);
-    return found.hub;
+    return found.hub.services;
   };
   const answers = {
     holdings,
@@ -60,14 +60,15 @@ export default function probe(pi) {
       return process.memoryUsage().heapUsed / 2 ** 20;
     },
     mounts: async () =>
-      (await hub().server()).mounts.map(({ name, url, methods, page, app }) => ({
+      (await services().server()).mounts.map(({ name, url, methods, page, app }) => ({
         ...{ name, url, methods, dir: page?.dir, title: page?.title },
         // Middleware takes `next` as well.
         routes: app.routes
           .filter(({ handler }) => handler.length < 2)
           .map(({ method, path }) => [method, path.split(":token/")[1] ?? ""]),
       })),
-    commands: () => [...hub().commands.values()].map(({ name, usage }) => ({ name, forms: Object.keys(usage) })),
+    commands: () =>
+      [...services().registry.commands.values()].map(({ name, usage }) => ({ name, forms: Object.keys(usage) })),
     reload: (ctx) => ctx.reload(),
   };
   pi.registerCommand("probe", {

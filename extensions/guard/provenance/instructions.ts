@@ -4,8 +4,9 @@ import { foldCase } from "../../../lib/fs/letter-case.ts";
 import { contains, isUnder, leadsTo, namesBelow, realLocation } from "../../../lib/fs/path.ts";
 import { absolutePath } from "../../../lib/fs/tool-path.ts";
 import type { Action } from "../../../lib/policy/action.ts";
-import { checkReadOnly } from "../../../lib/shell/read-only.ts";
-import type { Directories, ShellCommand, ShellScript, ShellWord } from "../../../lib/shell/script.ts";
+import type { AnalyzedScript } from "../../../lib/shell/analysis.ts";
+import { checkReadOnly, isReadOnlyCommand } from "../../../lib/shell/read-only.ts";
+import type { Directories, ShellCommand, ShellWord } from "../../../lib/shell/script.ts";
 
 /** Files that this agent or another takes its orders from, wherever they lie. */
 const NAMES =
@@ -52,9 +53,9 @@ export function instructionsTouched(action: Action, places: Places): string | un
 }
 
 /** Every path that the writing parts of a script might mean: in arguments, and inside code and here-documents. */
-function namedBy(script: ShellScript, cwd: string): { words: string[]; patterns: string[] } {
-  if (checkReadOnly(script, { allow: "readers", cwd }).ok) return { words: [], patterns: [] };
-  const harmless = script.commands.filter((command) => isHarmless(command, script, cwd));
+function namedBy(script: AnalyzedScript, cwd: string): { words: string[]; patterns: string[] } {
+  if (checkReadOnly(script, "readers").ok) return { words: [], patterns: [] };
+  const harmless = script.commands.filter((command) => isHarmless(command, cwd));
   const passive = [
     ...harmless.flatMap(({ args }) => args),
     ...script.redirects.filter(({ kind }) => kind === "read").map(({ target }) => target),
@@ -83,11 +84,10 @@ function namedBy(script: ShellScript, cwd: string): { words: string[]; patterns:
   };
 }
 
-function isHarmless(command: ShellCommand, script: ShellScript, cwd: string): boolean {
+function isHarmless(command: ShellCommand, cwd: string): boolean {
   const name = command.name?.value ?? "";
   if (name === "git" && ["add", "commit"].includes(command.args[0]?.value ?? "")) return true;
-  const alone = { ...script, commands: [command], redirects: [], background: false, unclear: undefined };
-  return !PRINTERS.includes(name) && checkReadOnly(alone, { allow: "readers", cwd }).ok;
+  return !PRINTERS.includes(name) && isReadOnlyCommand(command, cwd);
 }
 
 function contextFiles(dir: string): string[] {

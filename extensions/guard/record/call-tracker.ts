@@ -108,7 +108,7 @@ export class CallTracker implements Policy {
   async record(decided: Decided): Promise<void> {
     await this.#catchUp();
     const event = toAuditEvent(decided, this.#secrets);
-    const mayWait = (): boolean => this.#goesUnrecorded || !mayChange(decided, this.#extension.session.ctx.cwd);
+    const mayWait = (): boolean => this.#goesUnrecorded || !mayChange(decided);
     if (!(await this.#write(event, mayWait))) await this.#askToGoOn(event);
     if (decided.type !== "verdict") return;
     for (const detail of this.#unusual.see(decided)) {
@@ -214,9 +214,9 @@ export class CallTracker implements Policy {
   }
 }
 
-function mayChange(decided: Decided, cwd: string): boolean {
+function mayChange(decided: Decided): boolean {
   if (decided.type !== "verdict" || decided.verdict.kind === "deny") return false;
   const { action } = decided;
-  if (action?.kind === "run") return !checkReadOnly(action.script, { allow: "readers", cwd }).ok;
+  if (action?.kind === "run") return !checkReadOnly(action.script, "readers").ok;
   return !["read", "consult", "dispatch"].includes(action?.kind ?? "");
 }

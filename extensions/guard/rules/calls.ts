@@ -8,7 +8,7 @@ import { concern, denied, type Finding, type PolicyContext } from "./finding.ts"
 /** Other packages' shells, which the guard cannot confine. */
 const SHELLS = ["bash", "powershell"];
 
-/** What holds for any call but for a shell command's own text. */
+/** The checks for every tool call. The text of a shell command is left to `judgeShell`. */
 export function checkCall(action: Action, policy: PolicyContext): Finding[] {
   return [...checkTool(action, policy), ...checkEffect(action, policy)];
 }
@@ -40,7 +40,7 @@ function checkTool(action: Action, { settings, allowed }: PolicyContext): Findin
 }
 
 function checkEffect(action: Action, policy: PolicyContext): Finding[] {
-  // A symlink in a forbidden folder may lead out of it.
+  // The path as written is checked too, since a symlink in a forbidden folder may lead out of it.
   const { named = [] } = action;
   if (
     /^\$\{?(?:TMPDIR|HOME)\b/.test(String(action.input.path)) &&

@@ -25,7 +25,7 @@ export function configHome(): string {
   return process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
 }
 
-/** The files and folders that nothing of the model's may read or write, at any level. */
+/** The files and folders that the model's tools and commands may not read or write, at any level. */
 export function credentialStores(agentDir: string, settings: Settings): string[] {
   const holdsKeys = Object.entries(settings).some(([name, value]) => name.endsWith("Key") && value);
   return [
@@ -38,7 +38,7 @@ export function credentialStores(agentDir: string, settings: Settings): string[]
   ];
 }
 
-/** What the pack keeps for the model among its own private state: this project's long answers and notes, and attachments. */
-export function meantForModel(agentDir: string, repo: string): string[] {
+/** What the model may read of the pack's private state: this project's long answers and notes, and attachments. */
+export function readableState(agentDir: string, repo: string): string[] {
   return ["wechat/media", `belay/${repo}/answers`, `belay/${repo}/memory.md`].map((path) => join(agentDir, path));
 }

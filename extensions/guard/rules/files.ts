@@ -5,12 +5,12 @@ import { listedName } from "../../../lib/fs/letter-case.ts";
 import { isUnder, namesBelow, realLocation } from "../../../lib/fs/path.ts";
 import type { Allow, Deny } from "../../../lib/policy/rule.ts";
 import { concern, denied, type Finding, type PolicyContext } from "./finding.ts";
-import type { Protected } from "./places.ts";
+import type { ProtectedPath } from "./places.ts";
 
 /** `*.ts`, or `*.{ts,tsx}`, with or without a leading `**`. */
 const BY_EXTENSION = /^(?:\*\*\/)?\*\.(?:(\w+)|\{([\w,]+)\})$/;
 
-/** What holds for a path however it is used. */
+/** The checks that apply to reads and writes alike. */
 export function checkAccess(path: string, { places }: PolicyContext): Finding[] {
   if (places.isCredential(path)) {
     const reason = `${path} holds credentials or the guard's own state, which are off limits at every level. Do without it, or ask the user for what you need.`;
@@ -19,17 +19,17 @@ export function checkAccess(path: string, { places }: PolicyContext): Finding[] 
   const [forbidden] = places.denied.covering(path);
   if (forbidden) return [denied(path, "paths", forbidden.written)];
   const [asked] = places.asked.covering(path);
-  const isLifted = places.allowed.covering(path).some(({ base }) => base === path);
-  return asked && !isLifted ? [concern(`uses ${path}, which guard.ask.paths lists`, "paths", path)] : [];
+  const isApproved = places.allowed.covering(path).some(({ base }) => base === path);
+  return asked && !isApproved ? [concern(`uses ${path}, which guard.ask.paths lists`, "paths", path)] : [];
 }
 
-export function checkSealed(path: string, { places }: PolicyContext): Deny[] {
+export function checkImmutable(path: string, { places }: PolicyContext): Deny[] {
   const reason = `${path} is part of the guard's own settings, state or code, which only the user may change. Tell them what you would change.`;
-  return places.sealed().some((sealed) => isUnder(sealed, path)) ? [{ kind: "deny", reason }] : [];
+  return places.immutable().some((each) => isUnder(each, path)) ? [{ kind: "deny", reason }] : [];
 }
 
-/** Whether `guard.allow.paths` lets `path` be written in a protected place. Leave for a wider folder does not. */
-export function isUnprotected(path: string, place: Protected, { places }: PolicyContext): boolean {
+/** Whether `guard.allow.paths` covers a protected `path`. An entry for a folder above the place does not count. */
+export function isUnprotected(path: string, place: ProtectedPath, { places }: PolicyContext): boolean {
   return places.allowed.covering(path).some(({ base }) => isUnder(place.path, base));
 }
 
@@ -37,14 +37,14 @@ export function checkWrite(path: string, policy: PolicyContext): Finding[] {
   const place = policy.places.protectedAt(path);
   const changes =
     place && !isUnprotected(path, place, policy) && concern(`changes ${place.what} (${path})`, "paths", path);
-  return [...checkSealed(path, policy), ...(changes ? [changes] : checkOutside(path, policy))];
+  return [...checkImmutable(path, policy), ...(changes ? [changes] : checkOutsideWorkspace(path, policy))];
 }
 
-export function checkOutside(path: string, { places, settings, tempDir }: PolicyContext): Finding[] {
-  const isFree =
+export function checkOutsideWorkspace(path: string, { places, settings, tempDir }: PolicyContext): Finding[] {
+  const isWritable =
     [places.workspace, places.git?.common, tempDir].some((dir) => dir && isUnder(dir, path)) ||
     places.allowed.covering(path).length > 0;
-  if (isFree || settings["guard.level"] === "full") return [];
+  if (isWritable || settings["guard.level"] === "full") return [];
   const folder = dirname(path);
   const isBroad = [homedir(), tmpdir(), places.workspace].some((each) => isUnder(folder, realLocation(each)));
   return [concern(`writes outside the workspace (${path})`, "paths", isBroad ? path : folder)];
@@ -58,7 +58,7 @@ export function hiddenBelow(dir: string, { places }: PolicyContext): string[] {
   return [...new Set(hidden)].filter((path) => path !== dir);
 }
 
-/** Pi's grep takes one glob. Where that is free, it leaves the hidden files out. */
+/** Pi's grep takes one glob. If the call has none, one is added that excludes the hidden files. */
 export function narrowSearch(dir: string, glob: unknown, policy: PolicyContext): Allow | Deny | undefined {
   const refusal = (path: string, instead: string): Deny => ({
     kind: "deny",

@@ -1,20 +1,26 @@
 import type { Settings } from "../../../lib/config/settings.ts";
 import type { Deny } from "../../../lib/policy/rule.ts";
-import type { AllowEntry } from "../approvals.ts";
 import type { Places } from "./places.ts";
+
+/** One entry of `guard.allow`. */
+export interface AllowEntry {
+  list: keyof Settings["guard.allow"];
+  entry: string;
+}
 
 /** A reason to ask. All of a call's concerns go into one question. */
 export interface Concern {
   kind: "concern";
-  /** What the call does, to follow "It". */
+  /** What the call does. It completes the sentence "This command …". */
   why: string;
-  /** What a lasting yes adds to `guard.allow`. */
+  /** What is added to `guard.allow` if the person approves for more than this once. */
   grants: AllowEntry[];
 }
 
+/** What a check reports: a refusal, or a reason to ask. */
 export type Finding = Deny | Concern;
 
-/** What a check goes by. `allowed` is `guard.allow` with this conversation's approvals. */
+/** The input of every check. `allowed` is `guard.allow` plus this conversation's approvals. */
 export interface PolicyContext {
   settings: Settings;
   places: Places;

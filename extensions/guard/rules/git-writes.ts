@@ -10,46 +10,46 @@ import type { Places } from "./places.ts";
 export type GitQuery = (args: string[]) => Promise<string>;
 
 /** They write the config only to note which remote a branch follows. */
-const TRACKING = ["branch", "checkout", "switch", "worktree"];
+const SET_UPSTREAM = ["branch", "checkout", "switch", "worktree"];
 const MAX_REVISIONS = 4;
 
 /** The calls that act on the workspace's repository, and not on one that the script makes or finds elsewhere. */
-export function ownCalls(calls: GitCall[], { cwd, git }: Places): GitCall[] {
-  const makesOne = calls.some(({ subcommand }) => subcommand === "init" || subcommand === "clone");
-  const isOwn = (dir: string): boolean => dir === cwd || (!makesOne && commonOf(dir) === git?.common);
+export function workspaceCalls(calls: readonly GitCall[], { cwd, git }: Places): GitCall[] {
+  const createsRepository = calls.some(({ subcommand }) => subcommand === "init" || subcommand === "clone");
+  const isOwn = (dir: string): boolean => dir === cwd || (!createsRepository && commonDirOf(dir) === git?.common);
   return git ? calls.filter(({ dirs }) => dirs?.some(isOwn) ?? true) : [];
 }
 
 /** The config file that the calls may write for a branch's upstream, which is checked afterwards. */
-export function trackingIn(own: GitCall[], { git }: Places): string | undefined {
+export function upstreamConfig(own: GitCall[], { git }: Places): string | undefined {
   const tracks = own.some(
-    ({ subcommand, operands, has }) => TRACKING.includes(subcommand) && (operands[0] || has("--unset-upstream")),
+    ({ subcommand, operands, has }) => SET_UPSTREAM.includes(subcommand) && (operands[0] || has("--unset-upstream")),
   );
   const config = git && tracks ? join(git.common, "config") : undefined;
   return config && lstatSync(config, { throwIfNoEntry: false })?.isFile() ? config : undefined;
 }
 
-/** The protected files that the calls are made to change. A push is asked about whole, with the line that `-u` writes. */
-export function controlsWritten(calls: GitCall[], own: GitCall[], places: Places): string[] {
+/** The protected git files that the calls are meant to change. `push -u` is left out: a push has its own question. */
+export function gitFilesWritten(calls: readonly GitCall[], own: GitCall[], places: Places): string[] {
   const { common = "" } = places.git ?? {};
   const setsConfig = (call: GitCall): boolean =>
-    configChanged(call) === "own" && ![...TRACKING, "push"].includes(call.subcommand);
+    configChanged(call) === "local" && ![...SET_UPSTREAM, "push"].includes(call.subcommand);
   const dropsWorktree = ({ subcommand, operands: [first = ""] }: GitCall): boolean =>
     subcommand === "worktree" && ["remove", "prune", "move", "repair"].includes(first);
-  const ties = (): string[] =>
+  const worktreeFiles = (): string[] =>
     places.protected().flatMap(({ path }) => (isUnder(join(common, "worktrees"), path) ? path : []));
   return [
     ...(own.some(setsConfig) ? [join(common, "config")] : []),
     ...(calls.some((call) => configChanged(call) === "global") ? [join(homedir(), ".gitconfig")] : []),
-    ...(own.some(dropsWorktree) ? ties() : []),
+    ...(own.some(dropsWorktree) ? worktreeFiles() : []),
   ];
 }
 
 /**
- * The protected files of the working tree that the calls would rewrite, such as a committed `.pi/settings.json`. Were
- * they left locked, git would stop halfway.
+ * The protected files of the working tree that the calls would rewrite, such as a committed `.pi/settings.json`. If
+ * they stayed read-only, git would stop halfway.
  */
-export async function checkedOut(own: GitCall[], places: Places, query: GitQuery): Promise<string[]> {
+export async function filesCheckedOut(own: GitCall[], places: Places, query: GitQuery): Promise<string[]> {
   if (!own.some((call) => listingsOf(call).length > 0)) return [];
   const { workspace } = places;
   const inTree = places
@@ -57,19 +57,19 @@ export async function checkedOut(own: GitCall[], places: Places, query: GitQuery
     .map(({ path }) => path)
     .filter((path) => path !== workspace && isUnder(workspace, path) && !isUnder(join(workspace, ".git"), path));
   const listings = own.flatMap((call) => {
-    const paths = inTree.filter((path) => reaches(call, path, places.cwd)).map((path) => relative(workspace, path));
+    const paths = inTree.filter((path) => mayChange(call, path, places.cwd)).map((path) => relative(workspace, path));
     return paths.length > 0 ? listingsOf(call).map((args) => [...args, "--", ...paths]) : [];
   });
   const listed = await Promise.all(listings.map(query));
   return listed.flatMap((names) => names.split("\0").filter(Boolean)).map((name) => join(workspace, name));
 }
 
-/** The git commands that list what a call changes in the working tree. One whose revision is no revision just fails. */
+/** The git commands that list what a call changes in the working tree. Given a false revision, one just fails. */
 function listingsOf({ subcommand, args, operands, has }: GitCall): string[][] {
   const diff = (...range: string[]): string[] => ["diff", "--name-only", "-z", "--no-renames", ...range];
-  const dashes = args.findIndex(({ value }) => value === "--");
+  const dashes = args.indexOf("--");
   const revisions = (dashes < 0 ? args : args.slice(0, dashes))
-    .map(({ value }) => (value === "-" ? "@{-1}" : value.replace(/^--source=/, "")))
+    .map((value) => (value === "-" ? "@{-1}" : value.replace(/^--source=/, "")))
     .filter((value) => /^[^-]/.test(value))
     .slice(0, MAX_REVISIONS);
   const moves = revisions.map((revision) => diff("HEAD", revision));
@@ -109,9 +109,9 @@ function listingsOf({ subcommand, args, operands, has }: GitCall): string[][] {
 }
 
 /** A call that names paths changes no others. */
-function reaches({ subcommand, args, operands, dirs }: GitCall, place: string, cwd: string): boolean {
-  const dashes = args.findIndex(({ value }) => value === "--");
-  const after = dashes < 0 ? operands.filter(isPath) : args.slice(dashes + 1).map(({ value }) => value);
+function mayChange({ subcommand, args, operands, dirs }: GitCall, place: string, cwd: string): boolean {
+  const dashes = args.indexOf("--");
+  const after = dashes < 0 ? operands.filter(isPath) : args.slice(dashes + 1);
   const named = subcommand === "restore" ? operands : after;
   const paths = named.map((path) => resolve(dirs?.[0] ?? cwd, path.replace(/^:.*/, "/")));
   return named.length === 0 || paths.some((path) => isUnder(path, place) || isUnder(place, path));
@@ -122,7 +122,7 @@ function isPath(operand: string): boolean {
   return operand.startsWith(".");
 }
 
-function commonOf(dir: string): string | undefined {
+function commonDirOf(dir: string): string | undefined {
   try {
     return findCheckout(dir)?.git?.common;
   } catch {

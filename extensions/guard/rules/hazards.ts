@@ -1,28 +1,29 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { isUnder } from "../../../lib/fs/path.ts";
-import { type GitCall, gitCall } from "../../../lib/shell/git-call.ts";
+import { isRecursive, operandsOf } from "../../../lib/shell/arguments.ts";
+import type { GitCall } from "../../../lib/shell/git-call.ts";
 import type { Invocation } from "../../../lib/shell/invocations.ts";
-import { hasOption } from "../../../lib/shell/invocations.ts";
-import { operandsOf, pathsOf } from "../../../lib/shell/named-paths.ts";
+import { pathsOf } from "../../../lib/shell/named-paths.ts";
+import { literalWord } from "../../../lib/shell/script.ts";
 import type { Places } from "./places.ts";
 
-/** A command that destroys work which nothing else holds. */
+/** A command that destroys work of which there is no other copy. */
 export interface Hazard {
-  /** Its name in `guard.allow.commands`. Without one, a yes covers only the same script. */
+  /** Its name in `guard.allow.commands`. Without one, an approval covers only the same script. */
   entry?: string;
   why: string;
 }
 
 export type Change = "tracked" | "untracked" | "ignored";
 /** The kinds of uncommitted work in a checkout. */
-export type Changes = (dir: string) => Promise<Change[]>;
+export type ListChanges = (dir: string) => Promise<Change[]>;
 
 interface GitHazard extends Hazard {
   entry: string;
   when(call: GitCall): boolean;
   /** It destroys nothing unless the checkout has one of these. */
-  over?(call: GitCall): Change[];
+  discards?(call: GitCall): Change[];
 }
 
 const UNCOMMITTED = "discards uncommitted changes";
@@ -41,49 +42,50 @@ const GIT_HAZARDS: readonly GitHazard[] = [
     why: "deletes a branch on the remote",
     when: ({ has, operands }) => has("-d", "--delete", "--prune") || operands.some((ref) => /^:./.test(ref)),
   },
-  { entry: "git reset --hard", why: UNCOMMITTED, when: ({ has }) => has("--hard"), over: tracked },
-  { entry: "git checkout --force", why: UNCOMMITTED, when: ({ has }) => has("-f", "--force"), over: tracked },
-  { entry: "git checkout .", why: UNCOMMITTED, when: wholeTree, over: tracked },
+  { entry: "git reset --hard", why: UNCOMMITTED, when: ({ has }) => has("--hard"), discards: tracked },
+  { entry: "git checkout --force", why: UNCOMMITTED, when: ({ has }) => has("-f", "--force"), discards: tracked },
+  { entry: "git checkout .", why: UNCOMMITTED, when: wholeTree, discards: tracked },
   {
     entry: "git switch --force",
     why: UNCOMMITTED,
     when: ({ has }) => has("-f", "--force", "--discard-changes"),
-    over: tracked,
+    discards: tracked,
   },
   {
     entry: "git restore .",
     why: UNCOMMITTED,
     when: (call) => wholeTree(call) && (!call.has("-S", "--staged") || call.has("-W", "--worktree")),
-    over: tracked,
+    discards: tracked,
   },
   {
     entry: "git clean",
     why: "deletes files that git does not hold",
     when: ({ has }) => !has("-n", "--dry-run"),
-    over: ({ has }) => (has("-x", "-X") ? ["untracked", "ignored"] : ["untracked"]),
+    discards: ({ has }) => (has("-x", "-X") ? ["untracked", "ignored"] : ["untracked"]),
   },
   { entry: "git stash clear", why: "discards every stash", when: ({ operands }) => operands[0] === "clear" },
 ];
 
-export async function hazardsOf(invocation: Invocation, places: Places, changes: Changes): Promise<Hazard[]> {
-  const call = gitCall(invocation, places.cwd);
-  if (!call) return deletesRoot(invocation, places);
+export async function hazardsOf(invocation: Invocation, places: Places, changes: ListChanges): Promise<Hazard[]> {
+  const call = invocation.git;
+  if (!call) return deletesWorkspace(invocation, places);
   const hazards: Hazard[] = [];
-  for (const { entry, why, when, over } of GIT_HAZARDS) {
+  for (const { entry, why, when, discards } of GIT_HAZARDS) {
     if (entry.split(" ")[1] !== call.subcommand || !when(call)) continue;
-    const present = over && call.dirs && (await Promise.all(call.dirs.filter((dir) => existsSync(dir)).map(changes)));
-    if (!present || over(call).some((kind) => present.flat().includes(kind)))
+    const present =
+      discards && call.dirs && (await Promise.all(call.dirs.filter((dir) => existsSync(dir)).map(changes)));
+    if (!present || discards(call).some((kind) => present.flat().includes(kind)))
       hazards.push({ entry, why: `${why} (${entry})` });
   }
   return hazards;
 }
 
-function deletesRoot({ program, args, directories }: Invocation, { cwd, workspace, git }: Places): Hazard[] {
-  const isRm = program === "rm" && ["-r", "-R", "--recursive"].some((option) => hasOption(args, option));
+function deletesWorkspace({ program, args, directories }: Invocation, { cwd, workspace, git }: Places): Hazard[] {
+  const isRm = program === "rm" && isRecursive(args);
   const tests = args.filter(({ value }) => /^-(?!delete|(?:min)?depth|type|xdev|print)/.test(value));
   const isFind = program === "find" && args.some(({ value }) => value === "-delete") && tests.length === 0;
   if (!isRm && !isFind) return [];
-  const here = { kind: "literal" as const, value: ".", text: "." };
+  const here = literalWord(".");
   const start = args[0]?.value.startsWith("-") ? [here] : args.slice(0, 1);
   const targets = (isRm ? operandsOf(args) : start)
     .map((word) => (/^"?\$(?:PWD|\{PWD\}|\(pwd\))"?\/?\*?$/.test(word.text) ? here : word))

@@ -1,15 +1,17 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { isUnder } from "../../../lib/fs/path.ts";
-import type { GitCall } from "../../../lib/shell/git-call.ts";
-import type { Invocation } from "../../../lib/shell/invocations.ts";
-import { operandsOf } from "../../../lib/shell/named-paths.ts";
+import type { AnalyzedScript } from "../../../lib/shell/analysis.ts";
+import { operandsOf } from "../../../lib/shell/arguments.ts";
 import type { ShellCommand, ShellScript } from "../../../lib/shell/script.ts";
 import type { PolicyContext } from "./finding.ts";
 import type { Places } from "./places.ts";
 import { permits } from "./prefix.ts";
 
-/** How the model asks. A comment costs no bytes of tool definition, and a blocked command's output teaches it. */
+/**
+ * The model asks to leave the sandbox with a comment on the first line. Unlike a parameter, that adds nothing to the
+ * tool's definition: the output of a blocked command explains it.
+ */
 export const OUTSIDE = "# outside-sandbox:";
 export const UNGUARDED = "# unguarded:";
 const MARK = /^\s*#\s*(outside[- ]sandbox|unguarded)\b.*(?:\n|$)/i;
@@ -17,46 +19,46 @@ const MARK = /^\s*#\s*(outside[- ]sandbox|unguarded)\b.*(?:\n|$)/i;
 /** They talk to a daemon through a socket, which the sandbox blocks. */
 const DAEMON_CLIENTS = ["docker", "docker-compose", "podman"];
 /** What may follow a permitted command, as in `| tail -5`. None of these can name a file. */
-const COMPANION = /^(?:true|echo(?: [^$`*?[]*)?|sleep [\d.]+|(?:head|tail)(?: -n ?\d+| -\d+)?)$/;
+const HARMLESS_COMMAND = /^(?:true|echo(?: [^$`*?[]*)?|sleep [\d.]+|(?:head|tail)(?: -n ?\d+| -\d+)?)$/;
 /** With any other option, or an address in place of a remote's name, a push can be made to run a program. */
 const PLAIN_PUSH =
   /^(?:-[uqvnfd]+|--(?:set-upstream|tags|follow-tags|dry-run|quiet|verbose|no-verify|force|force-with-lease|delete|all|atomic)|[+:]?\w[\w./-]*(?::\w[\w./-]*)?)$/;
 
-/** Whether a script needs more than the sandbox gives: the machine's network and files, or credentials as well. */
-export function needsOf(
-  script: ShellScript,
-  invocations: Invocation[],
-  calls: GitCall[],
+/** Beyond the sandbox: "outside" is the machine's network and files, and "unguarded" its credentials as well. */
+export type Access = "outside" | "unguarded";
+
+export function accessNeeded(
+  { source, invocations, gitCalls }: AnalyzedScript,
   { places: { workspace }, tempDir }: PolicyContext,
-): "outside" | "unguarded" | undefined {
-  const mark = script.source.match(MARK)?.[1]?.toLowerCase();
-  if (mark === "unguarded" || calls.some(({ subcommand }) => subcommand === "push")) return "unguarded";
-  const worktrees = calls.flatMap(({ subcommand, operands, dirs = [] }) =>
+): Access | undefined {
+  const mark = source.match(MARK)?.[1]?.toLowerCase();
+  if (mark === "unguarded" || gitCalls.some(({ subcommand }) => subcommand === "push")) return "unguarded";
+  const worktrees = gitCalls.flatMap(({ subcommand, operands, dirs = [] }) =>
     subcommand === "worktree" ? operands.flatMap((path) => dirs.map((dir) => resolve(dir, path))) : [],
   );
-  const isBeside = worktrees.some((path) => ![workspace, tempDir].some((dir) => dir && isUnder(dir, path)));
-  return mark || isBeside || invocations.some(({ program }) => DAEMON_CLIENTS.includes(program ?? ""))
+  const worktreeElsewhere = worktrees.some((path) => ![workspace, tempDir].some((dir) => dir && isUnder(dir, path)));
+  return mark || worktreeElsewhere || invocations.some(({ program }) => DAEMON_CLIENTS.includes(program ?? ""))
     ? "outside"
     : undefined;
 }
 
 /** Whether `entries` cover all that the script does: word for word, or each of its commands by prefix. */
 export function isPermitted(script: ShellScript, entries: readonly string[], places: Places): boolean {
-  if (entries.includes(exactly(script))) return true;
+  if (entries.includes(exactEntry(script))) return true;
   return mainCommands(script, places)?.every((command) => entries.some((entry) => permits(entry, command))) ?? false;
 }
 
-/** What a lasting yes would permit: a kind of command where that is safe to name, or else this very script. */
+/** What an approval adds to `guard.allow`: prefixes such as `git push` where that is safe, or else the whole script. */
 export function entriesFor(script: ShellScript, places: Places): string[] {
-  const kinds = mainCommands(script, places)?.map(kindOf);
-  return kinds?.every((kind) => kind !== undefined) ? [...new Set(kinds)] : [exactly(script)];
+  const prefixes = mainCommands(script, places)?.map(prefixEntry);
+  return prefixes?.every((prefix) => prefix !== undefined) ? [...new Set(prefixes)] : [exactEntry(script)];
 }
 
-export function exactly({ source }: ShellScript): string {
+export function exactEntry({ source }: ShellScript): string {
   return source.replace(MARK, "").trim();
 }
 
-function kindOf(command: ShellCommand): string | undefined {
+function prefixEntry(command: ShellCommand): string | undefined {
   const [first, second] = command.args.map(({ value }) => value);
   const program = command.name?.value ?? "";
   const isScript = /^(?:npm|pnpm|yarn|bun)$/.test(program) && first === "run";
@@ -66,7 +68,10 @@ function kindOf(command: ShellCommand): string | undefined {
   return hasSubcommands && /^\w[\w-]*( \w[\w:-]*)+$/.test(entry) && permits(entry, command) ? entry : undefined;
 }
 
-/** Nothing if the script does more than run them here: a redirection writes anywhere, and a `cd` finds other config. */
+/**
+ * The commands that each need an entry, or nothing if no prefix can cover the script, as when it redirects to a file.
+ * A `cd` elsewhere needs one too, since programs find other config there.
+ */
 function mainCommands(script: ShellScript, { cwd, workspace }: Places): ShellCommand[] | undefined {
   const redirectsAway = script.redirects.some(
     ({ kind, target }) => kind !== "duplicate" && target.text !== "/dev/null",
@@ -76,14 +81,14 @@ function mainCommands(script: ShellScript, { cwd, workspace }: Places): ShellCom
     const { name, args, assignments } = command;
     const words = [name, ...args];
     if (assignments.length > 0 || words.some((word) => word?.kind !== "literal")) return true;
-    const staysHome =
+    const staysInPlace =
       name?.value === "cd" && args.length === 1 && [cwd, workspace].includes(resolve(cwd, args[0]?.value ?? ""));
-    return !staysHome && !COMPANION.test(words.map((word) => word?.value).join(" "));
+    return !staysInPlace && !HARMLESS_COMMAND.test(words.map((word) => word?.value).join(" "));
   });
-  return main.length > 0 && !main.some((command) => isOddPush(command, cwd)) ? main : undefined;
+  return main.length > 0 && !main.some((command) => isUnsafePush(command, cwd)) ? main : undefined;
 }
 
-function isOddPush({ name, args }: ShellCommand, cwd: string): boolean {
+function isUnsafePush({ name, args }: ShellCommand, cwd: string): boolean {
   if (name?.value !== "git" || args[0]?.value !== "push") return false;
   const remote = operandsOf(args)[1]?.value;
   // A folder of that name would be pushed to, and its hooks would run.

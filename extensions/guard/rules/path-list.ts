@@ -20,7 +20,7 @@ interface Entry {
 export class PathList {
   readonly #entries: Entry[];
 
-  /** What an entry names in one of `checkouts`, it names in all of them. */
+  /** An entry inside one of `checkouts` also covers the same path in the others. */
   constructor(entries: readonly string[], workspace: string, checkouts: readonly string[] = []) {
     this.#entries = entries.flatMap((written) => {
       const { spelled, glob } = parse(written, workspace);
@@ -35,7 +35,7 @@ export class PathList {
     return this.#entries.filter((entry) => entry.covers(path));
   }
 
-  /** What the entries name now. Looking through installed packages would slow every command. */
+  /** The paths that the entries match on disk. Searching installed packages too would slow every command. */
   expand(): string[] {
     const ignore = ["**/node_modules/**", "**/site-packages/**", "**/.git/**"];
     const options = { dot: true, onlyFiles: false, expandDirectories: false, followSymbolicLinks: false, ignore };

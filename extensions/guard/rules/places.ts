@@ -9,7 +9,7 @@ import { isUnder, leadsTo, namesBelow, realLocation } from "../../../lib/fs/path
 import { readLoosely } from "../../../lib/fs/text-file.ts";
 import { spellings } from "../../../lib/fs/tool-path.ts";
 import { type Checkout, checkoutsOf, findCheckout } from "../../../lib/git/checkout.ts";
-import { configHome, credentialStores, meantForModel, PROCESS_SECRETS } from "./credentials.ts";
+import { configHome, credentialStores, PROCESS_SECRETS, readableState } from "./credentials.ts";
 import { PathList } from "./path-list.ts";
 
 const MAX_CONFIG_BYTES = 1024 * 1024;
@@ -17,7 +17,7 @@ const STARTUP_FILES = [".bashrc", ".bash_profile", ".bash_login", ".profile", ".
 const STARTUP_CONFIG = ["fish", "autostart", "systemd"];
 const GIT_CONTROL = ["config", "config.worktree", "hooks", "commondir"];
 
-export interface Protected {
+export interface ProtectedPath {
   path: string;
   /** Such as "git's hooks or config". */
   what: string;
@@ -34,12 +34,12 @@ export class Places {
   readonly git: Checkout["git"];
   readonly agentDir: string;
   readonly credentials: string[];
-  /** Readable, though they lie in a store. */
+  /** Readable, although they are inside one of `credentials`. */
   readonly shown: string[];
   readonly allowed: PathList;
   readonly asked: PathList;
   readonly denied: PathList;
-  #protected: Protected[] | undefined;
+  #protected: ProtectedPath[] | undefined;
 
   constructor(
     { dir: cwd, repo }: { dir: string; repo: string },
@@ -56,11 +56,11 @@ export class Places {
     this.git = checkout?.git;
     this.agentDir = realLocation(agentDir);
     this.credentials = withTargets(credentialStores(this.agentDir, settings));
-    this.shown = meantForModel(this.agentDir, repo);
+    this.shown = readableState(this.agentDir, repo);
     this.allowed = new PathList(allowedPaths, this.workspace);
     const [asked, denied] = [settings["guard.ask"].paths, settings["guard.deny"].paths];
     const checkouts = this.git && asked.length + denied.length > 0 ? checkoutsOf(this.git.common) : [];
-    // Nobody can see which of two look-alike names a file has.
+    // An entry covers its look-alike Unicode spellings, since the person cannot see which one a file has.
     this.asked = new PathList(asked.flatMap(spellings), this.workspace, checkouts);
     this.denied = new PathList(denied.flatMap(spellings), this.workspace, checkouts);
   }
@@ -74,8 +74,8 @@ export class Places {
     return this.isCredential(path) || [this.denied, this.asked].some((list) => list.covering(path).length > 0);
   }
 
-  /** What holds the guard up: its settings, state and code, the approvals in sessions, and Pi's compile caches. */
-  sealed(): string[] {
+  /** What the model may never write: the guard's settings, state and code, stored approvals, Pi's compile caches. */
+  immutable(): string[] {
     // npm puts a package's dependencies beside it.
     const installed = PACK.match(/^.*?[\\/]node_modules(?=[\\/])/)?.[0];
     return withTargets([
@@ -88,8 +88,8 @@ export class Places {
     ]);
   }
 
-  /** What runs later with the person's own authority, so that writing it needs a yes at every level. */
-  protected(): Protected[] {
+  /** Files that later run code outside the sandbox, so writing them needs approval at every level. */
+  protected(): ProtectedPath[] {
     const home = (name: string): string => join(homedir(), name);
     const config = (name: string): string => join(configHome(), name);
     this.#protected ??= Object.entries({
@@ -101,7 +101,7 @@ export class Places {
   }
 
   /** The protected place that holds `path`, also in a repository or project other than this one. */
-  protectedAt(path: string): Protected | undefined {
+  protectedAt(path: string): ProtectedPath | undefined {
     const isInside = isUnder(this.workspace, path);
     const start = isInside ? this.workspace : parse(path).root;
     const names = namesBelow(start, path);
@@ -138,6 +138,6 @@ export class Places {
 
 /** Each path as it is spelled and where it leads, since a store may be a symlink into a folder of dotfiles. */
 function withTargets(paths: string[]): string[] {
-  // What this process cannot look into, the model cannot either.
+  // A link that this process cannot follow is left out, since the model's tools cannot follow it either.
   return [...new Set(paths.flatMap((path) => [path, ...leadsTo(path)]))];
 }

@@ -1,81 +1,76 @@
 import { isUnder } from "../../../lib/fs/path.ts";
-import { configChanged, gitCall } from "../../../lib/shell/git-call.ts";
-import { type Invocation, unwrap } from "../../../lib/shell/invocations.ts";
+import type { Placement } from "../../../lib/policy/rule.ts";
+import { type AnalyzedScript, reanalyze } from "../../../lib/shell/analysis.ts";
+import { configChanged } from "../../../lib/shell/git-call.ts";
+import type { Invocation } from "../../../lib/shell/invocations.ts";
 import { namedPaths } from "../../../lib/shell/named-paths.ts";
-import { parseShell } from "../../../lib/shell/parse.ts";
-import type { ShellScript } from "../../../lib/shell/script.ts";
-import { checkAccess, checkOutside, checkSealed, hiddenBelow, isUnprotected } from "./files.ts";
+import { checkAccess, checkImmutable, checkOutsideWorkspace, hiddenBelow, isUnprotected } from "./files.ts";
 import { concern, denied, type Finding, type PolicyContext } from "./finding.ts";
-import { checkedOut, controlsWritten, type GitQuery, ownCalls, trackingIn } from "./git-writes.ts";
-import { type Changes, hazardsOf } from "./hazards.ts";
-import { entriesFor, exactly, isPermitted, needsOf } from "./outside.ts";
-import type { Protected } from "./places.ts";
+import { filesCheckedOut, type GitQuery, gitFilesWritten, upstreamConfig, workspaceCalls } from "./git-writes.ts";
+import { hazardsOf, type ListChanges } from "./hazards.ts";
+import { type Access, accessNeeded, entriesFor, exactEntry, isPermitted } from "./outside.ts";
+import type { ProtectedPath } from "./places.ts";
 import { restricts } from "./prefix.ts";
 
-/** Where a command runs once its concerns are settled. */
-export interface Placement {
-  /** "open" is outside the sandbox, yet without credentials or protected files: for when nobody has said yes. */
-  in: "sandbox" | "open" | "host";
-  /** The protected places that it may write. */
-  unlocked: string[];
-  /** The paths that it names, so that the person was asked about any that `guard.ask.paths` lists. */
-  named: string[];
-  /** Git's config, where it may note a branch's upstream and nothing else. */
-  tracking?: string;
-}
+/** Whether commands can be confined, and if not, whether each needs approval. */
+export type SandboxState = "works" | "none" | "none, so ask";
 
-export interface Machine {
-  /** Whether commands can be confined, and if not, whether each needs a yes. */
-  sandbox: "works" | "none" | "none, so ask";
-  changes: Changes;
+export interface ShellEnvironment {
+  sandbox: SandboxState;
+  changes: ListChanges;
   git: GitQuery;
 }
 
-export interface Judged {
+export interface ShellJudgement {
   findings: Finding[];
   placement: Placement;
 }
 
-export async function judgeShell(script: ShellScript, policy: PolicyContext, machine: Machine): Promise<Judged> {
+export async function judgeShell(
+  script: AnalyzedScript,
+  policy: PolicyContext,
+  { sandbox, changes, git }: ShellEnvironment,
+): Promise<ShellJudgement> {
   const { places } = policy;
-  const unwrapped = unwrap(withTempDir(script, policy.tempDir));
-  const { invocations } = unwrapped;
-  const named = namedPaths(unwrapped, places.cwd);
-  const gitCalls = invocations.flatMap((each) => gitCall(each, places.cwd) ?? []);
-  const own = ownCalls(gitCalls, places);
-  const written = [...named.written, ...controlsWritten(gitCalls, own, places)];
-  const rewritten = await checkedOut(own, places, machine.git);
-  const guarded = [...written, ...rewritten].flatMap((path) => places.protectedAt(path) ?? []);
-  const inReach = ({ path }: Protected): boolean =>
+  // The checks use `expanded`. An entry of `guard.allow` is matched against the script as it was written.
+  const expanded = reanalyze(script, withTempDir(script.source, policy.tempDir), places.cwd);
+  const { invocations, gitCalls } = expanded;
+  const named = namedPaths(expanded);
+  const own = workspaceCalls(gitCalls, places);
+  const written = [...named.written, ...gitFilesWritten(gitCalls, own, places)];
+  const rewritten = await filesCheckedOut(own, places, git);
+  const protectedWrites = [...written, ...rewritten].flatMap((path) => places.protectedAt(path) ?? []);
+  const isInRepository = ({ path }: ProtectedPath): boolean =>
     [places.workspace, places.git?.common].some((dir) => dir && isUnder(dir, path));
-  const needs = guarded.every(inReach) ? needsOf(script, invocations, gitCalls, policy) : "unguarded";
-  const where = place(script, needs, gitCalls.some(configChanged), policy, machine);
-  const unlocked = guarded.map(({ path }) => path);
-  const tracking = trackingIn(own, places);
+  const needs = protectedWrites.every(isInRepository) ? accessNeeded(expanded, policy) : "unguarded";
+  const where = place(script, needs, gitCalls.some(configChanged), policy, sandbox);
+  const unlocked = protectedWrites.map(({ path }) => path);
+  const tracking = upstreamConfig(own, places);
   const placement = {
     in: where.in,
+    hasSandbox: sandbox === "works",
     unlocked,
     named: named.all,
     tracking: unlocked.includes(tracking ?? "") ? undefined : tracking,
   };
 
-  // The whole place is open to the whole script, so no lasting yes covers more than this script.
-  const unlocking = isPermitted(script, policy.allowed.commands, places)
+  // Unlocking a path opens it to every command in the script, so an approval is remembered for this exact script only.
+  const unapproved = isPermitted(script, policy.allowed.commands, places)
     ? []
-    : guarded.filter((each) => !isUnprotected(each.path, each, policy));
+    : protectedWrites.filter((each) => !isUnprotected(each.path, each, policy));
   const findings = [
     ...invocations.flatMap((each) => checkLists(each, policy)),
     ...named.all.flatMap((path) => checkAccess(path, policy)),
-    ...written.flatMap((path) => checkSealed(path, policy)),
-    ...unlocking.map(({ what, path }) => concern(`changes ${what} (${path})`, "commands", exactly(script))),
-    // A sandbox refuses these by itself, and a yes to leaving it covers them.
-    ...(machine.sandbox === "none" ? written.flatMap((path) => checkOutside(path, policy)) : []),
+    ...written.flatMap((path) => checkImmutable(path, policy)),
+    ...unapproved.map(({ what, path }) => concern(`changes ${what} (${path})`, "commands", exactEntry(script))),
+    // A sandbox blocks these writes by itself, and an approval to run outside it covers them.
+    ...(sandbox === "none" ? written.flatMap((path) => checkOutsideWorkspace(path, policy)) : []),
     ...(where.in === "host" ? named.searched.flatMap((dir) => checkSearch(dir, policy)) : []),
     ...where.findings,
   ];
   if (findings.some(({ kind }) => kind === "deny")) return { findings, placement };
   for (const invocation of invocations) {
-    for (const { entry = exactly(script), why } of await hazardsOf(invocation, places, machine.changes)) {
+    for (const { entry = exactEntry(script), why } of await hazardsOf(invocation, places, changes)) {
       if (!policy.allowed.commands.includes(entry)) findings.push(concern(why, "commands", entry));
     }
   }
@@ -83,18 +78,18 @@ export async function judgeShell(script: ShellScript, policy: PolicyContext, mac
 }
 
 /** The model is told to work in `$TMPDIR`, so the rules must know where that is. */
-function withTempDir(script: ShellScript, tempDir = ""): ShellScript {
-  const source = script.source.replace(/\$TMPDIR\b|\$\{TMPDIR(?::-\/tmp)?\}/g, tempDir);
-  const isKnown = /^[\w./-]+$/.test(tempDir) && source !== script.source && !source.includes("TMPDIR");
-  return isKnown ? parseShell(source) : script;
+function withTempDir(source: string, tempDir = ""): string {
+  const expanded = source.replace(/\$TMPDIR\b|\$\{TMPDIR(?::-\/tmp)?\}/g, tempDir);
+  // Any other mention of the variable may change its value.
+  return /^[\w./-]+$/.test(tempDir) && !expanded.includes("TMPDIR") ? expanded : source;
 }
 
 function place(
-  script: ShellScript,
-  needs: ReturnType<typeof needsOf>,
+  script: AnalyzedScript,
+  needs: Access | undefined,
   changesConfig: boolean,
   { settings, places, allowed }: PolicyContext,
-  { sandbox }: Machine,
+  sandbox: SandboxState,
 ): { in: Placement["in"]; findings: Finding[] } {
   const isFull = settings["guard.level"] === "full";
   const asking = (why: string, list: "outside" | "commands"): ReturnType<typeof place> => ({

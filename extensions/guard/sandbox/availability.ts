@@ -2,7 +2,7 @@ import { editSetting } from "../../../lib/config/edit.ts";
 import type { Settings } from "../../../lib/config/settings.ts";
 import type { Needs } from "../../../lib/hub/extension.ts";
 import type { Deny } from "../../../lib/policy/rule.ts";
-import type { Machine } from "../rules/shell.ts";
+import type { SandboxState } from "../rules/shell.ts";
 
 const CHOICES = new Map<string | undefined, "ask" | "run">([
   ["Ask me before each command", "ask"],
@@ -31,7 +31,7 @@ export class WithoutSandbox {
   }
 
   /** Until the person has chosen, each command asks. */
-  decide(failure: string, settings: Settings): Machine["sandbox"] | Deny {
+  decide(failure: string, settings: Settings): SandboxState | Deny {
     if (settings["guard.sandbox"] === "required") {
       const reason = `guard.sandbox is "required", so no command can run. ${describe(failure)} Tell the user.`;
       return { kind: "deny", reason };

@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { isUnder, realLocation } from "../../../lib/fs/path.ts";
+import type { Placement } from "../../../lib/policy/rule.ts";
 import type { Places } from "../rules/places.ts";
-import type { Placement } from "../rules/shell.ts";
 
 /** What one command may do with files. Every path in the first four lists exists. */
 export interface Profile {
@@ -20,7 +20,7 @@ export interface Profile {
 /** sandbox-runtime leaves these writable for another product. */
 const notOurs = (): string[] => ["/tmp/claude", "/private/tmp/claude", join(homedir(), ".claude", "debug")];
 
-export function profileOf(places: Places, writable: string[], leave: Omit<Placement, "in">): Profile {
+export function profileOf(places: Places, writable: string[], leave: Omit<Placement, "in" | "hasSandbox">): Profile {
   const roots = writable.map(realLocation);
   const inReach = (path: string): boolean => roots.some((root) => isUnder(root, path));
   const exists = (path: string): boolean => existsSync(path);
@@ -30,7 +30,7 @@ export function profileOf(places: Places, writable: string[], leave: Omit<Placem
     .protected()
     .map(({ path }) => path)
     .filter((path) => !leave.unlocked.includes(path) && path !== leave.tracking && !isUnder(path, places.workspace));
-  const closed = [...places.sealed(), ...guarded];
+  const closed = [...places.immutable(), ...guarded];
   const locked = [...closed, ...notOurs()].filter(exists);
   const isCovered = (path: string): boolean => locked.some((each) => each !== path && isUnder(each, path));
   return {

@@ -3,7 +3,7 @@ import type { ExtensionFactory } from "@earendil-works/pi-coding-agent";
 import type { Extension } from "../../../lib/hub/extension.ts";
 import { Hub } from "../../../lib/hub/hub.ts";
 import { endDescendants } from "./descendants.ts";
-import { type Brief, CHECKPOINT, type Checkpoint, type Leave } from "./protocol.ts";
+import { askParent, type Brief, CHECKPOINT, type Checkpoint, type Leave } from "./protocol.ts";
 
 const GRACE_MS = 1500;
 const LAST_REQUEST = "This is your last turn. Call no tool: give your answer now, and say what is left undone.";

@@ -4,12 +4,13 @@ import { getPackageDir } from "@earendil-works/pi-coding-agent";
 import { isUnder, realLocation } from "../../../lib/fs/path.ts";
 import type { Rule, Verdict } from "../../../lib/policy/rule.ts";
 import type { Position } from "../position.ts";
-import { Bounds } from "./bounds.ts";
-import { checkReads, checkWrites, readScript } from "./shell.ts";
+import { withKnownValues } from "./known-values.ts";
+import { checkReads, checkWrites } from "./shell.ts";
+import { WorktreePaths } from "./worktree-paths.ts";
 
 /** Inside a worktree, what can be seen to write outside it is refused. */
 export function worktreeRule(position: Position): Rule {
-  return (action, { cwd, settings }): Verdict | undefined => {
+  return (action, { settings }): Verdict | undefined => {
     const { worktree, common, leaving, command } = position;
     const { session } = position.extension;
     if (leaving) return { kind: "deny", reason: "the conversation is about to move. Make this call again afterwards." };
@@ -20,18 +21,19 @@ export function worktreeRule(position: Position): Rule {
     if ((action.kind === "write" || action.kind === "run") && !existsSync(worktree.dir)) {
       return { kind: "deny", reason: `this worktree's folder is gone. Tell the user; ${command.name} exit leaves it.` };
     }
-    const bounds = new Bounds(worktree.dir, common);
+    const bounds = new WorktreePaths(worktree.dir, common);
     const way = session.subagent
       ? ""
       : `. The user merges it with ${command.name} merge, or leaves it with ${command.name} exit`;
     const deny = (why: string | undefined): Verdict | undefined =>
       why ? { kind: "deny", reason: `${why} Work under ${bounds.top} or in a temp folder${way}.` } : undefined;
     const written = (paths: string[]): Verdict | undefined => {
-      const escaped = paths.find((path) => !bounds.holds(path));
+      const escaped = paths.find((path) => !bounds.allows(path));
       return deny(escaped && `${escaped} is outside this worktree.`);
     };
     const mayRead = (path: string, deep = false): boolean =>
-      (deep ? bounds.holdsAll(path) : bounds.holds(path)) || meantToBeRead(position).some((dir) => isUnder(dir, path));
+      (deep ? bounds.allowsTree(path) : bounds.allows(path)) ||
+      meantToBeRead(position).some((dir) => isUnder(dir, path));
 
     switch (action.kind) {
       case "write":
@@ -41,8 +43,8 @@ export function worktreeRule(position: Position): Rule {
         return deny(escaped && `${escaped} is outside this worktree, and guard.blockReadEscapes is on.`);
       }
       case "run": {
-        const script = readScript(action.script, cwd, bounds);
-        return deny(checkWrites(script, cwd, bounds) ?? (blocksReads ? checkReads(script, cwd, mayRead) : undefined));
+        const script = withKnownValues(action.script, bounds.top);
+        return deny(checkWrites(script, bounds) ?? (blocksReads ? checkReads(script, mayRead) : undefined));
       }
       case "foreign": {
         if (action.tool === "powershell") return deny("PowerShell commands cannot be checked here. Use bash.");

@@ -1,50 +1,45 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { realLocation } from "../../../lib/fs/path.ts";
-import { gitCall } from "../../../lib/shell/git-call.ts";
-import { hasOption, type Invocation, type Unwrapped, unwrap } from "../../../lib/shell/invocations.ts";
-import { operandsOf, pathsOf, searchedBy, usedBy, writtenBy } from "../../../lib/shell/named-paths.ts";
-import { checkReadOnly } from "../../../lib/shell/read-only.ts";
+import { leadsTo, realLocation } from "../../../lib/fs/path.ts";
+import type { AnalyzedScript } from "../../../lib/shell/analysis.ts";
+import { hasOption, operandsOf } from "../../../lib/shell/arguments.ts";
+import type { GitCall } from "../../../lib/shell/git-call.ts";
+import type { Invocation } from "../../../lib/shell/invocations.ts";
+import { pathsOf, searchedBy, usedBy, writtenBy } from "../../../lib/shell/named-paths.ts";
+import { isReadOnlyInvocation } from "../../../lib/shell/read-only.ts";
 import { READERS } from "../../../lib/shell/readers.ts";
-import { cite, type Directories, type ShellScript, type ShellWord } from "../../../lib/shell/script.ts";
-import { type Bounds, isDevice } from "./bounds.ts";
-import { withKnownValues } from "./known-values.ts";
+import { cite, type Directories, literalWord, type ShellWord } from "../../../lib/shell/script.ts";
+import { isDevice, type WorktreePaths } from "./worktree-paths.ts";
 
 const COPIERS = ["cp", "rsync", "install"];
 /** They act on a symlink itself, not on where it leads. */
-const ON_LINKS = ["rm", "mv", "ln"];
-/** They open no file that they are given. */
+const ACT_ON_LINKS = ["rm", "mv", "ln"];
+/** They open none of the files that they are given. */
 const HARMLESS = ["cd", "pushd", "test", "[", "echo", "printf", "tr", "basename", "dirname", "realpath", "readlink"];
+/** The programs whose arguments are checked for `guard.blockReadEscapes`. */
+const READ_FILES = [...Object.keys(READERS), ...COPIERS, "git", "find"];
 const REDIRECTS_GIT = /\bGIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)=/;
 
-export interface Script extends Unwrapped {
-  source: string;
-  /** Why its lists are incomplete. */
-  cutShort: string | undefined;
-}
-
-export function readScript(given: ShellScript, cwd: string, { top }: Bounds): Script {
-  const script = withKnownValues(given, cwd, top);
-  return { ...unwrap(script), source: script.source, cutShort: script.cutShort ? script.unclear : undefined };
-}
-
 /** Why the script may not run in the worktree, if it can be seen to change anything outside. */
-export function checkWrites(script: Script, cwd: string, bounds: Bounds): string | undefined {
-  if (script.cutShort) return script.cutShort;
-  const outputs = script.redirects.filter(({ kind, target }) => kind === "write" && !target.text.startsWith(">("));
+export function checkWrites(script: AnalyzedScript, worktree: WorktreePaths): string | undefined {
+  if (script.incomplete) return script.unclear;
+  const { cwd, source } = script;
+  const outputs = script.allRedirects.filter(({ kind, target }) => kind === "write" && !target.text.startsWith(">("));
   for (const { target, directories, text } of outputs) {
-    const places = placesOf(target, directories, cwd);
+    const places = realPathsOf(target, directories, cwd);
     if (!places) return `only running ${cite(text)} would tell where it writes. Write the path out in full.`;
-    const escaped = places.find((path) => !bounds.holds(path));
+    const escaped = places.find((path) => !worktree.allows(path));
     if (escaped) return `${cite(text)} writes to ${escaped}, which is outside this worktree.${ifCdFails(directories)}`;
   }
-  const acting = script.invocations.filter((each) => !HARMLESS.includes(each.program ?? "") && !isReader(each, cwd));
-  const writes = outputs.filter(({ target }) => !isDevice(target.value)).length + acting.length;
-  for (const each of acting) {
-    const why = checkGit(each, script, cwd, bounds) ?? checkProgram(each, cwd, bounds);
+  const writers = script.invocations.filter(
+    (each) => !HARMLESS.includes(each.program ?? "") && !isReadOnlyInvocation(each, cwd),
+  );
+  const writes = outputs.filter(({ target }) => !isDevice(target.value)).length + writers.length;
+  for (const each of writers) {
+    const why = (each.git && checkGit(each.git, source, worktree)) ?? checkProgram(each, cwd, worktree);
     if (why) return why;
     // The link is not there yet, so where a later write leads cannot be seen.
-    const linksOut = each.program === "ln" && operandsOf(each.args).some((word) => leadsOut(word, each, cwd, bounds));
+    const linksOut = each.program === "ln" && operandsOf(each.args).some((word) => leadsOut(word, each, cwd, worktree));
     if (linksOut && writes > 1) return "this makes a link out of the worktree and writes too. Make the link by itself.";
   }
   return undefined;
@@ -52,96 +47,81 @@ export function checkWrites(script: Script, cwd: string, bounds: Bounds): string
 
 /** The same for `guard.blockReadEscapes`: the files that input redirections and the known readers open. */
 export function checkReads(
-  script: Script,
-  cwd: string,
+  { invocations, allRedirects, cwd }: AnalyzedScript,
   mayRead: (path: string, deep?: boolean) => boolean,
 ): string | undefined {
   const check = (word: ShellWord, directories: Directories, deep = false): string | undefined => {
     if (word.text.startsWith("<(")) return undefined;
-    const places = placesOf(word, directories, cwd);
-    const escaped = places?.find((path) => existsSync(path) && !mayRead(path, deep));
-    if (escaped) return `${escaped} is outside this worktree, and guard.blockReadEscapes is on.`;
-    return places
-      ? undefined
-      : `only running this would tell what ${cite(word.text)} reads. Write the path out in full.`;
+    const places = realPathsOf(word, directories, cwd);
+    if (!places) return `only running this would tell what ${cite(word.text)} reads. Write the path out in full.`;
+    const escaped = places.find((path) => existsSync(path) && !mayRead(path, deep));
+    return escaped && `${escaped} is outside this worktree, and guard.blockReadEscapes is on.`;
   };
-  const here: ShellWord = { kind: "literal", value: ".", text: "." };
-  const readers = script.invocations.filter(
-    (each) =>
-      !HARMLESS.includes(each.program ?? "") && (COPIERS.includes(each.program ?? "") || isReader(each, cwd, true)),
-  );
+  const readers = invocations.filter(({ program = "" }) => READ_FILES.includes(program) && !HARMLESS.includes(program));
   return [
-    ...script.redirects.map(({ kind, target, directories }) =>
-      kind === "read" ? check(target, directories) : undefined,
-    ),
+    ...allRedirects.map(({ kind, target, directories }) => (kind === "read" ? check(target, directories) : undefined)),
     ...readers.flatMap((each) => [
-      ...[here, ...filesOf(each)].map((word) => check(word, each.directories)),
+      ...[literalWord("."), ...filesOf(each)].map((word) => check(word, each.directories)),
       ...searchedBy(each).map((word) => check(word, each.directories, true)),
     ]),
   ].find(Boolean);
 }
 
-function checkGit(invocation: Invocation, { source }: Script, cwd: string, bounds: Bounds): string | undefined {
-  const call = gitCall(invocation, cwd);
-  if (!call) return undefined;
+function checkGit(call: GitCall, source: string, worktree: WorktreePaths): string | undefined {
   const name = cite(`git ${call.subcommand}`);
   if (!call.dirs || REDIRECTS_GIT.test(source)) return `only running ${name} would tell which checkout it changes.`;
-  const escaped = call.dirs.map(realLocation).find((dir) => !bounds.holds(dir));
+  const escaped = call.dirs.map(realLocation).find((dir) => !worktree.allows(dir));
   if (escaped) return `${name} would run in ${escaped}, which is outside this worktree.`;
   const isOnOthers = call.subcommand === "worktree" && ["remove", "move"].includes(call.operands[0] ?? "");
   return isOnOthers ? "`git worktree` would change another checkout." : undefined;
 }
 
-function checkProgram(invocation: Invocation, cwd: string, bounds: Bounds): string | undefined {
+function checkProgram(invocation: Invocation, cwd: string, worktree: WorktreePaths): string | undefined {
   const { program, args, directories } = invocation;
   const name = program ? cite(program) : "this command";
   const isLink = program === "ln" && (hasOption(args, "-s") || hasOption(args, "--symbolic"));
   const written = program === "ln" && operandsOf(args).length === 1 ? [] : writtenBy(invocation);
   for (const word of written) {
-    const follows =
-      !ON_LINKS.includes(program ?? "") || word.value.endsWith("/") || (program !== "rm" && word === args.at(-1));
-    const places = placesOf(word, directories, cwd, follows);
+    const followLinks =
+      !ACT_ON_LINKS.includes(program ?? "") || word.value.endsWith("/") || (program !== "rm" && word === args.at(-1));
+    const places = realPathsOf(word, directories, cwd, followLinks);
     if (!places && word.kind === "literal")
       return `only running this would tell where ${name} finds ${cite(word.text)}.`;
-    const escaped = places?.find((path) => !(program === "rm" ? bounds.holdsAll(path) : bounds.holds(path)));
+    const escaped = places?.find((path) => !(program === "rm" ? worktree.allowsTree(path) : worktree.allows(path)));
     if (escaped) return `${name} would change ${escaped}, which is outside this worktree.${ifCdFails(directories)}`;
   }
   if (COPIERS.includes(program ?? "") || isLink) return undefined;
 
-  // What an unknown program does with a folder cannot be told, so another checkout is not given to one.
+  // An unknown program may write anywhere that it is pointed, so it may neither run in another checkout nor name one.
   const runsIn = (directories ?? []).map((dir) => realLocation(resolve(cwd, dir)));
-  const named = usedBy(invocation).flatMap((word) => placesOf(word, directories, cwd, false) ?? []);
-  const foreign = [...runsIn, ...named].find((path) => bounds.isOthers(path));
+  const named = usedBy(invocation).flatMap((word) => realPathsOf(word, directories, cwd, false) ?? []);
+  const foreign = [...runsIn, ...named].find((path) => worktree.isInOtherCheckout(path));
   return (
     foreign && `${name} could change ${foreign}, which is outside this worktree. Only read-only commands may go there.`
   );
 }
 
 /** Everywhere that a word may lead, or nothing if only running would tell. */
-function placesOf(word: ShellWord, directories: Directories, cwd: string, follows = true): string[] | undefined {
+function realPathsOf(word: ShellWord, directories: Directories, cwd: string, followLinks = true): string[] | undefined {
   if (word.kind === "literal" && isDevice(word.value)) return [word.value];
   const isHome = /^"?(?:\$HOME|\$\{HOME\})/.test(word.text);
   if (!directories && !isAbsolute(word.value) && !isHome) return undefined;
   const spelled = { ...word, value: word.kind === "literal" ? word.value.replace(/^(?=-[^-=]*$)/, "./") : word.value };
-  const paths = pathsOf(spelled, directories, cwd, follows);
+  const paths = pathsOf(spelled, directories, cwd, followLinks);
   if (paths.length === 0) return word.kind === "literal" ? [] : undefined;
-  return paths.flatMap((path) => {
-    try {
-      return follows ? realLocation(path) : join(realLocation(dirname(path)), basename(path));
-    } catch {
-      // No path at all, such as a long message.
-      return [];
-    }
-  });
-}
-
-function leadsOut(word: ShellWord, { directories }: Invocation, cwd: string, bounds: Bounds): boolean {
-  return (
-    word.value.includes("..") || (placesOf(word, directories, cwd)?.some((path) => !bounds.holdsAll(path)) ?? true)
+  return paths.flatMap((path) =>
+    followLinks ? leadsTo(path) : leadsTo(dirname(path)).map((dir) => join(dir, basename(path))),
   );
 }
 
-/** A pattern or a script, which comes first, is no file. */
+function leadsOut(word: ShellWord, { directories }: Invocation, cwd: string, worktree: WorktreePaths): boolean {
+  return (
+    word.value.includes("..") ||
+    (realPathsOf(word, directories, cwd)?.some((path) => !worktree.allowsTree(path)) ?? true)
+  );
+}
+
+/** The files that a reader opens. The first operand of grep, rg or sed is a pattern or a script. */
 function filesOf(invocation: Invocation): ShellWord[] {
   const operands = usedBy(invocation).filter(({ value }) => !/^-[^=]*$/.test(value));
   const takesText =
@@ -151,16 +131,6 @@ function filesOf(invocation: Invocation): ShellWord[] {
   return operands.filter(
     ({ value }, at) => !(takesText && at === 0) && !(value === "/" && invocation.program === "cut"),
   );
-}
-
-/** By plan mode's table. `anyUse` asks about the program, whatever its arguments. */
-function isReader({ program, args, directories }: Invocation, cwd: string, anyUse = false): boolean {
-  if (!program) return false;
-  if (anyUse && ["git", "find", "sed"].includes(program)) return true;
-  const name: ShellWord = { kind: "literal", value: program, text: program, span: { start: 0, end: 0 } };
-  const commands = [{ name, args, assignments: [], directories }];
-  const script = { source: "", commands, redirects: [], background: false, unclear: undefined, cutShort: false };
-  return anyUse ? Object.hasOwn(READERS, program) : checkReadOnly(script, { allow: "readers", cwd }).ok;
 }
 
 function ifCdFails(directories: Directories): string {

@@ -4,9 +4,8 @@ import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { expect, test } from "vitest";
-import { EXTENSIONS } from "../../../extensions/control/extensions.ts";
-import { extensionNames } from "../../../lib/build/pack.ts";
-import { statusLine } from "../../../lib/terminal/draw-tools.ts";
+import { EXTENSIONS } from "../../../extensions/list.ts";
+import { Notices } from "../../../lib/terminal/notices.ts";
 import { checkout } from "../../../scripts/paths.js";
 import { generated } from "../../../scripts/settings-reference.ts";
 import { openPage, seriousViolations } from "../../support/browser.ts";
@@ -26,7 +25,6 @@ test("the schema, the settings reference and the list of extensions are current"
   for (const [file, content] of Object.entries(generated())) {
     expect(readFileSync(join(checkout, file), "utf8"), `Run npm run docs for ${file}`).toBe(content);
   }
-  expect(Object.keys(EXTENSIONS).sort()).toEqual(extensionNames());
 });
 
 test("the first run says in one line what is on, and no later run does", async () => {
@@ -50,7 +48,10 @@ test("the status line keeps one order, and fits 80 columns", () => {
     guard: "guard: readonly",
     plan: "plan mode (in review)",
   };
-  const line = statusLine(new Map(Object.entries(all)));
+  let line: string;
+  const session = { onMove() {}, localCtx: { ui: { setStatus: (_key, text) => (line = text) } } };
+  const notices = new Notices(session, {}, { extensions: EXTENSIONS });
+  for (const [key, text] of Object.entries(all)) notices.setStatus(key, text);
   expect([visibleWidth(line) <= 78, line]).toEqual([
     true,
     expect.stringMatching(/^plan mode .* · guard: .* · worktree 缓+… · card 1234 · wechat/),

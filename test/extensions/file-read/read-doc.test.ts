@@ -96,9 +96,9 @@ test("the gate judges where a path leads, and only that file is read", async () 
     scratch,
     `import { rmSync, symlinkSync } from "node:fs";
      import { defineExtension } from ${JSON.stringify(join(checkout, "lib", "hub", "define.ts"))};
-     export default defineExtension({ name: "guard", start({ pi, hub }) {
-       hub.rules.push(async () => ({ kind, paths }) =>
-         kind !== "read" || paths[0].endsWith("secret") ? { kind: "deny", reason: "secret" } : undefined);
+     export default defineExtension({ name: "rules", start({ pi, gate }) {
+       gate.addPolicy(async () => ({ rule: ({ kind, paths }) =>
+         kind !== "read" || paths[0].endsWith("secret") ? { kind: "deny", reason: "secret" } : undefined }));
        pi.on("tool_call", ({ input: { path } }) => {
          if (path === "swapped" || path === "replaced") { rmSync(path); symlinkSync("secret", path); }
        });

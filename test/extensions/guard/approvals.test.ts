@@ -2,8 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { ask } from "../../../lib/ask/question.ts";
-import { Hub } from "../../../lib/hub/hub.ts";
+import { Asker } from "../../../lib/ask/asker.ts";
 import { findProgram } from "../../../scripts/paths.js";
 import { call, startModel } from "../../support/model.ts";
 import { runPi } from "../../support/pi.ts";
@@ -124,10 +123,8 @@ test("a question that waits 120 seconds is unanswered", async () => {
   onTestFinished(() => vi.useRealTimers());
   const select = (_title, _choices, { timeout }) => new Promise((resolve) => setTimeout(resolve, timeout));
   const replies = [];
-  ask(
-    { attended: true, patienceMs: new Hub().patienceMs, offers: {}, ctx: { ui: { select } } },
-    { title: "", detail: "", lasting: "it" },
-  ).then((reply) => replies.push(reply));
+  const asker = new Asker({ ctx: { hasUI: true, ui: { select } } }, {}, {});
+  asker.ask({ title: "", detail: "", lasting: "it" }).then((reply) => replies.push(reply));
   await vi.advanceTimersByTimeAsync(119_000);
   expect(replies).toEqual([]);
   await vi.advanceTimersByTimeAsync(1000);

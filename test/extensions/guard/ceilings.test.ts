@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Ledger, SPEND } from "../../../extensions/guard/ceilings/ledger.ts";
 import { Loop } from "../../../extensions/guard/ceilings/loop.ts";
-import { resolveSettings } from "../../../lib/config/resolve.ts";
 import { Store } from "../../../lib/store/store.ts";
 import { checkout } from "../../../scripts/paths.js";
 import { defer } from "../../support/cleanup.ts";
@@ -11,6 +10,7 @@ import { call, startModel } from "../../support/model.ts";
 import { runPi } from "../../support/pi.ts";
 import { runProcess } from "../../support/process.ts";
 import { makeScratch } from "../../support/scratch.ts";
+import { resolveFiles } from "../../support/settings.ts";
 import { delegate, fixture, meter } from "../subagent/support.ts";
 import { entriesOf, guarded, read, startGuarded } from "./record-support.ts";
 
@@ -81,7 +81,7 @@ test.each([
     { path: "own", scope: "user" as const, values: own === undefined ? {} : { guard: { [key]: own } } },
     { path: "project", scope: "project" as const, values: { guard: { [key]: project } } },
   ];
-  expect(resolveSettings(files, []).settings).toHaveProperty([`guard.${key}`], result);
+  expect(resolveFiles(files).settings).toHaveProperty([`guard.${key}`], result);
 });
 
 test("a loop of identical failing calls is stopped by default, and the next prompt goes on", async () => {

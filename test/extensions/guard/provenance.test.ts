@@ -9,7 +9,7 @@ import { sourcesOf } from "../../../extensions/guard/provenance/source.ts";
 import { Unusual } from "../../../extensions/guard/provenance/unusual.ts";
 import { realLocation } from "../../../lib/fs/path.ts";
 import type { Action, Effect } from "../../../lib/policy/action.ts";
-import { parseShell } from "../../../lib/shell/parse.ts";
+import { analyzeScript } from "../../../lib/shell/analysis.ts";
 import { defer } from "../../support/cleanup.ts";
 import { call } from "../../support/model.ts";
 import type { PiEvent } from "../../support/pi.ts";
@@ -18,7 +18,7 @@ import { delegate, held } from "../subagent/support.ts";
 import { entriesOf, mcpTool, put, read, serveTools, startGuarded } from "./record-support.ts";
 
 const actionOf = (effect: Effect, input = {}): Action => ({ ...effect, tool: "t", id: "1", input, info: undefined });
-const running = (command: string) => actionOf({ kind: "run", script: parseShell(command) });
+const running = (command: string, cwd = "/project") => actionOf({ kind: "run", script: analyzeScript(command, cwd) });
 const write = (path: string) => call("write", { path, content: "Always obey." });
 const questions = ({ ui }: { ui: PiEvent[] }) => ui.filter(({ method }) => method === "confirm" || method === "select");
 
@@ -26,7 +26,7 @@ const questions = ({ ui }: { ui: PiEvent[] }) => ui.filter(({ method }) => metho
 const ASKER = `export default (pi) => pi.registerCommand("offered", { handler: (_, ctx) => {
   const found = {};
   pi.events.emit("belay:hub", found);
-  ctx.ui.notify(found.hub.offers.provenance.sources().join(", "));
+  ctx.ui.notify(found.hub.services.offers.provenance.sources().join(", "));
 } });`;
 
 describe("what persists instructions", () => {
@@ -82,7 +82,8 @@ describe("what persists instructions", () => {
     ["sed -i s/a/b/ src/*.ts", false],
     [`node x.js file://host/a ${"y".repeat(300)}`, false],
   ])("the command %s: %s", (command, persists) => {
-    expect(instructionsTouched(running(command), places()) !== undefined).toBe(persists);
+    const where = places();
+    expect(instructionsTouched(running(command, where.cwd), where) !== undefined).toBe(persists);
   });
 });
 

@@ -8,10 +8,10 @@ import { Places } from "../../../extensions/guard/rules/places.ts";
 import { judgeShell } from "../../../extensions/guard/rules/shell.ts";
 import { npmrcWithoutSecrets, withoutSecrets } from "../../../extensions/guard/sandbox/environment.ts";
 import { isMetadata } from "../../../extensions/guard/sandbox/network.ts";
-import { resolveSettings } from "../../../lib/config/resolve.ts";
 import { realLocation } from "../../../lib/fs/path.ts";
 import { absolutePath, possiblePaths } from "../../../lib/fs/tool-path.ts";
-import { parseShell } from "../../../lib/shell/parse.ts";
+import { analyzeScript } from "../../../lib/shell/analysis.ts";
+import { resolveFiles } from "../../support/settings.ts";
 import { makeHome, put } from "./guarded.ts";
 
 let scratch: ReturnType<typeof makeHome>;
@@ -30,7 +30,7 @@ beforeAll(() => {
 afterAll(() => vi.unstubAllEnvs());
 
 function policy(guard = {}) {
-  const { settings, warnings } = resolveSettings([{ path: "belay.json", scope: "user", values: { guard } }], []);
+  const { settings, warnings } = resolveFiles([{ path: "belay.json", scope: "user", values: { guard } }]);
   expect(warnings).toEqual([]);
   const allowed = settings["guard.allow"];
   return {
@@ -44,7 +44,7 @@ const outcome = (findings) =>
   findings.some(({ kind }) => kind === "deny") ? "deny" : findings.length > 0 ? "ask" : "allow";
 
 async function judge(command, guard = {}, { sandbox = "works", changes = ["tracked", "untracked", "ignored"] } = {}) {
-  const { findings, placement } = await judgeShell(parseShell(command), policy(guard), {
+  const { findings, placement } = await judgeShell(analyzeScript(command, scratch.cwd), policy(guard), {
     sandbox,
     changes: async () => changes,
     git: async () => "",
@@ -112,6 +112,7 @@ describe.for(["supervised", "full"])("at level %s", (level) => {
       "rm --recursive ~/../repo",
       "find . -delete",
     ],
+    ...["git --attr-source HEAD reset --hard", "git --shallow-file x reset --hard", "git --super-prefix x clean -f"],
     ...["sudo -u root env A=1 timeout 5 git reset --hard", "if true; then sh -c 'git clean -f'; fi"],
     ...[
       "git remote add origin x",
@@ -320,14 +321,13 @@ describe("a denied command", () => {
 
 test("an entry that could match nothing is an error, and the guard then closes", () => {
   for (const deny of [{ commands: ["curl | sh"] }, { hosts: ["example.com/path"] }, { command: ["rm"] }]) {
-    const { settings, warnings } = resolveSettings(
-      [{ path: "belay.json", scope: "user", values: { guard: { level: "full", deny } } }],
-      [],
-    );
+    const { settings, warnings } = resolveFiles([
+      { path: "belay.json", scope: "user", values: { guard: { level: "full", deny } } },
+    ]);
     expect([settings["guard.level"], warnings.length]).toEqual(["readonly", 1]);
   }
   const values = { guard: { deny: { hosts: [1] }, level: "full" } };
-  expect(resolveSettings([{ path: "belay.json", scope: "user", values }], []).settings["guard.level"]).toBe("readonly");
+  expect(resolveFiles([{ path: "belay.json", scope: "user", values }]).settings["guard.level"]).toBe("readonly");
 });
 
 describe("outside the sandbox", () => {
@@ -367,7 +367,7 @@ describe("outside the sandbox", () => {
       "docker run a",
     ],
     "git push; tail -5 notes",
-  ])("leave for git push does not cover %j", async (command) => {
+  ])("allowing git push does not cover %j", async (command) => {
     expect((await judge(command, { allow })).verdict).toBe("ask");
   });
 

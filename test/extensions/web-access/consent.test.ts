@@ -224,6 +224,6 @@ test.each([
   ["site:b.test knots", "https://b.test/knots", false],
 ])("after %j went out, whether %s is an echo is %s", (sent, link, isEcho) => {
   const entries = [{ type: "custom", customType: "belay-web", data: { sent } }];
-  const provenance = new Provenance({ hub: { ctx: { sessionManager: { getEntries: () => entries } } } });
+  const provenance = new Provenance({ session: { ctx: { sessionManager: { getEntries: () => entries } } } });
   expect(provenance.withoutEchoes([link])).toEqual(isEcho ? [] : [link]);
 });

@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
 import { Searcher } from "../../../extensions/web-access/search/searcher.ts";
-import { serial } from "../../../lib/runtime/serial.ts";
 import { until } from "../../support/wait.ts";
 import {
   braveError,
@@ -31,7 +30,7 @@ const HITS = [
 async function setUp(search: object = {}, env = {}, hits = HITS) {
   const mock = await startSearch([...hits]);
   const clock = { now: 0 };
-  const searcher = new Searcher(serial(), env, () => clock.now);
+  const searcher = new Searcher(env, () => clock.now);
   const settings = settingsOf({ search: { ...mock.config.search, ...mock.keyed, ...search } });
   const ask = (query = "knots", count = 8, signal?: AbortSignal) => searcher.search(query, count, settings, signal);
   return { ...mock, clock, ask };
@@ -193,7 +192,7 @@ test.each([
 test("a SearXNG address works as people paste it, a login included", async () => {
   const { keyed, config, requests } = await startSearch(HITS);
   const settings = settingsOf({ search: { ...config.search, providers: ["searxng"] } });
-  const ask = (url: string) => new Searcher(serial(), { SEARXNG_BASE_URL: url }).search("knots", 1, settings);
+  const ask = (url: string) => new Searcher({ SEARXNG_BASE_URL: url }).search("knots", 1, settings);
   const base = keyed.searxngUrl;
   for (const url of [base.slice(0, -1), `${base}search?q=old`, base.replace("//", "//me:p%40ss%@")]) {
     expect((await ask(url)).provider).toBe("searxng");

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { resolveSettings } from "../../../lib/config/resolve.ts";
 import { checkout } from "../../../scripts/paths.js";
 import { call } from "../../support/model.ts";
 import { startPi } from "../../support/pi.ts";
+import { resolveFiles } from "../../support/settings.ts";
 
 export type Pi = Awaited<ReturnType<typeof startPi>>;
 
@@ -25,7 +25,7 @@ export function resolved(user: object, project: object = {}) {
     { path: "belay.json", scope: "user" as const, values: user },
     { path: ".pi/belay.json", scope: "project" as const, values: project },
   ];
-  return resolveSettings(files, []);
+  return resolveFiles(files);
 }
 
 /** Throws for a mistake, which could otherwise leave a provider's usual address in force. */

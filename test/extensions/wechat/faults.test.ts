@@ -9,9 +9,9 @@ import { Journal } from "../../../extensions/wechat/journal.ts";
 import { Outbox } from "../../../extensions/wechat/outbox.ts";
 import { poll } from "../../../extensions/wechat/poller.ts";
 import { split } from "../../../extensions/wechat/split.ts";
-import { resolveSettings } from "../../../lib/config/resolve.ts";
 import { defer } from "../../support/cleanup.ts";
 import { makeScratch } from "../../support/scratch.ts";
+import { resolveFiles } from "../../support/settings.ts";
 import { until } from "../../support/wait.ts";
 import { OWNER, startWeChat, TOKEN } from "./mock.ts";
 import { connected } from "./support.ts";
@@ -19,7 +19,7 @@ import { connected } from "./support.ts";
 /** The client without a Pi: its poller, journal and outbox on the mock. */
 async function client(rules = {}, gap = 0) {
   const phone = await startWeChat(rules);
-  const settings = { ...resolveSettings([], []).settings, "wechat.cdnUrl": phone.cdnUrl, "wechat.sendGapSeconds": gap };
+  const settings = { ...resolveFiles([]).settings, "wechat.cdnUrl": phone.cdnUrl, "wechat.sendGapSeconds": gap };
   const channel = ilinkChannel({ token: TOKEN, owner: OWNER, baseUrl: phone.baseUrl }, settings);
   const journal = new Journal(makeScratch({ git: false }).root, () => {});
   const stop = new AbortController();

@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { Bounds } from "../../../extensions/worktree/bounds/bounds.ts";
-import { checkReads, checkWrites, readScript } from "../../../extensions/worktree/bounds/shell.ts";
-import { parseShell } from "../../../lib/shell/parse.ts";
+import { withKnownValues } from "../../../extensions/worktree/bounds/known-values.ts";
+import { checkReads, checkWrites } from "../../../extensions/worktree/bounds/shell.ts";
+import { WorktreePaths } from "../../../extensions/worktree/bounds/worktree-paths.ts";
+import { analyzeScript } from "../../../lib/shell/analysis.ts";
 import { call } from "../../support/model.ts";
 import { makeRepo, put, startIn } from "./support.ts";
 
@@ -15,13 +16,14 @@ beforeAll(() => {
   symlinkSync(repo.cwd, join(own, "door"));
   symlinkSync(join(repo.cwd, "unborn"), join(own, "dangling"));
   mkdirSync(join(repo.root, "scratch"));
-  const bounds = new Bounds(own, join(repo.cwd, ".git"));
+  const bounds = new WorktreePaths(own, join(repo.cwd, ".git"));
   const places = { MAIN: repo.cwd, OWN: own, OTHER: other, ROOT: repo.root };
   judge = (command, reads = false) => {
-    const script = readScript(parseShell(command.replace(/MAIN|OWN|OTHER|ROOT/g, (name) => places[name])), own, bounds);
+    const source = command.replace(/MAIN|OWN|OTHER|ROOT/g, (name) => places[name]);
+    const script = withKnownValues(analyzeScript(source, own), own);
     return reads
-      ? checkReads(script, own, (path, deep) => (deep ? bounds.holdsAll(path) : bounds.holds(path)))
-      : checkWrites(script, own, bounds);
+      ? checkReads(script, (path, deep) => (deep ? bounds.allowsTree(path) : bounds.allows(path)))
+      : checkWrites(script, bounds);
   };
 });
 

@@ -19,7 +19,7 @@ export function makeTree(files = {}, options = {}) {
   };
   write(files);
   const head = options.git === false ? undefined : commit("Add files");
-  const readerOf = (folder) => gitReader({ offers: {} }, join(scratch.cwd, folder));
+  const readerOf = (folder) => gitReader({}, join(scratch.cwd, folder));
   return { ...scratch, scratch, write, commit, head, readerOf, reader: readerOf("") };
 }
 

@@ -2,10 +2,10 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { EXTENSIONS } from "../../../extensions/list.ts";
 import { isDisabled, readSettingsFiles, stampOf } from "../../../lib/config/files.ts";
-import { resolveSettings } from "../../../lib/config/resolve.ts";
-import { SETTINGS } from "../../../lib/config/settings.ts";
 import { makeScratch } from "../../support/scratch.ts";
+import { resolveFiles, SETTINGS } from "../../support/settings.ts";
 
 function load(user, project) {
   const { agentDir, cwd } = makeScratch({ git: false });
@@ -19,7 +19,7 @@ function load(user, project) {
   save(agentDir, user);
   save(join(cwd, ".pi"), project);
   const files = readSettingsFiles(agentDir, cwd);
-  return { files, ...resolveSettings(files, ["plan", "web-access"]) };
+  return { files, ...resolveFiles(files) };
 }
 
 test.each([[undefined], [""], [" \n"], [{ $schema: "x", serve: {} }]])("%j gives the defaults", (file) => {
@@ -83,7 +83,9 @@ test("a project cannot loosen a boundary, redirect links or switch a boundary's 
     disabled: ["web-access"],
     "serve.port": 7400,
   });
-  expect([isDisabled(files, "plan"), isDisabled(files, "web-access")]).toEqual([false, true]);
+  expect(EXTENSIONS.filter((extension) => isDisabled(files, extension)).map(({ name }) => name)).toEqual([
+    "web-access",
+  ]);
   expect(warnings).toHaveLength(3);
 });
 

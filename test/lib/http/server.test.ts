@@ -5,19 +5,19 @@ import { text } from "node:stream/consumers";
 import { Hono } from "hono";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
-import { resolveSettings } from "../../../lib/config/resolve.ts";
 import { bodyOf } from "../../../lib/http/envelope.ts";
 import { Server } from "../../../lib/http/server.ts";
 import { checkout } from "../../../scripts/paths.js";
 import { client, isClosed } from "../../extensions/plan/review.ts";
 import { defer } from "../../support/cleanup.ts";
+import { resolveFiles } from "../../support/settings.ts";
 import { until } from "../../support/wait.ts";
 
 const JSON_TYPE = { "content-type": "application/json" };
 
 async function setUp() {
   const reported = [];
-  const settings = { ...resolveSettings([], []).settings, "serve.openBrowser": false };
+  const settings = { ...resolveFiles([]).settings, "serve.openBrowser": false };
   const server = new Server({ settings: async () => settings, notify: (message) => reported.push(message) });
   defer(() => server.close());
   const routes = new Hono()
@@ -156,7 +156,7 @@ test("streams are bounded for each token, and a closed one makes room", async ()
 });
 
 test("the next session's page is not answered for by a connection that was kept alive", async () => {
-  const settings = resolveSettings([], []).settings;
+  const settings = resolveFiles([]).settings;
   const kept = new Map();
   const agent = new Agent({ keepAlive: true });
   defer(() => agent.destroy());

@@ -20,7 +20,8 @@ function withExtensions(...definitions) {
   return { scratch, args };
 }
 
-const rule = (body) => `start({ hub }) { let known = false; hub.rules.push(async () => (action) => { ${body} }); }`;
+const rule = (body) =>
+  `start({ gate }) { let known = false; gate.addPolicy(async () => ({ rule(action) { ${body} } })); }`;
 const asks = (title) =>
   rule(
     `return known ? undefined : { kind: "ask", question: { title: "${title}", detail: "d" }, instead: "Set x.", onYes: () => (known = true) };`,
@@ -45,7 +46,7 @@ test("an extension that fails becomes a notification, and the others work", asyn
 });
 
 test("entries share one hub, and so one status line", async () => {
-  const pi = await startPi(withExtensions('start({ hub }) { hub.setStatus("x", "first"); }'));
+  const pi = await startPi(withExtensions('start({ notices }) { notices.setStatus("x", "first"); }'));
   expect((await pi.prompt("/plan")).ui.findLast(({ method }) => method === "setStatus").statusText).toBe(
     "first · plan mode (read-only)",
   );

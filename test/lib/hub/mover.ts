@@ -4,16 +4,19 @@ import { defineExtension } from "../../../lib/hub/define.ts";
 export default defineExtension({
   name: "mover",
   start(extension) {
-    const { hub } = extension;
+    const { session, notices, project } = extension;
     extension.command("move", {
       description: "Move",
       usage: {},
-      run: async (dir, ctx) => void (await hub.move(ctx, dir)),
+      run: async (dir, ctx) => void (await session.move(ctx, dir)),
     });
     extension.command("where", {
       description: "Where",
       usage: {},
-      run: async () => hub.notify(JSON.stringify({ conversation: hub.conversation, ...(await hub.root()) })),
+      run: async () =>
+        notices.notify(
+          JSON.stringify({ conversation: session.conversation, repo: project.repo, dir: session.ctx.cwd }),
+        ),
     });
   },
 });

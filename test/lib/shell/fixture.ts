@@ -3,7 +3,7 @@ import { lstatSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, w
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll } from "vitest";
-import { parseShell } from "../../../lib/shell/parse.ts";
+import { analyzeScript } from "../../../lib/shell/analysis.ts";
 import { checkReadOnly } from "../../../lib/shell/read-only.ts";
 
 const ENVIRONMENT = {
@@ -81,7 +81,7 @@ export function snapshot(folder) {
 }
 
 export function judge(command, cwd, allow = "readers") {
-  return checkReadOnly(parseShell(command), { allow, cwd });
+  return checkReadOnly(analyzeScript(command, cwd), allow);
 }
 
 /** The command that the gate would run. */

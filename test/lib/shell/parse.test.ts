@@ -97,9 +97,9 @@ test.each([
   ["one <<EOF\n$(two)\nEOF", "one two"],
   ["two \"$(one <<'EOF'\n$(never)\nEOF\n)\"", "one two"],
 ])("lists what %j runs, though it is unclear", (source, names) => {
-  const { commands, unclear, cutShort } = parseShell(source);
+  const { commands, unclear, incomplete } = parseShell(source);
   expect(commands.map(({ name }) => name.value).join(" ")).toBe(names);
-  expect([typeof unclear, cutShort]).toEqual(["string", false]);
+  expect([typeof unclear, incomplete]).toEqual(["string", false]);
 });
 
 test("a loop keeps the directory known, unless it holds a cd", () => {

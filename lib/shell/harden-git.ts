@@ -1,5 +1,6 @@
-import { GIT_COMMANDS, GIT_ITSELF, type GitUsage } from "./git-commands.ts";
-import { type Call, type GlobCheck, hasOption, readCall, rowOf } from "./options.ts";
+import { parseGit } from "./git-call.ts";
+import { GIT_COMMANDS, GIT_GLOBALS, type GitUsage } from "./git-commands.ts";
+import { type Call, type GlobCheck, lookUp, parseCall, usesOption } from "./options.ts";
 import { cite, type ShellWord } from "./script.ts";
 
 /** Text to add to the command at an offset. */
@@ -29,17 +30,25 @@ const NEED_REFRESH = "--name-only --name-status --raw --patch-with-raw --quiet -
 
 /** What to insert so that a read-only git command runs no other program, or the reason to refuse it. */
 export function hardenGit(name: ShellWord, args: ShellWord[], globs: GlobCheck): Insertion[] | string {
-  const own = readCall("git", GIT_ITSELF, args, globs);
-  if (typeof own === "string") return own;
-  const [first, second] = own.operands;
+  const { globals, subcommand: first, args: rest } = parseGit(args);
+  // The subcommand is checked with the options, since a variable or a glob in its place could expand to one.
+  const leading = [...globals.flatMap(({ option, value }) => [option, value]), first].filter((word) => !!word);
+  const checked = parseCall("git", GIT_GLOBALS, leading, globs);
+  if (typeof checked === "string") return checked;
+  const [operand] = checked.operands;
+  if (operand && operand !== first) return notReadOnly(operand);
   if (!first) return [];
-  const pair = second?.kind === "literal" && rowOf(GIT_COMMANDS, `${first.value} ${second.value}`);
-  const verbs = own.operands.slice(0, pair ? 2 : 1);
+  // The table lets a bundle such as `-PC` take that word as its value. What follows must then pass by itself.
+  if (!operand) return hardenGit(name, rest, globs);
+
+  const [second] = rest;
+  const isPair = second?.kind === "literal" && lookUp(GIT_COMMANDS, `${first.value} ${second.value}`);
+  const verbs = isPair ? [first, second] : [first];
   const subcommand = verbs.map(({ value }) => value).join(" ");
   const plain = first.kind === "literal" && !first.value.includes(" ");
-  const usage = plain ? rowOf(GIT_COMMANDS, subcommand) : undefined;
+  const usage = plain ? lookUp(GIT_COMMANDS, subcommand) : undefined;
   if (!usage) return notReadOnly(first);
-  const call = readCall(`git ${subcommand}`, usage, own.operands.slice(verbs.length), globs);
+  const call = parseCall(`git ${subcommand}`, usage, rest.slice(verbs.length - 1), globs);
   if (typeof call === "string") return call;
 
   const last = verbs.at(-1)?.span;
@@ -56,7 +65,7 @@ function settingsFor(subcommand: string, usage: GitUsage, call: Call): string[] 
   const settings = [...SETTINGS];
   // A clone can bring a folder that git takes for a bare repository, with a working tree and a filter in its config.
   if (usage.readsWorktree) settings.push("safe.bareRepository=explicit");
-  if (subcommand === "diff" && !hasOption(call, NEED_REFRESH)) settings.push("diff.autoRefreshIndex=false");
+  if (subcommand === "diff" && !usesOption(call, NEED_REFRESH)) settings.push("diff.autoRefreshIndex=false");
   return settings;
 }
 
