@@ -1,5 +1,5 @@
 import type { Hono } from "hono";
-import type { Services } from "../hub/services.ts";
+import type { Needs } from "../hub/extension.ts";
 import { serial } from "../runtime/serial.ts";
 import type { RouteEnv } from "./envelope.ts";
 import type { Mount } from "./mount.ts";
@@ -12,9 +12,11 @@ export interface Traffic {
   requests: number;
 }
 
+export type ViewServices = Needs<"session" | "notices" | "remote" | "server">;
+
 /** A page for the owner that only shows: GET and HEAD, mounted when it is opened and given back when it is left. */
 export class ReadView {
-  readonly #services: Services;
+  readonly #services: ViewServices;
   readonly #name: string;
   readonly #page: Page;
   readonly #routes: Hono<RouteEnv>;
@@ -23,7 +25,7 @@ export class ReadView {
   #mount: Mount | undefined;
 
   /** `onPresence` hears that a tab came or went, or that the mount closed. */
-  constructor(services: Services, name: string, page: Page, routes: Hono<RouteEnv>, onPresence = (): void => {}) {
+  constructor(services: ViewServices, name: string, page: Page, routes: Hono<RouteEnv>, onPresence = (): void => {}) {
     this.#services = services;
     this.#name = name;
     this.#page = page;
