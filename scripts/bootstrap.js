@@ -20,6 +20,9 @@ const PROGRAMS = {
 
 /** @typedef {keyof typeof PROGRAMS} Program */
 
+/** @type {Program[]} */
+const LINUX_ONLY = ["bubblewrap", "socat", "ntfs-3g"];
+
 /** @param {string} path */
 function readJson(path) {
   return JSON.parse(readFileSync(join(checkout, path), "utf8"));
@@ -100,7 +103,12 @@ function giveUp(message) {
  * @param {Program[]} programs
  */
 export async function bootstrap(programs) {
-  const missing = programs.filter((program) => !findProgram(PROGRAMS[program]));
+  const needed = programs.filter((program) => process.platform === "linux" || !LINUX_ONLY.includes(program));
+  const missing = needed.filter((program) => !findProgram(PROGRAMS[program]));
+  if (missing.length > 0 && process.platform === "darwin") {
+    const names = missing.map((program) => (program === "chromium-headless-shell" ? "google-chrome" : program));
+    giveUp(`Not found: ${names.join(", ")}. Run: brew install ${names.join(" ")}`);
+  }
   if (missing.length > 0 && (process.getuid?.() !== 0 || !findProgram(["apt-get"]))) {
     giveUp(`Not on PATH: ${missing.join(", ")}. On Debian, run: sudo apt-get install ${missing.join(" ")}`);
   }

@@ -1,5 +1,5 @@
 import { accessSync, constants, statSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const checkout = dirname(dirname(fileURLToPath(import.meta.url)));
@@ -13,6 +13,8 @@ export const chromiumNames = [
   "chromium-browser",
   "google-chrome",
   "google-chrome-stable",
+  "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+  "/Applications/Chromium.app/Contents/MacOS/Chromium",
 ];
 
 /** @param {string} path */
@@ -26,12 +28,12 @@ function isProgram(path) {
 }
 
 /**
- * The full path of the first of these programs that is on PATH.
+ * The full path of the first of these programs that is on PATH, or at the absolute path given.
  * @param {string[]} names
  */
 export function findProgram(names) {
   const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
-  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(isProgram);
+  return names.flatMap((name) => folders.map((folder) => resolve(folder, name))).find(isProgram);
 }
 
 /**

@@ -8,6 +8,7 @@ import { installRuntimes } from "./runtimes.js";
 import { tally } from "./tally.js";
 
 const args = process.argv.slice(2);
+// ntfs-3g makes a disk that ignores case, as a Mac's does by itself.
 const { env } = await bootstrap([
   "git",
   "chromium-headless-shell",
@@ -17,8 +18,7 @@ const { env } = await bootstrap([
   "procps",
   "bubblewrap",
   "socat",
-  // A disk that ignores case, as a Mac's does by itself.
-  ...(process.platform === "linux" ? /** @type {const} */ (["ntfs-3g"]) : []),
+  "ntfs-3g",
 ]);
 await installRuntimes(env);
 

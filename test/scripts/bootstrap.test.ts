@@ -25,8 +25,9 @@ function makeClone({ engine = "20", installed = INSTALLED, programs = {} }) {
   // Stands in for the running Node too, or the real npm beside it would be first on PATH.
   const node = join(root, "bin", "node");
 
-  async function bootstrap({ needs = [], uid = 1000 } = {}) {
+  async function bootstrap({ needs = [], uid = 1000, platform = "linux" } = {}) {
     const script = `
+      Object.defineProperty(process, "platform", { value: "${platform}" });
       process.getuid = () => ${uid};
       process.execPath = ${JSON.stringify(node)};
       const { bootstrap } = await import("./scripts/bootstrap.js");
@@ -102,4 +103,12 @@ test("missing programs come from apt for root, and are named for anyone else", a
       expect.stringMatching(/^apt-get install .*recommends tmux ripgrep$/),
     ],
   });
+});
+
+test("a Mac is not asked for what only Linux needs, and is told of Homebrew", async () => {
+  const { bootstrap } = makeClone({});
+  const needs = ["bubblewrap", "socat", "ntfs-3g"];
+  expect(await bootstrap({ needs, platform: "darwin" })).toMatchObject({ code: 0, calls: [] });
+  expect((await bootstrap({ needs })).stderr).toContain("apt-get install bubblewrap socat ntfs-3g");
+  expect((await bootstrap({ needs: [...needs, "tmux"], platform: "darwin" })).stderr).toMatch(/brew install tmux\n$/);
 });
