@@ -1,16 +1,12 @@
-import { createRequire } from "node:module";
-
-// Turndown's own parser, which builds the tree that a browser would. Its types are declared under another name.
-const domino: { createDocument(html: string, force: true): Document } = createRequire(import.meta.url)(
-  "@mixmark-io/domino",
-);
+import { createDocument } from "@mixmark-io/domino";
 
 const SELF_CLOSED = /<(?!br\b)(\w+)((?:\s[^<>]*)?)\/>/g;
 
+/** Builds the tree that a browser would, with the parser that Turndown uses too. */
 export function parseHtml(html: string): Document {
   // In XHTML any element may close itself. Read as HTML, `<title/>` or `<script/>` would swallow the rest.
   const isXhtml = html.slice(0, 2048).includes("www.w3.org/1999/xhtml");
-  return domino.createDocument(isXhtml ? html.replace(SELF_CLOSED, "<$1$2></$1>") : html, true);
+  return createDocument(isXhtml ? html.replace(SELF_CLOSED, "<$1$2></$1>") : html, true);
 }
 
 export function all(root: ParentNode, selector: string): HTMLElement[] {

@@ -49,11 +49,8 @@ function marked(body: HTMLElement): HTMLElement | undefined {
 async function article(document: Document): Promise<HTMLElement | undefined> {
   const html = document.documentElement.outerHTML;
   if (html.length > MAX_ARTICLE_HTML) return undefined;
-  const { Readability } = await import("@mozilla/readability");
-  // It needs a newer DOM than Turndown's.
-  const { parseHTML } = await import("linkedom");
-  const found = new Readability(parseHTML(html).document, { keepClasses: true }).parse();
-  const { body } = parseHtml(found?.content ?? "");
+  const { readableHtml } = await import("./readability.ts");
+  const { body } = parseHtml(readableHtml(html));
   const keeps = (selector: string): boolean => all(body, selector).length >= all(document.body, selector).length;
   const isWhole =
     ["pre", "td", "dt", "h2", `.${FRAME_LINK}`].every(keeps) && textLength(body) > textLength(document.body) * 0.6;

@@ -105,6 +105,29 @@ test("an article is taken out of its clutter, but never at the cost of code", as
   expect(await read(page("<pre>tie()</pre>"))).toContain("```\ntie()\n```");
 });
 
+describe("Readability runs on domino", () => {
+  const prose = "<p>Tie the knot, dress it, and have a partner check it before you climb.</p>".repeat(20);
+  const page = (post: string) => `<div class="sidebar"><a href="/x">Buy now</a></div><div class="post">${post}</div>`;
+
+  test.for([
+    ["elements that it replaces in a loop", `<font>a</font><font>b</font>${prose}`, "ab"],
+    ["a relative link", `<p><a href="b.html#c">B</a></p>${prose}`, "[B](https://docs.example/guide/b.html#c)"],
+  ])("an article with %s is found", async ([, post, text]) => {
+    const markdown = await read(page(post));
+    expect(markdown).toContain(text);
+    expect(markdown).not.toContain("Buy now");
+  });
+
+  test("an article whose siblings it rearranges is found", async () => {
+    const quote = "<blockquote><p>Tie the knot, dress it, and have a partner check it.</p></blockquote>";
+    expect(await read(`<div class="sidebar">Buy now</div>${quote}<font>a</font>`)).toMatch(/^Tie the knot[^\n]*$/);
+  });
+
+  test("a page that it fails on is converted whole", async () => {
+    expect(await read(page(`<font item="1">Note</font>${prose}`))).toMatch(/Buy now.*Note.*Tie the knot/s);
+  });
+});
+
 test.for([
   [
     '<meta http-equiv="Refresh" content="0; URL=\'/v2/\'">',
