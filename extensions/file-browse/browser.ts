@@ -46,7 +46,7 @@ export class Browser {
 
   /** `typed` is a path as Pi's tools take it, with a line after a colon if need be. */
   open(typed: string): Promise<void> {
-    this.tree.watcher.expect();
+    this.tree.watcher.prefetch();
     if (typed === "") return this.view.open();
     const { root } = this.tree;
     const located = (path: string): string => realLocation(typedPath(path, root.dir));

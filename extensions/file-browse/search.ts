@@ -3,7 +3,7 @@ import { readdir } from "node:fs/promises";
 import { join, posix } from "node:path";
 import type { GitReader } from "../../lib/changes/reader.ts";
 import type { Status } from "../../lib/changes/view.ts";
-import { UNTENDED } from "../../lib/changes/watcher.ts";
+import { SKIPPED_WITHOUT_GIT } from "../../lib/changes/watcher.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { count, sanitizeLine } from "../../lib/text/format.ts";
 import { isGitName, type Root } from "./locate.ts";
@@ -36,7 +36,7 @@ async function walk(dir: string): Promise<string[]> {
   for (const folder of folders) {
     if (paths.length + folders.length >= MAX_PATHS) break;
     for (const entry of await readdir(join(dir, folder), { withFileTypes: true }).catch(() => [])) {
-      if (isGitName(entry.name) || entry.name === UNTENDED) continue;
+      if (isGitName(entry.name) || entry.name === SKIPPED_WITHOUT_GIT) continue;
       (entry.isDirectory() ? folders : paths).push(posix.join(folder, entry.name));
     }
   }
@@ -64,7 +64,7 @@ export async function search(
   const scopes = isTracked
     ? [["--untracked", "--no-recurse-submodules"], ...(hasModules(git) ? [["--recurse-submodules"]] : [])]
     : [["--no-index", "--exclude-standard"]];
-  const paths = isTracked ? [] : [`:(exclude,glob)**/${UNTENDED}/**`];
+  const paths = isTracked ? [] : [`:(exclude,glob)**/${SKIPPED_WITHOUT_GIT}/**`];
   const limits = { maxLines: MAX_MATCHES, maxBytes: 16 * 1024 * 1024, signal };
   const outputs = await Promise.all(
     scopes.map((scope) =>

@@ -26,7 +26,7 @@ const PATCH = [
 ];
 
 export interface DiffRequest {
-  /** Relative to the reader's folder. The caller vouches for both: a folder's name would show all that it holds. */
+  /** Relative to the reader's folder. The caller must check that both name files: a folder would show all it holds. */
   path: string;
   from?: string;
   /**
@@ -47,11 +47,11 @@ export async function diffFile(git: GitReader, highlighter: Highlighter, request
   const diff = against === "new" ? await allAdded(git.dir, path) : await compare(git, request, against);
   if (diff.kind !== "text") return diff;
   const lines = diff.hunks.flat();
-  // Where all lines end in CRLF that is no news. Where only some do, it may be the whole change.
+  // CRs are hidden if every line has one. If only some do, they may be the whole change.
   if (lines.every(({ html, unterminated }) => html.endsWith("\r") || unterminated)) {
     for (const line of lines) line.html = line.html.replace(/\r$/, "");
   }
-  // Each side is highlighted as the text that it is. Unchanged lines end up with the new side's colours.
+  // The old and the new side are highlighted apart. Unchanged lines end up with the new side's colours.
   const sides = diff.hunks.flatMap((hunk) =>
     ["added", "removed"].map((other) => hunk.filter(({ kind }) => kind !== other)),
   );

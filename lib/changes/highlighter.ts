@@ -7,14 +7,14 @@ import { escapeHtml } from "../markdown/html.ts";
 import { serial } from "../runtime/serial.ts";
 
 const MAX_HIGHLIGHT_CHARS = 2 * 1024 * 1024;
-const PATIENCE_MS = 4000;
+const TIMEOUT_MS = 4000;
 const IDLE_MS = 30_000;
 
 // Whatever `stripControlChars` would drop or turn into a line break.
 const HIDDEN = /[^\P{Cc}\t]|[\u2028-\u202e\u2066-\u2069\u{e0000}-\u{e007f}]/gu;
 
 /** Source must show what is in it, so a character that would act or hide is spelled out rather than dropped. */
-export function visible(line: string): string {
+export function showControlChars(line: string): string {
   return line.replace(HIDDEN, (char) => {
     const code = char.codePointAt(0) ?? 0;
     return code < 32 ? String.fromCodePoint(0x2400 + code) : `‹U+${code.toString(16).toUpperCase().padStart(4, "0")}›`;
@@ -23,22 +23,22 @@ export function visible(line: string): string {
 
 /** Highlights whole files. It has a thread, there only while in use, because some grammars take quadratic time. */
 export class Highlighter {
-  readonly #inTurn = serial();
+  readonly #enqueue = serial();
   readonly #timeoutMs: number;
   #worker: Worker | undefined;
   #idle: NodeJS.Timeout | undefined;
 
-  constructor(timeoutMs = PATIENCE_MS) {
+  constructor(timeoutMs = TIMEOUT_MS) {
     this.#timeoutMs = timeoutMs;
   }
 
   /** Runs of lines from the file at `path`, as HTML line by line. Plain where highlighting is too slow or unknown. */
   async highlight(path: string, runs: string[][]): Promise<string[][]> {
-    const shown = runs.map((lines) => lines.map(visible));
+    const shown = runs.map((lines) => lines.map(showControlChars));
     const texts = shown.map((lines) => lines.join("\n"));
     const size = texts.reduce((sum, text) => sum + text.length, 0);
     const names = languageNames(path, runs[0]?.[0]);
-    const html = size > 0 && size <= MAX_HIGHLIGHT_CHARS && (await this.#inTurn(() => this.#ask(texts, names)));
+    const html = size > 0 && size <= MAX_HIGHLIGHT_CHARS && (await this.#enqueue(() => this.#ask(texts, names)));
     return shown.map((lines, run) => (html && lines.length > 0 ? splitLines(html[run] ?? "") : lines.map(escapeHtml)));
   }
 
@@ -54,7 +54,7 @@ export class Highlighter {
       if (!this.#worker) {
         this.#worker = new Worker(builtFile("highlight-worker.js"), { execArgv: [] });
         this.#worker.on("error", () => {}).unref();
-        await once(this.#worker, "message", { signal: AbortSignal.timeout(PATIENCE_MS) });
+        await once(this.#worker, "message", { signal: AbortSignal.timeout(TIMEOUT_MS) });
       }
       this.#worker.postMessage({ texts, names });
       const [html] = await once(this.#worker, "message", { signal: AbortSignal.timeout(this.#timeoutMs) });

@@ -7,12 +7,12 @@ import type { GitReader } from "./reader.ts";
 import { readStatus } from "./status.ts";
 import type { Status } from "./view.ts";
 
-/** Watches are rationed per user, and an editor needs its share. */
+/** The system limits watches per user, and an editor needs some too. */
 const MAX_WATCHED_FOLDERS = 20_000;
-const SETTLE_MS = 60;
+const DEBOUNCE_MS = 60;
 const POLL_MS = 3000;
-/** Outside a repository nothing says what is generated. */
-export const UNTENDED = "node_modules";
+/** Outside a repository there is no .gitignore to say what is generated, so this folder is skipped. */
+export const SKIPPED_WITHOUT_GIT = "node_modules";
 
 export interface Snapshot {
   /** Absent outside a repository, and when git failed. */
@@ -31,24 +31,25 @@ export class TreeWatcher {
   readonly #maxFolders: number;
   readonly #listeners = new Set<(update: Update) => void>();
   #watch: ActiveWatch | undefined;
-  #early: { snapshot: Promise<Snapshot>; at: number } | undefined;
+  #prefetched: { snapshot: Promise<Snapshot>; at: number } | undefined;
 
   constructor(git: GitReader, maxFolders = MAX_WATCHED_FOLDERS) {
     this.#git = git;
     this.#maxFolders = maxFolders;
   }
 
-  /** A listener is about to come, so git can start now. The first round mends what changes meanwhile. */
-  expect(): void {
-    if (!this.#watch) this.#early = { snapshot: snapshotOf(this.#git), at: Date.now() };
+  /** Starts git for a listener that is about to come. The first refresh picks up what changes meanwhile. */
+  prefetch(): void {
+    if (!this.#watch) this.#prefetched = { snapshot: snapshotOf(this.#git), at: Date.now() };
   }
 
   /** Returns the function that stops listening. */
   listen(listener: (update: Update) => void): () => void {
     this.#listeners.add(listener);
-    const early = this.#early && Date.now() - this.#early.at < POLL_MS ? this.#early.snapshot : undefined;
-    this.#early = undefined;
-    this.#watch ??= new ActiveWatch(this.#git, this.#maxFolders, early, (update) => {
+    const prefetched =
+      this.#prefetched && Date.now() - this.#prefetched.at < POLL_MS ? this.#prefetched.snapshot : undefined;
+    this.#prefetched = undefined;
+    this.#watch ??= new ActiveWatch(this.#git, this.#maxFolders, prefetched, (update) => {
       for (const each of this.#listeners) each(update);
     });
     return () => {
@@ -72,22 +73,22 @@ function snapshotOf(git: GitReader): Promise<Snapshot> {
   );
 }
 
-/** One spell of watching. Node's recursive watch would, on Linux, take a watch for every file, ignored or not. */
+/** Watches folder by folder. On Linux, Node's recursive watch would take a watch for every file, ignored or not. */
 class ActiveWatch {
   latest: Promise<Snapshot>;
   readonly #git: GitReader;
   readonly #maxFolders: number;
   readonly #report: (update: Update) => void;
   readonly #folders = new Map<string, FSWatcher>();
-  readonly #inGit: FSWatcher[] = [];
+  readonly #gitWatchers: FSWatcher[] = [];
   #ignored = new Set<string>();
-  /** Paths with an event since the last round, and whether one of them made or removed it. */
+  /** Paths with an event since the last refresh, and whether one of them made or removed it. */
   #touched = new Map<string, boolean>();
   #stale = true;
   #busy = true;
-  #polls = false;
+  #needsPolling = false;
   #ended = false;
-  #restMs = 0;
+  #gitMs = 0;
   #timer: NodeJS.Timeout | undefined;
   #poll: NodeJS.Timeout | undefined;
 
@@ -101,11 +102,11 @@ class ActiveWatch {
     this.#maxFolders = maxFolders;
     this.#report = report;
     this.latest = first ?? snapshotOf(git);
-    // The first round finds what changed while the watches were being set.
+    // The first refresh finds what changed while the watches were being set.
     this.#work(async () => {
       this.#ignored = new Set((await this.latest).status?.ignored);
       this.#watchGit();
-      await this.#descend("");
+      await this.#watchTree("");
     });
   }
 
@@ -113,7 +114,7 @@ class ActiveWatch {
     this.#ended = true;
     clearTimeout(this.#timer);
     clearTimeout(this.#poll);
-    for (const watcher of [...this.#folders.values(), ...this.#inGit]) watcher.close();
+    for (const watcher of [...this.#folders.values(), ...this.#gitWatchers]) watcher.close();
   }
 
   /** One piece of work at a time. Whatever goes wrong in it, polling still finds what git can see. */
@@ -121,25 +122,25 @@ class ActiveWatch {
     this.#busy = true;
     void work()
       .catch(() => {
-        this.#polls = true;
+        this.#needsPolling = true;
       })
       .then(() => {
         this.#busy = false;
         if (this.#stale || this.#touched.size > 0) this.#schedule();
-        this.#awaitPoll();
+        this.#schedulePoll();
       });
   }
 
-  #awaitPoll(): void {
-    if (!this.#polls || this.#ended || this.#poll) return;
-    const look = (): void => {
+  #schedulePoll(): void {
+    if (!this.#needsPolling || this.#ended || this.#poll) return;
+    const poll = (): void => {
       this.#poll = undefined;
-      this.#distrust();
+      this.#invalidate();
     };
-    this.#poll = setTimeout(look, POLL_MS + this.#restMs * 4).unref();
+    this.#poll = setTimeout(poll, POLL_MS + this.#gitMs * 4).unref();
   }
 
-  #distrust(): void {
+  #invalidate(): void {
     this.#stale = true;
     this.#schedule();
   }
@@ -147,11 +148,11 @@ class ActiveWatch {
   #schedule(): void {
     if (this.#busy || this.#ended) return;
     this.#busy = true;
-    // Resting for as long as git took leaves the agent most of the machine, however fast it writes.
-    this.#timer = setTimeout(() => this.#work(() => this.#round()), Math.max(SETTLE_MS, this.#restMs)).unref();
+    // Waiting for as long as git took leaves the agent most of the machine, however fast it writes.
+    this.#timer = setTimeout(() => this.#work(() => this.#refresh()), Math.max(DEBOUNCE_MS, this.#gitMs)).unref();
   }
 
-  async #round(): Promise<void> {
+  async #refresh(): Promise<void> {
     const touched = this.#touched;
     const before = await this.latest;
     const needsGit = this.#stale || touched.keys().some((path) => !this.#ignored.has(path));
@@ -159,14 +160,14 @@ class ActiveWatch {
     this.#stale = false;
     const started = performance.now();
     const now = needsGit ? await snapshotOf(this.#git) : before;
-    this.#restMs = Math.min(performance.now() - started, POLL_MS);
+    this.#gitMs = Math.min(performance.now() - started, POLL_MS);
     this.latest = Promise.resolve(now);
     if (this.#ended) return;
 
     const wasIgnored = this.#ignored;
     if (!now.failure) this.#ignored = new Set(now.status?.ignored);
-    const paths = new Set([...touched.keys(), ...differing(before.status, now.status)]);
-    if (paths.size > 0 || headline(before) !== headline(now)) this.#report({ ...now, paths: [...paths].sort() });
+    const paths = new Set([...touched.keys(), ...changedPaths(before.status, now.status)]);
+    if (paths.size > 0 || headState(before) !== headState(now)) this.#report({ ...now, paths: [...paths].sort() });
 
     const moved = [...touched].flatMap(([path, madeOrRemoved]) => (madeOrRemoved ? path : []));
     await this.#rewatch([...moved, ...wasIgnored.values().filter((path) => !this.#ignored.has(path))]);
@@ -185,22 +186,22 @@ class ActiveWatch {
     for (const path of moved) {
       const found = await lstat(join(this.#git.dir, path)).catch(() => undefined);
       // Files can be in a new folder before its watch is.
-      if (found?.isDirectory()) await this.#descend(path, (file) => this.#touched.set(file, false));
+      if (found?.isDirectory()) await this.#watchTree(path, (file) => this.#touched.set(file, false));
     }
   }
 
-  async #descend(top: string, onFile?: (path: string) => void): Promise<void> {
+  async #watchTree(top: string, onFile?: (path: string) => void): Promise<void> {
     const inRepository = (await this.latest).status !== undefined;
     const queue = [top];
     for (const folder of queue) {
       if (this.#ended) return;
-      const isUntended = !inRepository && folder.split("/").at(-1) === UNTENDED;
-      if (isUntended || this.#ignored.has(folder) || this.#folders.has(folder)) continue;
+      const isSkipped = !inRepository && folder.split("/").at(-1) === SKIPPED_WITHOUT_GIT;
+      if (isSkipped || this.#ignored.has(folder) || this.#folders.has(folder)) continue;
       if (this.#folders.size >= this.#maxFolders) throw new Error("There are too many folders to watch.");
       const dir = join(this.#git.dir, folder);
       const within = (name: string): string => (folder ? `${folder}/${name}` : name);
       const watcher = this.#watch(dir, (name, madeOrRemoved) => {
-        if (name === ".git") return this.#distrust();
+        if (name === ".git") return this.#invalidate();
         this.#touched.set(within(name), madeOrRemoved || (this.#touched.get(within(name)) ?? false));
         this.#schedule();
       });
@@ -214,25 +215,25 @@ class ActiveWatch {
     }
   }
 
-  /** Staging, committing and switching branches touch no file of the tree. The log hears of every move of HEAD. */
+  /** Staging, committing and switching branches touch no file of the tree. The reflog records every move of HEAD. */
   #watchGit(): void {
     const dir = findCheckout(this.#git.dir)?.git?.dir;
-    if (!dir || this.#ended || this.#inGit.length === 2) return;
-    for (const old of this.#inGit.splice(0)) old.close();
+    if (!dir || this.#ended || this.#gitWatchers.length === 2) return;
+    for (const old of this.#gitWatchers.splice(0)) old.close();
     for (const folder of [dir, join(dir, "logs")]) {
-      const watcher = this.#watch(folder, (name) => (name === "HEAD" || name === "index") && this.#distrust());
-      if (watcher) this.#inGit.push(watcher);
+      const watcher = this.#watch(folder, (name) => (name === "HEAD" || name === "index") && this.#invalidate());
+      if (watcher) this.#gitWatchers.push(watcher);
     }
   }
 
-  #watch(dir: string, heard: (name: string, madeOrRemoved: boolean) => void): FSWatcher | undefined {
+  #watch(dir: string, onEvent: (name: string, madeOrRemoved: boolean) => void): FSWatcher | undefined {
     const fallBack = (error: NodeJS.ErrnoException): undefined => {
       if (["ENOENT", "ENOTDIR", "EACCES"].includes(error.code ?? "")) return;
-      this.#polls = true;
-      this.#awaitPoll();
+      this.#needsPolling = true;
+      this.#schedulePoll();
     };
     try {
-      const watcher = watch(dir, { persistent: false }, (event, name) => name && heard(name, event === "rename"));
+      const watcher = watch(dir, { persistent: false }, (event, name) => name && onEvent(name, event === "rename"));
       return watcher.on("error", fallBack);
     } catch (error) {
       return fallBack(error as NodeJS.ErrnoException);
@@ -240,11 +241,11 @@ class ActiveWatch {
   }
 }
 
-function headline({ status, failure }: Snapshot): string {
+function headState({ status, failure }: Snapshot): string {
   return [status?.branch, status?.head, failure].join(" ");
 }
 
-function differing(before: Status | undefined, now: Status | undefined): string[] {
+function changedPaths(before: Status | undefined, now: Status | undefined): string[] {
   const [was, is] = [before, now].map((status) => new Map(status?.changes.map(({ path, kind }) => [path, kind])));
   return [...(was?.keys() ?? []), ...(is?.keys() ?? [])].filter((path) => was?.get(path) !== is?.get(path));
 }

@@ -8,7 +8,7 @@ import { decode, textFormatOf } from "./text.ts";
 
 export type { Converted, DocumentSource };
 
-const UNDECODED =
+const ENCODING_WARNING =
   "Some characters show as \ufffd. The text is probably in an encoding that it does not name, such as Windows-1252 or GBK.";
 
 /** Any document as Markdown. Throws a Problem that names the file and the cause, or the signal's reason. */
@@ -56,5 +56,5 @@ async function convertText(source: DocumentSource, limits: Limits, signal?: Abor
       ? { format, markdown: text }
       : await parseInChild({ format, text, url: source.url }, limits, signal);
   const advice = source.url ? "Look for another source if they matter." : "Convert it to UTF-8 to read them.";
-  return converted.markdown.includes("\ufffd") ? { ...converted, warning: `${UNDECODED} ${advice}` } : converted;
+  return converted.markdown.includes("\ufffd") ? { ...converted, warning: `${ENCODING_WARNING} ${advice}` } : converted;
 }

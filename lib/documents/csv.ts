@@ -10,7 +10,7 @@ export function convertCsv(file: string): Converted {
   // Excel's own way to name the separator.
   const [hint = "", named] = /^"?sep=(.)"?\n/i.exec(file) ?? [];
   const text = file.slice(hint.length);
-  const delimiter = named ?? SEPARATORS.toSorted((a, b) => evenRows(text, b) - evenRows(text, a))[0];
+  const delimiter = named ?? SEPARATORS.toSorted((a, b) => consistentRows(text, b) - consistentRows(text, a))[0];
   const { data, errors } = Papa.parse<string[]>(text, { delimiter, newline: "\n" });
   const format = delimiter === "\t" ? "tsv" : "csv";
   const [broken] = errors;
@@ -24,7 +24,7 @@ export function convertCsv(file: string): Converted {
 }
 
 /** How many of the first rows `delimiter` cuts into the same number of cells. Papa's own guess is misled by a title. */
-function evenRows(text: string, delimiter: string): number {
+function consistentRows(text: string, delimiter: string): number {
   const { data } = Papa.parse<string[]>(text.slice(0, 100_000), { delimiter, newline: "\n", preview: 100 });
   const split = data.filter((row) => row.length > 1);
   return Math.max(0, ...[...Map.groupBy(split, (row) => row.length).values()].map((rows) => rows.length));

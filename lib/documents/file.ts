@@ -9,7 +9,7 @@ const CAUSES: Readonly<Record<string, string>> = {
   EACCES: "permission is denied.",
 };
 
-/** Opens the regular file at `location`, which had no symlink in it when it was judged and must have none now. */
+/** Opens the regular file at `location`, which had no symlink in it when access was checked and must have none now. */
 export async function withFile<Result>(
   location: string,
   name: string,

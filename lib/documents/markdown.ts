@@ -14,7 +14,7 @@ export function link(text: string, href: string): string {
   return `[${text}](${linkTarget(href)})`;
 }
 
-/** A space or a bracket would end it early. */
+/** Escapes the spaces and parentheses that would end a Markdown link early. */
 export function linkTarget(href: string): string {
   return href.replace(/[ ()]/g, (character) => `%${character.charCodeAt(0).toString(16)}`);
 }
@@ -32,7 +32,7 @@ export function table(rows: Rows): string {
   return [header, header.map(() => "---"), ...body].map((row) => `| ${row.map(cell).join(" | ")} |`).join("\n");
 }
 
-/** A sheet as people lay it out: the lines above the header that are too short to be it stay lines of text. */
+/** A spreadsheet as a table. Short rows above its header, such as a title, become lines of text. */
 export function sheet(rows: Rows): string {
   const filled = compact(rows);
   const extents = filled.map((row) => row.findLastIndex(Boolean) + 1);
@@ -46,7 +46,7 @@ export function sheet(rows: Rows): string {
   return blocks([...titles, table(filled.slice(header))]);
 }
 
-/** Goes by `forEach` and `some`, which skip the holes of a sparse sheet. */
+/** Drops empty rows and columns. Uses `forEach` and `some`, which skip the holes of a sparse sheet. */
 function compact(rows: Rows): string[][] {
   const used = new Set<number>();
   const filled = rows.filter((row) => row.some((text) => text.trim()));

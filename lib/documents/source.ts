@@ -3,7 +3,7 @@ import { sanitizeLine } from "../text/format.ts";
 
 export interface DocumentSource {
   bytes: Uint8Array;
-  /** What errors call it. Its extension counts only for text that the content leaves open. */
+  /** What errors call it. Its extension counts only where the content does not tell the format. */
   name: string;
   /** The HTTP header, with its charset. */
   contentType?: string;
@@ -18,7 +18,7 @@ export interface Converted {
   title?: string;
   /** A doubt about the result that its reader should know of. It quotes nothing from the document. */
   warning?: string;
-  /** A page has a password field in its content, and not just in a box at its edge. */
+  /** A page has a password field in its content, and not just in a header or sidebar. */
   asksPassword?: true;
 }
 

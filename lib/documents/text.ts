@@ -22,7 +22,7 @@ export function decode({ bytes, contentType = "" }: DocumentSource, isMarkup: bo
   return legacyHookDecode(bytes, encoding);
 }
 
-/** A server's word for the type stands, so that a page's source served as plain text stays source. */
+/** A Content-Type header wins over the content, so that a page's source served as plain text stays source. */
 export function textFormatOf(text: string, { name, contentType = "" }: DocumentSource): TextFormat {
   const served = BY_TYPE.find(([type]) => type.test(contentType))?.[1];
   const isNotebook = /^\s*\{\s*"(?:cells|metadata|nbformat)"/.test(text) && /"nbformat"\s*:/.test(text);

@@ -17,7 +17,7 @@ export function isSameName(folder: string, one: string, other: string): boolean 
   return found.length === 2 && readdirSync(folder).filter((name) => found.includes(name)).length < 2;
 }
 
-/** The disk is asked, since one machine may have both kinds. A folder with nothing to try is like its parent. */
+/** Tries an entry in the other case, since disks on one machine may differ. With none to try, asks the parent. */
 export function ignoresCase(folder: string): boolean {
   const name = namesIn(folder).find((each) => /[a-z]/i.test(each));
   if (name === undefined) return folder !== dirname(folder) && ignoresCase(dirname(folder));

@@ -27,7 +27,7 @@ export function realLocation(path: string): string {
   return current;
 }
 
-/** The same for a word that may be no path at all, such as a long message. */
+/** `realLocation` for a word that may be no path at all, such as a long message: empty where that would throw. */
 export function leadsTo(path: string): string[] {
   try {
     return [realLocation(path)];
@@ -41,7 +41,7 @@ export function contains(dir: string, path: string): boolean {
   return isUnder(realLocation(dir), realLocation(path));
 }
 
-/** The same for paths that are absolute and normal already, with no link followed. Case counts where the disk's does. */
+/** `contains` for absolute, normalised paths, with no link followed. Case is ignored where the disk ignores it. */
 export function isUnder(dir: string, path: string): boolean {
   if (startsAt(dir, path)) return true;
   if (!startsAt(foldCase(dir), foldCase(path))) return false;

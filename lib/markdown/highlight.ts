@@ -71,7 +71,7 @@ export function createHighlighter(): (source: string, language: string) => Promi
       const module: { default: LanguageFn } = await import(`highlight.js/lib/languages/${grammar}`);
       hljs.registerLanguage(grammar, module.default);
     }
-    // Lets Pi read a key between two blocks.
+    // Yields, so that Pi handles input between two blocks.
     await setImmediate();
     return codeBlock(hljs.highlight(stripControlChars(source), { language: grammar, ignoreIllegals: true }).value);
   };

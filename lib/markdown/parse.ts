@@ -24,7 +24,7 @@ export function parse(source: string): Token[] | undefined {
 }
 
 function createParser(): InstanceType<typeof MarkdownIt> {
-  // At its own nesting limit markdown-it drops text without a word, so ours comes first.
+  // At its own nesting limit markdown-it silently drops text, so ours comes first.
   const parser = new MarkdownIt({ html: false, linkify: true, maxNesting: MAX_NESTING + 2 });
   // Without a scheme, README.md and main.py would pass for host names.
   parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });

@@ -1,6 +1,6 @@
 import type { Token } from "markdown-it";
 import { sanitizeLine } from "../text/format.ts";
-import { createIllustrator } from "./diagram/figure.ts";
+import { createDiagramRenderer } from "./diagram/figure.ts";
 import { createHighlighter } from "./highlight.ts";
 import { codeBlock, escapeHtml, textOf } from "./html.ts";
 import { type Locate, renderInline } from "./inline.ts";
@@ -35,7 +35,7 @@ export async function renderMarkdown(source: string, locate?: Locate): Promise<R
 
 async function renderBlocks(tokens: Token[], locate?: Locate): Promise<Omit<Rendered, "text">> {
   const highlight = createHighlighter();
-  const illustrate = createIllustrator();
+  const renderDiagram = createDiagramRenderer();
   const idFor = createSlugger();
   const outline: Heading[] = [];
   let html = "";
@@ -44,7 +44,7 @@ async function renderBlocks(tokens: Token[], locate?: Locate): Promise<Omit<Rend
     if (token.type === "fence" || token.type === "code_block") {
       // Models also write "ts:src/a.ts" and "ts title=a.ts".
       const language = /[\w+#-]+/.exec(token.info)?.[0].toLowerCase() ?? "";
-      html += `${await (language === "mermaid" ? illustrate(token.content) : highlight(token.content, language))}\n`;
+      html += `${await (language === "mermaid" ? renderDiagram(token.content) : highlight(token.content, language))}\n`;
     } else if (token.type === "heading_open") {
       const text = sanitizeLine(textOf(renderInline(tokens[index + 1]?.children ?? [], false)));
       const id = idFor(text);

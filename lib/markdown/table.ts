@@ -3,7 +3,7 @@ import type { StateBlock } from "markdown-it";
 const PIPE = /(?<!\\)\|/;
 
 /**
- * Mends the table row that the parser has just read, if it has more cells than the header. GitHub drops the rest,
+ * Repairs the table row that the parser has just read, if it has more cells than the header. GitHub drops the rest,
  * and a reviewer would approve text never shown. The usual cause is a pipe in code, such as `string | null`.
  */
 export function keepSurplusCells(state: StateBlock): void {

@@ -3,15 +3,15 @@ import { Problem } from "../input/problem.ts";
 /** Under the 50 KB at which Pi cuts its own results. */
 const PAGE_BYTES = 40_000;
 const FOUND_BYTES = 8_000;
-const LEAD_CHARS = 400;
+const CONTEXT_CHARS = 400;
 const MAX_FIND_CHARS = 500;
 const LISTED_MATCHES = 10;
 const MAX_HEADER_CHARS = 2_000;
 
 const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]`;
 const TOKEN = new RegExp(String.raw`(?:(?!${UNSPACED})[\p{L}\p{N}])+|\s+|.`, "gu");
-/** Those of emphasis, code and links. */
-const MARKS = "(?:[*_`~[]|\\]\\([^\\s()]{0,2000}\\)){0,6}";
+/** The syntax of emphasis, code and links, which may stand between the words that are searched for. */
+const MARKDOWN_MARKS = "(?:[*_`~[]|\\]\\([^\\s()]{0,2000}\\)){0,6}";
 const FENCE = /^[ >]{0,40}(?:(?:[-*]|\d+\.) )?(`{3,40})([^`\n]{0,200})\n/gm;
 
 /**
@@ -30,7 +30,7 @@ export function pageOf(
   if (!Number.isInteger(start) || start < 0 || start > last) {
     throw new Problem(400, `start must be a whole number from 0 to ${last}, not ${start}.`);
   }
-  const from = wholeCharacter(text, find ? leadIn(text, firstMatch(text, find, start)) : start);
+  const from = codePointStart(text, find ? contextStart(text, firstMatch(text, find, start)) : start);
   const to = pageEnd(text, from, find ? FOUND_BYTES : PAGE_BYTES);
   const page = pageNumberAt(text, from);
   // A match that the cut runs through counts as a later one.
@@ -50,7 +50,7 @@ export function pageOf(
 function matches(text: string, find: string, from: number): number[] {
   const source = (find.match(TOKEN) ?? [])
     // No marks before a mark, so that there is only one way to match.
-    .map((token, index) => (index === 0 || /[*_`~[\]]/.test(token) ? "" : MARKS) + patternOf(token))
+    .map((token, index) => (index === 0 || /[*_`~[\]]/.test(token) ? "" : MARKDOWN_MARKS) + patternOf(token))
     .join("");
   const pattern = new RegExp(source, "giu");
   pattern.lastIndex = from;
@@ -76,13 +76,13 @@ function firstMatch(text: string, find: string, start: number): number {
 }
 
 /** A little before `match`, at the start of a line if there is one. */
-function leadIn(text: string, match: number): number {
-  if (match <= LEAD_CHARS) return 0;
-  const from = match - LEAD_CHARS;
+function contextStart(text: string, match: number): number {
+  if (match <= CONTEXT_CHARS) return 0;
+  const from = match - CONTEXT_CHARS;
   return from + text.slice(from, match).indexOf("\n") + 1;
 }
 
-function wholeCharacter(text: string, index: number): number {
+function codePointStart(text: string, index: number): number {
   return (text.codePointAt(index - 1) ?? 0) > 0xffff ? index - 1 : index;
 }
 

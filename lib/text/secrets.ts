@@ -1,17 +1,17 @@
-const MARK = "[redacted]";
+const REDACTED = "[redacted]";
 const MIN_SECRET_CHARS = 8;
 const SECRET_WORD = "(?:secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)[_-]?key)";
 const SECRET_NAME = new RegExp(`${SECRET_WORD}|[_-](?:key|pass|pwd|pat|auth)$|^(?:authorization|cookie)$`, "i");
 /** Quoted, perhaps inside another quotation, or bare. A reference to a variable is no secret. */
 const VALUE = String.raw`(?:\\"[^"\n]{1,500}\\"|"(?!\$)[^"\n]{1,500}"|'[^'\n]{1,500}'|(?![$=])[^\s"'&;|,)}\\]+)`;
 
-// In each shape, the first group stays and the rest goes. Every repeat is bounded or consumes, so the time is linear.
+// A pattern's first group is kept and the rest redacted. Every repeat is bounded or consumes, so the time is linear.
 
 /** The URL of one of the pack's own pages is its whole credential. */
 const PAGE_LINK = /(http:\/\/[\w.:[\]-]{1,100}\/[a-z]{1,12}\/)[\w-]{22}(?=\/)/g;
 
-/** What says by itself that it is a secret. */
-const UNMISTAKABLE: readonly RegExp[] = [
+/** Secrets that are recognised by their own format, wherever they stand. */
+const TOKEN_FORMATS: readonly RegExp[] = [
   /(-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----)[\s\S]*?(?=-----END|$)/g,
   // Tokens that name their issuer.
   /(\b)(?:sk-(?![a-z]+(?:-[a-z]+)+(?![\w-]))|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_(?=[A-Za-z0-9]{36})|pypi-AgE|hf_(?=[A-Za-z]{30})|tvly-|AIza|whsec_|SG\.(?=[\w-]{20,}\.))[\w-]{16,}/g,
@@ -23,8 +23,8 @@ const UNMISTAKABLE: readonly RegExp[] = [
 
 const URL_PASSWORD = /(:\/\/[^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)/g;
 
-/** Where a secret stands, though prose and placeholders stand there too. */
-const PLACES: readonly RegExp[] = [
+/** Headers, options and assignments whose value is often a secret, but may be prose or a placeholder. */
+const SECRET_CONTEXTS: readonly RegExp[] = [
   /(\b(?:authorization|cookie)["']?: ?["']?)[^\n"']+/gi,
   /(\bBearer )[\w.~+/=-]{8,}/g,
   URL_PASSWORD,
@@ -34,13 +34,13 @@ const PLACES: readonly RegExp[] = [
   new RegExp(String.raw`(--[\w-]{0,30}${SECRET_WORD} )(?!-)${VALUE}`, "gi"),
 ];
 
-/** The same in a sentence: "the staging password is …". */
+/** A secret in a sentence: "the staging password is …". */
 const IN_PROSE = new RegExp(
   String.raw`((?:${SECRET_WORD}|api key|密码|密钥)(?: for [^\n:]{1,40}?)?[*\x60]{0,2}(?: is:? |[:：是为] ?)[*\x60]{0,2})${VALUE}`,
   "gi",
 );
 /** A variable, a path, an address, a call or a blank to fill in. */
-const STAND_IN = /^[$<{[%~/.]|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|^\w+:\/\/|^process\.env|\.[a-z]{2,4}$|\(|^[x*.…]+$/;
+const PLACEHOLDER = /^[$<{[%~/.]|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|^\w+:\/\/|^process\.env|\.[a-z]{2,4}$|\(|^[x*.…]+$/;
 
 const SECRET_FILE = new RegExp(
   [
@@ -60,7 +60,7 @@ const ASSIGNED = new RegExp(
   String.raw`(${NAMED}(?:["']\]?[ \t]{0,3},|["']?\]?[ \t]{0,60}(?::[ \t]?\w{1,12}[ \t]?=|:=|=>|\|\||\?\?|[=:]))[ \t]{0,60})(?:"[^"\n]{1,500}"|'[^'\n]{1,500}')`,
   "gi",
 );
-/** A bare one: after `=` or `:`, in a tag, after Docker's ENV, or as the `value:` of a `name:`. */
+/** An unquoted value: after `=` or `:`, in a tag, after Docker's ENV, or as the `value:` of a `name:`. */
 const CONFIGURED = new RegExp(
   String.raw`(${NAMED}(?:["']?[ \t]{0,60}[=:]|>|["']?\r?\n[ \t]{0,60}value:)[ \t]{0,60}["']?|^ENV \w{0,60}${NAMED} )[^\s"'<;,]{1,500}`,
   "gim",
@@ -85,30 +85,30 @@ export function secretsIn(named: Record<string, unknown>): string[] {
 
 /** Replaces the `known` secrets, and whatever has the shape of one. */
 export function redact(text: string, known: readonly string[]): string {
-  const unknown = known.reduce((rest, secret) => rest.replaceAll(secret, MARK), text);
-  return [...UNMISTAKABLE, ...PLACES].reduce((rest, shape) => rest.replace(shape, `$1${MARK}`), unknown);
+  const unknown = known.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
+  return [...TOKEN_FORMATS, ...SECRET_CONTEXTS].reduce((rest, shape) => rest.replace(shape, `$1${REDACTED}`), unknown);
 }
 
 export function withoutPageLinks(text: string): string {
-  return text.replace(PAGE_LINK, `$1${MARK}`);
+  return text.replace(PAGE_LINK, `$1${REDACTED}`);
 }
 
 /** An argument that is secret by its name, whatever it looks like. */
 export function redactNamed(name: string, value: unknown): unknown {
-  return typeof value === "string" && SECRET_NAME.test(name) ? MARK : value;
+  return typeof value === "string" && SECRET_NAME.test(name) ? REDACTED : value;
 }
 
 /** Whether `text` has a private key, a token of a known issuer, or a URL with a password. */
 export function hasSecretShape(text: string): boolean {
-  return [...UNMISTAKABLE, URL_PASSWORD].some((shape) => text.search(shape) >= 0);
+  return [...TOKEN_FORMATS, URL_PASSWORD].some((shape) => text.search(shape) >= 0);
 }
 
-/** Stricter than `redact`, since a refusal costs more than a mark: talk about tokens and passwords passes. */
+/** Matches less than `redact`, since a wrong refusal costs more: talk about tokens and passwords passes. */
 export function holdsSecret(text: string, known: readonly string[]): boolean {
   return (
-    isPlainlySecret(text, known) ||
-    valuesAt(URL_PASSWORD, text).some(isPassword) ||
-    [...PLACES, IN_PROSE].flatMap((shape) => valuesAt(shape, text)).some(looksMadeUp)
+    hasKnownSecretOrToken(text, known) ||
+    valuesAt(URL_PASSWORD, text).some(isNotPlaceholder) ||
+    [...SECRET_CONTEXTS, IN_PROSE].flatMap((shape) => valuesAt(shape, text)).some(looksLikePassword)
   );
 }
 
@@ -117,22 +117,24 @@ export function isSecretFile(path: string): boolean {
   return SECRET_FILE.test(path) && !SAMPLE_FILE.test(path);
 }
 
-/** Stricter again: in source code a bare word is a variable, and `postgres:postgres@localhost` is nobody's secret. */
+/** `holdsSecret` for a file. In source code a bare word is a variable, and `postgres:postgres@localhost` passes. */
 export function fileHoldsSecret(path: string, text: string, known: readonly string[]): boolean {
   const isCode = SOURCE_CODE.test(path);
   const values = [ASSIGNED, INLINE, ...(isCode ? [] : [CONFIGURED])].flatMap((shape) => valuesAt(shape, text));
   // A name that only ends in "key" is mostly that of a cache or a table.
-  const keys = PLACES.flatMap((shape) => valuesAt(shape, text)).filter((value) => !isCode || /^["']/.test(value));
+  const keys = SECRET_CONTEXTS.flatMap((shape) => valuesAt(shape, text)).filter(
+    (value) => !isCode || /^["']/.test(value),
+  );
   const remote = [...text.matchAll(URL_PASSWORD)].flatMap(({ 0: whole, 1: lead = "", index }) =>
     REMOTE_HOST.test(text.slice(index + whole.length, index + whole.length + 300)) ||
-    looksMadeUp(whole.slice(lead.length))
+    looksLikePassword(whole.slice(lead.length))
       ? whole.slice(lead.length)
       : [],
   );
   return (
-    isPlainlySecret(text, known) ||
-    remote.some(isPassword) ||
-    values.some((value) => looksMadeUp(value) || looksRandom(value)) ||
+    hasKnownSecretOrToken(text, known) ||
+    remote.some(isNotPlaceholder) ||
+    values.some((value) => looksLikePassword(value) || looksRandom(value)) ||
     keys.some(looksRandom)
   );
 }
@@ -146,8 +148,8 @@ function looksRandom(value: string): boolean {
   );
 }
 
-function isPlainlySecret(text: string, known: readonly string[]): boolean {
-  return known.some((secret) => text.includes(secret)) || UNMISTAKABLE.some((shape) => text.search(shape) >= 0);
+function hasKnownSecretOrToken(text: string, known: readonly string[]): boolean {
+  return known.some((secret) => text.includes(secret)) || TOKEN_FORMATS.some((shape) => text.search(shape) >= 0);
 }
 
 function valuesAt(shape: RegExp, text: string): string[] {
@@ -156,14 +158,14 @@ function valuesAt(shape: RegExp, text: string): string[] {
   );
 }
 
-function isPassword(value: string): boolean {
-  return !STAND_IN.test(value) && !/^(?:pass(?:word)?|secret)$/i.test(value);
+function isNotPlaceholder(value: string): boolean {
+  return !PLACEHOLDER.test(value) && !/^(?:pass(?:word)?|secret)$/i.test(value);
 }
 
 /** Words do not mix letters and digits. Of those that do, names such as `base64` and `OAuth2` are short. */
-function looksMadeUp(value: string): boolean {
+function looksLikePassword(value: string): boolean {
   const [word = ""] = value.replace(/^["'`*\\]+/, "").split(/[\s"'`\\，。]|\.$/);
-  if (STAND_IN.test(word) || /^1password$|^(?:sha|aes|rsa|base)-?\d+/i.test(word)) return false;
+  if (PLACEHOLDER.test(word) || /^1password$|^(?:sha|aes|rsa|base)-?\d+/i.test(word)) return false;
   const isMixed = /[a-z]/i.test(word) && /[\d!@#%^]/.test(word);
   return (isMixed && word.length >= 7) || (word.match(/[a-z][A-Z]/g) ?? []).length >= 5;
 }

@@ -1,4 +1,4 @@
-import { all, parseHtml } from "../../../lib/documents/html/dom.ts";
+import { parseHtml, selectAll } from "../../../lib/documents/html/dom.ts";
 import { checkStatus, Failure, type Hit, notUnderstood, type Provider, request, withoutBangs } from "./provider.ts";
 
 /** A block lasts from 7 to 30 minutes. */
@@ -13,7 +13,7 @@ export function duckduckgo(url: string): Provider {
       throw new Failure("blocked by a check for robots", { restSeconds: REST_SECONDS });
     }
     checkStatus(reply);
-    const hits = all(document, ".result:not(.result--ad)").flatMap(hitOf);
+    const hits = selectAll(document, ".result:not(.result--ad)").flatMap(hitOf);
     if (hits.length > 0 || document.querySelector(".no-results__message, .no-results, .result--no-result")) return hits;
     throw notUnderstood();
   };

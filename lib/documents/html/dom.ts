@@ -9,7 +9,7 @@ export function parseHtml(html: string): Document {
   return createDocument(isXhtml ? html.replace(SELF_CLOSED, "<$1$2></$1>") : html, true);
 }
 
-export function all(root: ParentNode, selector: string): HTMLElement[] {
+export function selectAll(root: ParentNode, selector: string): HTMLElement[] {
   return Array.from(root.querySelectorAll<HTMLElement>(selector));
 }
 

@@ -1,8 +1,8 @@
 import type Turndown from "turndown";
 import { blocks, table } from "../markdown.ts";
-import { all } from "./dom.ts";
+import { selectAll } from "./dom.ts";
 
-const DATA = "data-belay-table";
+const DATA_TABLE_ATTRIBUTE = "data-belay-table";
 const MAX_SPAN = 1000;
 
 /**
@@ -11,12 +11,12 @@ const MAX_SPAN = 1000;
  */
 export function prepareTables(root: HTMLElement): void {
   const document = root.ownerDocument;
-  for (const element of all(root, "table").reverse()) {
-    element.removeAttribute(DATA);
+  for (const element of selectAll(root, "table").reverse()) {
+    element.removeAttribute(DATA_TABLE_ATTRIBUTE);
     if (!holdsData(element)) continue;
-    element.setAttribute(DATA, "");
+    element.setAttribute(DATA_TABLE_ATTRIBUTE, "");
     const below = document.createElement("div");
-    all(element, `pre, [${DATA}]`).forEach((block, index) => {
+    selectAll(element, `pre, [${DATA_TABLE_ATTRIBUTE}]`).forEach((block, index) => {
       const label = `(${block.nodeName === "PRE" ? "code" : "table"} ${index + 1}`;
       block.replaceWith(` ${label} below) `);
       below.appendChild(document.createElement("p")).textContent = `${label})`;
@@ -36,7 +36,7 @@ export function addTableRules(turndown: Turndown): void {
     },
   });
   turndown.addRule("table", {
-    filter: (node) => node.hasAttribute(DATA),
+    filter: (node) => node.hasAttribute(DATA_TABLE_ATTRIBUTE),
     replacement: (_, element) => {
       const caption = childrenOf(element, /^CAPTION$/)[0]?.textContent.trim();
       return `\n\n${blocks([caption, table(gridOf(element, texts))])}\n\n`;

@@ -1,6 +1,6 @@
 import Turndown from "turndown";
 import { fenced, linkTarget } from "../markdown.ts";
-import { all, parseHtml } from "./dom.ts";
+import { parseHtml, selectAll } from "./dom.ts";
 import { addTableRules, prepareTables } from "./tables.ts";
 
 const NOT_TEXT = "script, style, svg, iframe, select, textarea, .linenos, .lineno, .line-numbers-rows, td.gutter";
@@ -9,14 +9,14 @@ const GUTTER = '.ln, .lnt, .line-number, .linenumber, [style*="user-select:none"
 const LINE = `div, p, tr, li, .line, [style*="display:block"], [style*="display: block"], [style*="display:flex"],
   [style*="display: flex"]`;
 /** An item's number as its word processor shows it, such as `2.1` or `(a)`. */
-export const MARKER = "data-belay-marker";
+export const MARKER_ATTRIBUTE = "data-belay-marker";
 const LANGUAGE = /(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|brush: ?)(?!default|none|text)([\w+#]+)/;
 
 /** For the HTML that the other formats are first turned into. */
 export function htmlToMarkdown(html: string): string {
   const { body } = parseHtml(html);
-  // They mark code by its font, and a few unindented lines of it in a cell are names or values.
-  for (const pre of all(body, "td pre")) {
+  // Office formats mark code only by its font. In a cell, a few unindented lines of it are names or values.
+  for (const pre of selectAll(body, "td pre")) {
     const lines = pre.innerHTML.trim().split(/<br>|\n/);
     if (lines.length > 3 || lines.some((line) => /^(?:\s|&nbsp;)/.test(line))) continue;
     pre.outerHTML = lines.map((line) => `<p><code>${line}</code></p>`).join("");
@@ -26,9 +26,9 @@ export function htmlToMarkdown(html: string): string {
 
 /** Links resolve against `base`, and stay as written without one. */
 export function toMarkdown(root: HTMLElement, base?: string): string {
-  for (const element of all(root, NOT_TEXT)) element.remove();
-  for (const pre of all(root, "pre")) flattenCode(pre);
-  for (const code of all(root, "code").reverse()) flattenSpan(code);
+  for (const element of selectAll(root, NOT_TEXT)) element.remove();
+  for (const pre of selectAll(root, "pre")) flattenCode(pre);
+  for (const code of selectAll(root, "code").reverse()) flattenSpan(code);
   prepareTables(root);
 
   const turndown = new Turndown({ headingStyle: "atx", bulletListMarker: "-", emDelimiter: "*", hr: "---", br: "" });
@@ -67,7 +67,7 @@ export function toMarkdown(root: HTMLElement, base?: string): string {
         .replace(/^(?=.)/gm, "   ")}\n`;
     }
     const usual = item.parentNode?.nodeName === "OL" ? `${item.getAttribute("value")}.` : "-";
-    const marker = `${item.getAttribute(MARKER) || usual} `;
+    const marker = `${item.getAttribute(MARKER_ATTRIBUTE) || usual} `;
     return `\n${marker}${content.trim().replace(/\n(?=.)/g, `\n${" ".repeat(marker.length)}`)}\n`;
   });
   rule(["del", "s"], (content) => `~~${content}~~`);
@@ -92,16 +92,16 @@ export function toMarkdown(root: HTMLElement, base?: string): string {
     (content) => content,
   );
   addTableRules(turndown);
-  for (const list of all(root, "ol")) numberItems(list);
+  for (const list of selectAll(root, "ol")) numberItems(list);
   return turndown.turndown(root);
 }
 
 /** Highlighters end lines with `<br>` or wrap each in an element, and put numbers and a copy button inside. */
 function flattenCode(pre: HTMLElement): void {
-  for (const button of all(pre, "button")) button.remove();
-  for (const lineBreak of all(pre, "br")) lineBreak.replaceWith("\n");
-  for (const number of all(pre, GUTTER)) if (/^\s*\d+\s*$/.test(number.textContent)) number.remove();
-  for (const line of all(pre, LINE).reverse()) {
+  for (const button of selectAll(pre, "button")) button.remove();
+  for (const lineBreak of selectAll(pre, "br")) lineBreak.replaceWith("\n");
+  for (const number of selectAll(pre, GUTTER)) if (/^\s*\d+\s*$/.test(number.textContent)) number.remove();
+  for (const line of selectAll(pre, LINE).reverse()) {
     if (!line.nextSibling && line.parentElement?.matches(LINE)) continue;
     const isEnded = line.textContent.endsWith("\n") || line.nextSibling?.nodeValue?.startsWith("\n");
     if (!isEnded) line.appendChild(pre.ownerDocument.createTextNode("\n"));

@@ -21,7 +21,7 @@ export class Archive {
         return false;
       },
     });
-    // Only the quick refusal: a file that lies about its sizes meets the memory limit.
+    // The sizes are only what the file declares. One that lies is stopped by the memory limit.
     if (unpacked > LIMITS.unpackedBytes) {
       throw unreadable(`it unpacks to more than ${LIMITS.unpackedBytes / MIB} MiB. Split it.`);
     }
@@ -60,14 +60,14 @@ export class Archive {
       return {
         id: attribute(relation, "Id"),
         kind: posix.basename(attribute(relation, "Type")),
-        target: attribute(relation, "TargetMode") === "External" ? target : partAt(target, part),
+        target: attribute(relation, "TargetMode") === "External" ? target : resolvePart(target, part),
       };
     });
   }
 }
 
-/** The part that a link inside the part `from` means. */
-export function partAt(link: string, from: string): string {
+/** Resolves a link in the part `from` to the name of a part. */
+export function resolvePart(link: string, from: string): string {
   return decodeURIComponent(new URL(link, `zip:/${from}`).pathname.slice(1));
 }
 

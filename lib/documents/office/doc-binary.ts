@@ -25,7 +25,8 @@ const FIB = { styles: 0xa2, characters: 0xfa, paragraphs: 0x102, fonts: 0x112, p
 const PAGE = 512;
 const OPERAND_BYTES = [1, 1, 2, 4, 2, 2, undefined, 3];
 const TABLE_DEFINITION = 0xd608;
-const STORED_APART = 0x6646;
+/** A paragraph's properties are too large for their page, and lie in the Data stream. */
+const HUGE_PAPX = 0x6646;
 
 interface Range {
   end: number;
@@ -40,14 +41,14 @@ export function readWordFile(word: Buffer, stream: (name: string) => Buffer | un
   if (!tables) throw unreadable(DAMAGED);
   const table = (at: number): Buffer => tables.subarray(word.readUInt32LE(at)).subarray(0, word.readUInt32LE(at + 4));
 
-  const characterAt = rangesOf(word, table(FIB.characters), 1, (page, at) => propertiesOf(sized(page, at)));
+  const characterAt = rangesOf(word, table(FIB.characters), 1, (page, at) => propertiesOf(lengthPrefixed(page, at)));
   const data = stream("Data");
   const paragraphAt = rangesOf(word, table(FIB.paragraphs), 13, (page, at) => {
     const start = page[at] ? at + 1 : at + 2;
     const bytes = page.subarray(start, start + (page[at] ? 2 * page.readUInt8(at) - 1 : 2 * page.readUInt8(at + 1)));
-    const apart =
-      data && bytes.length >= 8 && bytes.readUInt16LE(2) === STORED_APART && data.subarray(bytes.readUInt32LE(4));
-    const modifiers = apart ? apart.subarray(2, 2 + apart.readUInt16LE(0)) : bytes.subarray(2);
+    const huge =
+      data && bytes.length >= 8 && bytes.readUInt16LE(2) === HUGE_PAPX && data.subarray(bytes.readUInt32LE(4));
+    const modifiers = huge ? huge.subarray(2, 2 + huge.readUInt16LE(0)) : bytes.subarray(2);
     return propertiesOf(modifiers).set(STYLE, bytes.readUInt16LE(0));
   });
 
@@ -132,13 +133,13 @@ function stylesOf(sheet: Buffer): WordFile["styles"] {
 function fontsOf(list: Buffer): string[] {
   let at = 4;
   return Array.from({ length: list.length > 0 ? list.readUInt16LE(0) : 0 }, () => {
-    const font = sized(list, at);
+    const font = lengthPrefixed(list, at);
     at += 1 + font.length;
     return font.toString("utf16le", 39).replace(/\0.*/s, "");
   });
 }
 
 /** The bytes that follow a one-byte length. */
-function sized(bytes: Buffer, at: number): Buffer {
+function lengthPrefixed(bytes: Buffer, at: number): Buffer {
   return bytes.subarray(at + 1, at + 1 + bytes.readUInt8(at));
 }

@@ -4,7 +4,7 @@ import { numbersOf } from "./docx-numbers.ts";
 import { linearText } from "./equation.ts";
 
 /** A paragraph's number passes through mammoth between two noncharacters, which no text holds. */
-export const NUMBER = /\ufdd0(.*?)\ufdd1/;
+export const PARAGRAPH_NUMBER = /\ufdd0(.*?)\ufdd1/;
 
 /** The document with what Word works out and mammoth drops, equations and paragraph numbers, written in as text. */
 export function withComputedText(archive: Archive, main: string, styles: Element | undefined): Uint8Array {

@@ -25,13 +25,13 @@ export function numbersOf(root: Element, numbering?: Element, styleSheet?: Eleme
   const styles = new Map(children(styleSheet, "style").map((style) => [attribute(style, "styleId"), style]));
   const numbers = new Map<Element, string>();
   for (const paragraph of descendants(root, "p").filter(isCounted)) {
-    const owners = new Set([paragraph, styles.get(setting(paragraph, "pPr", "pStyle"))]);
-    for (const owner of owners) owners.add(styles.get(setting(owner, "basedOn")));
+    const owners = new Set([paragraph, styles.get(valueAt(paragraph, "pPr", "pStyle"))]);
+    for (const owner of owners) owners.add(styles.get(valueAt(owner, "basedOn")));
     const inherited = (name: string): string =>
-      [...owners].map((owner) => setting(owner, "pPr", "numPr", name)).find(Boolean) ?? "";
+      [...owners].map((owner) => valueAt(owner, "pPr", "numPr", name)).find(Boolean) ?? "";
     const list = lists.get(inherited("numId"));
     if (!list) continue;
-    const byStyle = list.levels.findIndex((level) => owners.has(styles.get(setting(level, "pStyle")) ?? root));
+    const byStyle = list.levels.findIndex((level) => owners.has(styles.get(valueAt(level, "pStyle")) ?? root));
     const depth = Number(inherited("ilvl") || Math.max(byStyle, 0));
     const isLegal = children(list.levels[depth], "isLgl").length > 0;
     const levels = list.levels.map((level) => levelOf(level, isLegal));
@@ -46,14 +46,14 @@ function listsOf(numbering: Element | undefined): Map<string, List> {
   const definitions = children(numbering, "abstractNum").map((element) => ({ element, counts: [] as number[] }));
   const byId = new Map(definitions.map((one) => [attribute(one.element, "abstractNumId"), one]));
   const lists = children(numbering, "num").map((list): [string, List] => {
-    const named = byId.get(setting(list, "abstractNumId"));
-    const link = setting(named?.element, "numStyleLink");
-    const definition = link ? definitions.find(({ element }) => setting(element, "styleLink") === link) : named;
+    const named = byId.get(valueAt(list, "abstractNumId"));
+    const link = valueAt(named?.element, "numStyleLink");
+    const definition = link ? definitions.find(({ element }) => valueAt(element, "styleLink") === link) : named;
     const declared = [...descendants(list, "lvl"), ...children(definition?.element, "lvl")];
     const levels = Array.from({ length: LEVELS }, (_, depth) => declared.find((level) => depthOf(level) === depth));
     const restarts = children(list, "lvlOverride")
-      .filter((override) => setting(override, "startOverride"))
-      .map((override) => [depthOf(override), Number(setting(override, "startOverride"))] as const);
+      .filter((override) => valueAt(override, "startOverride"))
+      .map((override) => [depthOf(override), Number(valueAt(override, "startOverride"))] as const);
     return [attribute(list, "numId"), { levels, counts: definition?.counts ?? [], restarts: new Map(restarts) }];
   });
   return new Map(lists);
@@ -61,30 +61,30 @@ function listsOf(numbering: Element | undefined): Map<string, List> {
 
 /** Legal numbering writes the clause under Article II as 2.1. */
 function levelOf(level: Element | undefined, isLegal: boolean): Level {
-  const format = FORMATS[setting(level, "numFmt")] ?? "1";
+  const format = FORMATS[valueAt(level, "numFmt")] ?? "1";
   return {
-    start: Number(setting(level, "start")),
+    start: Number(valueAt(level, "start")),
     format: isLegal && /[ai]/i.test(format) ? "1" : format,
-    pattern: setting(level, "lvlText"),
+    pattern: valueAt(level, "lvlText"),
   };
 }
 
-/** Not a paragraph that a tracked change took away, nor the second copy that a text box has of its own. */
+/** Not a paragraph that a tracked change took away, nor one in the duplicate that Word stores of each text box. */
 function isCounted(paragraph: Element): boolean {
   for (let above = paragraph.parentNode; above; above = above.parentNode) {
     if ((above as Element).localName === "Choice") return false;
   }
-  return !at(paragraph, "pPr", "rPr", "del") && !at(paragraph, "pPr", "rPr", "moveFrom");
+  return !elementAt(paragraph, "pPr", "rPr", "del") && !elementAt(paragraph, "pPr", "rPr", "moveFrom");
 }
 
 function depthOf(level: Element): number {
   return Number(attribute(level, "ilvl"));
 }
 
-function at(element: Element | undefined, ...path: string[]): Element | undefined {
+function elementAt(element: Element | undefined, ...path: string[]): Element | undefined {
   return path.reduce((parent, name): Element | undefined => children(parent, name)[0], element);
 }
 
-function setting(element: Element | undefined, ...path: string[]): string {
-  return attribute(at(element, ...path), "val");
+function valueAt(element: Element | undefined, ...path: string[]): string {
+  return attribute(elementAt(element, ...path), "val");
 }

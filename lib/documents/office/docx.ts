@@ -1,8 +1,8 @@
 import mammoth from "mammoth";
-import { htmlToMarkdown, MARKER } from "../html/to-markdown.ts";
+import { htmlToMarkdown, MARKER_ATTRIBUTE } from "../html/to-markdown.ts";
 import type { Converted } from "../source.ts";
 import { type Archive, attribute, children, descendants } from "./archive.ts";
-import { NUMBER, withComputedText } from "./docx-computed.ts";
+import { PARAGRAPH_NUMBER, withComputedText } from "./docx-computed.ts";
 import { isCodeStyle, isFixedFont } from "./paragraphs.ts";
 
 /** What is used of mammoth's document model. */
@@ -46,7 +46,7 @@ export async function convertDocx(archive: Archive, main: string): Promise<Conve
       convertImage: mammoth.images.imgElement(async () => ({ src: "" })),
     },
   );
-  // An empty line in a typed listing has no text to tell its font by.
+  // An empty line has no font that marks it as code, so it would split a listing in two.
   const html = placeNumbers(value).replace(
     /<\/pre>((?:<p><\/p>)+)<pre>/g,
     (_, empty) => `\n${empty.replaceAll("<p></p>", "\n")}`,
@@ -56,13 +56,13 @@ export async function convertDocx(archive: Archive, main: string): Promise<Conve
 }
 
 function isNumber(run: Part): boolean {
-  return NUMBER.test(run.children?.[0]?.value ?? "");
+  return PARAGRAPH_NUMBER.test(run.children?.[0]?.value ?? "");
 }
 
 /** A list item's number is its marker. Any other, such as a heading's, begins its text. */
 function placeNumbers(html: string): string {
-  return html.replace(new RegExp(`(<li>)?${NUMBER.source}`, "g"), (_, item, number) =>
-    item ? `<li ${MARKER}="${number.replaceAll('"', "&quot;")}">` : `${number} `,
+  return html.replace(new RegExp(`(<li>)?${PARAGRAPH_NUMBER.source}`, "g"), (_, item, number) =>
+    item ? `<li ${MARKER_ATTRIBUTE}="${number.replaceAll('"', "&quot;")}">` : `${number} `,
   );
 }
 

@@ -1,23 +1,27 @@
-import { all, parseHtml } from "../html/dom.ts";
+import { parseHtml, selectAll } from "../html/dom.ts";
 import { toMarkdown } from "../html/to-markdown.ts";
 import { blocks } from "../markdown.ts";
 import { type Converted, unreadable } from "../source.ts";
-import { type Archive, attribute, descendants, partAt } from "./archive.ts";
+import { type Archive, attribute, descendants, resolvePart } from "./archive.ts";
 import { isFixedFont } from "./paragraphs.ts";
 
 export function convertEpub(archive: Archive): Converted {
   const index = attribute(descendants(archive.xml("META-INF/container.xml"), "rootfile")[0], "full-path");
   const book = archive.xml(index);
   const parts = new Map(descendants(book, "item").map((item) => [attribute(item, "id"), attribute(item, "href")]));
-  const chapters = descendants(book, "itemref").map((ref) => partAt(parts.get(attribute(ref, "idref")) ?? "", index));
+  const chapters = descendants(book, "itemref").map((ref) =>
+    resolvePart(parts.get(attribute(ref, "idref")) ?? "", index),
+  );
 
-  // Books without DRM list their obfuscated fonts there too.
+  // Books without DRM have this file too, for obfuscated fonts, so only an encrypted chapter counts.
   const encryption = archive.has("META-INF/encryption.xml") ? archive.xml("META-INF/encryption.xml") : undefined;
-  if (descendants(encryption, "CipherReference").some((one) => chapters.includes(partAt(attribute(one, "URI"), "")))) {
+  if (
+    descendants(encryption, "CipherReference").some((one) => chapters.includes(resolvePart(attribute(one, "URI"), "")))
+  ) {
     throw unreadable("it is encrypted with DRM.");
   }
   const sheets = [...parts.values()]
-    .map((href) => partAt(href, index))
+    .map((href) => resolvePart(href, index))
     .filter((part) => part.endsWith(".css") && archive.has(part));
   const fixed = fixedFontClasses(sheets.map((part) => archive.text(part)).join("\n"));
   return {
@@ -38,17 +42,12 @@ function fixedFontClasses(css: string): Set<string> {
 /** A book exported from a word processor has each line of code as a paragraph in a fixed-width font. */
 function markCode(body: HTMLElement, fixed: ReadonlySet<string>): HTMLElement {
   const isCode = (node: Node): boolean => {
-    const classes = node.nodeType === 1 ? (node as Element).className : "";
-    if (
-      String(classes)
-        .split(" ")
-        .some((name) => fixed.has(name))
-    )
-      return true;
+    const classes = node.nodeType === 1 ? ((node as Element).getAttribute("class") ?? "") : "";
+    if (classes.split(" ").some((name) => fixed.has(name))) return true;
     return node.hasChildNodes() && Array.from(node.childNodes).every(isCode);
   };
   let block: Element | undefined;
-  for (const line of fixed.size > 0 ? all(body, "p") : []) {
+  for (const line of fixed.size > 0 ? selectAll(body, "p") : []) {
     const follows = block !== undefined && line.previousElementSibling === block;
     if (/^T[DH]$/.test(line.parentNode?.nodeName ?? "") && !line.querySelector("br")) continue;
     if (!isCode(line) && !(follows && !line.textContent.trim())) continue;

@@ -8,7 +8,7 @@ export interface Level {
 }
 
 const ROMAN = { m: 1000, cm: 900, d: 500, cd: 400, c: 100, xc: 90, l: 50, xl: 40, x: 10, ix: 9, v: 5, iv: 4, i: 1 };
-const MAX_SPELT = 3999;
+const MAX_ROMAN_OR_LETTER = 3999;
 
 /** Counts an item at `depth` in `counts`, and gives the number that a word processor shows before it. */
 export function nextNumber(counts: number[], levels: readonly Level[], depth: number, restart?: number): string {
@@ -23,7 +23,7 @@ export function nextNumber(counts: number[], levels: readonly Level[], depth: nu
 }
 
 function numeral(number: number, format: string): string {
-  if (!/^[ai]$/i.test(format) || number < 1 || number > MAX_SPELT) {
+  if (!/^[ai]$/i.test(format) || number < 1 || number > MAX_ROMAN_OR_LETTER) {
     return format && String(number).padStart(format === "01" ? 2 : 1, "0");
   }
   const text = /a/i.test(format)

@@ -29,7 +29,7 @@ export function convertOpenDocument(archive: Archive, format: string): Converted
   return { format, markdown: blocks(slides) };
 }
 
-/** Each cell holds the text that the sheet showed. Empty cells and rows repeat to the sheet's edge, so they only count. */
+/** Cells hold the text that the sheet showed. Empty cells and rows repeat to the sheet's edge, so are not stored. */
 function sheetOf(table: Element): string {
   const rows: string[][] = [];
   const merged: { column: number; text: string; rows: number }[] = [];
@@ -47,10 +47,10 @@ function sheetOf(table: Element): string {
     for (let copy = 0; row.length > 0 && copy < repeatOf(element, "rows-repeated"); copy++) rows.push(row);
   }
   const comments = descendants(table, "annotation").map((comment) => {
-    const [on, said] = [comment.parentNode as Element, comment].map((one) =>
+    const [cell, text] = [comment.parentNode as Element, comment].map((one) =>
       children(one, "p").map(plainText).join(" "),
     );
-    return `Comment on "${on}": ${said}`;
+    return `Comment on "${cell}": ${text}`;
   });
   return blocks([sheet(rows), ...comments]);
 }

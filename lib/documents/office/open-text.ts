@@ -1,5 +1,5 @@
 import { escapeHtml } from "../html/dom.ts";
-import { MARKER } from "../html/to-markdown.ts";
+import { MARKER_ATTRIBUTE } from "../html/to-markdown.ts";
 import { attribute, children, descendants } from "./archive.ts";
 import { type Level, nextNumber } from "./numbering.ts";
 import { isCodeStyle, isFixedFont, linkHtml, type Paragraph, paragraphsToHtml } from "./paragraphs.ts";
@@ -110,7 +110,7 @@ export class OpenText {
     if (descendants(list, "h").length > 0) {
       return items.map(({ number, html }) => html.replace(/^<(?:h\d|p)>/, (tag) => `${tag}${number} `)).join("");
     }
-    return `<ul>${items.map(({ number, html }) => `<li ${MARKER}="${number}">${html}</li>`).join("")}</ul>`;
+    return `<ul>${items.map(({ number, html }) => `<li ${MARKER_ATTRIBUTE}="${number}">${html}</li>`).join("")}</ul>`;
   }
 
   #table(table: Element): string {
@@ -130,10 +130,10 @@ export class OpenText {
       if (name === "line-break") return "<br>";
       if (name === "s" || name === "tab") return plainText(element);
       if (name === "note" || name === "annotation") {
-        const said = descendants(element, "p")
+        const text = descendants(element, "p")
           .map((p) => this.#inline(p))
           .join(" ");
-        return `[${this.#notes.push(name === "note" ? said : `Comment: ${said}`)}]`;
+        return `[${this.#notes.push(name === "note" ? text : `Comment: ${text}`)}]`;
       }
       if (element.namespaceURI !== parent.namespaceURI) return this.#block(element, "").html;
       const html = linkHtml(this.#inline(element), name === "a" ? attribute(element, "href") : undefined);

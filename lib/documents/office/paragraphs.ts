@@ -39,7 +39,7 @@ export function paragraphsToHtml(paragraphs: readonly Paragraph[]): string {
   return parts.join("") + closeLists(0);
 }
 
-/** An empty line of a listing has no text to tell its font by. One too many at the end is trimmed later. */
+/** An empty line has no font that marks it as code, so it counts as code when it follows code. */
 function withBlankCode(paragraphs: readonly Paragraph[]): Paragraph[] {
   let isCode = false;
   return paragraphs.map((paragraph) => {

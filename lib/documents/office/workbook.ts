@@ -35,7 +35,7 @@ function sheetOf(cells: WorkSheet, date1904: boolean): string {
     if (address.startsWith("!")) continue;
     const { r, c } = utils.decode_cell(address);
     rows[r] ??= [];
-    rows[r][c] = linked(shown(cell, date1904), cell);
+    rows[r][c] = linked(displayedText(cell, date1904), cell);
     for (const { t } of cell.c ?? []) notes.push(`Comment on ${address}: ${t}`);
   }
   // As in HTML, a cell merged down a column is repeated, so that every row reads by itself.
@@ -45,11 +45,11 @@ function sheetOf(cells: WorkSheet, date1904: boolean): string {
   return blocks([sheet(rows), ...notes]);
 }
 
-function shown({ t, v, w, z, f }: CellObject, date1904: boolean): string {
+function displayedText({ t, v, w, z, f }: CellObject, date1904: boolean): string {
   // A script wrote the formula, and no spreadsheet has worked it out yet.
   if (t === "z" || v === undefined) return f ? `=${f}` : "";
   if (t !== "n" || typeof v !== "number") return w ?? String(v);
-  // In a column wide enough, an article number is not 4.00638E+12.
+  // The General format would show a long number, such as a barcode, as 4.00638E+12.
   if (!z || /^general$/i.test(String(z))) return String(Number(v.toPrecision(15)));
   return (SSF.is_date(z) ? dateOf(v, String(z), date1904) : w) || String(v);
 }

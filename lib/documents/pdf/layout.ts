@@ -1,7 +1,7 @@
 import { blocks, fenced } from "../markdown.ts";
-import { cellStarts, isLevel } from "./gaps.ts";
-import type { Piece, Typeface } from "./pieces.ts";
+import { cellStarts, isSameLine } from "./gaps.ts";
 import { findTables, type Phrase } from "./tables.ts";
+import type { FontMetrics, TextRun } from "./text-runs.ts";
 
 /** In ems: a gap that is a space, and the step between two lines of a paragraph. */
 const SPACE = 0.12;
@@ -13,31 +13,31 @@ interface Line extends Phrase {
 }
 
 /** One page as Markdown, in the order in which it was drawn, which keeps the columns of an article apart. */
-export function layOut(pieces: readonly Piece[], typeface: Typeface): string {
-  const parts = findTables(phrasesOf(pieces, typeface));
-  return blocks(parts.flatMap((part) => (typeof part === "string" ? part : paragraphs(linesOf(part, typeface)))));
+export function layOut(runs: readonly TextRun[], metrics: FontMetrics): string {
+  const parts = findTables(phrasesOf(runs, metrics));
+  return blocks(parts.flatMap((part) => (typeof part === "string" ? part : paragraphs(linesOf(part, metrics)))));
 }
 
-function phrasesOf(pieces: readonly Piece[], { pitches }: Typeface): Phrase[] {
-  const pitched = pieces.map((piece) => {
-    const pitch = (pitches.get(piece.font) ?? 0) * piece.size;
-    return { ...piece, pitch: /^[^\u2e80-\uffff]*$/.test(piece.text) ? pitch : 0 };
+function phrasesOf(runs: readonly TextRun[], { pitches }: FontMetrics): Phrase[] {
+  const pitched = runs.map((run) => {
+    const pitch = (pitches.get(run.font) ?? 0) * run.size;
+    return { ...run, pitch: /^[^\u2e80-\uffff]*$/.test(run.text) ? pitch : 0 };
   });
   const starts = cellStarts(pitched);
   const phrases: Phrase[] = [];
   for (const next of pitched) {
     const last = phrases.at(-1);
-    if (last && !starts.has(next) && last.place === next.place && isLevel(last, next)) append(last, next);
+    if (last && !starts.has(next) && last.tagged === next.tagged && isSameLine(last, next)) append(last, next);
     else phrases.push(next);
   }
   return phrases;
 }
 
-function linesOf(phrases: readonly Phrase[], { bodySize }: Typeface): Line[] {
+function linesOf(phrases: readonly Phrase[], { bodySize }: FontMetrics): Line[] {
   const lines: Phrase[] = [];
   for (const phrase of phrases) {
     const last = lines.at(-1);
-    if (last && isLevel(last, phrase)) append(last, phrase);
+    if (last && isSameLine(last, phrase)) append(last, phrase);
     else lines.push({ ...phrase });
   }
   return lines.map((line) => {

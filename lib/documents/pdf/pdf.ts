@@ -6,8 +6,8 @@ import { PACK } from "../../build/dist.ts";
 import { blocks } from "../markdown.ts";
 import { type Converted, DAMAGED, ENCRYPTED, unreadable } from "../source.ts";
 import { layOut } from "./layout.ts";
-import { type Piece, pieceOf, typefaceOf } from "./pieces.ts";
-import { type Place, placesOf } from "./tags.ts";
+import { type TaggedCell, taggedCellsOf } from "./tags.ts";
+import { fontMetricsOf, type TextRun, textRunOf } from "./text-runs.ts";
 
 const STAMP_CHARS = 100;
 const SCANNED_PAGE_BYTES = 10_000;
@@ -38,28 +38,28 @@ export async function convertPdf(bytes: Uint8Array): Promise<Converted> {
     },
   );
 
-  const pages: { pieces: Piece[]; remarks: string[] }[] = [];
+  const pages: { runs: TextRun[]; annotations: string[] }[] = [];
   for (let number = 1; number <= pdf.numPages; number++) {
     const page = await pdf.getPage(number);
     const { items, styles } = await page.getTextContent({ includeMarkedContent: true });
-    // Broken tags cost only the help that they give.
-    const places = placesOf(await page.getStructTree().catch(() => null));
-    const open: (Place | undefined)[] = [];
-    const pieces: Piece[] = [];
+    // If the tags are broken, tables are inferred from positions.
+    const taggedCells = taggedCellsOf(await page.getStructTree().catch(() => null));
+    const open: (TaggedCell | undefined)[] = [];
+    const runs: TextRun[] = [];
     for (const item of items) {
       if (!("str" in item)) {
         if (item.type === "endMarkedContent") open.pop();
-        else open.push(places.get(item.id) ?? open.at(-1));
-      } else if (item.str.trim()) pieces.push({ ...pieceOf(item, styles), place: open.at(-1) });
+        else open.push(taggedCells.get(item.id) ?? open.at(-1));
+      } else if (item.str.trim()) runs.push({ ...textRunOf(item, styles), tagged: open.at(-1) });
     }
-    pages.push({ pieces, remarks: (await page.getAnnotations()).flatMap(remarkOf) });
+    pages.push({ runs, annotations: (await page.getAnnotations()).flatMap(annotationText) });
     page.cleanup();
   }
-  const isBlank = pages.every(({ pieces, remarks }) => pieces.length + remarks.length === 0);
+  const isBlank = pages.every(({ runs, annotations }) => runs.length + annotations.length === 0);
   if (isBlank) throw unreadable("it has no text layer, so it is probably scanned. Run OCR on it first.");
 
-  const typeface = typefaceOf(pages.flatMap(({ pieces }) => pieces));
-  const texts = pages.map(({ pieces, remarks }) => blocks([layOut(pieces, typeface), ...remarks]));
+  const metrics = fontMetricsOf(pages.flatMap(({ runs }) => runs));
+  const texts = pages.map(({ runs, annotations }) => blocks([layOut(runs, metrics), ...annotations]));
   const { Title } = (await pdf.getMetadata()).info as { Title?: string };
   return {
     format: "pdf",
@@ -74,12 +74,12 @@ function scanWarning(texts: string[], file: Buffer): string | undefined {
   const sparse = texts.filter((text) => text.length < STAMP_CHARS).length;
   const isLarge = file.length > texts.length * SCANNED_PAGE_BYTES;
   const isStamped = sparse > texts.length / 2 && isLarge && /\/Subtype\s*\/Image/.test(file.toString("latin1"));
-  const doubted = isStamped ? sparse : texts.filter((text) => !text).length;
-  if (doubted === 0) return undefined;
-  return `Pages with ${isStamped ? "next to no" : "no"} text, which may be scanned: ${doubted} of ${texts.length}.`;
+  const suspect = isStamped ? sparse : texts.filter((text) => !text).length;
+  if (suspect === 0) return undefined;
+  return `Pages with ${isStamped ? "next to no" : "no"} text, which may be scanned: ${suspect} of ${texts.length}.`;
 }
 
-function remarkOf({ subtype, fieldName, fieldValue, contentsObj }: Annotation): string[] {
+function annotationText({ subtype, fieldName, fieldValue, contentsObj }: Annotation): string[] {
   if (fieldValue?.length) return [`Field ${fieldName}: ${fieldValue}`];
   return contentsObj?.str && subtype !== "Link" && subtype !== "Popup" ? [`Comment: ${contentsObj.str}`] : [];
 }

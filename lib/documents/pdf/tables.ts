@@ -1,16 +1,10 @@
 import { table } from "../markdown.ts";
-import type { Place } from "./tags.ts";
+import type { TextRun } from "./text-runs.ts";
 
 /** Words on one baseline with no wide gap between them. */
-export interface Phrase {
-  text: string;
-  left: number;
-  right: number;
-  y: number;
-  size: number;
+export interface Phrase extends Omit<TextRun, "font" | "reportedMonospace"> {
   /** The width of a character if it is all in a fixed-width font, or else 0. */
   pitch: number;
-  place?: Place;
 }
 
 interface Span {
@@ -26,7 +20,7 @@ interface Cell extends Span {
 
 type Row = Cell[];
 
-/** In ems: the step to a cell's next line, where that could be a new row and where not, and the step to the next row. */
+// The largest steps down, in ems. A first cell's is tighter, since its next line could also begin a new row.
 const FIRST_CELL_WRAP = 1.36;
 const WRAP = 2.5;
 const ROW_GAP = 3.2;
@@ -36,23 +30,23 @@ const MAX_CELL_LINES = 15;
 /** Splits a page into tables, as Markdown, and the phrases between them. */
 export function findTables(phrases: readonly Phrase[]): (string | Phrase[])[] {
   let before: number | undefined;
-  const parts = Map.groupBy(phrases, ({ place }) => {
-    before = place?.table ?? before;
-    return place?.table ?? `after ${before}`;
+  const parts = Map.groupBy(phrases, ({ tagged }) => {
+    before = tagged?.table ?? before;
+    return tagged?.table ?? `after ${before}`;
   });
-  return [...parts].flatMap(([key, part]) => (typeof key === "number" ? declared(part) : inferred(part)));
+  return [...parts].flatMap(([key, part]) => (typeof key === "number" ? taggedTable(part) : inferTables(part)));
 }
 
 /** Tags leave out the empty cells, so even here the columns come from the positions. */
-function declared(phrases: readonly Phrase[]): string {
+function taggedTable(phrases: readonly Phrase[]): string {
   const by = (key: "row" | "cell", lines: readonly Phrase[]): Phrase[][] => [
-    ...Map.groupBy(lines, ({ place }) => place?.[key]).values(),
+    ...Map.groupBy(lines, ({ tagged }) => tagged?.[key]).values(),
   ];
   return table(gridOf(by("row", phrases).map((row) => by("cell", row).map(cellOf))));
 }
 
 /** Writers draw a table cell by cell, so text that goes on further right is the next cell. */
-function inferred(phrases: readonly Phrase[]): (string | Phrase[])[] {
+function inferTables(phrases: readonly Phrase[]): (string | Phrase[])[] {
   const rows = rowsOf(phrases);
   const parts: (string | Phrase[])[] = [];
   let loose: Phrase[] = [];

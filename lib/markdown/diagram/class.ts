@@ -1,5 +1,13 @@
-import { readLabel, shield, shieldWord } from "./label.ts";
-import { NAME, statement, statementsOf, type Translation, Undrawable, unclosed, unreadable } from "./translation.ts";
+import { encodeLabel, encodeWord, readLabel } from "./label.ts";
+import {
+  assertDistinctTitles,
+  NAME,
+  statement,
+  statementsOf,
+  type Translation,
+  unclosed,
+  unreadable,
+} from "./translation.ts";
 
 const CLASS = String.raw`(${NAME}|\x60[^\x60]+\x60)(~[^:"]+?~+)?`;
 const END = String.raw`<\||\|>|[<>*]|o(?![a-z\d_])|(?<=\s)o`;
@@ -36,13 +44,13 @@ export function translateClass(body: string): Translation {
     if (!match || !ARROWS.includes(arrow)) return false;
     // The library draws no line without a head.
     if (plain) css.push(`:nth-child(${relations.length + 1} of .class-relationship){marker:none}`);
-    const count = (text?: string): string => (text ? `"${shield(readLabel(text))}"` : "");
+    const count = (text?: string): string => (text ? `"${encodeLabel(readLabel(text))}"` : "");
     const middle = `${count(fromCount)} ${arrow} ${count(toCount)}`;
     relations.push({
       from: find(from, fromType),
       middle,
       to: find(to, toType),
-      label: label ? ` : ${shield(readLabel(label))}` : "",
+      label: label ? ` : ${encodeLabel(readLabel(label))}` : "",
     });
     return true;
   };
@@ -69,18 +77,16 @@ export function translateClass(body: string): Translation {
   }
   if (open) throw unclosed(`“${open.title}”`);
 
-  // The library shows a class's id as its title, so two titles must not be the same.
-  if (new Set(classes.values().map((each) => each.title)).size < classes.size)
-    throw new Undrawable("This diagram is not drawn, because two classes have the same label.");
+  assertDistinctTitles(classes, "classes");
   const lines = [
     "classDiagram",
     ...[...classes.values()].flatMap((each) => [
-      `class ${shieldWord(each.title)} {`,
+      `class ${encodeWord(each.title)} {`,
       ...each.members.map(writeMember),
       "}",
     ]),
     ...relations.map(
-      ({ from, middle, to, label }) => `${shieldWord(from.title)} ${middle} ${shieldWord(to.title)}${label}`,
+      ({ from, middle, to, label }) => `${encodeWord(from.title)} ${middle} ${encodeWord(to.title)}${label}`,
     ),
   ];
   return { lines, css, boxes: classes.size, arrows: relations.length };
@@ -96,7 +102,7 @@ function writeMember(member: string): string {
   if (/^<<\w+>>$/.test(member)) return member;
   const [, visibility = "", text = "", classifier = ""] = /^([-+#~]?)\s*(.*?)([$*]?)$/.exec(member) ?? [];
   const [, name, parameters = "", early = "", result] = /^([^(:]+)\((.*)\)([$*]?)\s*:?\s*(.*)$/.exec(text) ?? [];
-  const word = (part: string): string => shieldWord(withAngles(part));
+  const word = (part: string): string => encodeWord(withAngles(part));
   if (!name) return visibility + word(text) + classifier;
   return `${visibility}${word(name)}${early || classifier}(${word(parameters)}) ${result ? word(result) : ""}`;
 }

@@ -1,5 +1,13 @@
-import { readLabel, shield, shieldWord } from "./label.ts";
-import { NAME, statement, statementsOf, type Translation, Undrawable, unclosed, unreadable } from "./translation.ts";
+import { encodeLabel, encodeWord, readLabel } from "./label.ts";
+import {
+  assertDistinctTitles,
+  NAME,
+  statement,
+  statementsOf,
+  type Translation,
+  unclosed,
+  unreadable,
+} from "./translation.ts";
 
 const ENTITY = `(${NAME}|"[^"]+")`;
 const COUNT = String.raw`\|\||\|o|o\||\}o|o\{|\}\||\|\{`;
@@ -42,19 +50,17 @@ export function translateEr(body: string): Translation {
       // The library drops a relationship that has `}o`, and reads `o{` on either side.
       const link = `${left}${stroke}${right}`.replaceAll("}o", "o{");
       const text = readLabel(label);
-      relations.push({ from: find(from), link, to: find(to), label: text.join("") ? shield(text) : '""' });
+      relations.push({ from: find(from), link, to: find(to), label: text.join("") ? encodeLabel(text) : '""' });
     } else if (!IGNORED.test(line)) throw unreadable(line);
   }
   if (open) throw unclosed(`“${open.title}”`);
 
-  // The library shows an entity's id as its title, so two titles must not be the same.
-  if (new Set(entities.values().map((each) => each.title)).size < entities.size)
-    throw new Undrawable("This diagram is not drawn, because two entities have the same label.");
+  assertDistinctTitles(entities, "entities");
   const lines = [
     "erDiagram",
-    ...[...entities.values()].flatMap((each) => [`${shieldWord(each.title)} {`, ...each.attributes, "}"]),
+    ...[...entities.values()].flatMap((each) => [`${encodeWord(each.title)} {`, ...each.attributes, "}"]),
     ...relations.map(
-      ({ from, link, to, label }) => `${shieldWord(from.title)} ${link} ${shieldWord(to.title)} : ${label}`,
+      ({ from, link, to, label }) => `${encodeWord(from.title)} ${link} ${encodeWord(to.title)} : ${label}`,
     ),
   ];
   return { lines, css: [], boxes: entities.size, arrows: relations.length };
@@ -65,5 +71,5 @@ function writeAttribute(line: string): string {
   if (!type || !name) throw unreadable(line);
   // The library keeps a comment for a tooltip, which an image cannot show.
   const shown = comment ? `${name} (${readLabel(comment).join(" ")})` : name;
-  return `${shieldWord(type)} ${shieldWord(shown)} ${keys.replaceAll(",", " ")}`;
+  return `${encodeWord(type)} ${encodeWord(shown)} ${keys.replaceAll(",", " ")}`;
 }

@@ -1,26 +1,25 @@
 import { setImmediate } from "node:timers/promises";
 import { codeBlock, escapeHtml } from "../html.ts";
 import { MAX_DIAGRAM_TOTAL_PARTS, MAX_DIAGRAMS } from "../limits.ts";
-import { draw } from "./picture.ts";
+import { renderSvg } from "./svg.ts";
 import { translate } from "./translate.ts";
-import { Undrawable } from "./translation.ts";
+import { DiagramError } from "./translation.ts";
 
-const OVER_BUDGET = "This diagram is not drawn, because the document has too many diagrams.";
-const LAYOUT_FAILED = "This diagram is not drawn, because it could not be laid out.";
+const OVER_BUDGET = "the document has too many diagrams";
 
 /** Turns the Mermaid blocks of one document into figures, within one budget. */
-export function createIllustrator(): (source: string) => Promise<string> {
+export function createDiagramRenderer(): (source: string) => Promise<string> {
   let diagrams = 0;
   let parts = 0;
 
   async function image(source: string): Promise<string> {
-    if (++diagrams > MAX_DIAGRAMS) throw new Undrawable(OVER_BUDGET);
-    // Lets Pi read a key between two diagrams.
+    if (++diagrams > MAX_DIAGRAMS) throw new DiagramError(OVER_BUDGET);
+    // Yields, so that Pi handles input between two diagrams.
     await setImmediate();
     const diagram = translate(source);
-    if (parts + diagram.boxes + diagram.arrows > MAX_DIAGRAM_TOTAL_PARTS) throw new Undrawable(OVER_BUDGET);
+    if (parts + diagram.boxes + diagram.arrows > MAX_DIAGRAM_TOTAL_PARTS) throw new DiagramError(OVER_BUDGET);
     parts += diagram.boxes + diagram.arrows;
-    const { svg, width, height } = await draw(diagram);
+    const { svg, width, height } = await renderSvg(diagram);
     const alt = escapeHtml(`${diagram.kind}${diagram.title && `: ${diagram.title}`}. Its source follows.`);
     return `<img src="data:image/svg+xml;base64,${Buffer.from(svg).toString("base64")}" width="${width}" height="${height}" alt="${alt}">`;
   }
@@ -31,8 +30,8 @@ export function createIllustrator(): (source: string) => Promise<string> {
       const picture = `<div class="scroll" tabindex="0">${await image(source)}</div>`;
       return `<figure class="diagram">${picture}<details><summary>Diagram source</summary>\n${code}</details></figure>`;
     } catch (error) {
-      const reason = error instanceof Undrawable ? error.message : LAYOUT_FAILED;
-      return `<figure class="diagram broken"><figcaption>${escapeHtml(reason)}</figcaption>\n${code}</figure>`;
+      const { message } = error instanceof DiagramError ? error : new DiagramError("it could not be laid out");
+      return `<figure class="diagram broken"><figcaption>${escapeHtml(message)}</figcaption>\n${code}</figure>`;
     }
   };
 }

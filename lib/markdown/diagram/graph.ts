@@ -1,12 +1,12 @@
 import { MAX_DIAGRAM_DEPTH, MAX_DIAGRAM_PARTS } from "../limits.ts";
-import { PAD, shield, widest, wrap } from "./label.ts";
-import { fillRules, strokeOf } from "./paint.ts";
+import { encodeLabel, PAD, widest, wrap } from "./label.ts";
+import { fillRules, strokeOf } from "./style.ts";
 import { NAME, statement, type Translation, tooLarge, unclosed } from "./translation.ts";
 
 export interface Box {
   id: string;
   label: string[];
-  /** The library's brackets for the shape, around a space. */
+  /** beautiful-mermaid's brackets for the shape, around a space. */
   shape: string;
   classes: string[];
   style: string;
@@ -89,8 +89,8 @@ export class Graph {
     return {
       lines: [`graph ${this.direction}`, ...this.#writeBoxes(undefined), ...edges.flatMap(writeEdge)],
       css: [
-        ...[...this.#boxes].flatMap(([name, box]) => this.#paintBox(name, box)),
-        ...edges.map((edge, index) => this.#paintEdge(edge, index)),
+        ...[...this.#boxes].flatMap(([name, box]) => this.#boxCss(name, box)),
+        ...edges.map((edge, index) => this.#edgeCss(edge, index)),
       ],
       boxes: this.#boxes.size,
       arrows: edges.length,
@@ -108,12 +108,17 @@ export class Graph {
     const width = group ? widest([group.label.join(" ")]) - 4 : 0;
     return this.#members(group).flatMap((box, index) => {
       if (this.#members(box).length === 0) {
-        // The library bends a misplaced edge (see mendRoutes) towards a diamond, beyond repair.
+        // The library bends a misplaced edge (see fixEdgeRoutes) towards a diamond, beyond repair.
         const shape = box.shape === "{ }" && this.#joinsNestedGroups(box) ? "{{ }}" : box.shape;
-        return box.id + shape.replace(" ", shield(wrap(box.label), index === 0 ? width : 0));
+        return box.id + shape.replace(" ", encodeLabel(wrap(box.label), index === 0 ? width : 0));
       }
       const direction = box.direction && !crossed ? [`direction ${box.direction}`] : [];
-      return [`subgraph ${box.id} [${shield([box.label.join(" ")])}]`, ...direction, ...this.#writeBoxes(box), "end"];
+      return [
+        `subgraph ${box.id} [${encodeLabel([box.label.join(" ")])}]`,
+        ...direction,
+        ...this.#writeBoxes(box),
+        "end",
+      ];
     });
   }
 
@@ -128,7 +133,7 @@ export class Graph {
     return this.#stylings.filter((each) => each.keyword === keyword && each.name === name).map((each) => each.value);
   }
 
-  #paintBox(name: string, box: Box): string[] {
+  #boxCss(name: string, box: Box): string[] {
     const classes = new Set(["default", ...box.classes, ...this.#values("class", name)]);
     const styles = [...classes].flatMap((each) => this.#values("classDef", each));
     const style = [box.style, ...styles, ...this.#values("style", name)].join(",");
@@ -138,7 +143,7 @@ export class Graph {
     return [`${self}>:not(text,g){${strokeOf(style)}}`, ...fillRules(style, shape, `${self}>text`)];
   }
 
-  #paintEdge(edge: Edge, index: number): string {
+  #edgeCss(edge: Edge, index: number): string {
     const styles = ["default", String(this.#edges.indexOf(edge))].flatMap((name) => this.#values("linkStyle", name));
     const marker = (end: string): string => (MARKERS[end] ? `url(#${MARKERS[end]})` : "none");
     const look = `stroke-width:${edge.line === "thick" ? 2.5 : 1};marker-start:${marker(edge.start)};marker-end:${marker(edge.end)}`;
@@ -148,7 +153,7 @@ export class Graph {
 
 function writeEdge(edge: Edge, index: number): string[] {
   // Every edge gets a label, if only an unseen one: the library merges those without, and runs them behind other boxes.
-  const label = edge.label.join("") ? shield(wrap(edge.label)) : PAD;
+  const label = edge.label.join("") ? encodeLabel(wrap(edge.label)) : PAD;
   // An edge has no id in the picture, so its width carries its number to the style sheet.
   return [`${edge.from.id} ${LINES[edge.line]}|${label}| ${edge.to.id}`, `linkStyle ${index} stroke-width:${index}`];
 }

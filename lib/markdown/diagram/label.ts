@@ -2,9 +2,9 @@ import MarkdownIt from "markdown-it";
 import { sanitizeLine } from "../../text/format.ts";
 import { escapeHtml } from "../html.ts";
 
-// The library finds syntax inside labels, quoted or not. So ASCII punctuation travels through it as private-use
-// stand-ins, and is put back in the finished picture.
-const STAND_IN_BASE = 0xe000;
+// The library (beautiful-mermaid) finds syntax inside labels, quoted or not. So ASCII punctuation is encoded as
+// private-use characters, and decoded in the finished SVG.
+const PRIVATE_USE_BASE = 0xe000;
 /** Takes one column in the library's layout and leaves no mark. */
 export const PAD = "\ue000";
 
@@ -52,26 +52,26 @@ export function widest(lines: string[]): number {
 }
 
 /** A label in which the library finds nothing to interpret, laid out as at least `width` columns. */
-export function shield(lines: string[], width = 0): string {
+export function encodeLabel(lines: string[], width = 0): string {
   const padded = lines.map(
-    (line) => standIns(line, /[^\P{ASCII}\w .,'-]|^['-]|'$/gu) + PAD.repeat(Math.max(0, width - columns(line))),
+    (line) => toPrivateUse(line, /[^\P{ASCII}\w .,'-]|^['-]|'$/gu) + PAD.repeat(Math.max(0, width - columns(line))),
   );
   return padded.join("<br>") || PAD;
 }
 
 /** The same for a place where the library takes one word, and measures it by its length. */
-export function shieldWord(text: string): string {
-  return standIns(text, /[^\P{ASCII}\w]/gu) + PAD.repeat(columns(text) - text.length + 1);
+export function encodeWord(text: string): string {
+  return toPrivateUse(text, /[^\P{ASCII}\w]/gu) + PAD.repeat(columns(text) - text.length + 1);
 }
 
-function standIns(text: string, risky: RegExp): string {
+function toPrivateUse(text: string, risky: RegExp): string {
   return text
     .replace(/[\ue000-\ue07f\ufffe\uffff]/g, "\ufffd")
-    .replace(risky, (char) => String.fromCharCode(STAND_IN_BASE + char.charCodeAt(0)));
+    .replace(risky, (char) => String.fromCharCode(PRIVATE_USE_BASE + char.charCodeAt(0)));
 }
 
-export function unshield(svg: string): string {
+export function decodeLabels(svg: string): string {
   return svg
     .replaceAll(PAD, "")
-    .replace(/[\ue020-\ue07e]/g, (char) => escapeHtml(String.fromCharCode(char.charCodeAt(0) - STAND_IN_BASE)));
+    .replace(/[\ue020-\ue07e]/g, (char) => escapeHtml(String.fromCharCode(char.charCodeAt(0) - PRIVATE_USE_BASE)));
 }

@@ -1,4 +1,4 @@
-import { Undrawable } from "./translation.ts";
+import { DiagramError } from "./translation.ts";
 
 interface Point {
   x: number;
@@ -13,7 +13,7 @@ interface Bounds {
 }
 
 /** Pixels by which an edge may miss its box, or graze another. */
-const SLACK = 8;
+const TOLERANCE = 8;
 const BOX = /<g class="(node|subgraph)" data-id="(\w+)"[^>]*>\n(.*)/g;
 const EDGE = /<polyline class="edge" data-from="(\w+)" data-to="(\w+)"[^>]* points="([^"]*)"/g;
 
@@ -21,7 +21,7 @@ const EDGE = /<polyline class="edge" data-from="(\w+)" data-to="(\w+)"[^>]* poin
  * Checks that each edge of a drawn flowchart joins its two boxes and hides behind no other. The library misplaces an
  * edge between nested groups by the position of the group around them: the CSS rules returned move it back.
  */
-export function mendRoutes(svg: string): string[] {
+export function fixEdgeRoutes(svg: string): string[] {
   const boxes = [...svg.matchAll(BOX)].map(([, kind, id, shape = ""]) => ({ kind, id, ...boundsOfShape(shape) }));
   const origins = boxes.filter((box) => box.kind === "subgraph").map((box) => ({ x: box.left, y: box.top }));
 
@@ -30,13 +30,13 @@ export function mendRoutes(svg: string): string[] {
       const route = pointsOf(points).map(({ x, y }) => ({ x: x + shift.x, y: y + shift.y }));
       const legs = route.slice(1).map((_, at) => boundsOf(route.slice(at, at + 2)));
       return boxes.every((box) => {
-        if (box.id === from && !overlap(box, boundsOf(route.slice(0, 1)), SLACK)) return false;
-        if (box.id === to) return overlap(box, boundsOf(route.slice(-1)), SLACK);
-        return box.id === from || box.kind === "subgraph" || !legs.some((leg) => overlap(box, leg, -SLACK));
+        if (box.id === from && !overlap(box, boundsOf(route.slice(0, 1)), TOLERANCE)) return false;
+        if (box.id === to) return overlap(box, boundsOf(route.slice(-1)), TOLERANCE);
+        return box.id === from || box.kind === "subgraph" || !legs.some((leg) => overlap(box, leg, -TOLERANCE));
       });
     };
     const shift = [{ x: 0, y: 0 }, ...origins].find(fits);
-    if (!shift) throw new Undrawable("This diagram is not drawn, because an arrow would seem to join the wrong boxes.");
+    if (!shift) throw new DiagramError("an arrow would seem to join the wrong boxes");
     const nth = `:nth-child(${index + 1} of`;
     return `${nth} .edge),${nth} .edge-label){transform:translate(${shift.x}px,${shift.y}px)}`;
   });

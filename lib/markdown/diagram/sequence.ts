@@ -1,11 +1,11 @@
-import { columns, PAD, readLabel, shield, widest, wrap } from "./label.ts";
+import { columns, encodeLabel, PAD, readLabel, widest, wrap } from "./label.ts";
 import { statement, statementsOf, type Translation, unclosed, unreadable } from "./translation.ts";
 
-const WHO = String.raw`[^\s:,;<>+-](?:[^:,;<>+-]|-(?![->)]|x[\s\p{Lu}]))*?`;
+const PARTICIPANT_NAME = String.raw`[^\s:,;<>+-](?:[^:,;<>+-]|-(?![->)]|x[\s\p{Lu}]))*?`;
 const PARTICIPANT = statement`(participant|actor)\s+([^@]+?)(?:\s+as\s+(.+))?`;
-const MESSAGE = statement`(${WHO})\s*(<<)?(--?)(>>|>|x|\))\s*([+-]?)\s*(${WHO})\s*:(.*)`;
+const MESSAGE = statement`(${PARTICIPANT_NAME})\s*(<<)?(--?)(>>|>|x|\))\s*([+-]?)\s*(${PARTICIPANT_NAME})\s*:(.*)`;
 const NOTE = statement`[Nn]ote\s+(left of|right of|over)\s+([^:]+):(.*)`;
-const ACTIVATION = statement`(de)?activate\s+(${WHO})`;
+const ACTIVATION = statement`(de)?activate\s+(${PARTICIPANT_NAME})`;
 const BLOCK = statement`(loop|alt|opt|par|critical|break|rect|else|and|option|end)(?:\s+(.*))?`;
 const NUMBERING = statement`autonumber(?:\s+(\d+)(?:\s+(\d+))?)?`;
 // Models also put semicolons in a message's text, so one ends a statement only before another.
@@ -42,13 +42,13 @@ class Reader {
     if (this.#open.length > 0) throw unclosed(`“${this.#open.at(-1)}”`);
     const heads = [...this.#participants.values()].map(
       ({ kind, index, label, width }) =>
-        `${kind} p${index} as ${shield(label.length > 2 ? [label.join(" ")] : label, width)}`,
+        `${kind} p${index} as ${encodeLabel(label.length > 2 ? [label.join(" ")] : label, width)}`,
     );
     const boxes = heads.length === 0 ? 0 : heads.length + this.#notes;
     return { lines: ["sequenceDiagram", ...heads, ...this.#lines], css: this.#css, boxes, arrows: this.#rows };
   }
 
-  #who(raw: string): Participant {
+  #participant(raw: string): Participant {
     const name = raw.trim();
     const index = this.#participants.size;
     const participant = this.#participants.get(name) ?? {
@@ -77,9 +77,9 @@ class Reader {
     const numbering = NUMBERING.exec(line);
     if (numbering) this.#numbering = { next: Number(numbering[1] ?? 1), step: Number(numbering[2] ?? 1) };
     const [, kind, name, label] = PARTICIPANT.exec(line) ?? [];
-    if (name) Object.assign(this.#who(name), { kind, label: readLabel(label ?? name) });
+    if (name) Object.assign(this.#participant(name), { kind, label: readLabel(label ?? name) });
     const [, off, active] = ACTIVATION.exec(line) ?? [];
-    if (active) this.#activate(this.#who(active).index, off !== undefined);
+    if (active) this.#activate(this.#participant(active).index, off !== undefined);
     return Boolean(numbering ?? name ?? active);
   }
 
@@ -95,11 +95,12 @@ class Reader {
   #note(line: string): boolean {
     const [, place, names, text = ""] = NOTE.exec(line) ?? [];
     if (!names) return false;
-    const indexes = names.split(",").map((name) => this.#who(name).index);
+    const indexes = names.split(",").map((name) => this.#participant(name).index);
     if (this.#last === "open" || this.#last === "close") this.#spacer(indexes[0], indexes[1]);
     // A note's box holds one line, so a longer note is a stack of them.
     const rows = wrap(readLabel(text), 60);
-    for (const row of rows) this.#lines.push(`Note ${place} p${indexes.join(",p")}: ${shield([row], widest(rows))}`);
+    for (const row of rows)
+      this.#lines.push(`Note ${place} p${indexes.join(",p")}: ${encodeLabel([row], widest(rows))}`);
     this.#notes++;
     this.#last = "note";
     return true;
@@ -108,7 +109,7 @@ class Reader {
   #block(line: string): boolean {
     const [, keyword, text] = BLOCK.exec(line) ?? [];
     if (!keyword || (keyword === "end" && text)) return false;
-    const label = text ? shield([readLabel(text).join(" ")]) : "";
+    const label = text ? encodeLabel([readLabel(text).join(" ")]) : "";
     if (keyword !== "rect") this.#titleWidth = Math.max(this.#titleWidth, text ? columns(line) : 0);
     const divides = ["else", "and", "option"].includes(keyword);
     if (keyword === "end" || divides) {
@@ -132,7 +133,7 @@ class Reader {
   #message(line: string): boolean {
     const [, source, both, stroke, head = "", activation, target, text = ""] = MESSAGE.exec(line) ?? [];
     if (!source || !target) return false;
-    const [from, to] = [this.#who(source), this.#who(target)];
+    const [from, to] = [this.#participant(source), this.#participant(target)];
     const numbering = this.#numbering;
     const label = readLabel(text);
     if (numbering) {
@@ -149,7 +150,7 @@ class Reader {
     const lifted = from === to ? rows : [...rows, ...rows.slice(1).fill("")];
     const markers = `${both ? "marker-start:url(#head);" : ""}${MARKERS[head] ? `marker-end:${MARKERS[head]}` : ""}`;
     const arrow = `${stroke}${head === ")" ? ">" : ">>"}${activation}`;
-    this.#row(`p${from.index}${arrow}p${to.index}: ${shield(lifted)}`, markers, ">*");
+    this.#row(`p${from.index}${arrow}p${to.index}: ${encodeLabel(lifted)}`, markers, ">*");
     return true;
   }
 }

@@ -5,7 +5,7 @@ import { translateEr } from "./er.ts";
 import { translateFlowchart } from "./flowchart.ts";
 import { translateSequence } from "./sequence.ts";
 import { translateState } from "./state.ts";
-import { type Translation, tooLarge, Undrawable } from "./translation.ts";
+import { DiagramError, type Translation, tooLarge } from "./translation.ts";
 
 export interface Diagram extends Translation {
   kind: string;
@@ -21,11 +21,12 @@ const KINDS = [
 ];
 
 const FRONT_MATTER = /^---[ \t]*\n(?:.*\n)*?[ \t]*---[ \t]*\n/;
-const UNSHOWN = /%%\{[\s\S]*?\}%%|^[ \t]*(?:%%|acc(?:Title|Descr)[ \t]*:).*|^[ \t]*accDescr[ \t]*\{[^}]*\}/gm;
+const COMMENTS_AND_DIRECTIVES =
+  /%%\{[\s\S]*?\}%%|^[ \t]*(?:%%|acc(?:Title|Descr)[ \t]*:).*|^[ \t]*accDescr[ \t]*\{[^}]*\}/gm;
 // In the other kinds, "title" may be the name of a box or a member.
 const SEQUENCE_TITLE = /^[ \t]*title(?::| (?![ \t]*-))(.*)/m;
 
-/** Reads Mermaid source, or throws `Undrawable`. */
+/** Reads Mermaid source, or throws a `DiagramError`. */
 export function translate(source: string): Diagram {
   if (source.length > MAX_DIAGRAM_CHARS) throw tooLarge(MAX_DIAGRAM_CHARS, "characters");
   // Runs of blanks mean nothing in Mermaid, and would make the patterns that read it backtrack.
@@ -37,16 +38,16 @@ export function translate(source: string): Diagram {
   }
   const frontMatter = FRONT_MATTER.exec(text)?.[0] ?? "";
   const [, header = "", rest = ""] =
-    /^\s*([^\s;]*);?(.*)/s.exec(text.slice(frontMatter.length).replace(UNSHOWN, "")) ?? [];
+    /^\s*([^\s;]*);?(.*)/s.exec(text.slice(frontMatter.length).replace(COMMENTS_AND_DIRECTIVES, "")) ?? [];
   const reader = KINDS.find((each) => each.header.test(header));
   if (header && !reader) {
-    throw new Undrawable(`This diagram is not drawn, because “${sanitizeLine(header, 40)}” is not a supported kind.`);
+    throw new DiagramError(`“${sanitizeLine(header, 40)}” is not a supported kind`);
   }
 
   const titleLine = header === "sequenceDiagram" ? SEQUENCE_TITLE.exec(rest) : null;
   const title = titleLine?.[1] ?? /^title: *(["']?)(.*)\1 *$/m.exec(frontMatter)?.[2] ?? "";
   const translation = reader?.translate(titleLine ? rest.replace(SEQUENCE_TITLE, "") : rest);
-  if (!reader || !translation?.boxes) throw new Undrawable("This diagram is not drawn, because it is empty.");
+  if (!reader || !translation?.boxes) throw new DiagramError("it is empty");
   if (translation.boxes + translation.arrows > MAX_DIAGRAM_PARTS) throw tooLarge(MAX_DIAGRAM_PARTS, "boxes and arrows");
   return { ...translation, kind: reader.kind, title: sanitizeLine(title) };
 }

@@ -14,22 +14,29 @@ export interface Translation {
 }
 
 /** Its message is the sentence shown above the source. */
-export class Undrawable extends Error {}
-
-export function unreadable(statement: string): Undrawable {
-  return new Undrawable(
-    `This diagram is not drawn, because “${sanitizeLine(statement, 80)}” is invalid or unsupported.`,
-  );
+export class DiagramError extends Error {
+  constructor(reason: string) {
+    super(`This diagram is not drawn, because ${reason}.`);
+  }
 }
 
-export function unclosed(what: string): Undrawable {
-  return new Undrawable(`This diagram is not drawn, because ${what} is never closed.`);
+export function unreadable(statement: string): DiagramError {
+  return new DiagramError(`“${sanitizeLine(statement, 80)}” is invalid or unsupported`);
 }
 
-export function tooLarge(limit: number, unit: string): Undrawable {
-  return new Undrawable(
-    `This diagram is not drawn, because it has more than ${limit.toLocaleString("en-US")} ${unit}.`,
-  );
+export function unclosed(what: string): DiagramError {
+  return new DiagramError(`${what} is never closed`);
+}
+
+/** The library shows a box's id as its title, so two titles must not be the same. */
+export function assertDistinctTitles(boxes: ReadonlyMap<string, { title: string }>, noun: string): void {
+  if (new Set(boxes.values().map(({ title }) => title)).size < boxes.size) {
+    throw new DiagramError(`two ${noun} have the same label`);
+  }
+}
+
+export function tooLarge(limit: number, unit: string): DiagramError {
+  return new DiagramError(`it has more than ${limit.toLocaleString("en-US")} ${unit}`);
 }
 
 /** A name, as regular expression source. A hyphen or dot counts only between letters, so `A-->B` is two names. */

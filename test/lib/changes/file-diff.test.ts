@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { diffFile, MAX_DIFF_LINES } from "../../../lib/changes/file-diff.ts";
-import { Highlighter, visible } from "../../../lib/changes/highlighter.ts";
+import { Highlighter, showControlChars } from "../../../lib/changes/highlighter.ts";
 import { markWords } from "../../../lib/changes/words.ts";
 import { textOf } from "../../../lib/markdown/html.ts";
 import { makeTree, numbered } from "./tree.ts";
@@ -96,7 +96,7 @@ test("highlighting and marks never alter a line's text or let it become markup",
     const [html] = await highlighter.highlight(path, [texts]);
     const lines = html.map((one, at) => ({ kind: at % 2 ? "added" : "removed", html: one }));
     markWords(lines);
-    expect(lines.map((one) => textOf(one.html))).toEqual(texts.map(visible));
+    expect(lines.map((one) => textOf(one.html))).toEqual(texts.map(showControlChars));
     expect(lines.filter((one) => /<(?!\/?mark>|\/span>|span class="[\w -]+">)/.test(one.html))).toEqual([]);
   };
   await fc.assert(fc.asyncProperty(fc.constantFrom("a.ts", "a.html", "a.unknown"), fc.array(line), holds), { seed: 5 });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { mendRoutes } from "../../../lib/markdown/diagram/routes.ts";
+import { fixEdgeRoutes } from "../../../lib/markdown/diagram/routes.ts";
 import { textOf } from "../../../lib/markdown/html.ts";
 import * as limits from "../../../lib/markdown/limits.ts";
 import { renderMarkdown } from "../../../lib/markdown/render.ts";
@@ -10,7 +10,7 @@ const fence = (source) => `\`\`\`mermaid\n${source}\n\`\`\`\n`;
 const images = (html) =>
   [...html.matchAll(/base64,([^"]*)/g)].map((match) => Buffer.from(match[1], "base64").toString());
 
-async function draw(source) {
+async function renderSvg(source) {
   const { html } = await renderMarkdown(fence(source));
   expect(html).not.toContain("<figcaption>");
   return images(html)[0];
@@ -53,7 +53,7 @@ describe("everyday Mermaid is drawn with its arrows", () => {
     ["classDiagram\nA<|--B\nB..C\nRepo~T~ o-- Foo: a--b\nFoo-->order", "A>B", "B>C", "Repo<T>>Foo:a--b", "Foo>order"],
     ['erDiagram\nA }o--o{ B : has\nB||--||"C d" : "is a"', "A>B:has", "B>C d:is a"],
   ])("%j", async (source, ...expected) => {
-    expect(arrows(await draw(source))).toEqual(expected.sort());
+    expect(arrows(await renderSvg(source))).toEqual(expected.sort());
   });
 
   it("the sample plan has no broken diagram, needs no network and comes out the same twice", async () => {
@@ -73,7 +73,7 @@ it.each([
   ["stateDiagram\nA\nnote right of A\nheld\nend note", "held"],
   ["---\ntitle: Flow\n---\ngraph TD\nA", "Flow"],
 ])("%j shows %j", async (source, text) => {
-  expect(texts(await draw(source))).toContain(text);
+  expect(texts(await renderSvg(source))).toContain(text);
 });
 
 it("any punctuation in a quoted label is drawn as written", async () => {
@@ -82,7 +82,7 @@ it("any punctuation in a quoted label is drawn as written", async () => {
     fc.asyncProperty(
       label.filter((text) => !/&\w+;|%%\{/.test(text)),
       async (text) => {
-        const shown = texts(await draw(`graph TD\nA["${text}"]-->|"${text}"|B`)).map((each) =>
+        const shown = texts(await renderSvg(`graph TD\nA["${text}"]-->|"${text}"|B`)).map((each) =>
           each.replaceAll("&#39;", "'"),
         );
         expect(shown.filter((each) => each === text)).toHaveLength(2);
@@ -93,7 +93,7 @@ it("any punctuation in a quoted label is drawn as written", async () => {
 });
 
 it("a box mentioned before its subgraph is drawn inside it", async () => {
-  const svg = await draw("graph TD\nA-->B\nsubgraph G\nB\nend");
+  const svg = await renderSvg("graph TD\nA-->B\nsubgraph G\nB\nend");
   const top = (label) => Number(new RegExp(`data-label="${label}".*\\n.* y="([^"]*)"`).exec(svg)[1]);
   expect(top("A")).toBeLessThan(top("G"));
   expect(top("G")).toBeLessThan(top("B"));
@@ -106,13 +106,15 @@ describe("routes", () => {
   const edge = (points) => `<polyline class="edge" data-from="a" data-to="b" points="${points}" />`;
 
   it("an edge drawn relative to a group is moved to its boxes", () => {
-    expect(mendRoutes(ends + box("subgraph", "g", 80, 60) + edge("60,60 220,60"))[0]).toContain("translate(80px,60px)");
+    expect(fixEdgeRoutes(ends + box("subgraph", "g", 80, 60) + edge("60,60 220,60"))[0]).toContain(
+      "translate(80px,60px)",
+    );
   });
 
   it("an edge that misses its box, or passes behind another, is refused", () => {
-    expect(() => mendRoutes(ends + edge("140,120 300,120"))).not.toThrow();
-    expect(() => mendRoutes(ends + edge("140,120 250,120"))).toThrow("wrong boxes");
-    expect(() => mendRoutes(ends + box("node", "c", 200, 100) + edge("140,120 300,120"))).toThrow("wrong boxes");
+    expect(() => fixEdgeRoutes(ends + edge("140,120 300,120"))).not.toThrow();
+    expect(() => fixEdgeRoutes(ends + edge("140,120 250,120"))).toThrow("wrong boxes");
+    expect(() => fixEdgeRoutes(ends + box("node", "c", 200, 100) + edge("140,120 300,120"))).toThrow("wrong boxes");
   });
 });
 

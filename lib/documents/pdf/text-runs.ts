@@ -1,19 +1,19 @@
-import type { Place } from "./tags.ts";
+import type { TaggedCell } from "./tags.ts";
 
 /** A run of text, placed as its reader would hold the page: `y` is the baseline, and grows downwards. */
-export interface Piece {
+export interface TextRun {
   text: string;
   left: number;
   right: number;
   y: number;
   size: number;
   font: string;
-  /** What PDF.js says of the font, which is right for some fixed-width fonts only. */
-  saidFixed: boolean;
-  place?: Place;
+  /** PDF.js reports this for only some fixed-width fonts. */
+  reportedMonospace: boolean;
+  tagged?: TaggedCell;
 }
 
-export interface Typeface {
+export interface FontMetrics {
   bodySize: number;
   /** The width of a character, in ems, for each fixed-width font. */
   pitches: ReadonlyMap<string, number>;
@@ -27,7 +27,7 @@ interface TextItem {
   fontName: string;
 }
 
-export function pieceOf(item: TextItem, styles: Record<string, { vertical: boolean; fontFamily: string }>): Piece {
+export function textRunOf(item: TextItem, styles: Record<string, { vertical: boolean; fontFamily: string }>): TextRun {
   const [a = 1, b = 0, c = 0, d = 1, e = 0, f = 0] = item.transform;
   const style = styles[item.fontName];
   const angle = Math.atan2(b, a) - (style?.vertical ? Math.PI / 2 : 0);
@@ -39,26 +39,26 @@ export function pieceOf(item: TextItem, styles: Record<string, { vertical: boole
     y: e * Math.sin(angle) - f * Math.cos(angle),
     size: Math.hypot(c, d) || 1,
     font: item.fontName,
-    saidFixed: style?.fontFamily === "monospace",
+    reportedMonospace: style?.fontFamily === "monospace",
   };
 }
 
 /** A PDF does not say what is a heading or code. Sizes and widths across the whole document do. */
-export function typefaceOf(pieces: readonly Piece[]): Typeface {
-  const pitchOf = ({ left, right, size, text }: Piece): number => (right - left) / size / text.length;
+export function fontMetricsOf(runs: readonly TextRun[]): FontMetrics {
+  const pitchOf = ({ left, right, size, text }: TextRun): number => (right - left) / size / text.length;
   const pitches = new Map<string, number>();
   // Digits are equally wide in most fonts, and so are CJK characters.
-  const latin = pieces.filter(({ text }) => /^[ -~]+$/.test(text) && /[a-z]/i.test(text));
-  for (const [font, runs] of Map.groupBy(latin, (piece) => piece.font)) {
-    const pitch = median(runs.map(pitchOf));
-    const even = runs.filter((run) => Math.abs(pitchOf(run) - pitch) < 0.003);
+  const latin = runs.filter(({ text }) => /^[ -~]+$/.test(text) && /[a-z]/i.test(text));
+  for (const [font, inFont] of Map.groupBy(latin, (run) => run.font)) {
+    const pitch = median(inFont.map(pitchOf));
+    const even = inFont.filter((run) => Math.abs(pitchOf(run) - pitch) < 0.003);
     const isMeasured =
-      even.length > runs.length * 0.7 && new Set(even.map(({ text }) => text.match(/[a-z]/gi)?.length)).size > 2;
-    if (pitch < 0.7 && (isMeasured || runs[0]?.saidFixed)) pitches.set(font, pitch);
+      even.length > inFont.length * 0.7 && new Set(even.map(({ text }) => text.match(/[a-z]/gi)?.length)).size > 2;
+    if (pitch < 0.7 && (isMeasured || inFont[0]?.reportedMonospace)) pitches.set(font, pitch);
   }
-  const bySize = [...Map.groupBy(pieces, ({ size }) => Math.round(size))].map(([size, runs]) => ({
+  const bySize = [...Map.groupBy(runs, ({ size }) => Math.round(size))].map(([size, inSize]) => ({
     size,
-    letters: runs.reduce((sum, { text, font }) => sum + text.length * (pitches.has(font) ? 0.1 : 1), 0),
+    letters: inSize.reduce((sum, { text, font }) => sum + text.length * (pitches.has(font) ? 0.1 : 1), 0),
   }));
   return { pitches, bodySize: bySize.sort((a, b) => b.letters - a.letters)[0]?.size ?? 0 };
 }

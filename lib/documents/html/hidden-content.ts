@@ -1,15 +1,15 @@
-import { all } from "./dom.ts";
+import { selectAll } from "./dom.ts";
 
 /** Closed tabs and folded sections, which a click opens. */
 const FOLDED = "[hidden=until-found], [role=tabpanel], [role=region], .tab-pane, .tab-panel, .tabcontent";
 
 /** Puts into the markup what a visitor would get to see, and plain conversion would lose. */
-export function reveal(body: HTMLElement): void {
-  for (const segment of all(body, '[id^="S:"]')) placeStreamed(segment);
-  for (const panel of all(body, FOLDED)) {
+export function revealHiddenContent(body: HTMLElement): void {
+  for (const segment of selectAll(body, '[id^="S:"]')) placeStreamed(segment);
+  for (const panel of selectAll(body, FOLDED)) {
     for (const attribute of ["hidden", "aria-hidden", "style"]) panel.removeAttribute(attribute);
   }
-  for (const cell of all(body, "td, th")) nameIcons(cell);
+  for (const cell of selectAll(body, "td, th")) labelIcons(cell);
 }
 
 /** React sends a slow part last and hidden, and its script moves that to a slot, in place of a spinner. */
@@ -22,7 +22,7 @@ function placeStreamed(segment: HTMLElement): void {
   for (const node of Array.from(segment.childNodes)) slot.before(node);
 }
 
-/** It ends at the comment `/$`, and may hold other pairs of `$` and `/$`. */
+/** The nodes of a Suspense fallback. It ends at the comment `/$`, and may hold nested pairs of `$` and `/$`. */
 function fallbackAfter(slot: Element): ChildNode[] {
   const nodes: ChildNode[] = [];
   let depth = 1;
@@ -36,10 +36,10 @@ function fallbackAfter(slot: Element): ChildNode[] {
 }
 
 /** In a table of features, a tick or a cross is all that a cell says. */
-function nameIcons(cell: HTMLElement): void {
-  const icons = all(cell, "svg, i, span, [role=img]");
+function labelIcons(cell: HTMLElement): void {
+  const icons = selectAll(cell, "svg, i, span, [role=img]");
   if (icons.length === 0) return;
-  const titles = all(cell, "svg title, svg desc").map(({ textContent }) => textContent);
+  const titles = selectAll(cell, "svg title, svg desc").map(({ textContent }) => textContent);
   if (cell.textContent.replace(/\s/g, "") !== titles.join("").replace(/\s/g, "")) return;
   for (const icon of icons) {
     const name =

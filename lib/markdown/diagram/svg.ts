@@ -1,10 +1,10 @@
 import { escapeHtml } from "../html.ts";
-import { columns, PAD, shield, unshield } from "./label.ts";
-import { mendRoutes } from "./routes.ts";
+import { columns, decodeLabels, encodeLabel, PAD } from "./label.ts";
+import { fixEdgeRoutes } from "./routes.ts";
 import type { Diagram } from "./translate.ts";
-import { Undrawable } from "./translation.ts";
+import { DiagramError } from "./translation.ts";
 
-export interface Picture {
+export interface Svg {
   svg: string;
   width: number;
   height: number;
@@ -37,19 +37,19 @@ const MARKERS = Object.entries({
   .join("");
 
 /** A self-contained SVG that follows the reader's colour scheme. */
-export async function draw(diagram: Diagram): Promise<Picture> {
+export async function renderSvg(diagram: Diagram): Promise<Svg> {
   const { renderMermaidSVG } = await import("beautiful-mermaid");
   const drawn = renderMermaidSVG(diagram.lines.join("\n"), { padding: 16, layerSpacing: 30 });
   const [root = "", drawnWidth, drawnHeight] = /^<svg [^>]*?width="([\d.]+)" height="([\d.]+)"[^>]*>/.exec(drawn) ?? [];
   if (!(Number(drawnWidth) > 0) || (drawn.match(ARROW)?.length ?? 0) !== diagram.arrows) {
-    throw new Undrawable("This diagram is not drawn, because a part of it would be missing.");
+    throw new DiagramError("a part of it would be missing");
   }
 
   const top = diagram.title ? TITLE_HEIGHT : 0;
   const width = Math.ceil(Math.max(Number(drawnWidth), columns(diagram.title) * TITLE_COLUMN_WIDTH + 32));
   const height = Math.ceil(Number(drawnHeight)) + top;
-  const title = `<text x="16" y="-6" font-size="14" font-weight="600" fill="var(--fg)">${shield([diagram.title])}</text>`;
-  const css = [THEME, ...diagram.css, ...mendRoutes(drawn)].join("\n");
+  const title = `<text x="16" y="-6" font-size="14" font-weight="600" fill="var(--fg)">${encodeLabel([diagram.title])}</text>`;
+  const css = [THEME, ...diagram.css, ...fixEdgeRoutes(drawn)].join("\n");
   const body = drawn
     .slice(root.length)
     .replace(/^ *@import url\('https:.*$/gm, "")
@@ -57,5 +57,5 @@ export async function draw(diagram: Diagram): Promise<Picture> {
     .replace(/(id="cls-(?:composition|aggregation)"[^>]*refX=)"0"/g, '$1"12"')
     .replace("</style>", () => `${escapeHtml(css)}</style>${MARKERS}${title}`);
   const svg = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 ${-top} ${width} ${height}" width="${width}" height="${height}">`;
-  return { svg: svg + unshield(body), width, height };
+  return { svg: svg + decodeLabels(body), width, height };
 }
