@@ -2,8 +2,8 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { finished } from "node:stream/promises";
 import type { JsonAgentSessionEvent, RpcExtensionUIRequest, RpcResponse } from "@earendil-works/pi-coding-agent";
 import { sanitizeLine } from "../../lib/text/format.ts";
-import { endDescendants, signal } from "./child/descendants.ts";
-import type { Leave } from "./child/protocol.ts";
+import { killDescendants, signal } from "./child/descendants.ts";
+import type { CheckpointReply } from "./child/protocol.ts";
 import type { Launch } from "./launch.ts";
 
 const GRACE_MS = 2000;
@@ -18,7 +18,7 @@ export type ChildEvent =
 
 /** A Pi process in RPC mode. */
 export class ChildPi {
-  /** Says how it ended, once it and all that it started have gone. */
+  /** Resolves to how it ended, once it and its descendants have exited. */
   readonly ended: Promise<string>;
   readonly #process: ChildProcess;
   #stderr = "";
@@ -36,7 +36,7 @@ export class ChildPi {
     this.ended = new Promise<string>((resolve) => {
       child.on("error", (error) => resolve(`could not be started: ${error.message}`));
       child.on("exit", (code, name) => resolve(name ? `was killed by ${name}` : `exited with code ${code}`));
-    }).then((how) => this.#clearUp(brief.run, how));
+    }).then((how) => this.#cleanUp(brief.run, how));
 
     // A write to a process that has ended is no error here: `ended` reports that.
     child.stdin?.on("error", () => {});
@@ -51,7 +51,7 @@ export class ChildPi {
       unfinished = lines.pop() ?? "";
       for (const event of lines.flatMap(parse)) receive(event);
     });
-    this.#post(brief);
+    this.#sendIpc(brief);
   }
 
   /** Writes an RPC record. */
@@ -60,8 +60,8 @@ export class ChildPi {
   }
 
   /** Answers the oldest checkpoint. */
-  permit(leave: Leave): void {
-    this.#post(leave);
+  resume(reply: CheckpointReply): void {
+    this.#sendIpc(reply);
   }
 
   /** Asks it to shut down, and kills it if it has not done so soon. */
@@ -69,25 +69,25 @@ export class ChildPi {
     const child = this.#process;
     if (child.connected) child.disconnect();
     child.stdin?.end();
-    const overdue = setTimeout(() => child.kill("SIGKILL"), GRACE_MS);
-    void this.ended.then(() => clearTimeout(overdue));
+    const killTimer = setTimeout(() => child.kill("SIGKILL"), GRACE_MS);
+    void this.ended.then(() => clearTimeout(killTimer));
   }
 
-  #post(message: object): void {
+  #sendIpc(message: object): void {
     if (this.#process.connected) this.#process.send(message, () => {});
   }
 
-  async #clearUp(run: string, how: string): Promise<string> {
+  async #cleanUp(run: string, how: string): Promise<string> {
     const { pid, stdout, stderr } = this.#process;
     if (pid) signal(-pid, "SIGKILL");
-    endDescendants(run);
-    // A process that got away may hold these pipes open for ever.
-    const patience = { signal: AbortSignal.timeout(DRAIN_MS) };
-    await Promise.allSettled([stdout, stderr].map((pipe) => pipe && finished(pipe, patience)));
+    killDescendants(run);
+    // A descendant that survived may hold these pipes open for ever.
+    const timeout = { signal: AbortSignal.timeout(DRAIN_MS) };
+    await Promise.allSettled([stdout, stderr].map((pipe) => pipe && finished(pipe, timeout)));
     stdout?.destroy();
     stderr?.destroy();
-    const said = sanitizeLine(this.#stderr);
-    return `Its Pi process ${how}.${said && ` It said: ${said}`}`;
+    const stderrText = sanitizeLine(this.#stderr);
+    return `Its Pi process ${how}.${stderrText && ` It said: ${stderrText}`}`;
   }
 }
 

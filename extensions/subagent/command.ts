@@ -1,13 +1,12 @@
+import type { Notices } from "../../lib/terminal/notices.ts";
 import { count, sanitizeLine } from "../../lib/text/format.ts";
-import { figures } from "./figures.ts";
-import { rosterOf } from "./roster.ts";
 import type { RunPool } from "./run-pool.ts";
+import { formatStats } from "./stats.ts";
 
 const LISTED_RUNS = 10;
 
 /** Every subcommand. The bare command opens the page. */
-export async function runCommand(argument: string, pool: RunPool): Promise<void> {
-  const { notices } = pool.extension;
+export async function runCommand(argument: string, pool: RunPool, notices: Notices): Promise<void> {
   const [subcommand, target] = argument.toLowerCase().split(/\s+(.*)/s);
   if (subcommand === "stop") return notices.notify(await stop(target, pool));
   if (subcommand === "list" && !target) return notices.notify(await listAgents(pool));
@@ -28,7 +27,7 @@ async function stop(target: string | undefined, pool: RunPool): Promise<string> 
 }
 
 async function listAgents(pool: RunPool): Promise<string> {
-  const { agents, warnings } = await rosterOf(pool);
+  const { agents, warnings } = await pool.describeAgents();
   const rows = agents.flatMap(({ name, origin, readOnly, description, warnings }) => [
     `${name} (${origin}${readOnly ? ", read-only" : ""})  ${sanitizeLine(description, 90)}`,
     ...warnings.map((warning) => `  ${warning}`),
@@ -36,10 +35,11 @@ async function listAgents(pool: RunPool): Promise<string> {
   return [...rows, ...warnings].join("\n");
 }
 
-function listRuns({ log }: RunPool): string {
-  const runs = log.list().slice(0, LISTED_RUNS);
+function listRuns({ store }: RunPool): string {
+  const runs = store.list().slice(0, LISTED_RUNS);
   const rows = runs.map(
-    (run) => `${run.id}  ${run.agent} ${run.status} · ${figures(run)} · ${sanitizeLine(run.reason || run.task, 60)}`,
+    (run) =>
+      `${run.id}  ${run.agent} ${run.status} · ${formatStats(run)} · ${sanitizeLine(run.reason || run.task, 60)}`,
   );
   return rows.join("\n") || "No subagent has run in this repository yet.";
 }

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { hasTrustRequiringProjectResources } from "@earendil-works/pi-coding-agent";
 import { defineExtension } from "../../lib/hub/define.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
-import { RESULT, renderCall, renderMessage, renderResult, unanswered } from "./terminal.ts";
-import type { SubagentArguments } from "./tool.ts";
+import { projectTrust } from "./agents/trust.ts";
+import type { SubagentArguments } from "./arguments.ts";
+import { RESULT_MESSAGE, undeliveredCalls } from "./entries.ts";
+import { renderCall, renderMessage, renderResult } from "./terminal.ts";
 
 const TASK = { agent: { type: "string" }, task: { type: "string" } };
 const TASKS = { type: "array", items: { type: "object", required: ["agent", "task"], properties: TASK } };
@@ -16,16 +17,12 @@ export default defineExtension({
   draws: { subagent: { renderCall, renderResult } },
 
   load(pi) {
-    pi.registerMessageRenderer(RESULT, renderMessage);
+    pi.registerMessageRenderer(RESULT_MESSAGE, renderMessage);
   },
 
   async start(extension) {
-    const { session } = extension;
-    // Taken now: files that appear later were never put to the person.
-    let vetted = hasTrustRequiringProjectResources(session.ctx.cwd);
-    session.onMove(() => {
-      vetted = hasTrustRequiringProjectResources(session.ctx.cwd);
-    });
+    const { session, notices } = extension;
+    const isTrusted = projectTrust(extension);
 
     const command = extension.command("agents", {
       description: "Watch subagents, and see which there are",
@@ -37,19 +34,23 @@ export default defineExtension({
       },
       page: { title: "Subagents", url: async () => (await page()).url() },
       run: async (argument) =>
-        argument === "" ? (await page()).open() : (await import("./command.ts")).runCommand(argument, await pool()),
+        argument === ""
+          ? (await page()).open()
+          : (await import("./command.ts")).runCommand(argument, await pool(), notices),
     });
-    const pool = lazy(async () => (await import("./run-pool.ts")).RunPool.open(extension, command.name, () => vetted));
-    const page = lazy(async () => (await import("./routes.ts")).agentsPage(await pool()));
+    const pool = lazy(async () => (await import("./run-pool.ts")).RunPool.open(extension, command.name, isTrusted));
+    const page = lazy(async () => (await import("./routes.ts")).agentsPage(await pool(), extension));
 
-    const hasOwn = [session.agentDir, join(session.ctx.cwd, ".pi")].some((dir) => existsSync(join(dir, "agents")));
-    const own = hasOwn ? new (await import("./agents/catalog.ts")).Catalog(extension, vetted).advertise() : "";
+    const hasCustom = [session.agentDir, join(session.ctx.cwd, ".pi")].some((dir) => existsSync(join(dir, "agents")));
+    const custom = hasCustom
+      ? new (await import("./agents/catalog.ts")).Catalog(session, isTrusted).describeCustom()
+      : "";
 
     extension.tool<SubagentArguments>(
       {
         name: "subagent",
         label: "Subagent",
-        description: `Delegate to an agent that sees only its task. Give agent and task, or tasks (parallel), or chain ({previous} is the last answer). Read-only: scout (finds code), planner, reviewer, researcher (web, documents). Edits: worker.${own}`,
+        description: `Delegate to an agent that sees only its task. Give agent and task, or tasks (parallel), or chain ({previous} is the last answer). Read-only: scout (finds code), planner, reviewer, researcher (web, documents). Edits: worker.${custom}`,
         parameters: {
           type: "object",
           properties: {
@@ -61,12 +62,13 @@ export default defineExtension({
             worktree: { type: "boolean", description: "Each edits its own checkout" },
           },
         },
-        execute: async (_id, input, signal) => (await import("./tool.ts")).runTool(input, signal, await pool()),
+        execute: async (_id, input, signal) =>
+          (await import("./tool.ts")).runTool(input, signal, await pool(), extension),
       },
       () => ({ kind: "delegate" }),
     );
 
-    const leftOver = unanswered(session.ctx.sessionManager.getBranch());
-    if (leftOver.length > 0) (await pool()).inbox.deliverLeftOver(leftOver);
+    const missed = undeliveredCalls(session.ctx.sessionManager.getBranch());
+    if (missed.length > 0) (await pool()).inbox.deliverMissed(missed);
   },
 });

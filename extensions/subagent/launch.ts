@@ -1,17 +1,18 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { getPackageDir, parseArgs } from "@earendil-works/pi-coding-agent";
+import { type ExtensionAPI, getPackageDir, parseArgs } from "@earendil-works/pi-coding-agent";
 import { PACK } from "../../lib/build/dist.ts";
 import { contains } from "../../lib/fs/path.ts";
-import type { Extension } from "../../lib/hub/extension.ts";
+import type { Needs } from "../../lib/hub/extension.ts";
 import type { SubagentWorktree } from "../../lib/hub/offers.ts";
 import { isStandalone, scriptLaunch } from "../../lib/runtime/platform.ts";
-import type { Loadout } from "./agents/loadout.ts";
-import { markOf } from "./child/descendants.ts";
+import type { RunConfig } from "./agents/run-config.ts";
+import { runEnvironment } from "./child/descendants.ts";
 import { type Brief, depth } from "./child/protocol.ts";
 
 const PACK_EXTENSIONS = join(PACK, "extensions");
 const CHILD_ENTRY = join(PACK_EXTENSIONS, "subagent", "child", "entry.ts");
+const FIXED_ARGS = ["--mode", "rpc", "--no-session", "--no-prompt-templates", "--no-themes"];
 
 const ROLE =
   "You are a subagent. Another agent gave you one task and sees only your last message, so make that complete in itself. It cannot answer questions: state what you assumed.";
@@ -23,20 +24,20 @@ export interface Launch {
   brief: Brief;
 }
 
-/** How to start a Pi that has this one's extensions, and so its rules and its providers, and only the loadout's tools. */
-export function launchOf(
+/** How to start a Pi that has this one's extensions, and so its rules and its providers, and only the run's tools. */
+export function prepareLaunch(
   run: string,
-  loadout: Loadout,
-  extension: Extension,
+  config: RunConfig,
+  { pi, session, asker, registry }: Needs<"pi" | "session" | "asker" | "registry">,
   trusted: boolean,
   worktree?: SubagentWorktree,
 ): Launch {
-  const { agent, allowed, declared, readOnly, model, thinking } = loadout;
-  const { ctx } = extension.session;
-  const { attended, timeoutMs } = extension.asker;
+  const { agent, allowed, declared, readOnly, model, thinking } = config;
+  const { ctx } = session;
+  const { attended, timeoutMs } = asker;
   const parent = parseArgs(process.argv.slice(2));
-  const anchored = (source: string): string => (existsSync(source) ? resolve(source) : source);
-  const entries = new Set([...(parent.extensions ?? []).map(anchored), ...packEntries(extension), CHILD_ENTRY]);
+  const absolute = (source: string): string => (existsSync(source) ? resolve(source) : source);
+  const entries = new Set([...(parent.extensions ?? []).map(absolute), ...packEntries(pi), CHILD_ENTRY]);
   const switches = {
     "--no-extensions": parent.noExtensions,
     "--no-skills": parent.noSkills,
@@ -47,13 +48,13 @@ export function launchOf(
   };
   const args = [
     ...piProgram(),
-    ...["--mode", "rpc", "--no-session", "--no-prompt-templates", "--no-themes"],
+    ...FIXED_ARGS,
     trusted && worktree?.isAlike !== false ? "--approve" : "--no-approve",
     ...Object.entries(switches).flatMap(([flag, on]) => (on ? flag : [])),
     ...(declared.length > 0 ? ["--tools", declared.join(",")] : []),
     ...[...entries].flatMap((entry) => ["--extension", entry]),
-    ...(parent.skills ?? []).flatMap((skill) => ["--skill", anchored(skill)]),
-    // Another package's flag may be what turns its restrictions on. The pack's own only say how to begin.
+    ...(parent.skills ?? []).flatMap((skill) => ["--skill", absolute(skill)]),
+    // Another package's flag may be what turns its restrictions on. The pack's own flags only set the starting mode.
     ...[...parent.unknownFlags]
       .filter(([name]) => !name.startsWith("belay-"))
       .map(([name, value]) => (value === true ? `--${name}` : `--${name}=${value}`)),
@@ -67,15 +68,11 @@ export function launchOf(
       `You have a git worktree of your own, on the branch ${worktree.branch}. Commit your work there.`,
     agent.prompt,
   ];
-  const keyed = ctx.modelRegistry.getProviderAuthStatus(model.provider).source === "runtime";
+  const usesFlagKey = ctx.modelRegistry.getProviderAuthStatus(model.provider).source === "runtime";
   return {
     args,
     cwd: worktree?.cwd ?? ctx.cwd,
-    env: {
-      ...process.env,
-      ...markOf(run),
-      PI_BELAY_DEPTH: String(depth() + 1),
-    },
+    env: { ...process.env, ...runEnvironment(run), PI_BELAY_DEPTH: String(depth() + 1) },
     brief: {
       run,
       instructions: instructions.filter(Boolean).join("\n\n"),
@@ -84,17 +81,17 @@ export function launchOf(
       shell: agent.shell,
       model,
       thinking,
-      apiKey: keyed ? parent.apiKey : undefined,
+      apiKey: usesFlagKey ? parent.apiKey : undefined,
       context: Object.assign(
         { name: `${agent.name} ${run}`, attended, timeoutMs },
-        ...extension.registry.subagentContext.map((part) => part()),
+        ...registry.subagentContext.map((part) => part()),
       ),
     },
   };
 }
 
-/** Named outright, so that the child has the pack's rules even if Pi's settings have changed since this Pi read them. */
-function packEntries({ pi }: Extension): string[] {
+/** Passed explicitly, so that the child has the pack's rules even if Pi's settings have changed since this Pi read them. */
+function packEntries(pi: ExtensionAPI): string[] {
   return [...pi.getCommands(), ...pi.getAllTools()]
     .map(({ sourceInfo }) => sourceInfo.path)
     .filter((path) => existsSync(path) && contains(PACK_EXTENSIONS, path));

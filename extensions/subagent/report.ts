@@ -1,7 +1,7 @@
 import { count, messageOf, outsideBlock } from "../../lib/text/format.ts";
-import { figures } from "./figures.ts";
-import type { Log } from "./log.ts";
-import type { ReportDetails } from "./terminal.ts";
+import type { ReportDetails } from "./entries.ts";
+import type { RunStore } from "./run-store.ts";
+import { formatStats } from "./stats.ts";
 import type { RunRecord } from "./view.ts";
 
 const MAX_ANSWER_CHARS = 16_000;
@@ -14,21 +14,17 @@ export interface Report {
   failed: boolean;
 }
 
-/** What the model is told of the runs of one call. Of a chain it gets the last answer, and what came after that. */
-export function reportOf(runs: RunRecord[], chain: boolean, log: Log): Report {
-  const firstShown = chain
-    ? Math.max(
-        0,
-        runs.findLastIndex(({ status }) => status === "done"),
-      )
-    : 0;
-  const room = Math.min(MAX_ANSWER_CHARS, Math.floor(MAX_REPORT_CHARS / (runs.length - firstShown)));
+/** What the model is told of the runs of one call. A chain's answers start at its last finished run. */
+export function reportOf(runs: RunRecord[], chain: boolean, store: RunStore): Report {
+  const lastDone = runs.findLastIndex(({ status }) => status === "done");
+  const firstShown = chain ? Math.max(0, lastDone) : 0;
+  const maxChars = Math.min(MAX_ANSWER_CHARS, Math.floor(MAX_REPORT_CHARS / (runs.length - firstShown)));
   const lines = runs.map((run, index) => {
     const heading = `${runs.length > 1 ? `${index + 1}. ` : ""}${run.agent} ${run.status}`;
-    return `${heading} (${count(run.turns, "turn")} · ${figures(run)})${run.reason && `: ${run.reason}`}`;
+    return `${heading} (${count(run.turns, "turn")} · ${formatStats(run)})${run.reason && `: ${run.reason}`}`;
   });
   const parts = runs.map((run, index) => {
-    const answer = index >= firstShown && run.answer && answerOf(run, room, log);
+    const answer = index >= firstShown && run.answer && answerOf(run, maxChars, store);
     return [lines[index], answer && run.status !== "done" && "Its partial output:", answer, run.work]
       .filter(Boolean)
       .join("\n");
@@ -44,12 +40,12 @@ export function quote({ agent }: RunRecord, text: string): string {
   return outsideBlock(`subagent ${agent}`, text);
 }
 
-function answerOf(run: RunRecord, room: number, log: Log): string {
+function answerOf(run: RunRecord, maxChars: number, store: RunStore): string {
   const whole = quote(run, run.answer);
-  if (run.answer.length <= room) return whole;
-  const cut = `${quote(run, run.answer.slice(0, room))}\nCut at ${room.toLocaleString("en-US")} of ${count(run.answer.length, "character")}.`;
+  if (run.answer.length <= maxChars) return whole;
+  const cut = `${quote(run, run.answer.slice(0, maxChars))}\nCut at ${maxChars.toLocaleString("en-US")} of ${count(run.answer.length, "character")}.`;
   try {
-    return `${cut} For the whole, read ${log.spill(run.id, whole)}`;
+    return `${cut} For the whole, read ${store.saveAnswer(run.id, whole)}`;
   } catch (error) {
     return `${cut} The whole could not be saved: ${messageOf(error)}`;
   }

@@ -1,46 +1,46 @@
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { SubagentWorktree } from "../../lib/hub/offers.ts";
-import { messageOf } from "../../lib/text/format.ts";
-import { type Agent, Catalog, isTrusted } from "./agents/catalog.ts";
-import { loadoutOf } from "./agents/loadout.ts";
+import { messageOf, stripControlChars } from "../../lib/text/format.ts";
+import { type Agent, Catalog } from "./agents/catalog.ts";
+import { resolveRunConfig } from "./agents/run-config.ts";
 import { askParent } from "./child/protocol.ts";
 import { Inbox } from "./inbox.ts";
-import { launchOf } from "./launch.ts";
-import { Log } from "./log.ts";
+import { prepareLaunch } from "./launch.ts";
 import { Run, type RunHost } from "./run.ts";
-import type { Step } from "./view.ts";
+import { RunStore } from "./run-store.ts";
+import type { AgentList, Step } from "./view.ts";
 import { showRuns } from "./widget.ts";
 
 const TICK_MS = 1000;
-const SETTLE_MS = 50;
+const DEBOUNCE_MS = 50;
 
-/** This session's runs: it starts them as places come free, records them and shows them. */
+/** This session's runs: it starts them as slots come free, records them and shows them. */
 export class RunPool implements RunHost {
-  readonly extension: Extension;
-  readonly log: Log;
+  readonly store: RunStore;
   readonly inbox: Inbox;
   /** The name of the command, as the person types it. */
   readonly command: string;
   /** Called soon after any change. */
   onChange: (() => void) | undefined;
 
-  readonly #vetted: () => boolean;
+  readonly #extension: Extension;
+  readonly #isTrusted: () => boolean;
   readonly #active = new Set<Run>();
   readonly #waiting: (() => void)[] = [];
-  #placesTaken = 0;
+  #slotsTaken = 0;
   #timer: NodeJS.Timeout | undefined;
-  #soon = false;
+  #hasUnshownChange = false;
 
-  static async open(extension: Extension, command: string, vetted: () => boolean): Promise<RunPool> {
-    return new RunPool(extension, command, vetted, await Log.open(extension));
+  static async open(extension: Extension, command: string, isTrusted: () => boolean): Promise<RunPool> {
+    return new RunPool(extension, command, isTrusted, await RunStore.open(extension));
   }
 
-  private constructor(extension: Extension, command: string, vetted: () => boolean, log: Log) {
-    this.extension = extension;
+  private constructor(extension: Extension, command: string, isTrusted: () => boolean, store: RunStore) {
+    this.#extension = extension;
     this.command = command;
-    this.#vetted = vetted;
-    this.log = log;
-    this.inbox = new Inbox(extension, log);
+    this.#isTrusted = isTrusted;
+    this.store = store;
+    this.inbox = new Inbox(extension, store);
     extension.offers.subagents = {
       count: () => this.#active.size,
       stop: () => this.stop(this.active, "The user stopped it."),
@@ -49,7 +49,7 @@ export class RunPool implements RunHost {
       this.inbox.close();
       await this.stop(this.active, "The Pi session that started it ended.");
       clearTimeout(this.#timer);
-      showRuns([], this);
+      showRuns([], command, extension.session.ctx);
     });
   }
 
@@ -58,85 +58,98 @@ export class RunPool implements RunHost {
   }
 
   catalog(): Catalog {
-    return new Catalog(this.extension, this.#vetted());
+    return new Catalog(this.#extension.session, this.#isTrusted);
+  }
+
+  /** Each agent as it would run now, outside plan mode. */
+  async describeAgents(): Promise<AgentList> {
+    const settings = await this.#extension.config.settings();
+    const catalog = this.catalog();
+    const agents = catalog.agents.map((agent) => {
+      const { name, description, origin, file, readOnly } = agent;
+      const { model: chosen, declared: tools, warnings } = resolveRunConfig(agent, false, settings, this.#extension);
+      const model = `${chosen.provider}/${chosen.id}`;
+      const prompt = stripControlChars(agent.prompt);
+      return { name, description, origin, file, readOnly, model, tools, prompt, warnings };
+    });
+    return { agents, warnings: catalog.warnings };
   }
 
   async isPlanning(): Promise<boolean> {
-    return this.extension.offers.plan?.isOn() || ((await askParent.value?.())?.planning ?? false);
+    return this.#extension.offers.plan?.isOn() || ((await askParent.value?.())?.planning ?? false);
   }
 
-  enlist(agent: Agent, task: string): Run {
-    const run = new Run(agent.name, task, this);
+  enqueue(agent: Agent, task: string): Run {
+    const run = new Run(agent.name, task, this, this.#extension);
     this.#active.add(run);
     this.changed(run);
-    this.extension.offers.board?.ran(`${agent.name} ${run.id}`);
+    this.#extension.offers.board?.ran(`${agent.name} ${run.id}`);
     return run;
   }
 
-  /** Starts `run` once a place is free, with the authority that the parent has then, and waits for its end. */
-  async perform(
+  /** Starts `run` once one of the `slots` is free, with the authority that the parent has then, and waits for its end. */
+  async execute(
     run: Run,
     agent: Agent,
     readOnly: boolean,
-    places: number,
-    borrow?: () => Promise<SubagentWorktree>,
+    slots: number,
+    getWorktree?: () => Promise<SubagentWorktree>,
   ): Promise<void> {
-    const { extension } = this;
-    while (run.active && this.#placesTaken >= places) {
-      await Promise.race([run.over, new Promise<void>((resolve) => this.#waiting.push(resolve))]);
+    const extension = this.#extension;
+    while (run.active && this.#slotsTaken >= slots) {
+      await Promise.race([run.finished, new Promise<void>((resolve) => this.#waiting.push(resolve))]);
     }
     if (!run.active) return;
-    this.#placesTaken++;
+    this.#slotsTaken++;
     try {
       const settings = await extension.config.settings();
-      const loadout = loadoutOf(agent, readOnly || (await this.isPlanning()), extension, settings);
-      for (const warning of loadout.warnings) extension.notices.warnOnce(warning);
-      const worktree = await borrow?.();
-      run.start(loadout, launchOf(run.id, loadout, extension, isTrusted(extension, this.#vetted()), worktree));
+      const config = resolveRunConfig(agent, readOnly || (await this.isPlanning()), settings, extension);
+      for (const warning of config.warnings) extension.notices.warnOnce(warning);
+      const worktree = await getWorktree?.();
+      run.start(config, prepareLaunch(run.id, config, extension, this.#isTrusted(), worktree));
     } catch (error) {
       run.fail(`It could not be started: ${messageOf(error)}`);
     }
-    await run.over;
-    this.#placesTaken--;
+    await run.finished;
+    this.#slotsTaken--;
     for (const wake of this.#waiting.splice(0)) wake();
   }
 
   async stop(runs: Run[], reason: string): Promise<void> {
     for (const run of runs) run.stop(reason);
-    await Promise.all(runs.map(({ over }) => over));
+    await Promise.all(runs.map(({ finished }) => finished));
   }
 
   changed(run: Run, step?: Step): void {
     if (!run.active) this.#active.delete(run);
     this.#save(run, step);
-    if (this.#soon) return;
-    this.#soon = true;
-    this.#showIn(SETTLE_MS);
+    if (this.#hasUnshownChange) return;
+    this.#hasUnshownChange = true;
+    this.#showIn(DEBOUNCE_MS);
   }
 
   /** A full disk must not cost a run its answer. */
   #save(run: Run, step?: Step): void {
     try {
-      this.log.save(run.record);
-      if (step) this.log.addStep(run.id, step);
+      this.store.save(run.record);
+      if (step) this.store.addStep(run.id, step);
     } catch (error) {
-      this.extension.notices.warnOnce(`Subagent runs are not being recorded: ${messageOf(error)}`);
+      this.#extension.notices.warnOnce(`Subagent runs are not being recorded: ${messageOf(error)}`);
     }
   }
 
   #showIn(ms: number): void {
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.extension.notices.attempt(() => this.#show()), ms);
+    this.#timer = setTimeout(() => this.#extension.notices.attempt(() => this.#show()), ms);
   }
 
+  /** Runs soon after a change, and then every second while a run is active, to keep its elapsed time current. */
   #show(): void {
-    if (!this.#soon) for (const run of this.#active) this.#save(run);
-    this.#soon = false;
+    if (!this.#hasUnshownChange) for (const run of this.#active) this.#save(run);
+    this.#hasUnshownChange = false;
     if (this.#active.size > 0) this.#showIn(TICK_MS);
-    showRuns(
-      this.active.map(({ record }) => record),
-      this,
-    );
+    const records = this.active.map(({ record }) => record);
+    showRuns(records, this.command, this.#extension.session.ctx);
     this.onChange?.();
   }
 }

@@ -1,21 +1,20 @@
 import type { AssistantMessage, Usage } from "@earendil-works/pi-ai";
 import type { RpcExtensionUIRequest } from "@earendil-works/pi-coding-agent";
-import type { Extension } from "../../lib/hub/extension.ts";
+import { textOf } from "../../lib/conversation/entries.ts";
+import type { Needs } from "../../lib/hub/extension.ts";
 import { count, messageOf, sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
-import type { Loadout } from "./agents/loadout.ts";
+import type { RunConfig } from "./agents/run-config.ts";
 import { CHECKPOINT, type Checkpoint } from "./child/protocol.ts";
 import { type ChildEvent, ChildPi } from "./child-pi.ts";
 import { showDialog } from "./dialog.ts";
-import { isActive } from "./figures.ts";
 import type { Launch } from "./launch.ts";
-import type { RunRecord, Status, Step } from "./view.ts";
+import { isActive, type RunRecord, type Status, type Step } from "./view.ts";
 
 const START_MS = 60_000;
 const MAX_RESULT_CHARS = 20_000;
 const PACK_FAILURE = /^pi-belay's \S+ extension failed/;
 
 export interface RunHost {
-  extension: Extension;
   isPlanning(): Promise<boolean>;
   /** The run has changed, and has added `step` to its transcript. */
   changed(run: Run, step?: Step): void;
@@ -31,35 +30,38 @@ export class Run {
   readonly id = crypto.randomUUID().replaceAll("-", "").slice(0, 10);
   readonly agent: string;
   task: string;
-  #work = "";
   /** Resolves when it is over, whether or not it ever started. */
-  readonly over: Promise<void>;
+  readonly finished: Promise<void>;
 
   readonly #host: RunHost;
-  readonly #resolveOver: () => void;
+  readonly #services: Needs<"pi" | "asker">;
+  readonly #resolveFinished: () => void;
   readonly #createdAt = Date.now();
-  readonly #ending = new AbortController();
-  readonly #said: string[] = [];
+  readonly #closed = new AbortController();
+  readonly #texts: string[] = [];
   readonly #calls = new Map<string, { title: string; input: string }>();
   #status: Status = "queued";
   #outcome: Outcome | undefined;
-  #started: { at: number; loadout: Loadout; child: ChildPi } | undefined;
+  #started: { at: number; config: RunConfig; child: ChildPi } | undefined;
   #endedAt: number | undefined;
   #ready = false;
   #asking = false;
+  /** The text of the reply that is streaming in. */
   #draft = "";
+  #work = "";
   #lastReply: AssistantMessage | undefined;
   #turns = 0;
   #tokens = 0;
   #cost = 0;
 
-  constructor(agent: string, task: string, host: RunHost) {
+  constructor(agent: string, task: string, host: RunHost, services: Needs<"pi" | "asker">) {
     this.agent = agent;
     this.task = task;
     this.#host = host;
+    this.#services = services;
     const { promise, resolve } = Promise.withResolvers<void>();
-    this.over = promise;
-    this.#resolveOver = resolve;
+    this.finished = promise;
+    this.#resolveFinished = resolve;
   }
 
   get active(): boolean {
@@ -75,25 +77,25 @@ export class Run {
       status: this.#status,
       reason: this.#outcome?.reason ?? "",
       activity: this.#status === "running" ? this.#activity() : "",
-      setup: this.#started ? setupOf(this.#started.loadout) : "",
+      setup: this.#started ? setupOf(this.#started.config) : "",
       turns: this.#turns,
       tokens: Math.round(this.#tokens),
       cost: this.#cost,
       createdAt: this.#createdAt,
       work: this.#work,
       elapsedMs: this.#started ? (this.#endedAt ?? Date.now()) - this.#started.at : 0,
-      answer: done ? (this.#said.at(-1) ?? "") : [...this.#said, this.#draft].join("\n\n").trim(),
+      answer: done ? (this.#texts.at(-1) ?? "") : [...this.#texts, this.#draft].join("\n\n").trim(),
     };
   }
 
-  start(loadout: Loadout, launch: Launch): void {
+  start(config: RunConfig, launch: Launch): void {
     if (this.#status !== "queued") return;
     const child = new ChildPi(launch, (event) => {
-      this.#receive(event, loadout, child).catch((error) => this.fail(`It could not be followed: ${messageOf(error)}`));
+      this.#receive(event, config, child).catch((error) => this.fail(`It could not be followed: ${messageOf(error)}`));
     });
-    this.#started = { at: Date.now(), loadout, child };
+    this.#started = { at: Date.now(), config, child };
     this.#status = "running";
-    const { ms } = loadout.limits;
+    const { ms } = config.limits;
     const timers = [
       setTimeout(() => this.fail(`It reached its time limit of ${ms / 1000} s (subagent.maxMinutes).`), ms),
       setTimeout(() => this.#ready || this.fail(`Its Pi was not ready after ${START_MS / 1000} s.`), START_MS),
@@ -103,11 +105,11 @@ export class Run {
       this.#close(this.#outcome ?? { status: "failed", reason: how });
     });
     this.#host.changed(this);
-    for (const warning of loadout.warnings) this.#note(warning);
+    for (const warning of config.warnings) this.#note(warning);
   }
 
-  /** Records what it left in its worktree. */
-  left(work: string): void {
+  /** `work` describes the branch and changes that it left in its worktree. */
+  recordWork(work: string): void {
     this.#work = work;
     this.#note(work);
   }
@@ -132,18 +134,18 @@ export class Run {
     this.#outcome = outcome;
     this.#status = outcome.status;
     this.#endedAt = Date.now();
-    this.#ending.abort();
+    this.#closed.abort();
     if (this.#draft) this.#host.changed(this, { kind: "text", title: "", body: this.#draft });
     for (const id of this.#calls.keys()) this.#endCall(id, "The run ended during this call.", true);
     this.#host.changed(this);
-    this.#resolveOver();
+    this.#resolveFinished();
   }
 
-  async #receive(event: ChildEvent, loadout: Loadout, child: ChildPi): Promise<void> {
+  async #receive(event: ChildEvent, config: RunConfig, child: ChildPi): Promise<void> {
     switch (event.type) {
       case "extension_ui_request":
         if (event.method === "setStatus" && event.statusKey === CHECKPOINT) {
-          return this.#checkpoint(event.statusText as Checkpoint, loadout, child);
+          return this.#checkpoint(event.statusText as Checkpoint, config, child);
         }
         return this.#relay(event, child);
       case "extension_error":
@@ -160,15 +162,15 @@ export class Run {
       case "message_end":
         if (event.message.role === "assistant") this.#reply(event.message);
         if (event.message.role === "assistant" || event.message.role === "toolResult")
-          this.#spend(event.message.usage, loadout);
+          this.#addUsage(event.message.usage, config);
         return;
       case "compaction_end":
-        return this.#spend(event.result?.usage, loadout);
+        return this.#addUsage(event.result?.usage, config);
       case "entry_appended":
         if (event.entry.type !== "usage") return;
         // Its own subagents spend while it makes no request, so no checkpoint would catch this.
-        this.#spend(event.entry.usage, loadout, event.entry.provider, event.entry.model);
-        return this.#checkCost(loadout);
+        this.#addUsage(event.entry.usage, config, event.entry.provider, event.entry.model);
+        return this.#checkCost(config);
       case "auto_retry_start":
         return this.#note(`Retrying after: ${event.errorMessage}`);
       case "tool_execution_start":
@@ -184,11 +186,11 @@ export class Run {
     }
   }
 
-  async #checkpoint(checkpoint: Checkpoint, loadout: Loadout, child: ChildPi): Promise<void> {
-    const { turns } = loadout.limits;
+  async #checkpoint(checkpoint: Checkpoint, config: RunConfig, child: ChildPi): Promise<void> {
+    const { turns } = config.limits;
     if (checkpoint === "request") {
       if (this.#turns >= turns) this.fail(`It reached its limit of ${count(turns, "turn")} (subagent.maxTurns).`);
-      this.#checkCost(loadout);
+      this.#checkCost(config);
     }
     if (this.#outcome) return;
     if (checkpoint === "ready") {
@@ -198,7 +200,7 @@ export class Run {
     }
     const last = checkpoint === "request" && ++this.#turns === turns;
     if (last) this.#note(`This is the last of its ${count(turns, "turn")}, so it was told to answer.`);
-    child.permit({ planning: await this.#host.isPlanning(), last });
+    child.resume({ planning: await this.#host.isPlanning(), last });
   }
 
   /** A child's warnings go into its transcript, and its questions to the person. */
@@ -216,7 +218,7 @@ export class Run {
       case "input":
         this.#asking = true;
         this.#note(`It asked: ${request.title}`);
-        respond(await showDialog(request, this.agent, this.#ending.signal, this.#host.extension.asker));
+        respond(await showDialog(request, this.agent, this.#closed.signal, this.#services.asker));
         this.#asking = false;
         return;
       case "editor":
@@ -230,7 +232,7 @@ export class Run {
     this.#lastReply = message;
     this.#draft = "";
     if (!text) return;
-    this.#said.push(text);
+    this.#texts.push(text);
     this.#host.changed(this, { kind: "text", title: "", body: text });
   }
 
@@ -245,15 +247,15 @@ export class Run {
   }
 
   /** Goes into the parent's totals at once, so that it counts however the run or the parent ends. */
-  #spend(usage: Usage | undefined, { model }: Loadout, provider = model.provider, id = model.id): void {
+  #addUsage(usage: Usage | undefined, { model }: RunConfig, provider = model.provider, id = model.id): void {
     if (!usage || (usage.totalTokens === 0 && usage.cost.total === 0)) return;
     this.#tokens += usage.totalTokens;
     this.#cost += usage.cost.total;
-    this.#host.extension.pi.appendUsage({ kind: "subagent", provider, model: id, usage, note: this.agent });
+    this.#services.pi.appendUsage({ kind: "subagent", provider, model: id, usage, note: this.agent });
     this.#host.changed(this);
   }
 
-  #checkCost({ limits }: Loadout): void {
+  #checkCost({ limits }: RunConfig): void {
     if (this.#cost > limits.cost) this.fail(`It passed its limit of $${limits.cost} (subagent.maxCost).`);
   }
 
@@ -280,15 +282,11 @@ function outcomeOf(reply: AssistantMessage | undefined): Outcome {
   return { status: "done", reason: "" };
 }
 
-function textOf(content: readonly { type: string; text?: string }[] = []): string {
-  return content.flatMap((part) => (part.type === "text" ? (part.text ?? "") : [])).join("\n");
-}
-
-/** "read src/a.ts": a tool's first text argument is nearly always the telling one. */
+/** "read src/a.ts": a tool's first text argument is nearly always the most informative. */
 function titleOf(tool: string, input: object | undefined): string {
   return sanitizeLine(`${tool} ${Object.values(input ?? {}).find((value) => typeof value === "string") ?? ""}`, 120);
 }
 
-function setupOf({ model, readOnly, declared }: Loadout): string {
+function setupOf({ model, readOnly, declared }: RunConfig): string {
   return `${model.provider}/${model.id} · ${readOnly ? "read-only · " : ""}${declared.join(", ") || "no tools"}`;
 }

@@ -1,33 +1,10 @@
-import type { AgentToolResult, MessageRenderer, SessionEntry, Theme } from "@earendil-works/pi-coding-agent";
+import type { AgentToolResult, MessageRenderer, Theme } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
+import { textOf } from "../../lib/conversation/entries.ts";
 import { sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
-import type { SubagentArguments } from "./tool.ts";
+import type { SubagentArguments } from "./arguments.ts";
+import type { ReportDetails } from "./entries.ts";
 import type { Status } from "./view.ts";
-
-/** The session entry that notes a background call, and the message that brings its result. */
-export const ERRAND = "belay-subagent-errand";
-export const RESULT = "belay-subagent-result";
-
-export interface Errand {
-  runs: string[];
-  chain: boolean;
-}
-
-export interface ReportDetails {
-  lines: { status: Status; text: string }[];
-  /** The first run of the errand that this answers. */
-  errand?: string;
-}
-
-/** The background calls of a conversation whose results it has not had. */
-export function unanswered(branch: SessionEntry[]): Errand[] {
-  const answered = branch.flatMap((entry) =>
-    entry.type === "custom_message" && entry.customType === RESULT ? (entry.details as ReportDetails).errand : [],
-  );
-  return branch
-    .flatMap((entry) => (entry.type === "custom" && entry.customType === ERRAND ? (entry.data as Errand) : []))
-    .filter(({ runs }) => !answered.includes(runs[0]));
-}
 
 /** The arguments are still streaming in and have not been checked, so any part may be missing. */
 export function renderCall(input: SubagentArguments, theme: Theme): Text {
@@ -50,8 +27,7 @@ export function renderResult(
   { expanded }: { expanded: boolean },
   theme: Theme,
 ): Text {
-  const text = content.map((part) => (part.type === "text" ? part.text : "")).join("");
-  return new Text(summary(text, details as ReportDetails | undefined, expanded, theme), 0, 0);
+  return new Text(summary(textOf(content, ""), details as ReportDetails | undefined, expanded, theme), 0, 0);
 }
 
 export const renderMessage: MessageRenderer<ReportDetails> = ({ content, details }, { expanded, keyHint }, theme) => {

@@ -1,29 +1,18 @@
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
+import type { Needs } from "../../lib/hub/extension.ts";
 import type { SubagentWorktree } from "../../lib/hub/offers.ts";
 import { count } from "../../lib/text/format.ts";
 import type { Agent } from "./agents/catalog.ts";
+import type { SubagentArguments, Task } from "./arguments.ts";
 import { depth } from "./child/protocol.ts";
+import type { ReportDetails } from "./entries.ts";
 import { quote, reportOf } from "./report.ts";
 import type { Run } from "./run.ts";
 import type { RunPool } from "./run-pool.ts";
-import type { ReportDetails } from "./terminal.ts";
 
 const MAX_ACTIVE = 32;
 const MAX_TASK_CHARS = 100_000;
 const PREVIOUS = "{previous}";
-
-interface Task {
-  agent: string;
-  task: string;
-}
-
-export interface SubagentArguments extends Partial<Task> {
-  tasks?: Task[];
-  chain?: Task[];
-  readOnly?: boolean;
-  background?: boolean;
-  worktree?: boolean;
-}
 
 interface Job {
   agent: Agent;
@@ -34,8 +23,8 @@ export async function runTool(
   input: SubagentArguments,
   signal: AbortSignal | undefined,
   pool: RunPool,
+  { offers, notices, config }: Needs<"offers" | "notices" | "config">,
 ): Promise<AgentToolResult<ReportDetails | undefined>> {
-  const { offers, notices, config } = pool.extension;
   const tasks = tasksOf(input);
   const chain = tasks === input.chain;
   const settings = await config.settings();
@@ -61,40 +50,40 @@ export async function runTool(
   }
   signal?.throwIfAborted();
 
-  const jobs = wanted.map(({ agent, task }) => ({ agent, run: pool.enlist(agent, task) }));
+  const jobs = wanted.map(({ agent, task }) => ({ agent, run: pool.enqueue(agent, task) }));
   const runs = jobs.map(({ run }) => run);
-  /** The jobs of a group run in turn, and in one worktree, so that each sees the edits of the one before. */
-  const perform = async (group: Job[]): Promise<void> => {
+  /** The jobs of a group run one after another, and in one worktree, so that each sees the edits of the one before. */
+  const runGroup = async (group: Job[]): Promise<void> => {
     const stopped = new AbortController();
-    void Promise.all(group.map(({ run }) => run.over)).then(() => stopped.abort());
-    let own: Promise<SubagentWorktree> | undefined;
+    void Promise.all(group.map(({ run }) => run.finished)).then(() => stopped.abort());
+    let created: Promise<SubagentWorktree> | undefined;
     const edits = input.worktree && !readOnly && group.some(({ agent }) => !agent.readOnly);
-    const borrow =
+    const getWorktree =
       edits && worktree
-        ? () => (own ??= worktree.createForSubagent(group[0]?.run.task ?? "", stopped.signal))
+        ? () => (created ??= worktree.createForSubagent(group[0]?.run.task ?? "", stopped.signal))
         : undefined;
-    await inTurn(group, ({ agent, run }) =>
-      pool.perform(run, agent, planning || input.readOnly === true, settings["subagent.maxParallel"], borrow),
+    await runInSequence(group, ({ agent, run }) =>
+      pool.execute(run, agent, planning || input.readOnly === true, settings["subagent.maxParallel"], getWorktree),
     );
-    const work = await (await own?.catch(() => undefined))?.release();
-    if (work) group.at(-1)?.run.left(work);
+    const work = await (await created?.catch(() => undefined))?.release();
+    if (work) group.at(-1)?.run.recordWork(work);
   };
-  const outcome = Promise.all((chain ? [jobs] : jobs.map((job) => [job])).map(perform)).then(() =>
+  const outcome = Promise.all((chain ? [jobs] : jobs.map((job) => [job])).map(runGroup)).then(() =>
     runs.map(({ record }) => record),
   );
-  const remark =
+  const planNote =
     planning && jobs.some(({ agent }) => !agent.readOnly) ? "Plan mode is on, so every agent is read-only.\n\n" : "";
 
   if (input.background) {
     pool.inbox.expect({ runs: runs.map(({ id }) => id), chain }, outcome);
-    const text = `${remark}Started ${count(runs.length, "task")} as background work ${runs[0]?.id}. The result will arrive as a message: do other work, or end your turn.`;
+    const text = `${planNote}Started ${count(runs.length, "task")} as background work ${runs[0]?.id}. The result will arrive as a message: do other work, or end your turn.`;
     return { content: [{ type: "text", text }], details: undefined };
   }
   const abort = (): void => void pool.stop(runs, "The turn was aborted.");
   signal?.addEventListener("abort", abort);
-  const { text, details, failed } = reportOf(await outcome, chain, pool.log);
+  const { text, details, failed } = reportOf(await outcome, chain, pool.store);
   signal?.removeEventListener("abort", abort);
-  return { content: [{ type: "text", text: remark + text }], details, isError: failed };
+  return { content: [{ type: "text", text: planNote + text }], details, isError: failed };
 }
 
 function tasksOf({ agent = "", task = "", tasks = [], chain = [] }: SubagentArguments): Task[] {
@@ -109,12 +98,12 @@ function tasksOf({ agent = "", task = "", tasks = [], chain = [] }: SubagentArgu
   return given;
 }
 
-async function inTurn(jobs: Job[], perform: (job: Job) => Promise<void>): Promise<void> {
+async function runInSequence(jobs: Job[], execute: (job: Job) => Promise<void>): Promise<void> {
   for (const [index, job] of jobs.entries()) {
     const previous = jobs[index - 1]?.run.record;
     if (previous && previous.status !== "done") job.run.stop("The task before it did not finish.");
     else if (previous)
       job.run.task = job.run.task.replaceAll(PREVIOUS, () => `\n${quote(previous, previous.answer)}\n`);
-    await perform(job);
+    await execute(job);
   }
 }

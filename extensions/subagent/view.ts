@@ -19,10 +19,14 @@ export interface RunSummary {
   elapsedMs: number;
 }
 
+export function isActive({ status }: Pick<RunSummary, "status">): boolean {
+  return status === "queued" || status === "running";
+}
+
 export interface RunRecord extends RunSummary {
-  /** The last message of a run that is done. Of any other, all that it has said. */
+  /** The last message if the run is done. Otherwise all of its text so far. */
   answer: string;
-  /** What it left in a worktree of its own, in words. */
+  /** Describes the branch and changes of its worktree, if it had one. */
   work: string;
 }
 
@@ -57,7 +61,7 @@ export interface Overview {
   runs: ListedRun[];
 }
 
-export interface Roster {
+export interface AgentList {
   agents: AgentView[];
   warnings: string[];
 }
@@ -65,6 +69,6 @@ export interface Roster {
 export interface Transcript {
   /** In full, where the overview has only its beginning. */
   task: string;
-  /** The body of a text is HTML here. */
+  /** The body of a `text` step is HTML here. */
   steps: Step[];
 }

@@ -1,9 +1,8 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import { ProjectTrustStore, parseArgs } from "@earendil-works/pi-coding-agent";
 import { PACK } from "../../../lib/build/dist.ts";
 import { readText } from "../../../lib/fs/text-file.ts";
-import type { Extension } from "../../../lib/hub/extension.ts";
+import type { Session } from "../../../lib/hub/session.ts";
 import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
 import { type Definition, parseDefinition } from "./definition.ts";
 
@@ -18,17 +17,15 @@ export type Agent = Definition & { file: string; origin: Origin };
 /** The agents that can be called here, read anew on every use so that an edited file counts at once. */
 export class Catalog {
   readonly warnings: string[] = [];
-  /** A file that cannot be read still holds its name, as a sentence: it may be there to restrict the one that it hides. */
+  /** A broken file maps its name to an error, since the agent that it overrides may have fewer restrictions. */
   readonly #byName = new Map<string, Agent | string>();
 
-  /** `vetted` is whether Pi put the project's trust to a decision when this session began. */
-  constructor(extension: Extension, vetted: boolean) {
-    const { agentDir, ctx } = extension.session;
+  constructor({ agentDir, ctx }: Session, isTrusted: () => boolean) {
     this.#add(SHIPPED, "built-in");
     this.#add(join(agentDir, "agents"), "user");
     const project = join(ctx.cwd, ".pi", "agents");
     if (this.#files(project).length === 0) return;
-    if (isTrusted(extension, vetted)) this.#add(project, "project");
+    if (isTrusted()) this.#add(project, "project");
     else this.warnings.push(`The agents in ${project} are off until you trust this project: run /trust.`);
   }
 
@@ -46,11 +43,11 @@ export class Catalog {
   }
 
   /** The person's own agents, for the tool's description. Every request pays for it, so a long list is names alone. */
-  advertise(): string {
+  describeCustom(): string {
     const own = this.agents.filter(({ origin }) => origin !== "built-in");
-    const brief = ({ name, description }: Agent): string =>
+    const label = ({ name, description }: Agent): string =>
       description && own.length <= MAX_DESCRIBED ? `${name} (${sanitizeLine(description, 100)})` : name;
-    return own.length > 0 ? ` The user's agents: ${own.map(brief).join(", ")}.` : "";
+    return own.length > 0 ? ` The user's agents: ${own.map(label).join(", ")}.` : "";
   }
 
   #add(dir: string, origin: Origin): void {
@@ -60,9 +57,9 @@ export class Catalog {
       try {
         text = readText(file, MAX_BYTES);
         const agent = { ...parseDefinition(text, stem), file, origin };
-        const hidden = this.#byName.get(agent.name.toLowerCase());
-        if (typeof hidden === "object" && hidden.origin === origin) {
-          this.warnings.push(`${file} and ${hidden.file} are both named "${agent.name}". The first is used.`);
+        const overridden = this.#byName.get(agent.name.toLowerCase());
+        if (typeof overridden === "object" && overridden.origin === origin) {
+          this.warnings.push(`${file} and ${overridden.file} are both named "${agent.name}". The first is used.`);
         }
         this.#byName.set(agent.name.toLowerCase(), agent);
       } catch (error) {
@@ -87,14 +84,4 @@ export class Catalog {
       return [];
     }
   }
-}
-
-/** Pi calls a project trusted, with nobody asked, when it holds nothing that Pi itself would load. */
-export function isTrusted({ pi, session }: Extension, vetted: boolean): boolean {
-  if (vetted) return session.ctx.isProjectTrusted();
-  return (
-    parseArgs(process.argv.slice(2)).projectTrustOverride ??
-    new ProjectTrustStore(session.agentDir).get(session.ctx.cwd) ??
-    pi.getSettings().defaultProjectTrust === "always"
-  );
 }

@@ -44,39 +44,40 @@ const RESTRICTIONS = (
   ["tools", "deniedTools", "readOnly", "permissionMode", "shell", "maxTurns", "timeoutMs"] as const
 ).flatMap((field) => FIELDS[field]);
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N} ._-]{0,63}$/u;
-/** To YAML it would begin an alias. */
+/** An unquoted `*`, which YAML would take for the start of an alias. */
 const BARE_STAR = /^((?:[\w-]+:| *-) +\[?)\*(?= *(?:\]|#|$))/gm;
 /** A description that is not quoted, or goes on after its closing quote. */
 const PROSE = /^description:[ \t]+(?:[^\s"'|>]|(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'(?!'))[ \t]*[^\s#])/i;
 
-const plain = (key: string): string => key.toLowerCase().replace(/[-_\s]/g, "");
-const spells = (key: string, names: string[]): boolean => names.some((name) => plain(name) === plain(key));
-const isKnown = (key: string): boolean => spells(key, Object.values(FIELDS).flat());
+const normalizeKey = (key: string): string => key.toLowerCase().replace(/[-_\s]/g, "");
+const isOneOf = (key: string, names: string[]): boolean =>
+  names.some((name) => normalizeKey(name) === normalizeKey(key));
+const isKnown = (key: string): boolean => isOneOf(key, Object.values(FIELDS).flat());
 const restrictionLike = (key: string): string | undefined =>
-  RESTRICTIONS.find((name) => isTypoOf(plain(key), plain(name)));
+  RESTRICTIONS.find((name) => isTypoOf(normalizeKey(key), normalizeKey(name)));
 
-/** Reads an agent file. What it throws ends the sentence "<file> was not loaded: ". */
+/** Reads an agent file. An error's message completes the sentence "<file> was not loaded: ". */
 export function parseDefinition(text: string, fallbackName: string): Definition {
   const { fields, body } = split(text);
   const keys = Object.keys(fields);
   const get = (field: keyof typeof FIELDS): unknown => {
-    const [key, again] = keys.filter((one) => spells(one, FIELDS[field]));
+    const [key, again] = keys.filter((one) => isOneOf(one, FIELDS[field]));
     if (again) throw new Error(`it has both "${key}" and "${again}". Keep one`);
     return key === undefined ? undefined : fields[key];
   };
-  const words = (field: keyof typeof FIELDS): string | undefined => {
+  const textField = (field: keyof typeof FIELDS): string | undefined => {
     const value = get(field) ?? "";
     if (typeof value === "object") throw new Error(`"${field}" must be plain text. Put it in quotes`);
     return sanitizeLine(String(value)) || undefined;
   };
   const choice = <Value extends string>(field: keyof typeof FIELDS, values: readonly Value[]): Value | undefined => {
-    const word = words(field);
+    const word = textField(field);
     const value = values.find((one) => one === word?.toLowerCase());
     if (word && !value) throw new Error(`"${field}" is "${word}", and must be one of: ${values.join(", ")}`);
     return value;
   };
   const limit = (field: keyof typeof FIELDS): number | undefined => {
-    const word = words(field);
+    const word = textField(field);
     if (word && !/^[1-9]\d*$/.test(word))
       throw new Error(`"${field}" is "${word}", and must be a whole number above 0`);
     return word ? Number(word) : undefined;
@@ -89,7 +90,7 @@ export function parseDefinition(text: string, fallbackName: string): Definition 
   }
   // Such a file leaves its restrictions to that program, so running it here would drop them.
   if (get("runner")) throw new Error('it runs under another program ("runner" or "launcher"), and agents here are Pi');
-  const name = words("name") ?? fallbackName;
+  const name = textField("name") ?? fallbackName;
   if (!NAME.test(name)) throw new Error('"name" must be at most 64 letters, digits, spaces, dots or dashes');
   const shell = choice("shell", ["read-only"]) !== undefined;
   const readOnly = choice("readOnly", ["true", "false", "yes", "no"]);
@@ -97,13 +98,14 @@ export function parseDefinition(text: string, fallbackName: string): Definition 
   return {
     name,
     // Claude Code writes its line breaks as a backslash and an n.
-    description: sanitizeLine(words("description")?.replaceAll("\\n", " ") ?? ""),
+    description: sanitizeLine(textField("description")?.replaceAll("\\n", " ") ?? ""),
     prompt: body,
-    model: words("model"),
+    model: textField("model"),
     thinking: get("thinking") === false ? "off" : choice("thinking", THINKING),
     tools: tools?.some((tool) => /^(\*|all( tools)?)$/i.test(tool)) ? undefined : tools,
     deniedTools: toolList(get("deniedTools")),
-    readOnly: readOnly === "true" || readOnly === "yes" || shell || words("permissionMode")?.toLowerCase() === "plan",
+    readOnly:
+      readOnly === "true" || readOnly === "yes" || shell || textField("permissionMode")?.toLowerCase() === "plan",
     shell,
     maxTurns: limit("maxTurns"),
     timeoutMs: limit("timeoutMs"),
@@ -147,7 +149,7 @@ function quoteDescription(head: string): string {
   return lines.toSpliced(from, 0, quoted + "\n".repeat(taken.length - 1)).join("\n");
 }
 
-/** A YAML list, or names apart by commas or spaces. `Bash(git diff:*, git log:*)` stays in one piece. */
+/** A YAML list, or names separated by commas or spaces. `Bash(git diff:*, git log:*)` stays in one piece. */
 function toolList(value: unknown): string[] {
   const entries = [value ?? []].flat();
   if (entries.some((entry) => typeof entry !== "string")) throw new Error("a list of tools must hold names only");

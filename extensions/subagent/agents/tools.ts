@@ -1,10 +1,11 @@
-import type { Extension } from "../../../lib/hub/extension.ts";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { Registry } from "../../../lib/hub/registry.ts";
 import { isTypoOf } from "../../../lib/text/typo.ts";
 import type { Definition } from "./definition.ts";
 
 const READERS = ["read", "grep", "find", "ls", "read_doc", "web_search"];
-/** They speak for the conversation, which a subagent is not. */
-const PARENTS_OWN = ["plan", "worktree", "session", "send_wechat"];
+/** These act on the person's conversation, so no subagent gets them. */
+const PARENT_ONLY = ["plan", "worktree", "session", "send_wechat"];
 /** Off by default in Pi, but no more than `read` can do. */
 const COME_WITH_READ = ["grep", "find", "ls"];
 
@@ -38,7 +39,7 @@ export interface ToolAccess {
 }
 
 /** What the parent can use, which is the most that a child can get. */
-export function parentTools({ pi, registry }: Extension): ParentTool[] {
+export function parentTools(pi: ExtensionAPI, registry: Registry): ParentTool[] {
   const on = pi.getActiveTools();
   return pi.getAllTools().flatMap(({ name, exposure, sourceInfo: { path } }) => {
     const builtIn = path === `builtin:${name}`;
@@ -48,7 +49,7 @@ export function parentTools({ pi, registry }: Extension): ParentTool[] {
   });
 }
 
-export function grantTools(
+export function selectTools(
   agent: Definition,
   parent: ParentTool[],
   { readOnly, mayDelegate }: { readOnly: boolean; mayDelegate: boolean },
@@ -57,23 +58,23 @@ export function grantTools(
   const warnings: string[] = [];
   // A pattern such as Bash(git diff:*) cannot be enforced here, and the whole tool would be more than was meant.
   const [listed, scoped] = [false, true].map((has) => agent.tools?.filter((entry) => entry.includes("(") === has));
-  const isUnknown = (entry: string): boolean => !parent.some(({ name }) => names(entry, name));
+  const isUnknown = (entry: string): boolean => !parent.some(({ name }) => matchesTool(entry, name));
   const unknown = listed?.filter(isUnknown) ?? [];
   if (unknown.length > 0) warnings.push(`runs without ${unknown.join(", ")}: this session has no such tool`);
   if (scoped?.length) warnings.push(`runs without ${scoped.join(", ")}: a tool is given whole or not at all`);
   const denied = agent.deniedTools.flatMap((entry) => {
     if (!isUnknown(entry)) return entry;
-    // A misspelt denial must not leave the tool in the agent's hands.
-    const meant = spellingsOf(parent).filter((name) => isTypoOf(spelling(entry), name));
+    // A misspelt denial must still take the tool away.
+    const meant = knownNames(parent).filter((name) => isTypoOf(normalizeEntry(entry), name));
     const outcome = meant.length > 0 ? `so it runs without ${meant.join(", ")}` : "so that takes nothing away";
     warnings.push(`is denied ${entry}: this session has no such tool, ${outcome}`);
     return meant;
   });
 
   const wanted = parent.filter(({ name }) => {
-    if (PARENTS_OWN.includes(name) || (name === "subagent" && !mayDelegate)) return false;
-    if (denied.some((entry) => names(entry, name)) || (readOnly && !readers.includes(name))) return false;
-    return !listed || listed.some((entry) => names(entry, name)) || (agent.shell && name === "bash");
+    if (PARENT_ONLY.includes(name) || (name === "subagent" && !mayDelegate)) return false;
+    if (denied.some((entry) => matchesTool(entry, name)) || (readOnly && !readers.includes(name))) return false;
+    return !listed || listed.some((entry) => matchesTool(entry, name)) || (agent.shell && name === "bash");
   });
   const foreign = wanted.filter(({ known }) => readOnly && !known);
   if (foreign.length > 0) {
@@ -81,17 +82,17 @@ export function grantTools(
       `runs without ${foreign.map(({ name }) => name).join(", ")}: another package's tool is not known to be read-only`,
     );
   }
-  const granted = wanted.filter((tool) => !foreign.includes(tool));
+  const allowed = wanted.filter((tool) => !foreign.includes(tool));
   return {
-    allowed: granted.map(({ name }) => name),
-    declared: granted.filter(({ active }) => active || listed).map(({ name }) => name),
+    allowed: allowed.map(({ name }) => name),
+    declared: allowed.filter(({ active }) => active || listed).map(({ name }) => name),
     warnings,
   };
 }
 
 /** Whether an entry of a definition's list stands for `tool`. A bare MCP server stands for all of its tools. */
-function names(entry: string, tool: string): boolean {
-  const given = spelling(entry);
+function matchesTool(entry: string, tool: string): boolean {
+  const given = normalizeEntry(entry);
   const name = tool.toLowerCase();
   if (given.endsWith("*")) return name.startsWith(given.slice(0, -1));
   if (given.startsWith("mcp__")) return name === given || name.startsWith(`${given}__`);
@@ -99,13 +100,13 @@ function names(entry: string, tool: string): boolean {
   return name === given || name === ALIASES.get(given) || (given === "read" && name === "read_doc");
 }
 
-function spelling(entry: string): string {
+function normalizeEntry(entry: string): string {
   const given = entry.toLowerCase().replace(/ ?\(.*/, "");
   return /^mcp(:|__)/.test(given) ? given.replace(/[:/]/g, "__").replace(/[^\w*]/g, "_") : given;
 }
 
 /** Every name that stands for some of these tools. */
-function spellingsOf(tools: ParentTool[]): string[] {
+function knownNames(tools: ParentTool[]): string[] {
   const own = tools.map(({ name }) => name.toLowerCase());
   const servers = own.flatMap((name) => /^mcp__.+?(?=__)/.exec(name) ?? []);
   const aliases = [...ALIASES].flatMap(([alias, name]) => (own.includes(name) ? alias : []));

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import type { ExtensionFactory } from "@earendil-works/pi-coding-agent";
-import type { Extension } from "../../../lib/hub/extension.ts";
+import type { Needs } from "../../../lib/hub/extension.ts";
 import { Hub } from "../../../lib/hub/hub.ts";
-import { endDescendants } from "./descendants.ts";
-import { askParent, type Brief, CHECKPOINT, type Checkpoint, type Leave } from "./protocol.ts";
+import { killDescendants } from "./descendants.ts";
+import { askParent, type Brief, CHECKPOINT, type Checkpoint, type CheckpointReply } from "./protocol.ts";
 
 const GRACE_MS = 1500;
 const LAST_REQUEST = "This is your last turn. Call no tool: give your answer now, and say what is left undone.";
@@ -13,40 +13,40 @@ const entry: ExtensionFactory = async (pi) => {
   const [brief] = (await once(process, "message")) as [Brief];
   // The channel closes however the parent ends. Pi then shuts down by itself, unless something holds it up.
   process.once("disconnect", () => setTimeout(() => process.exit(1), GRACE_MS));
-  process.once("exit", () => endDescendants(brief.run));
+  process.once("exit", () => killDescendants(brief.run));
   if (brief.apiKey) pi.registerProvider(brief.model.provider, { apiKey: brief.apiKey });
   const hub = Hub.of(pi);
   hub.services.session.subagent = brief.context;
   hub.add(pi, {
     name: "subagent-child",
     about: "Holds a subagent to its brief.",
-    start: (extension) => obey(brief, extension),
+    start: (extension) => enforce(brief, extension),
   });
 };
 export default entry;
 
-function obey(brief: Brief, { pi, session, gate }: Extension): void {
+function enforce(brief: Brief, { pi, session, gate }: Needs<"pi" | "session" | "gate">): void {
   // The parent answers in the order asked. No answer means that it has gone, or has ended this run.
-  const waiting: ((leave?: Leave) => void)[] = [];
-  process.on("message", (leave: Leave) => waiting.shift()?.(leave));
+  const waiting: ((reply?: CheckpointReply) => void)[] = [];
+  process.on("message", (reply: CheckpointReply) => waiting.shift()?.(reply));
   process.once("disconnect", () => {
     for (const answer of waiting.splice(0)) answer();
   });
-  const pass = (checkpoint: Checkpoint): Promise<Leave | undefined> =>
+  const waitAt = (checkpoint: Checkpoint): Promise<CheckpointReply | undefined> =>
     new Promise((resolve) => {
       if (!process.connected) return resolve(undefined);
       waiting.push(resolve);
       session.ctx.ui.setStatus(CHECKPOINT, checkpoint);
     });
-  const mayCall = async (): Promise<Leave> => {
-    const leave = await pass("call");
-    if (!leave) throw new Error("Refused: this run has ended.");
-    return leave;
+  const beforeCall = async (): Promise<CheckpointReply> => {
+    const reply = await waitAt("call");
+    if (!reply) throw new Error("Refused: this run has ended.");
+    return reply;
   };
-  askParent.value = mayCall;
+  askParent.value = beforeCall;
 
   gate.addPolicy(async () => {
-    const { planning } = await mayCall();
+    const { planning } = await beforeCall();
     return { rule: (await import("./rule.ts")).childRule(brief, planning) };
   });
 
@@ -55,9 +55,9 @@ function obey(brief: Brief, { pi, session, gate }: Extension): void {
   });
 
   pi.on("context", async ({ messages }, ctx) => {
-    const leave = await pass("request");
-    if (!leave) ctx.abort();
-    if (!leave?.last) return undefined;
+    const reply = await waitAt("request");
+    if (!reply) ctx.abort();
+    if (!reply?.last) return undefined;
     return { messages: [...messages, { role: "user", content: LAST_REQUEST, timestamp: Date.now() }] };
   });
 

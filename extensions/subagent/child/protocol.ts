@@ -3,7 +3,7 @@ import { processState } from "../../../lib/runtime/process-state.ts";
 import type { Thinking } from "../agents/definition.ts";
 import type { ModelName } from "../agents/model.ts";
 
-/** What a child is told first. It goes over Node's IPC channel, which no other process can read. */
+/** A child's configuration, sent as it starts. It goes over Node's IPC channel, which no other process can read. */
 export interface Brief {
   run: string;
   /** Added to the system prompt. */
@@ -19,23 +19,23 @@ export interface Brief {
 }
 
 /**
- * A child stops at a checkpoint before each model request and each tool call, and waits for its parent's leave. It
+ * A child stops at a checkpoint before each model request and each tool call, and waits for its parent's reply. It
  * reports one as an RPC status under this key, so the parent has read all that came before it.
  */
 export const CHECKPOINT = "belay-checkpoint";
 export type Checkpoint = "ready" | "request" | "call";
 
-export interface Leave {
+export interface CheckpointReply {
   /** The person is in plan mode now. */
   planning: boolean;
   /** No request will be allowed after this one. */
   last: boolean;
 }
 
-/** Set in a child. Through it the child's own subagents hear of plan mode. */
-export const askParent = processState<() => Promise<Leave>>("subagent.askParent");
+/** Set in a child, which asks its parent about plan mode on behalf of its own subagents. */
+export const askParent = processState<() => Promise<CheckpointReply>>("subagent.askParent");
 
-/** How many Pis stand above this one. An unreadable value counts as too deep. */
+/** How deeply this Pi is nested: 0 for the person's own. An unreadable value counts as too deep. */
 export function depth(): number {
   const given = process.env.PI_BELAY_DEPTH ?? "0";
   return /^\d+$/.test(given) ? Number(given) : Number.POSITIVE_INFINITY;

@@ -11,24 +11,24 @@ import { RunList } from "./run-list.tsx";
 import { RunView } from "./run-view.tsx";
 
 /** Runs of the repository's other Pi processes send no event here. */
-const LOOK_MS = 3000;
+const POLL_MS = 3000;
 const DEFINITIONS = "definitions";
 
 export function App(): JSX.Element {
-  const [beat, setBeat] = useState(0);
-  const again = (): void => setBeat((before) => before + 1);
-  const connection = useLive({ sync: again, events: { changed: again } });
+  const [version, setVersion] = useState(0);
+  const refresh = (): void => setVersion((before) => before + 1);
+  const connection = useLive({ sync: refresh, events: { changed: refresh } });
   const live = connection.state === "live";
-  usePolling(connection, again, LOOK_MS);
+  usePolling(connection, refresh, POLL_MS);
 
-  const place = usePlace();
+  const fragment = usePlace();
   const go = (to: string | undefined): void => {
     if (to !== undefined) location.hash = to;
   };
 
-  const [overview, failure] = useFetched<Overview>("state", beat);
+  const [overview, failure] = useFetched<Overview>("state", version);
   const { runs = [], command = "/agents" } = overview ?? {};
-  const chosen = runs.find(({ id }) => id === place);
+  const chosen = runs.find(({ id }) => id === fragment);
   // Without a choice, the first run that the page saw stays in view as newer ones come.
   const [first, setFirst] = useState<string>();
   useEffect(() => setFirst(first ?? runs[0]?.id), [runs[0]?.id]);
@@ -40,10 +40,10 @@ export function App(): JSX.Element {
     <>
       <Header title="Subagents" badge={live && running > 0 && <span class="badge info">{running} running</span>}>
         <nav class="tabs" aria-label="Views">
-          <a href="#runs" aria-current={place !== DEFINITIONS && "page"}>
+          <a href="#runs" aria-current={fragment !== DEFINITIONS && "page"}>
             Runs
           </a>
-          <a href={`#${DEFINITIONS}`} aria-current={place === DEFINITIONS && "page"}>
+          <a href={`#${DEFINITIONS}`} aria-current={fragment === DEFINITIONS && "page"}>
             Definitions
           </a>
         </nav>
@@ -57,7 +57,7 @@ export function App(): JSX.Element {
         />
       </Header>
       <ViewNotice connection={connection} command={command} />
-      {place === DEFINITIONS ? (
+      {fragment === DEFINITIONS ? (
         <Definitions />
       ) : shown ? (
         <main class={`split runs ${chosen ? "chosen" : ""}`}>

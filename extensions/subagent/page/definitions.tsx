@@ -1,17 +1,17 @@
 import type { JSX } from "preact";
 import { FailureText } from "../../../lib/web/frame.tsx";
 import { useFetched } from "../../../lib/web/use-fetched.ts";
-import type { Roster } from "../view.ts";
+import type { AgentList } from "../view.ts";
 
 export function Definitions(): JSX.Element {
-  const [roster, failure] = useFetched<Roster>("definitions");
+  const [list, failure] = useFetched<AgentList>("definitions");
   return (
     <main class="definitions">
       <div class="measure stack">
         <FailureText failure={failure} />
-        {!roster && !failure && <p class="muted">Loading…</p>}
-        <Warnings warnings={roster?.warnings ?? []} />
-        {roster?.agents.map((agent) => (
+        {!list && !failure && <p class="muted">Loading…</p>}
+        <Warnings warnings={list?.warnings ?? []} />
+        {list?.agents.map((agent) => (
           <article key={agent.name} class="stack">
             <div class="row">
               <h2>{agent.name}</h2>

@@ -58,7 +58,7 @@ function StepView({ step: { kind, title, body } }: { step: Step }): JSX.Element 
   );
 }
 
-/** Fetches only the steps that are new, whenever the overview brings word of the run. */
+/** Fetches only the steps that are new, each time the overview is refreshed. */
 function useTranscript(run: ListedRun): [Transcript | undefined, Failure | undefined] {
   const [transcript, setTranscript] = useState<Transcript>();
   const [failure, setFailure] = useState<Failure>();

@@ -4,7 +4,7 @@ import { runPi } from "../../support/pi.ts";
 import { until } from "../../support/wait.ts";
 import { delegate, entry, held, never, type Pi, startAlone } from "./support.ts";
 
-const errand = delegate("scout", "#1", { background: true });
+const backgroundCall = delegate("scout", "#1", { background: true });
 const resultsIn = ({ userMessages }: { userMessages: string[] }) =>
   userMessages.filter((text) => text.startsWith("Background work"));
 const finished = (pi: Pi) => until(async () => (await pi.prompt("/agents runs")).notices[0].includes("scout done"));
@@ -15,7 +15,7 @@ async function withErrand(options = {}) {
   const answer = held("found it");
   // Not the bare marker, which a request for a summary quotes too.
   const child = pi.model.child("Task:\n#1", [answer.step]);
-  const { results } = await pi.prompt("go", [errand]);
+  const { results } = await pi.prompt("go", [backgroundCall]);
   expect(results[0].text).toContain("will arrive as a message");
   await until(() => child.requests[0]);
   return { pi, release: answer.release };
@@ -83,7 +83,7 @@ test.each([
 test("print mode waits for the result before it exits", async () => {
   const model = await startModel();
   model.child("#1", ["found it"]);
-  const steps = [errand, "waiting", (request) => resultsIn(request).join()];
+  const steps = [backgroundCall, "waiting", (request) => resultsIn(request).join()];
   const { code, stdout } = await runPi({ model, packages: [], args: ["-e", entry("subagent"), "go"], steps });
   expect([code, stdout]).toEqual([0, expect.stringContaining("found it")]);
 });

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseDefinition } from "../../../extensions/subagent/agents/definition.ts";
 import { chooseModel } from "../../../extensions/subagent/agents/model.ts";
-import { grantTools } from "../../../extensions/subagent/agents/tools.ts";
+import { selectTools } from "../../../extensions/subagent/agents/tools.ts";
 import { delegate, put, startAlone } from "./support.ts";
 
 const define = (head: string) => parseDefinition(`---\n${head}\n---\nBe brief.\n`, "file");
@@ -22,7 +22,7 @@ const TOOLS = [
 const parent = TOOLS.map((name) => ({ name, active: true, known: !name.startsWith("mcp") }));
 const grant = (head: string) => {
   const agent = define(head);
-  return grantTools(agent, parent, { readOnly: agent.readOnly, mayDelegate: false });
+  return selectTools(agent, parent, { readOnly: agent.readOnly, mayDelegate: false });
 };
 
 test("a file as Claude Code writes it loads, although its description is not YAML", () => {
@@ -113,7 +113,7 @@ test.each([
 test("no list of tools gives a read-only agent more than the readers that its parent has", async () => {
   const entries = fc.array(fc.constantFrom(...TOOLS, "*", "w*", "Bash", "Task", "mcp:dev-db"));
   const property = fc.property(entries, fc.subarray(parent), (listed, held) => {
-    const { allowed } = grantTools(define(`tools: ${JSON.stringify(listed)}`), held, {
+    const { allowed } = selectTools(define(`tools: ${JSON.stringify(listed)}`), held, {
       readOnly: true,
       mayDelegate: true,
     });

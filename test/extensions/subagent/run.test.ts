@@ -34,7 +34,7 @@ test("a task runs in a child that sees only that task, and its answer comes back
   expect(pi.git("status", "--porcelain", "--ignored")).toBe("");
 });
 
-test("parallel tasks keep to their places, and a model's error fails one without losing the others", async () => {
+test("parallel tasks keep to subagent.maxParallel, and a model's error fails one without losing the others", async () => {
   const pi = await startAlone({ config: { subagent: { maxParallel: 2 } } });
   const [first, second] = [held("one"), held(read)];
   const children = [

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import type { Needs } from "../../lib/hub/extension.ts";
 import { identityOf, isAlive } from "../../lib/runtime/process.ts";
 import type { Schema, Store } from "../../lib/store/store.ts";
-import { endDescendants } from "./child/descendants.ts";
-import { isActive } from "./figures.ts";
-import type { RunRecord, RunSummary, Step } from "./view.ts";
+import { killDescendants } from "./child/descendants.ts";
+import { isActive, type RunRecord, type RunSummary, type Step } from "./view.ts";
 
 const KEPT_RUNS = 200;
+const ORPHANED = "The Pi that started it ended before it did.";
 const ACTIVE = "status IN ('queued', 'running')";
 const SUMMARY = "id, agent, status, reason, activity, setup, turns, tokens, cost, createdAt, elapsedMs, owner";
 
@@ -39,15 +39,15 @@ const schema: Schema = {
 type Row<Run> = Run & { owner: string };
 
 /** The repository's runs and their transcripts. */
-export class Log {
+export class RunStore {
   readonly #store: Store;
   readonly #answers: string;
   readonly #owner = identityOf(process.pid) ?? "";
 
-  static async open({ session, project, stores }: Needs<"session" | "project" | "stores">): Promise<Log> {
-    const log = new Log(await stores.open(schema), join(session.agentDir, "belay", project.repo, "answers"));
-    log.#tidy();
-    return log;
+  static async open({ session, project, stores }: Needs<"session" | "project" | "stores">): Promise<RunStore> {
+    const runs = new RunStore(await stores.open(schema), join(session.agentDir, "belay", project.repo, "answers"));
+    runs.#cleanUp();
+    return runs;
   }
 
   private constructor(store: Store, answers: string) {
@@ -71,13 +71,13 @@ export class Log {
 
   get(id: string): RunRecord | undefined {
     const row = this.#store.get<Row<RunRecord>>("SELECT * FROM runs WHERE id = ?", id);
-    return row && { ...asItIs(row), answer: row.answer, work: row.work };
+    return row && { ...failIfOrphaned(row), answer: row.answer, work: row.work };
   }
 
   /** The newest first. */
   list(): RunSummary[] {
     const sql = `SELECT ${SUMMARY}, substr(task, 1, 200) AS task FROM runs ORDER BY rowid DESC LIMIT ?`;
-    return this.#store.all<Row<RunSummary>>(sql, KEPT_RUNS).map(asItIs);
+    return this.#store.all<Row<RunSummary>>(sql, KEPT_RUNS).map(failIfOrphaned);
   }
 
   steps(run: string, from: number): Step[] {
@@ -86,7 +86,7 @@ export class Log {
   }
 
   /** Puts an answer where Pi's `read` can reach it, and returns that path. */
-  spill(run: string, text: string): string {
+  saveAnswer(run: string, text: string): string {
     mkdirSync(this.#answers, { recursive: true, mode: 0o700 });
     writeFileSync(this.#fileOf(run), text, { mode: 0o600 });
     return this.#fileOf(run);
@@ -96,12 +96,12 @@ export class Log {
     return join(this.#answers, `${run}.md`);
   }
 
-  /** Ends what a Pi that was killed together with its children left running, and drops the oldest runs. */
-  #tidy(): void {
+  /** Fails the runs whose Pi was killed, ends the processes that they left, and drops the oldest runs. */
+  #cleanUp(): void {
     const store = this.#store;
     for (const { id, owner } of store.all<Row<{ id: string }>>(`SELECT id, owner FROM runs WHERE ${ACTIVE}`)) {
       if (isAlive(owner)) continue;
-      endDescendants(id);
+      killDescendants(id);
       store.run("UPDATE runs SET status = 'failed', activity = '', reason = ? WHERE id = ?", ORPHANED, id);
     }
     const old = `SELECT id FROM runs WHERE NOT ${ACTIVE} ORDER BY rowid DESC LIMIT -1 OFFSET ?`;
@@ -113,10 +113,8 @@ export class Log {
   }
 }
 
-const ORPHANED = "The Pi that started it ended before it did.";
-
 /** A Pi that is killed cannot record that, so whoever reads a run checks. */
-function asItIs({ owner, ...run }: Row<RunSummary>): RunSummary {
+function failIfOrphaned({ owner, ...run }: Row<RunSummary>): RunSummary {
   const dead = isActive(run) && !isAlive(owner);
   return dead ? { ...run, status: "failed", activity: "", reason: ORPHANED } : run;
 }

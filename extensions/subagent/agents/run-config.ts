@@ -1,13 +1,13 @@
 import type { Settings } from "../../../lib/config/settings.ts";
-import type { Extension } from "../../../lib/hub/extension.ts";
+import type { Needs } from "../../../lib/hub/extension.ts";
 import { depth } from "../child/protocol.ts";
 import type { Agent } from "./catalog.ts";
 import type { Thinking } from "./definition.ts";
 import { chooseModel, type ModelName } from "./model.ts";
-import { grantTools, parentTools, type ToolAccess } from "./tools.ts";
+import { parentTools, selectTools, type ToolAccess } from "./tools.ts";
 
-/** What an agent gets if it starts now. */
-export interface Loadout extends ToolAccess {
+/** The tools, model and limits that an agent gets if it starts now. */
+export interface RunConfig extends ToolAccess {
   agent: Agent;
   readOnly: boolean;
   model: ModelName;
@@ -15,25 +15,30 @@ export interface Loadout extends ToolAccess {
   limits: { turns: number; ms: number; cost: number };
 }
 
-export function loadoutOf(agent: Agent, forceReadOnly: boolean, extension: Extension, settings: Settings): Loadout {
-  const { model: parent, modelRegistry } = extension.session.ctx;
+export function resolveRunConfig(
+  agent: Agent,
+  forceReadOnly: boolean,
+  settings: Settings,
+  { pi, session, registry }: Needs<"pi" | "session" | "registry">,
+): RunConfig {
+  const { model: parent, modelRegistry } = session.ctx;
   if (!parent) throw new Error("No model is selected. Choose one with /model.");
   const readOnly = forceReadOnly || agent.readOnly;
   const mayDelegate = depth() + 1 < settings["subagent.maxDepth"];
-  const grant = grantTools(agent, parentTools(extension), { readOnly, mayDelegate });
+  const access = selectTools(agent, parentTools(pi, registry), { readOnly, mayDelegate });
   const { model, thinking, warnings } = chooseModel(agent, parent, modelRegistry.getAvailable());
   const ignored = agent.ignored.length > 0 ? [`has keys with no effect here: ${agent.ignored.join(", ")}`] : [];
   return {
-    ...grant,
+    ...access,
     agent,
     readOnly,
     model: { provider: model.provider, id: model.id },
-    thinking: thinking ?? extension.pi.getThinkingLevel(),
+    thinking: thinking ?? pi.getThinkingLevel(),
     limits: {
       turns: Math.min(settings["subagent.maxTurns"], agent.maxTurns ?? Number.POSITIVE_INFINITY),
       ms: Math.min(settings["subagent.maxMinutes"] * 60_000, agent.timeoutMs ?? Number.POSITIVE_INFINITY),
       cost: settings["subagent.maxCost"],
     },
-    warnings: [...grant.warnings, ...warnings, ...ignored].map((warning) => `Agent "${agent.name}" ${warning}.`),
+    warnings: [...access.warnings, ...warnings, ...ignored].map((warning) => `Agent "${agent.name}" ${warning}.`),
   };
 }

@@ -2,12 +2,8 @@ import type { RunSummary } from "./view.ts";
 
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
 
-export function isActive({ status }: Pick<RunSummary, "status">): boolean {
-  return status === "queued" || status === "running";
-}
-
 /** "1m 05s · 12.4K tokens · $0.031". */
-export function figures({ elapsedMs, tokens, cost }: RunSummary): string {
+export function formatStats({ elapsedMs, tokens, cost }: RunSummary): string {
   const seconds = Math.floor(elapsedMs / 1000);
   const time = seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${String(seconds % 60).padStart(2, "0")}s`;
   return `${time} · ${COMPACT.format(tokens)} tokens · $${cost.toFixed(cost < 1 ? 3 : 2)}`;
