@@ -9,17 +9,22 @@ import { Problem } from "../../lib/input/problem.ts";
 import type { Locate } from "../../lib/markdown/inline.ts";
 import { renderMarkdown } from "../../lib/markdown/render.ts";
 import { stripControlChars } from "../../lib/text/format.ts";
-import { isGitName, type Root } from "./locate.ts";
+import { isGitName, type Root } from "./root.ts";
 import type { Entry, FileView, Folder, Preview } from "./view.ts";
 
 const MAX_ENTRIES = 5000;
 const MAX_SOURCE_BYTES = 2 * MIB;
 const MAX_SOURCE_LINES = 50_000;
 const MAX_PREVIEW_CHARS = 500_000;
-const SNIFFED = 8000;
+const SNIFF_LENGTH = 8000;
 
 const IMAGES = new Map([
-  ...["png", "jpeg", "gif", "webp", "avif", "bmp"].map((name): [string, string] => [`.${name}`, `image/${name}`]),
+  [".png", "image/png"],
+  [".jpeg", "image/jpeg"],
+  [".gif", "image/gif"],
+  [".webp", "image/webp"],
+  [".avif", "image/avif"],
+  [".bmp", "image/bmp"],
   [".jpg", "image/jpeg"],
   [".ico", "image/x-icon"],
   [".svg", "image/svg+xml"],
@@ -30,15 +35,15 @@ const RENDERED = /\.(?:md|markdown|mdx|ipynb|csv|tsv|x?html?)$/i;
 const BY_NAME = new Intl.Collator("en", { numeric: true });
 
 export async function listFolder(root: Root, path: string): Promise<Folder> {
-  const found = await readdir(root.locate(path), { withFileTypes: true }).catch(missing);
+  const found = await readdir(root.locate(path), { withFileTypes: true }).catch(throwUnreadable);
   const entries: Entry[] = [];
   for (const entry of found.filter(({ name }) => !isGitName(name))) {
     const inner = posix.join(path, entry.name);
     const isLink = entry.isSymbolicLink();
-    const is = isLink ? root.shows(inner) && (await stat(root.locate(inner)).catch(() => undefined)) : entry;
+    const target = isLink ? root.shows(inner) && (await stat(root.locate(inner)).catch(() => undefined)) : entry;
     entries.push({
       name: entry.name,
-      kind: !is ? "link" : is.isDirectory() ? "folder" : is.isFile() ? "file" : "special",
+      kind: !target ? "link" : target.isDirectory() ? "folder" : target.isFile() ? "file" : "special",
     });
   }
   const rank = ({ kind }: Entry): number => Number(kind !== "folder");
@@ -47,10 +52,10 @@ export async function listFolder(root: Root, path: string): Promise<Folder> {
 }
 
 export async function viewFile(root: Root, highlighter: Highlighter, path: string): Promise<FileView> {
-  const found = await stat(root.locate(path)).catch(missing);
+  const found = await stat(root.locate(path)).catch(throwUnreadable);
   const { size } = found;
   if (found.isDirectory()) {
-    const readme = (await readdir(root.locate(path)).catch(missing)).find((name) =>
+    const readme = (await readdir(root.locate(path)).catch(throwUnreadable)).find((name) =>
       /^readme\.(?:md|markdown)$/i.test(name),
     );
     return { kind: "folder", size, readme: readme && posix.join(path, readme) };
@@ -62,7 +67,7 @@ export async function viewFile(root: Root, highlighter: Highlighter, path: strin
   if (size > MAX_SOURCE_BYTES) return { kind: "huge", size };
 
   const text = decode({ bytes: await bytesOf(root, path), name: path }, false);
-  if (text.slice(0, SNIFFED).includes("\0")) return { kind: "binary", size };
+  if (text.slice(0, SNIFF_LENGTH).includes("\0")) return { kind: "binary", size };
   const lines = text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
   if (lines.length > MAX_SOURCE_LINES) return { kind: "huge", size };
   const [html = []] = await highlighter.highlight(path, [lines]);
@@ -77,7 +82,10 @@ export async function previewFile(root: Root, path: string, signal: AbortSignal)
     : await convertDocument(source, signal);
   const text = stripControlChars(markdown.slice(0, MAX_PREVIEW_CHARS));
   // Front matter would come out as a rule and a heading.
-  const { html } = await renderMarkdown(text.replace(/^---\n(\w+:.*?)\n---\n/s, "````yaml\n$1\n````\n"), around(path));
+  const { html } = await renderMarkdown(
+    text.replace(/^---\n(\w+:.*?)\n---\n/s, "````yaml\n$1\n````\n"),
+    linkResolver(path),
+  );
   const cut =
     markdown.length > MAX_PREVIEW_CHARS &&
     `Only its first ${MAX_PREVIEW_CHARS.toLocaleString("en-US")} characters are shown.`;
@@ -86,9 +94,9 @@ export async function previewFile(root: Root, path: string, signal: AbortSignal)
 
 /** An image keeps its type. Anything else is plain text or a download, so that no browser runs it. */
 export async function rawFile(root: Root, path: string): Promise<Response> {
-  await stat(root.locate(path)).catch(missing);
+  await stat(root.locate(path)).catch(throwUnreadable);
   const bytes = await bytesOf(root, path);
-  const isText = !bytes.subarray(0, SNIFFED).includes(0) && !DOCUMENT.test(path);
+  const isText = !bytes.subarray(0, SNIFF_LENGTH).includes(0) && !DOCUMENT.test(path);
   const type =
     IMAGES.get(extname(path).toLowerCase()) ?? (isText ? "text/plain; charset=utf-8" : "application/octet-stream");
   // An SVG that is opened by itself, not as an image, is a document on this origin.
@@ -108,8 +116,8 @@ function bytesOf(root: Root, path: string): Promise<Buffer> {
   });
 }
 
-/** Leads a document's relative links and images to the files that they name. */
-function around(path: string): Locate {
+/** Rewrites a document's relative links and images to the page's URLs for those files. */
+function linkResolver(path: string): Locate {
   return (target, use) => {
     if (target.startsWith("#")) return undefined;
     const url = URL.parse(target, `file:///${encodePath(path)}`);
@@ -120,7 +128,7 @@ function around(path: string): Locate {
   };
 }
 
-function missing(error: NodeJS.ErrnoException): never {
+function throwUnreadable(error: NodeJS.ErrnoException): never {
   if (error.code === "EACCES") throw new Problem(403, "You have no permission to read this.");
   throw new Problem(404, "There is no such file or folder.", "absent");
 }

@@ -26,7 +26,7 @@ export async function historyOf(git: GitReader, path: string): Promise<Commit[]>
     .flatMap((record): Commit[] => {
       const [id = "", author = "", at, subject = "", , first, second] = record.split("\0");
       const names = second ? { path: second, from: first } : { path: first ?? "" };
-      // Of a folder's commits, the files are not followed.
+      // Skips a commit that lists no file, and any text that is not a commit.
       if (!/^[\da-f]+$/.test(id) || !first) return [];
       return [
         { id, author: sanitizeLine(author, 80), at: Number(at) * 1000, subject: sanitizeLine(subject, 300), ...names },

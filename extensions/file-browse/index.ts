@@ -12,6 +12,6 @@ export default defineExtension({
       page: { title: "Files", url: async () => (await browser()).view.url() },
       run: async (argument) => (await browser()).open(argument),
     });
-    const browser = lazy(async () => new (await import("./browser.ts")).Browser(extension, command.name));
+    const browser = lazy(async () => new (await import("./browser.ts")).FileBrowser(extension, command.name));
   },
 });

@@ -6,7 +6,7 @@ import type { Status } from "../../lib/changes/view.ts";
 import { SKIPPED_WITHOUT_GIT } from "../../lib/changes/watcher.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { count, sanitizeLine } from "../../lib/text/format.ts";
-import { isGitName, type Root } from "./locate.ts";
+import { isGitName, type Root } from "./root.ts";
 import type { Match, Matches } from "./view.ts";
 
 const MAX_PATHS = 300_000;

@@ -1,8 +1,8 @@
 // What the page receives. Browser code imports these types.
 import type { Change } from "../../lib/changes/view.ts";
 
-export interface Place {
-  /** The root's last part, and the whole of it. */
+export interface RootInfo {
+  /** The root folder's name, and its full path. */
   name: string;
   root: string;
   /** As the person types it. */
@@ -20,7 +20,7 @@ export interface GitState {
 }
 
 /** The event `changes`. */
-export interface Pulse {
+export interface ChangesEvent {
   branch: string | null;
   /** What was written, made or removed. In the first event, all that differs from HEAD. */
   paths: string[];
@@ -33,7 +33,7 @@ export interface Pulse {
 
 export interface Entry {
   name: string;
-  /** A `link` leads nowhere that can be shown. */
+  /** A `link` is a symlink whose target cannot be shown. */
   kind: "folder" | "file" | "link" | "special";
 }
 

@@ -5,23 +5,23 @@ import { Keys } from "../../../lib/web/keys.tsx";
 import { usePlace } from "../../../lib/web/use-place.ts";
 import { File } from "./file.tsx";
 import { Entries } from "./folder.tsx";
-import { foldersOf, linkTo, spotOf } from "./place.ts";
 import { QuickOpen } from "./quick-open.tsx";
 import { Results } from "./results.tsx";
+import { foldersOf, linkTo, parseFragment } from "./urls.ts";
 import { useTree } from "./use-tree.ts";
 
 export function App(): JSX.Element {
   const tree = useTree();
-  const { place, git, pulse, connection } = tree;
-  const spot = spotOf(usePlace());
-  const query = spot.options.get("q");
+  const { rootInfo, git, lastEvent, connection } = tree;
+  const current = parseFragment(usePlace());
+  const query = current.options.get("q");
   const [finding, setFinding] = useState(false);
   const field = useRef<HTMLInputElement>(null);
   const main = useRef<HTMLElement>(null);
   useEffect(() => {
-    if (!spot.options.has("L")) main.current?.scrollTo(0, 0);
+    if (!current.options.has("L")) main.current?.scrollTo(0, 0);
     if (!document.activeElement?.closest("nav, input")) main.current?.focus();
-  }, [spot.path, query]);
+  }, [current.path, query]);
 
   const search = (event: Event): void => {
     event.preventDefault();
@@ -31,7 +31,7 @@ export function App(): JSX.Element {
   const view = (name: string) => (): void => document.querySelector<HTMLElement>(`[data-view=${name}]`)?.click();
   const changed = git?.changes.map(({ path }) => path) ?? [];
   const stepChange = (by: number) => (): void => {
-    const at = changed.indexOf(spot.path);
+    const at = changed.indexOf(current.path);
     const next = changed.at(at < 0 && by < 0 ? -1 : (at + by) % changed.length);
     if (next) location.hash = linkTo(next, { view: "changes" });
   };
@@ -39,7 +39,7 @@ export function App(): JSX.Element {
   return (
     <>
       <Header
-        title={place?.name ?? "Files"}
+        title={rootInfo?.name ?? "Files"}
         badge={git?.tracked && <span class="badge">{git.branch ?? "detached HEAD"}</span>}
       >
         <form class="search" onSubmit={search}>
@@ -64,7 +64,7 @@ export function App(): JSX.Element {
             {
               key: "u",
               does: "Up to the folder",
-              run: () => location.assign(linkTo(foldersOf(spot.path).at(-1) ?? "")),
+              run: () => location.assign(linkTo(foldersOf(current.path).at(-1) ?? "")),
             },
             { key: "s", does: "Show the source", run: view("source") },
             { key: "v", does: "Show the preview", run: view("preview") },
@@ -73,24 +73,27 @@ export function App(): JSX.Element {
           ]}
         />
       </Header>
-      <ViewNotice connection={connection} command={place?.command ?? "/browse"} />
+      <ViewNotice connection={connection} command={rootInfo?.command ?? "/browse"} />
       {git?.failure && <Notice tone="warning">Changes are not marked: {git.failure}</Notice>}
       {finding && <QuickOpen changed={changed} onClose={() => setFinding(false)} />}
       <div class="split files">
         <div class="side">
           <nav class="tree" aria-label="Files">
-            <Entries tree={tree} path="" current={spot.path} />
+            <Entries tree={tree} path="" current={current.path} />
           </nav>
-          <p class="muted one-line" title={pulse && `Served for ${pulse.uptime} s · ${pulse.requests} requests`}>
-            {place?.root}
+          <p
+            class="muted one-line"
+            title={lastEvent && `Served for ${lastEvent.uptime} s · ${lastEvent.requests} requests`}
+          >
+            {rootInfo?.root}
           </p>
         </div>
         {/* biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard */}
         <main ref={main} tabIndex={0}>
           {query ? (
-            <Results key={query} query={query} root={place?.root} />
+            <Results key={query} query={query} root={rootInfo?.root} />
           ) : (
-            <File key={spot.path} tree={tree} spot={spot} />
+            <File key={current.path} tree={tree} current={current} />
           )}
         </main>
       </div>

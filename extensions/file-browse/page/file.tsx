@@ -9,8 +9,8 @@ import { Prose } from "../../../lib/web/prose.tsx";
 import { useFetched } from "../../../lib/web/use-fetched.ts";
 import type { Commit, FileView, Preview } from "../view.ts";
 import { Entries } from "./folder.tsx";
-import { encoded, foldersOf, linkTo, routeFor, type Spot } from "./place.ts";
 import { Source } from "./source.tsx";
+import { encodePath, foldersOf, linkTo, type PageLocation, routeFor } from "./urls.ts";
 import type { LiveTree } from "./use-tree.ts";
 
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
@@ -26,7 +26,7 @@ export function Waiting({ failure }: { failure: Failure | undefined }): JSX.Elem
 }
 
 /** One file or folder, in the view that the URL names. */
-export function File({ tree, spot: { path, options } }: { tree: LiveTree; spot: Spot }): JSX.Element {
+export function File({ tree, current: { path, options } }: { tree: LiveTree; current: PageLocation }): JSX.Element {
   const version = tree.versionOf(path);
   const [last, failure] = useFetched<FileView>(routeFor("file", path), version);
   const file = failure && failure.code !== "unreachable" ? undefined : last;
@@ -41,19 +41,19 @@ export function File({ tree, spot: { path, options } }: { tree: LiveTree; spot: 
   const usual = options.has("L") || /\.x?html?$/i.test(path) ? "source" : undefined;
   const view =
     [options.get("view"), usual].find((each) => views.includes(each ?? "")) ?? (file || failure ? views[0] : undefined);
-  const raw = `raw/${encoded(path)}`;
+  const raw = `raw/${encodePath(path)}`;
 
   const content = (): JSX.Element => {
     if (view === "changes") return <Diff route={routeFor("diff", path)} version={`${version} ${tree.git?.head}`} />;
-    if (view === "history") return <History {...{ tree, path }} open={options.get("commit")} />;
+    if (view === "history") return <History tree={tree} path={path} open={options.get("commit")} />;
     if (!file) return <Waiting failure={failure} />;
-    if (file.kind === "folder") return <FolderView {...{ tree, path }} readme={file.readme} />;
+    if (file.kind === "folder") return <FolderView tree={tree} path={path} readme={file.readme} />;
     if (file.kind === "source" && view === "source")
-      return <Source {...{ path }} lines={file.lines} marked={options.get("L") ?? ""} />;
+      return <Source path={path} lines={file.lines} marked={options.get("L") ?? ""} />;
     if (file.kind === "image" || (file.kind === "source" && file.preview === "image")) {
       return <img class="picture" src={`${raw}?${encodeURIComponent(version)}`} alt={path} />;
     }
-    if (view === "preview") return <Rendered {...{ tree, path }} />;
+    if (view === "preview") return <Rendered tree={tree} path={path} />;
     return (
       <p class="empty">
         This file is {file.kind === "huge" ? "too large to show" : "binary"}. <a href={raw}>Open it raw.</a>
@@ -65,7 +65,7 @@ export function File({ tree, spot: { path, options } }: { tree: LiveTree; spot: 
     <>
       <div class="bar">
         <nav class="crumbs" aria-label="Path">
-          <a href="#/">{tree.place?.name ?? "root"}</a>
+          <a href="#/">{tree.rootInfo?.name ?? "root"}</a>
           {[...foldersOf(path), ...(path ? [path] : [])].map((each) => (
             <span key={each}>
               {" / "}
@@ -110,7 +110,7 @@ function FolderView({ tree, path, readme }: Props & { readme: string | undefined
       )}
       <section class={path || !readme ? "tree" : "tree back"} aria-label="In this folder">
         <h2>In this folder</h2>
-        <Entries {...{ tree, path }} current="" />
+        <Entries tree={tree} path={path} current="" />
       </section>
       {readme && <Rendered tree={tree} path={readme} />}
     </div>

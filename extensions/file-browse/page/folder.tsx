@@ -4,7 +4,7 @@ import { ChangeMark } from "../../../lib/web/diff-lines.tsx";
 import { FailureText } from "../../../lib/web/frame.tsx";
 import { useFetched } from "../../../lib/web/use-fetched.ts";
 import type { Entry, Folder } from "../view.ts";
-import { linkTo, routeFor } from "./place.ts";
+import { linkTo, routeFor } from "./urls.ts";
 import type { LiveTree } from "./use-tree.ts";
 
 interface Props {
@@ -27,7 +27,7 @@ export function Entries({ tree, path, current }: Props): JSX.Element {
     <ul>
       {[...folder.entries, ...deleted.slice(0, 200)].map(({ name, kind }) => (
         <li key={name}>
-          <Row {...{ tree, current, name, kind }} path={prefix + name} />
+          <Row tree={tree} current={current} name={name} kind={kind} path={prefix + name} />
         </li>
       ))}
       {folder.entries.length + deleted.length === 0 && <li class="muted remark">Empty</li>}
@@ -37,9 +37,9 @@ export function Entries({ tree, path, current }: Props): JSX.Element {
 }
 
 function Row({ tree, path, current, name, kind }: Props & Entry): JSX.Element {
-  const leadsThere = `${current}/`.startsWith(`${path}/`);
-  const [isOpen, setOpen] = useState(leadsThere);
-  useEffect(() => void (leadsThere && setOpen(true)), [current]);
+  const containsCurrent = `${current}/`.startsWith(`${path}/`);
+  const [isOpen, setOpen] = useState(containsCurrent);
+  useEffect(() => void (containsCurrent && setOpen(true)), [current]);
   const change = tree.changeOf(path);
   const isDim = tree.isIgnored(path) || kind === "link" || kind === "special" || change === "deleted";
   const label = (
@@ -61,7 +61,7 @@ function Row({ tree, path, current, name, kind }: Props & Entry): JSX.Element {
         {label}
         {tree.holdsChanges(path) && <span class="dot" role="img" aria-label="holds changes" />}
       </summary>
-      {isOpen && <Entries {...{ tree, path, current }} />}
+      {isOpen && <Entries tree={tree} path={path} current={current} />}
     </details>
   );
 }

@@ -7,22 +7,24 @@ const RANKED = 1000;
 /** Finds paths as a name is typed. Each further letter searches only what matched before it. */
 export function matcher(paths: string[]): (query: string) => readonly Result[] {
   const all = paths.map((path) => {
-    const text = plain(path);
-    return { path, text, name: text.lastIndexOf("/") + 1 };
+    const text = normalize(path);
+    return { path, text, nameStart: text.lastIndexOf("/") + 1 };
   });
   let last = { query: "", found: all };
   return (typed) => {
-    const query = plain(typed).trim();
+    const query = normalize(typed).trim();
     const words = query.split(/\s+/);
     const among = query.startsWith(last.query) ? last.found : all;
     const found = among.filter(({ text }) => words.every((word) => hasInOrder(text, word, 0)));
     last = { query, found };
-    // The name has the last word whole, the path has, the name has its letters, or none of these.
+    // Best first: the last word starts the name, is in the name, is in the path, is spread over the name, or none.
     const tiers: string[][] = [[], [], [], [], []];
     const word = words.at(-1) ?? "";
-    for (const { path, text, name } of found) {
+    for (const { path, text, nameStart } of found) {
       const at = text.lastIndexOf(word);
-      tiers[at === name ? 0 : at > name ? 1 : at >= 0 ? 2 : hasInOrder(text, word, name) ? 3 : 4]?.push(path);
+      tiers[at === nameStart ? 0 : at > nameStart ? 1 : at >= 0 ? 2 : hasInOrder(text, word, nameStart) ? 3 : 4]?.push(
+        path,
+      );
     }
     const likeliest: string[] = [];
     for (const tier of tiers) {
@@ -41,13 +43,9 @@ function shortest(paths: string[], amount: number): string[] {
   );
 }
 
-function plain(text: string): string {
-  return /^[ -~]*$/.test(text)
-    ? text.toLowerCase()
-    : text
-        .normalize("NFD")
-        .replace(/[\u0300-\u036f]/g, "")
-        .toLowerCase();
+function normalize(text: string): string {
+  const unaccented = /^[ -~]*$/.test(text) ? text : text.normalize("NFD").replace(/[\u0300-\u036f]/g, "");
+  return unaccented.toLowerCase();
 }
 
 function hasInOrder(text: string, letters: string, from: number): boolean {

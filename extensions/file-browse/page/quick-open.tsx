@@ -4,7 +4,7 @@ import { Dialog } from "../../../lib/web/dialog.tsx";
 import { FailureText } from "../../../lib/web/frame.tsx";
 import { useFetched } from "../../../lib/web/use-fetched.ts";
 import { matcher } from "./matcher.ts";
-import { linkTo } from "./place.ts";
+import { linkTo } from "./urls.ts";
 
 /** Matching runs here in the browser, so that typing never waits for Pi, nor Pi for it. */
 export function QuickOpen({ changed, onClose }: { changed: string[]; onClose(): void }): JSX.Element {

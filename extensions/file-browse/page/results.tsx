@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useFetched } from "../../../lib/web/use-fetched.ts";
 import type { Match, Matches } from "../view.ts";
 import { Waiting } from "./file.tsx";
-import { linkTo } from "./place.ts";
+import { linkTo } from "./urls.ts";
 
 export function Results({ query, root }: { query: string; root: string | undefined }): JSX.Element {
   const [answer, failure] = useFetched<Matches>(`search?${new URLSearchParams({ q: query })}`, root);

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import { inBlocks } from "../../../lib/web/diff-lines.tsx";
-import { linkTo } from "./place.ts";
+import { linkTo } from "./urls.ts";
 
 const BLOCK_LINES = 100;
 

@@ -2,17 +2,15 @@ import { useMemo, useState } from "preact/hooks";
 import type { ChangeKind } from "../../../lib/changes/view.ts";
 import { useFetched } from "../../../lib/web/use-fetched.ts";
 import { type Connection, useLive } from "../../../lib/web/use-live.ts";
-import type { GitState, Place, Pulse } from "../view.ts";
-import { foldersOf } from "./place.ts";
+import type { ChangesEvent, GitState, RootInfo } from "../view.ts";
+import { foldersOf } from "./urls.ts";
 
 /** The working tree as the page knows it. */
 export interface LiveTree {
   connection: Connection;
-  place: Place | undefined;
+  rootInfo: RootInfo | undefined;
   git: GitState | undefined;
-  pulse: Pulse | undefined;
-  /** Differs after any change. */
-  beat: number;
+  lastEvent: ChangesEvent | undefined;
   /** Differs after a change to this file, or to what this folder lists. */
   versionOf(path: string): string;
   changeOf(path: string): ChangeKind | undefined;
@@ -21,25 +19,28 @@ export interface LiveTree {
 }
 
 export function useTree(): LiveTree {
-  const [touched] = useState(() => new Map<string, number>());
-  const [{ beat, epoch, pulse }, set] = useState<{ beat: number; epoch: number; pulse?: Pulse }>({ beat: 0, epoch: 0 });
+  const [changeCounts] = useState(() => new Map<string, number>());
+  // `version` counts every event. `epoch` counts those after which any path may have changed.
+  const [{ version, epoch }, set] = useState({ version: 0, epoch: 0 });
+  const [lastEvent, setLastEvent] = useState<ChangesEvent>();
   const connection = useLive({
-    sync: () => set((was) => ({ ...was, beat: was.beat + 1, epoch: was.epoch + 1 })),
+    sync: () => set((was) => ({ version: was.version + 1, epoch: was.epoch + 1 })),
     events: {
-      changes: (pulse: Pulse) => {
-        for (const path of pulse.paths.flatMap((each) => [each, foldersOf(each).at(-1) ?? ""])) {
-          touched.set(path, (touched.get(path) ?? 0) + 1);
+      changes: (event: ChangesEvent) => {
+        for (const path of event.paths.flatMap((each) => [each, foldersOf(each).at(-1) ?? ""])) {
+          changeCounts.set(path, (changeCounts.get(path) ?? 0) + 1);
         }
-        set((was) => ({ pulse, beat: was.beat + 1, epoch: was.epoch + Number(pulse.more) }));
+        setLastEvent(event);
+        set((was) => ({ version: was.version + 1, epoch: was.epoch + Number(event.more) }));
       },
       go: ({ fragment }: { fragment: string }) => {
         location.hash = fragment;
       },
     },
   });
-  const [place] = useFetched<Place>("state", epoch);
-  // Not before the stream is open, which has git read the status once for both.
-  const [git] = useFetched<GitState>(beat > 0 ? "status" : undefined, beat);
+  const [rootInfo] = useFetched<RootInfo>("state", epoch);
+  // Waits for the stream to open, so that one `git status` serves both.
+  const [git] = useFetched<GitState>(version > 0 ? "status" : undefined, version);
   const marks = useMemo(() => {
     const changes = new Map(git?.changes.map(({ path, kind }) => [path, kind]));
     const folders = new Set([...changes.keys()].flatMap(foldersOf));
@@ -50,5 +51,5 @@ export function useTree(): LiveTree {
       isIgnored: (path: string) => [...foldersOf(path), path].some((each) => ignored.has(each)),
     };
   }, [git]);
-  return { connection, place, git, pulse, beat, ...marks, versionOf: (path) => `${epoch} ${touched.get(path)}` };
+  return { connection, rootInfo, git, lastEvent, ...marks, versionOf: (path) => `${epoch} ${changeCounts.get(path)}` };
 }

@@ -41,9 +41,9 @@ async function listen(url) {
   const chunks = [];
   const collect = new WritableStream({ write: (chunk) => void chunks.push(chunk) });
   response.body.pipeTo(collect).catch(() => {});
-  const pulses = () =>
+  const changeEvents = () =>
     [...String(Buffer.concat(chunks)).matchAll(/event: changes\ndata: (.*)\n/g)].map(([, data]) => JSON.parse(data));
-  return { status: response.status, pulses, close: () => stop.abort() };
+  return { status: response.status, changeEvents, close: () => stop.abort() };
 }
 
 describe("one tree", () => {
@@ -189,13 +189,13 @@ test("the stream tells of changes to eight pages at most, follows into a worktre
   const tab = tabs.find(({ status }) => status === 200);
   await until(() => watches() > idle);
   put(repo.cwd, { "src/a.txt": "edited" });
-  const pulse = await until(() => tab.pulses().find(({ paths }) => paths.includes("src/a.txt")));
-  expect(pulse).toMatchObject({ branch: "main", uptime: expect.any(Number), requests: 10 });
+  const event = await until(() => tab.changeEvents().find(({ paths }) => paths.includes("src/a.txt")));
+  expect(event).toMatchObject({ branch: "main", uptime: expect.any(Number), requests: 10 });
   expect([(await pi.ask("diff", { path: "src/a.txt" })).removed, index()]).toEqual([3, before]);
 
   await pi.say("/worktree enter side");
   put(repo.tree("side"), { "there.txt": "" });
-  await until(() => tab.pulses().find(({ branch, paths }) => branch === "side" && paths.includes("there.txt")));
+  await until(() => tab.changeEvents().find(({ branch, paths }) => branch === "side" && paths.includes("there.txt")));
   expect((await pi.state()).root).toBe(repo.tree("side"));
   for (const { close } of tabs) close();
   await until(() => watches() <= idle, "the watches to go");

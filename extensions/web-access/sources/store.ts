@@ -1,13 +1,15 @@
 import type { AgentToolResult, ToolExecutionEndEvent } from "@earendil-works/pi-coding-agent";
 import { MIB } from "../../../lib/documents/limits.ts";
-import type { Services } from "../../../lib/hub/services.ts";
+import type { Needs } from "../../../lib/hub/extension.ts";
+import type { Config } from "../../../lib/config/config.ts";
+import { textOf } from "../../../lib/conversation/entries.ts";
 import type { Schema, Store } from "../../../lib/store/store.ts";
 import { sanitizeLine, stripControlChars } from "../../../lib/text/format.ts";
 import { REFUSED } from "../refusal.ts";
 import { keysOf, withoutKeys } from "../search/keys.ts";
 import type { Summary } from "../terminal.ts";
-import { isSubagent } from "../typed.ts";
-import type { Given, Source } from "./view.ts";
+import { isSubagent } from "../provenance-entry.ts";
+import type { CallResult, Source } from "./view.ts";
 
 export const RETENTION = { days: 14, calls: 500 };
 const DAY_MS = 86_400_000;
@@ -31,16 +33,16 @@ const schema: Schema = {
 };
 
 /** The repository's searches and fetches. Every Pi that works in it writes here, subagents too. */
-export class SourceRecord {
-  readonly #services: Services;
+export class SourceStore {
+  readonly #config: Config;
   readonly #store: Store;
 
-  static async open(services: Services): Promise<SourceRecord> {
-    return new SourceRecord(services, await services.stores.open(schema));
+  static async open({ config, stores }: Needs<"config" | "stores">): Promise<SourceStore> {
+    return new SourceStore(config, await stores.open(schema));
   }
 
-  private constructor(services: Services, store: Store) {
-    this.#services = services;
+  private constructor(config: Config, store: Store) {
+    this.#config = config;
     this.#store = store;
     this.#prune();
   }
@@ -48,9 +50,9 @@ export class SourceRecord {
   /** Takes the result as it ended, so the gate's refusals and other extensions' changes are in it. */
   async add(target: string, { toolName, result, isError }: ToolExecutionEndEvent): Promise<void> {
     const { content, details } = result as AgentToolResult<Partial<Summary> | undefined>;
-    const keys = keysOf(await this.#services.config.settings(), process.env);
+    const keys = keysOf(await this.#config.settings(), process.env);
     const safe = (text: string): string => stripControlChars(withoutKeys(text, keys));
-    const text = safe(content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n"));
+    const text = safe(textOf(content));
     const image = content.filter((part) => part.type === "image").find(({ data }) => data.length <= MAX_IMAGE_CHARS);
     const failure = text.startsWith(REFUSED) ? "refused" : "failed";
     this.#store.run(
@@ -71,7 +73,7 @@ export class SourceRecord {
     return this.#store.all("SELECT id, at, kind, target, outcome, summary, caller FROM sources ORDER BY id DESC");
   }
 
-  given(id: number): Given | undefined {
+  given(id: number): CallResult | undefined {
     return this.#store.get("SELECT text, image FROM sources WHERE id = ?", id);
   }
 

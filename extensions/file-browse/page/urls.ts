@@ -1,19 +1,19 @@
 /** What the URL's fragment names: `#/src/a.ts?L=3-7`, `#/a.md?view=source`, `#/?q=text`. */
-export interface Spot {
+export interface PageLocation {
   path: string;
   options: URLSearchParams;
 }
 
-export function encoded(path: string): string {
+export function encodePath(path: string): string {
   return path.split("/").map(encodeURIComponent).join("/");
 }
 
 export function linkTo(path: string, options: Record<string, string> = {}): string {
   const query = new URLSearchParams(options).toString();
-  return `#/${encoded(path)}${query && `?${query}`}`;
+  return `#/${encodePath(path)}${query && `?${query}`}`;
 }
 
-export function spotOf(fragment: string): Spot {
+export function parseFragment(fragment: string): PageLocation {
   const [path = "", query] = fragment.replace(/^\//, "").split("?");
   const options = new URLSearchParams(query);
   try {

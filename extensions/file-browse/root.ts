@@ -4,7 +4,7 @@ import { findCheckout } from "../../lib/git/checkout.ts";
 import { Problem } from "../../lib/input/problem.ts";
 
 const MAX_PATH = 4096;
-/** Also as a file system that ignores case or some characters would take it. */
+/** `.git`, and the other names that some file systems resolve to it. */
 const GIT_FOLDER = /^(?:\.git[. ]*|git~1)$/i;
 
 export function isGitName(name: string): boolean {
@@ -25,9 +25,9 @@ export class Root {
   /** Where `path` really is. It is relative, with `/` between its parts, and empty for the root. */
   locate(path: string): string {
     const parts = path === "" ? [] : path.split("/");
-    const isOdd = (part: string): boolean =>
+    const isInvalid = (part: string): boolean =>
       ["", ".", ".."].includes(part) || part.includes("\0") || part.includes(sep);
-    if (path.length > MAX_PATH || isAbsolute(path) || parts.some(isOdd)) {
+    if (path.length > MAX_PATH || isAbsolute(path) || parts.some(isInvalid)) {
       throw new Problem(400, "Give a plain path from the root, without .. in it.");
     }
     let location: string;
@@ -38,8 +38,8 @@ export class Root {
     }
     if (!isUnder(this.dir, location))
       throw new Problem(403, "This link leads out of the working tree, so it is not shown.");
-    const isGits = this.#gitDir !== undefined && isUnder(this.#gitDir, location);
-    if (isGits || [...parts, ...relative(this.dir, location).split(sep)].some(isGitName)) {
+    const isInGitDir = this.#gitDir !== undefined && isUnder(this.#gitDir, location);
+    if (isInGitDir || [...parts, ...relative(this.dir, location).split(sep)].some(isGitName)) {
       throw new Problem(403, "Git's own files are not shown.");
     }
     return location;
