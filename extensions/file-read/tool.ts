@@ -1,4 +1,5 @@
 import type { FileHandle } from "node:fs/promises";
+import { DocumentCache } from "../../lib/documents/cache.ts";
 import { type Converted, convertDocument } from "../../lib/documents/convert.ts";
 import { withFile } from "../../lib/documents/file.ts";
 import { LIMITS, tooLarge } from "../../lib/documents/limits.ts";
@@ -17,8 +18,7 @@ export interface ReadDocArguments {
 export type ReadDoc = (input: ReadDocArguments, location: string, signal?: AbortSignal) => Promise<string>;
 
 export function makeReadDoc(): ReadDoc {
-  /** Least recently read first. It holds as much text as the largest document may have. */
-  const kept = new Map<string, Converted>();
+  const cache = new DocumentCache();
   // One at a time, so that the memory limit holds for a batch of calls too, and two for one file parse it once.
   const inTurn = serial();
 
@@ -27,15 +27,9 @@ export function makeReadDoc(): ReadDoc {
     if (size > LIMITS.fileBytes) throw cannotRead(name, tooLarge(Number(size), LIMITS.fileBytes));
     const key = [dev, ino, size, ctimeNs, name].join();
     const converted =
-      kept.get(key) ?? (await convertDocument({ bytes: await file.readFile({ signal }), name }, signal));
-    kept.delete(key);
-    // What /proc shows changes while its size stays 0.
-    if (size > 0) kept.set(key, converted);
-    let chars = 0;
-    for (const [old, { markdown }] of [...kept].reverse()) {
-      chars += markdown.length;
-      if (chars > LIMITS.markdownChars) kept.delete(old);
-    }
+      cache.get(key) ?? (await convertDocument({ bytes: await file.readFile({ signal }), name }, signal));
+    // A file in /proc changes while its size stays 0.
+    if (size > 0) cache.set(key, converted);
     return converted;
   }
 

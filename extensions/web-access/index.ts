@@ -1,9 +1,9 @@
 import { defineExtension } from "../../lib/hub/define.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
 import type { FetchArguments } from "./fetch/tool.ts";
+import { noteTyped } from "./provenance-entry.ts";
 import type { SearchArguments } from "./search/tool.ts";
 import { renderResult } from "./terminal.ts";
-import { noteTyped } from "./typed.ts";
 
 export default defineExtension({
   name: "web-access",
@@ -18,12 +18,12 @@ export default defineExtension({
     const { pi, offers, notices, config, gate } = extension;
     const provenance = lazy(async () => new (await import("./provenance.ts")).Provenance(extension));
     const search = lazy(async () => (await import("./search/tool.ts")).makeSearch(extension, await provenance()));
-    const fetch = lazy(async () => (await import("./fetch/tool.ts")).makeFetch(extension, await provenance()));
+    const fetch = lazy(async () => (await import("./fetch/tool.ts")).makeFetch(config, await provenance()));
     const policy = lazy(async () => ({ rule: (await import("./fetch/consent.ts")).hostRule(await provenance()) }));
-    const record = lazy(async () => (await import("./sources/record.ts")).SourceRecord.open(extension));
-    const view = lazy(async () => (await import("./routes.ts")).sourcesView(extension, await record()));
+    const store = lazy(async () => (await import("./sources/store.ts")).SourceStore.open(extension));
+    const page = lazy(async () => (await import("./routes.ts")).sourcesPage(await store(), extension));
 
-    const searches = extension.tool<SearchArguments>(
+    const hasSearch = extension.tool<SearchArguments>(
       {
         name: "web_search",
         label: "Web search",
@@ -38,7 +38,7 @@ export default defineExtension({
       ({ query }) => ({ kind: "search", query: String(query) }),
     );
 
-    const fetches = extension.tool<FetchArguments>(
+    const hasFetch = extension.tool<FetchArguments>(
       {
         name: "web_fetch",
         label: "Web fetch",
@@ -60,16 +60,16 @@ export default defineExtension({
     extension.command("sources", {
       description: "See what was searched, fetched and refused",
       usage: { "": "open the page", clear: "forget this repository's searches and fetches" },
-      page: { title: "Sources", url: async () => (await view()).url() },
+      page: { title: "Sources", url: async () => (await page()).url() },
       run: async (argument) => {
-        if (argument === "") return (await view()).open();
+        if (argument === "") return (await page()).open();
         if (argument !== "clear") throw new Error(`There is no "${argument}". Give no argument, "clear" or "help".`);
-        (await record()).clear();
+        (await store()).clear();
         notices.notify("This repository's searches and fetches are forgotten.");
       },
     });
 
-    if (fetches) {
+    if (hasFetch) {
       offers.web = {
         typed: (text) => noteTyped(text, pi),
         check: async () => (await import("./search/keys.ts")).checkProviders(await config.settings(), process.env),
@@ -83,14 +83,14 @@ export default defineExtension({
     /** The query or URL of each call under way, which the event of its end does not repeat. */
     const targets = new Map<string, string>();
     pi.on("tool_execution_start", ({ toolName, toolCallId, args }) => {
-      if (searches && toolName === "web_search") targets.set(toolCallId, String(args?.query ?? ""));
-      if (fetches && toolName === "web_fetch") targets.set(toolCallId, String(args?.url ?? ""));
+      if (hasSearch && toolName === "web_search") targets.set(toolCallId, String(args?.query ?? ""));
+      if (hasFetch && toolName === "web_fetch") targets.set(toolCallId, String(args?.url ?? ""));
     });
     pi.on("tool_execution_end", async (event) => {
       const target = targets.get(event.toolCallId);
       if (target === undefined) return;
       targets.delete(event.toolCallId);
-      await notices.attempt(async () => (await record()).add(target, event), "This call is missing from /sources: ");
+      await notices.attempt(async () => (await store()).add(target, event), "This call is missing from /sources: ");
     });
   },
 });

@@ -4,7 +4,7 @@ import MarkdownIt from "markdown-it";
 const WIDE_PUNCTUATION = /[\u3000-\u303f\uff01-\uff20“”‘’]/g;
 
 /** The form in which links are compared. A fragment is never sent, so it does not count. */
-export function linkOf(written: string, base?: URL): string | undefined {
+export function canonicalLink(written: string, base?: URL): string | undefined {
   const url = URL.parse(written, base);
   if (!url || !/^https?:$/.test(url.protocol)) return undefined;
   url.hash = "";
@@ -21,10 +21,10 @@ export function linksIn(text: string, base?: URL): string[] {
   // A quote ends a URL in code and in JSON, where no space follows.
   const bare = parser.linkify.set({ fuzzyLink: false }).match(text.replace(/[`"]/g, " ")) ?? [];
   const written = [...marked.map(String), ...bare.map(({ url }) => url)];
-  return [...new Set(written.flatMap((link) => linkOf(link, base) ?? []))];
+  return [...new Set(written.flatMap((link) => canonicalLink(link, base) ?? []))];
 }
 
-/** The URLs among a person's words. One typed without a scheme stands for both. */
+/** The URLs among a person's words. One without a scheme counts as both https and http. */
 export function linksTyped(words: string): string[] {
   const spaced = words
     .replace(WIDE_PUNCTUATION, " ")
@@ -37,6 +37,6 @@ export function linksTyped(words: string): string[] {
       .filter((cut) => /^[>)"'\].,;:!?*]*$/.test(opened.slice(opened.length - cut)))
       .map((cut) => opened.slice(0, opened.length - cut));
     const schemes = /^https?:\/\//i.test(opened) ? [""] : ["https://", "http://"];
-    return readings.flatMap((reading) => schemes.flatMap((scheme) => linkOf(scheme + reading) ?? []));
+    return readings.flatMap((reading) => schemes.flatMap((scheme) => canonicalLink(scheme + reading) ?? []));
   });
 }

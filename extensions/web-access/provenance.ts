@@ -1,27 +1,30 @@
 import { unescape as decodePercents } from "node:querystring";
-import type { Extension } from "../../lib/hub/extension.ts";
+import { customData } from "../../lib/conversation/entries.ts";
+import type { Needs } from "../../lib/hub/extension.ts";
 import { linksTyped } from "./links.ts";
-import { FACT_ENTRY, type Fact } from "./typed.ts";
+import { PROVENANCE_ENTRY, type ProvenanceEntry } from "./provenance-entry.ts";
 
 const MAX_DECODINGS = 4;
 
 /** Where this conversation's URLs came from. It is kept in the session, so it follows a resume and a fork. */
 export class Provenance {
-  readonly #extension: Extension;
+  readonly #services: Needs<"pi" | "session">;
   /** A pasted log is parsed once, and not at every fetch. */
   readonly #typedLinks = new Map<string, Set<string>>();
 
-  constructor(extension: Extension) {
-    this.#extension = extension;
+  constructor(services: Needs<"pi" | "session">) {
+    this.#services = services;
   }
 
-  /** Whether someone other than the model wrote every character of `url`. */
-  vouchesFor({ href }: URL): boolean {
-    return this.#facts().some(({ typed, given }) => given?.includes(href) || (typed && this.#linksOf(typed).has(href)));
+  /** Whether the person typed this exact URL, or a result or a page gave it. Otherwise the model composed it. */
+  wasProvided({ href }: URL): boolean {
+    return this.#entries().some(
+      ({ typed, given }) => given?.includes(href) || (typed && this.#linksOf(typed).has(href)),
+    );
   }
 
   isApproved({ host }: URL): boolean {
-    return this.#facts().some(({ approved }) => approved === host);
+    return this.#entries().some(({ approved }) => approved === host);
   }
 
   approve({ host }: URL): void {
@@ -29,23 +32,23 @@ export class Provenance {
   }
 
   /** Call it before words of the model's own go out: a query, or a URL that it composed. */
-  sent(words: string): void {
+  noteSent(words: string): void {
     this.#add({ sent: words });
   }
 
-  /** Notes the links that a result or a page showed to the model. `certain` ones are known to be no echo. */
-  given(links: string[], certain: string[] = []): void {
+  /** Notes the links that a result or a page showed to the model. Echoes are left out, except those in `certain`. */
+  noteGiven(links: string[], certain: string[] = []): void {
     const given = [...new Set([...certain, ...this.withoutEchoes(links)])];
     if (given.length > 0) this.#add({ given });
   }
 
-  /** Drops each link whose host and path the model sent out earlier. An echo may gain a scheme or a parameter. */
+  /** Drops echoes: links whose host and path the model itself sent out earlier, whatever their scheme or query. */
   withoutEchoes(links: string[]): string[] {
-    const sent = this.#facts().flatMap(({ sent }) => (sent ? spellings(sent) : []));
+    const sent = this.#entries().flatMap(({ sent }) => (sent ? spellings(sent) : []));
     return links.filter((link) => {
       const { hostname, port, pathname } = new URL(link);
-      const place = plain(hostname + (port && `:${port}`) + pathname.replace(/\/$/, ""));
-      return !sent.some((words) => names(words, place));
+      const hostAndPath = normalize(hostname + (port && `:${port}`) + pathname.replace(/\/$/, ""));
+      return !sent.some((words) => mentions(words, hostAndPath));
     });
   }
 
@@ -55,30 +58,28 @@ export class Provenance {
     return links;
   }
 
-  #facts(): Fact[] {
-    return this.#extension.session.ctx.sessionManager
-      .getEntries()
-      .flatMap((entry) => (entry.type === "custom" && entry.customType === FACT_ENTRY ? [entry.data as Fact] : []));
+  #entries(): ProvenanceEntry[] {
+    return customData(this.#services.session.ctx.sessionManager.getEntries(), PROVENANCE_ENTRY);
   }
 
-  #add(fact: Fact): void {
-    this.#extension.pi.appendEntry(FACT_ENTRY, fact);
+  #add(entry: ProvenanceEntry): void {
+    this.#services.pi.appendEntry(PROVENANCE_ENTRY, entry);
   }
 }
 
-/** `docs.python.org` does not name `python.org`. */
-function names(words: string, place: string): boolean {
-  const before = words.split(place).slice(0, -1);
+/** Only a whole host counts: `docs.python.org` does not mention `python.org`. */
+function mentions(words: string, hostAndPath: string): boolean {
+  const before = words.split(hostAndPath).slice(0, -1);
   return before.some((text) => !/[a-z\d][.-]?$/.test(text.slice(-2)));
 }
 
 /** The words, and each URL in them as a parser would tidy it: `/a/../b`, `:443` and `%61` must not hide an echo. */
 function spellings(words: string): string[] {
-  const decoded = plain(words);
-  return [decoded, ...linksTyped(decoded.replace(/[?&=]/g, " ")).map(plain)];
+  const decoded = normalize(words);
+  return [decoded, ...linksTyped(decoded.replace(/[?&=]/g, " ")).map(normalize)];
 }
 
-function plain(text: string): string {
+function normalize(text: string): string {
   let decoded = text;
   for (let round = 0; round < MAX_DECODINGS; round++) decoded = decodePercents(decoded);
   return decoded.toLowerCase().replaceAll("+", " ").replaceAll("www.", "");

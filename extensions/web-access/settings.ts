@@ -19,19 +19,19 @@ const range = z
 
 const address = z.url({ protocol: /^https?$/ });
 
-const keyOf = (provider: string, variable: string): ReturnType<typeof setting<z.ZodOptional<z.ZodString>>> =>
+const keySetting = (provider: string, variable: string): ReturnType<typeof setting<z.ZodOptional<z.ZodString>>> =>
   setting({
     schema: z.string().optional(),
     description: `${provider}'s key. Without it, ${variable} is read.`,
     example: "your-key",
   });
 
-const addressOf = (provider: string, usual: string): ReturnType<typeof setting<z.ZodDefault<typeof address>>> =>
+const urlSetting = (provider: string, defaultUrl: string): ReturnType<typeof setting<z.ZodDefault<typeof address>>> =>
   setting({
-    schema: address.default(usual),
+    schema: address.default(defaultUrl),
     description: `Where ${provider} is reached.`,
-    example: usual,
-    // A query meant for another address must not go to the usual one.
+    example: defaultUrl,
+    // A query meant for another address must not go to the default one.
     closes: ["search.providers"],
   });
 
@@ -81,20 +81,20 @@ export const SETTINGS = {
     description: "How long one provider may take before the next is asked.",
     example: 60,
   }),
-  "search.braveKey": keyOf("Brave", "BRAVE_API_KEY"),
-  "search.tavilyKey": keyOf("Tavily", "TAVILY_API_KEY"),
-  "search.exaKey": keyOf("Exa", "EXA_API_KEY"),
+  "search.braveKey": keySetting("Brave", "BRAVE_API_KEY"),
+  "search.tavilyKey": keySetting("Tavily", "TAVILY_API_KEY"),
+  "search.exaKey": keySetting("Exa", "EXA_API_KEY"),
   "search.searxngUrl": setting({
     schema: address.optional(),
     description: "Your SearXNG instance. Without it, SEARXNG_BASE_URL is read.",
     example: "http://127.0.0.1:8888",
     closes: ["search.providers"],
   }),
-  "search.braveUrl": addressOf("Brave", "https://api.search.brave.com/res/v1/web/search"),
-  "search.tavilyUrl": addressOf("Tavily", "https://api.tavily.com/search"),
-  "search.exaUrl": addressOf("Exa's API", "https://api.exa.ai/search"),
-  "search.exaMcpUrl": addressOf("Exa's MCP endpoint", "https://mcp.exa.ai/mcp"),
-  "search.duckduckgoUrl": addressOf("DuckDuckGo", "https://html.duckduckgo.com/html/"),
+  "search.braveUrl": urlSetting("Brave", "https://api.search.brave.com/res/v1/web/search"),
+  "search.tavilyUrl": urlSetting("Tavily", "https://api.tavily.com/search"),
+  "search.exaUrl": urlSetting("Exa's API", "https://api.exa.ai/search"),
+  "search.exaMcpUrl": urlSetting("Exa's MCP endpoint", "https://mcp.exa.ai/mcp"),
+  "search.duckduckgoUrl": urlSetting("DuckDuckGo", "https://html.duckduckgo.com/html/"),
 };
 
 declare module "../../lib/config/settings.ts" {

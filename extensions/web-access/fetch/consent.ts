@@ -15,12 +15,12 @@ export function hostRule(provenance: Provenance): Rule {
     if (action.kind !== "fetch") return undefined;
     const url = checkTarget(action.url, settings["fetch.allowPrivateHosts"]);
     if (typeof url === "string") return { kind: "deny", reason: url };
-    if (isOpen(url, provenance, settings) || provenance.vouchesFor(url)) return undefined;
+    if (isHostAllowed(url, provenance, settings) || provenance.wasProvided(url)) return undefined;
     return {
       kind: "ask",
       question: {
         title: `Let the agent fetch from ${url.host}?`,
-        detail: `${shown(url)}\n\nThe agent composed this URL, so it could carry data out. Yes allows the host for this conversation.`,
+        detail: `${shortened(url)}\n\nThe agent composed this URL, so it could carry data out. Yes allows the host for this conversation.`,
       },
       instead: `Use a link exactly as a search result or a page gave it, or ask the user to add "${url.host}" to fetch.allowHosts.`,
       isGranted: () => provenance.isApproved(url),
@@ -29,33 +29,33 @@ export function hostRule(provenance: Provenance): Rule {
   };
 }
 
-function shown({ href }: URL): string {
+function shortened({ href }: URL): string {
   if (href.length <= SHOWN_CHARS) return href;
   return `${href.slice(0, SHOWN_CHARS)}… (${count(href.length, "character")} in all)`;
 }
 
 /**
- * A composed URL may use an allowed host only to bounce its data to another, in any encoding. Such a redirect goes
+ * A composed URL could use an allowed host to redirect its data to another, in any encoding. Such a redirect goes
  * back to the model, so that the next call passes the whole gate.
  */
 export function redirectCheck(from: URL, provenance: Provenance, settings: Settings): (to: URL) => void {
   const site = ({ host }: URL): string => host.replace(/^www\./, "");
-  const isFree = (to: URL): boolean =>
+  const mayFollow = (to: URL): boolean =>
     site(to) === site(from) ||
-    isOpen(to, provenance, settings) ||
-    provenance.vouchesFor(to) ||
-    (provenance.vouchesFor(from) && provenance.withoutEchoes([to.href]).length > 0);
+    isHostAllowed(to, provenance, settings) ||
+    provenance.wasProvided(to) ||
+    (provenance.wasProvided(from) && provenance.withoutEchoes([to.href]).length > 0);
   return (to) => {
     // The guard asks about these, and has seen only the first host.
     const isGuarded = to.host !== from.host && isListed(to, settings["guard.ask"].hosts);
-    if (!isGuarded && isFree(to)) return;
+    if (!isGuarded && mayFollow(to)) return;
     const where = outsideBlock(from.host, to.href);
     throw refusal(`this redirects to another host, which needs a yes. To ask, call web_fetch with:\n${where}`);
   };
 }
 
 /** Whether any URL on this host may be fetched. */
-function isOpen(url: URL, provenance: Provenance, settings: Settings): boolean {
+function isHostAllowed(url: URL, provenance: Provenance, settings: Settings): boolean {
   if (settings["guard.level"] === "full" || provenance.isApproved(url)) return true;
   return isListed(url, [...settings["fetch.allowHosts"], ...settings["guard.allow"].hosts]);
 }

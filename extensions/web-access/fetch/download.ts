@@ -12,7 +12,7 @@ import { hostMatches } from "../../../lib/http/host.ts";
 import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
 import { readBody, rootCause, tooLarge, USER_AGENT } from "../body.ts";
 import { REFUSED, refusal } from "../refusal.ts";
-import { type Admitted, addressRefusal, type Resolver } from "./address.ts";
+import { type AllowedPrivateHosts, addressRefusal, type Resolver } from "./address.ts";
 import { checkTarget, rawFileOf } from "./target.ts";
 
 const MAX_BYTES = 25 * MIB;
@@ -24,11 +24,12 @@ const HEADERS = {
   "Accept-Language": "*",
   "User-Agent": USER_AGENT,
 };
-/** As browsers do, these give what they have of a stream that ends early. */
+/** Like browsers, the decoders return what they could decode of a truncated stream. */
+const unzip = (): Transform => createUnzip({ finishFlush: constants.Z_SYNC_FLUSH });
 const DECODERS = new Map<string, () => Transform>([
-  ...["gzip", "x-gzip", "deflate"].map(
-    (name) => [name, () => createUnzip({ finishFlush: constants.Z_SYNC_FLUSH })] as const,
-  ),
+  ["gzip", unzip],
+  ["x-gzip", unzip],
+  ["deflate", unzip],
   ["br", () => createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH })],
 ]);
 
@@ -53,11 +54,13 @@ const systemResolver: Resolver = (hostname) => lookup(hostname, { all: true });
 /** One GET of a URL that `checkTarget` passed, with the address guard on every hop. */
 export async function download(url: URL, options: DownloadOptions): Promise<Download> {
   const { settings, resolve = systemResolver } = options;
-  const { "fetch.allowPrivateHosts": admitted, "fetch.proxy": proxy, "fetch.timeoutSeconds": seconds } = settings;
+  const { "fetch.allowPrivateHosts": allowed, "fetch.proxy": proxy, "fetch.timeoutSeconds": seconds } = settings;
   const deadline = AbortSignal.timeout(Math.ceil(seconds * 1000));
   const signal = AbortSignal.any([deadline, options.signal ?? deadline]);
   // Its own dispatcher, because the global one carries Pi's model traffic.
-  const dispatcher = proxy ? new ProxyAgent(proxy) : new Agent({ connect: { lookup: pinned(admitted, resolve) } });
+  const dispatcher = proxy
+    ? new ProxyAgent(proxy)
+    : new Agent({ connect: { lookup: checkedLookup(allowed, resolve) } });
   try {
     return await follow(url, dispatcher, { ...options, signal, resolve });
   } catch (error) {
@@ -76,10 +79,10 @@ export async function download(url: URL, options: DownloadOptions): Promise<Down
 
 async function follow(first: URL, dispatcher: Dispatcher, options: Required<DownloadOptions>): Promise<Download> {
   const { settings, checkRedirect, signal, resolve } = options;
-  const admitted = settings["fetch.allowPrivateHosts"];
+  const allowed = settings["fetch.allowPrivateHosts"];
   let url = toRequest(first, settings["guard.deny"].hosts);
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
-    if (settings["fetch.proxy"]) await checkBeforeProxy(url.hostname, admitted, resolve);
+    if (settings["fetch.proxy"]) await checkBeforeProxy(url.hostname, allowed, resolve);
     // Not undici's `fetch`, whose body stalls on Bun 1.3.
     const { statusCode: status, headers: given, body } = await request(url, { dispatcher, signal, headers: HEADERS });
     // Hanging up is reported as an error of the body.
@@ -96,7 +99,7 @@ async function follow(first: URL, dispatcher: Dispatcher, options: Required<Down
     }
     body.destroy();
     // A header's bytes arrive as Latin-1, and browsers read this one as UTF-8.
-    const next = checkTarget(URL.parse(Buffer.from(location, "latin1").toString(), url)?.href ?? "", admitted);
+    const next = checkTarget(URL.parse(Buffer.from(location, "latin1").toString(), url)?.href ?? "", allowed);
     if (typeof next === "string") throw refusal(`${url.host} redirects to where web_fetch does not go: ${next}`);
     url = toRequest(next, settings["guard.deny"].hosts);
     checkRedirect(next);
@@ -112,11 +115,11 @@ function toRequest(wanted: URL, denied: string[]): URL {
   return url;
 }
 
-/** The socket's own lookup, so the addresses that were checked are the only ones that it can dial. */
-function pinned(admitted: Admitted, resolve: Resolver): LookupFunction {
+/** The socket's own lookup, so the addresses that were checked are the only ones that it can connect to. */
+function checkedLookup(allowed: AllowedPrivateHosts, resolve: Resolver): LookupFunction {
   return (hostname, { all }, answer) => {
     resolve(hostname)
-      .then((found) => admit(hostname, found, admitted))
+      .then((found) => permittedAddresses(hostname, found, allowed))
       .then(
         (passed) => (all ? answer(null, passed) : answer(null, passed[0].address, passed[0].family)),
         (error: Error) => answer(error, []),
@@ -124,14 +127,18 @@ function pinned(admitted: Admitted, resolve: Resolver): LookupFunction {
   };
 }
 
-function admit(hostname: string, found: LookupAddress[], admitted: Admitted): [LookupAddress, ...LookupAddress[]] {
-  const refusals = found.map(({ address }) => addressRefusal(hostname, address, admitted));
+function permittedAddresses(
+  hostname: string,
+  found: LookupAddress[],
+  allowed: AllowedPrivateHosts,
+): [LookupAddress, ...LookupAddress[]] {
+  const refusals = found.map(({ address }) => addressRefusal(hostname, address, allowed));
   const [first, ...others] = found.filter((_, index) => !refusals[index]);
   if (!first) throw refusal(refusals[0] ?? `${hostname} has no address.`);
   return [first, ...others];
 }
 
 /** The proxy picks the address, so none may be refused. A name that only the proxy knows passes unchecked. */
-async function checkBeforeProxy(hostname: string, admitted: Admitted, resolve: Resolver): Promise<void> {
-  for (const found of await resolve(hostname).catch(() => [])) admit(hostname, [found], admitted);
+async function checkBeforeProxy(hostname: string, allowed: AllowedPrivateHosts, resolve: Resolver): Promise<void> {
+  for (const found of await resolve(hostname).catch(() => [])) permittedAddresses(hostname, [found], allowed);
 }

@@ -1,7 +1,7 @@
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
+import type { Config } from "../../../lib/config/config.ts";
+import { DocumentCache } from "../../../lib/documents/cache.ts";
 import type { Converted } from "../../../lib/documents/convert.ts";
-import { LIMITS } from "../../../lib/documents/limits.ts";
-import type { Services } from "../../../lib/hub/services.ts";
 import { serial } from "../../../lib/runtime/serial.ts";
 import { count, outsideBlock } from "../../../lib/text/format.ts";
 import { pageOf } from "../../../lib/text/paging.ts";
@@ -23,32 +23,22 @@ type Result = AgentToolResult<Summary>;
 type Page = Converted & { url: URL };
 
 export function makeFetch(
-  services: Services,
+  config: Config,
   provenance: Provenance,
 ): (input: FetchArguments, signal?: AbortSignal) => Promise<Result> {
-  /** For `start` and `find`, by the URL that was asked for. Least recently read first. */
-  const kept = new Map<string, Page>();
+  /** For `start` and `find`, by the URL that was asked for. */
+  const cache = new DocumentCache<Page>();
   // Downloads run side by side. Conversions do not, so that their memory limit holds for a batch of calls too.
   const inTurn = serial();
 
   function quote(url: URL, text: string): string {
-    // Where the redirects ended is shown to the model too.
-    provenance.given([url.href, ...linksIn(text, url)]);
+    // The final URL, after redirects, is shown to the model too.
+    provenance.noteGiven([url.href, ...linksIn(text, url)]);
     return outsideBlock(url.href, text);
   }
 
-  function keep(asked: URL, page: Page): void {
-    kept.delete(asked.href);
-    kept.set(asked.href, page);
-    let chars = 0;
-    for (const [old, { markdown }] of [...kept].reverse()) {
-      chars += markdown.length;
-      if (chars > LIMITS.markdownChars) kept.delete(old);
-    }
-  }
-
   function show(asked: URL, page: Page, { start, find }: FetchArguments): Result {
-    keep(asked, page);
+    cache.set(asked.href, page);
     const { url, title, markdown, format, warning } = page;
     const next = (at: number): string => `web_fetch ${JSON.stringify({ url: asked.href, start: at })}`;
     const { text, note } = pageOf(markdown, { start, find }, next);
@@ -61,17 +51,21 @@ export function makeFetch(
   }
 
   return async (input, signal) => {
-    const settings = await services.config.settings();
+    const settings = await config.settings();
     const asked = targetOf(input.url, settings["fetch.allowPrivateHosts"]);
-    const known = input.start || input.find ? kept.get(asked.href) : undefined;
-    if (known) return show(asked, known, input);
+    const cached = input.start || input.find ? cache.get(asked.href) : undefined;
+    if (cached) return show(asked, cached, input);
 
-    if (!provenance.vouchesFor(asked)) provenance.sent(asked.href);
-    const got = await download(asked, { settings, signal, checkRedirect: redirectCheck(asked, provenance, settings) });
-    const content = await inTurn(() => contentOf(asked, got, quote, signal));
-    if ("markdown" in content) return show(asked, { ...content, url: got.url }, input);
+    if (!provenance.wasProvided(asked)) provenance.noteSent(asked.href);
+    const response = await download(asked, {
+      settings,
+      signal,
+      checkRedirect: redirectCheck(asked, provenance, settings),
+    });
+    const content = await inTurn(() => contentOf(asked, response, quote, signal));
+    if ("markdown" in content) return show(asked, { ...content, url: response.url }, input);
     return {
-      content: [{ type: "text", text: quote(got.url, "The image that follows.") }, content],
+      content: [{ type: "text", text: quote(response.url, "The image that follows.") }, content],
       details: { summary: content.mimeType },
     };
   };

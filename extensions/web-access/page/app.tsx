@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { Header, ViewNotice } from "../../../lib/web/frame.tsx";
 import { Keys } from "../../../lib/web/keys.tsx";
 import type { Source } from "../sources/view.ts";
-import { Detail, Facts } from "./detail.tsx";
+import { CallInfo, Detail } from "./detail.tsx";
 import { useSources } from "./use-sources.ts";
 
 const FILTERS = {
@@ -91,7 +91,7 @@ export function App(): JSX.Element {
                     aria-current={source === open}
                     onClick={() => setOpenId(source.id)}
                   >
-                    <Facts source={source} />
+                    <CallInfo source={source} />
                     <strong>{source.target}</strong>
                     <span class="muted">{source.summary}</span>
                   </button>

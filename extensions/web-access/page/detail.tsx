@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
-import { type Failure, get } from "../../../lib/web/api.ts";
+import { useEffect, useRef } from "preact/hooks";
 import { FailureText, Time } from "../../../lib/web/frame.tsx";
-import type { Given, Source } from "../sources/view.ts";
+import { useFetched } from "../../../lib/web/use-fetched.ts";
+import type { CallResult, Source } from "../sources/view.ts";
 
-export function Facts({ source: { kind, outcome, caller, at } }: { source: Source }): JSX.Element {
+export function CallInfo({ source: { kind, outcome, caller, at } }: { source: Source }): JSX.Element {
   return (
     <span class="row facts">
       <span class={kind === "search" ? "badge info" : "badge"}>{kind}</span>
@@ -18,15 +18,11 @@ export function Facts({ source: { kind, outcome, caller, at } }: { source: Sourc
 
 /** One call, with its result as plain text: exactly what the model read, and nothing that a page can run. */
 export function Detail({ source, onBack }: { source: Source; onBack(): void }): JSX.Element {
-  const [given, setGiven] = useState<Given>();
-  const [failure, setFailure] = useState<Failure>();
+  const [given, failure] = useFetched<CallResult>(`given/${source.id}`);
   const back = useRef<HTMLButtonElement>(null);
-  useEffect(() => {
-    get<Given>(`given/${source.id}`).then(setGiven, setFailure);
-    // It shows only where this has taken the list's place.
-    back.current?.focus();
-  }, [source.id]);
-  // A click on a URL that was refused would send what the refusal kept in.
+  // The button is visible only on a narrow screen, where this view replaces the list.
+  useEffect(() => back.current?.focus(), [source.id]);
+  // A refused URL is no link, since a click would send the data that the refusal held back.
   const isLink = source.kind === "fetch" && source.outcome === "ok";
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
@@ -43,7 +39,7 @@ export function Detail({ source, onBack }: { source: Source; onBack(): void }): 
           source.target
         )}
       </h2>
-      <Facts source={source} />
+      <CallInfo source={source} />
       <h3 class="muted">What the model was given</h3>
       <FailureText failure={failure} />
       {given ? <pre>{given.text}</pre> : !failure && <p class="muted">Loading…</p>}

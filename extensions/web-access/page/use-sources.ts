@@ -3,7 +3,7 @@ import { type Failure, get } from "../../../lib/web/api.ts";
 import { type Connection, useLive, usePolling } from "../../../lib/web/use-live.ts";
 import type { SourcesState } from "../sources/view.ts";
 
-/** Subagents and other sessions write to the store without a word to this Pi, so the page asks. */
+/** Subagents and other sessions write to the store without telling this Pi, so the page polls. */
 const POLL_MS = 1500;
 
 export function useSources(): { state?: SourcesState; failure?: Failure; connection: Connection } {

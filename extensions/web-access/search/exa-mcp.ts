@@ -2,16 +2,17 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { CallToolResultSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
+import { textOf } from "../../../lib/conversation/entries.ts";
 import { checkStatus, Failure, type Hit, notUnderstood, type Provider, request } from "./provider.ts";
 
-/** A page's own text may hold the rule between two hits, so the next hit's head is matched with it. */
+/** A page's own text may hold the `---` that separates hits, so the start of the next hit must follow it. */
 const BETWEEN_HITS = /\n\n---\n\n(?=Title: .*\nURL: )/;
 const HIT = /^Title: (.*)\nURL: (.*)(?:\nPublished: (.*))?(?:\nAuthor: .*)?(?:\n(?:Highlights|Text):([\s\S]*))?/;
 
 export function exaMcp(url: string): Provider {
   return async ({ query, count, signal }) => {
     const client = new Client({ name: "pi-belay", version: "1" });
-    // The SDK only reports a reply that it cannot read, and would wait on for another.
+    // The SDK only reports a reply that it cannot read, and would keep waiting for another.
     const broken = new Promise<never>((_, reject) => {
       client.onerror = reject;
     });
@@ -41,14 +42,14 @@ async function post(url: string, init: RequestInit | undefined, signal: AbortSig
   const reply = await request(url, { ...init, signal });
   checkStatus(reply);
   if (!("id" in JSON.parse(String(init.body)))) return new Response(null, { status: 202 });
-  // The SDK would wait on after a stream that holds no reply, or whose last event is not closed.
+  // The SDK would keep waiting after a stream that holds no reply, or whose last event is not closed.
   if (!/"(?:result|error)"\s*:/.test(reply.text)) throw notUnderstood();
   return new Response(`${reply.text}\n\n`, reply);
 }
 
 function hitsOf(result: unknown): Hit[] {
   const { content, isError, _meta } = CallToolResultSchema.parse(result);
-  const said = content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+  const said = textOf(content);
   if (_meta?.["ai.exa/rateLimited"] || (isError && /rate limit/i.test(said)))
     throw new Failure("rate limited", { said });
   if (isError) throw new Failure("it reported an error", { said });

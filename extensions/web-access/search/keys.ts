@@ -12,12 +12,12 @@ export function keysOf(settings: Settings, env: NodeJS.ProcessEnv): Keys {
   };
 }
 
-export function instanceOf(settings: Settings, env: NodeJS.ProcessEnv): string | undefined {
+export function searxngUrlOf(settings: Settings, env: NodeJS.ProcessEnv): string | undefined {
   return settings["search.searxngUrl"] ?? env.SEARXNG_BASE_URL?.trim();
 }
 
 export function checkProviders(settings: Settings, env: NodeJS.ProcessEnv): Diagnosis {
-  const needed: Record<string, string | undefined> = { ...keysOf(settings, env), searxng: instanceOf(settings, env) };
+  const needed: Record<string, string | undefined> = { ...keysOf(settings, env), searxng: searxngUrlOf(settings, env) };
   const usable = settings["search.providers"].filter((name) => !(name in needed) || needed[name]);
   if (usable.length > 0) return { says: `${usable.join(", ")}, in that order (none was asked)` };
   return { says: "no provider is set up", fix: "Give one in search.providers its key, or remove that setting." };

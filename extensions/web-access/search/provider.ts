@@ -28,12 +28,12 @@ export interface Search {
 /** Returns no hits only where the provider said that there are none. Anything else throws. */
 export type Provider = (search: Search) => Promise<Hit[]>;
 
-/** A provider's no. The message is ours; `said` is the provider's own text. */
+/** A search that a provider did not answer. The message is ours; `said` is the provider's own text. */
 export class Failure extends Error {
   readonly said: string;
-  /** How long to leave the provider alone. */
+  /** How long to back off from the provider. */
   readonly restSeconds: number;
-  /** Waiting will not mend it. */
+  /** A retry cannot help: the person must fix a key, a quota or a setting. */
   readonly needsPerson: boolean;
 
   constructor(message: string, { said = "", restSeconds = 0, needsPerson = false } = {}) {
@@ -72,7 +72,7 @@ export async function request(
   return { status, headers, text };
 }
 
-/** Throws for a status that is not a success. `fault` is what it tells the person to mend. */
+/** Throws for a status that is not a success. `fault` names what the person must fix. */
 export function checkStatus({ status, headers, text }: Reply, fault = FAULTS[status]): void {
   if (status < 300) return;
   const meaning = fault ?? (status === 429 ? "rate limited" : STATUS_CODES[status]) ?? "it failed";

@@ -1,15 +1,15 @@
 import type { Settings } from "../../../lib/config/settings.ts";
 import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
 import { rootCause } from "../body.ts";
-import { linkOf } from "../links.ts";
+import { canonicalLink } from "../links.ts";
 import { brave, exa, searxng, tavily } from "./json-providers.ts";
-import { instanceOf, type Keys, keysOf, withoutKeys } from "./keys.ts";
+import { type Keys, keysOf, searxngUrlOf, withoutKeys } from "./keys.ts";
 import { Failure, type Hit, notUnderstood, type Provider, type ProviderName, type Search } from "./provider.ts";
 
 const MAX_URL_CHARS = 2000;
 
-export interface Found {
-  /** Who answered. Nobody did if this is absent, and then `hits` says nothing. */
+export interface SearchOutcome {
+  /** Absent if every provider failed. Empty `hits` then do not mean that there are no results. */
   provider?: ProviderName;
   hits: Hit[];
   failures: { provider: ProviderName; why: string; said: string; needsPerson: boolean }[];
@@ -19,19 +19,19 @@ export interface Found {
 export class Searcher {
   readonly #env: NodeJS.ProcessEnv;
   readonly #now: () => number;
-  /** Providers that asked to be left alone. */
-  readonly #resting = new Map<ProviderName, { until: number; why: string }>();
+  /** Providers to back off from, after a rate limit or a block. */
+  readonly #backoffs = new Map<ProviderName, { until: number; why: string }>();
 
   constructor(env: NodeJS.ProcessEnv, now: () => number = Date.now) {
     this.#env = env;
     this.#now = now;
   }
 
-  async search(query: string, count: number, settings: Settings, signal?: AbortSignal): Promise<Found> {
+  async search(query: string, count: number, settings: Settings, signal?: AbortSignal): Promise<SearchOutcome> {
     const keys = keysOf(settings, this.#env);
     const clean = (text: string | null | undefined, max: number): string =>
       sanitizeLine(withoutKeys(text ?? "", keys), max);
-    const failures: Found["failures"] = [];
+    const failures: SearchOutcome["failures"] = [];
     for (const name of settings["search.providers"]) {
       const provider = await this.#provider(name, settings, keys);
       if (!provider) continue;
@@ -54,9 +54,9 @@ export class Searcher {
     return { hits: [], failures };
   }
 
-  /** Nothing for a provider that lacks its key or address. The keyless two need large libraries. */
+  /** Nothing for a provider that lacks its key or address. The last two load large libraries, so they load on first use. */
   async #provider(name: ProviderName, settings: Settings, keys: Keys): Promise<Provider | undefined> {
-    const instance = instanceOf(settings, this.#env);
+    const instance = searxngUrlOf(settings, this.#env);
     switch (name) {
       case "searxng":
         return instance ? searxng(instance) : undefined;
@@ -80,20 +80,22 @@ export class Searcher {
     seconds: number,
     signal?: AbortSignal,
   ): Promise<Hit[]> {
-    const rest = this.#resting.get(name);
-    if (rest && rest.until > this.#now()) {
-      throw new Failure(`${rest.why}, so it is left alone for ${Math.ceil((rest.until - this.#now()) / 1000)} s more`);
+    const backoff = this.#backoffs.get(name);
+    if (backoff && backoff.until > this.#now()) {
+      throw new Failure(
+        `${backoff.why}, so it is left alone for ${Math.ceil((backoff.until - this.#now()) / 1000)} s more`,
+      );
     }
     const deadline = AbortSignal.timeout(Math.ceil(seconds * 1000));
     try {
       const hits = await provider({ ...search, signal: AbortSignal.any([deadline, signal ?? deadline]) });
-      const usable = hits.filter(({ url }) => url.length <= MAX_URL_CHARS && linkOf(url));
+      const usable = hits.filter(({ url }) => url.length <= MAX_URL_CHARS && canonicalLink(url));
       if (hits.length > 0 && usable.length === 0) throw notUnderstood();
       return usable.filter(({ url }, index) => usable.findIndex((hit) => hit.url === url) === index);
     } catch (error) {
       if (deadline.aborted) throw new Failure(`no answer in ${seconds} s`);
       if (error instanceof Failure && error.restSeconds > 0) {
-        this.#resting.set(name, { until: this.#now() + error.restSeconds * 1000, why: error.message });
+        this.#backoffs.set(name, { until: this.#now() + error.restSeconds * 1000, why: error.message });
       }
       throw error;
     }

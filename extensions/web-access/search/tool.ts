@@ -1,16 +1,16 @@
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
-import type { Services } from "../../../lib/hub/services.ts";
+import type { Needs } from "../../../lib/hub/extension.ts";
 import { count, outsideBlock, sanitizeLine } from "../../../lib/text/format.ts";
-import { linkOf, linksIn } from "../links.ts";
+import { canonicalLink, linksIn } from "../links.ts";
 import type { Provenance } from "../provenance.ts";
 import type { Summary } from "../terminal.ts";
 import type { Hit } from "./provider.ts";
-import { type Found, Searcher } from "./searcher.ts";
+import { Searcher, type SearchOutcome } from "./searcher.ts";
 
-/** The least that any provider takes. */
+/** The lowest of the providers' limits. */
 const MAX_QUERY_CHARS = 400;
 const MAX_HITS = 20;
-const USUAL_HITS = 8;
+const DEFAULT_HITS = 8;
 
 export interface SearchArguments {
   query: string;
@@ -18,7 +18,7 @@ export interface SearchArguments {
 }
 
 export function makeSearch(
-  services: Services,
+  { config, notices }: Needs<"config" | "notices">,
   provenance: Provenance,
 ): (input: SearchArguments, signal?: AbortSignal) => Promise<AgentToolResult<Summary>> {
   const searcher = new Searcher(process.env);
@@ -27,29 +27,29 @@ export function makeSearch(
     if (query === "" || query.length > MAX_QUERY_CHARS) {
       throw new Error(`web_search needs a query of 1 to ${MAX_QUERY_CHARS} characters.`);
     }
-    const wanted = input.count ?? USUAL_HITS;
+    const wanted = input.count ?? DEFAULT_HITS;
     if (wanted < 1 || wanted > MAX_HITS) throw new Error(`count must be from 1 to ${MAX_HITS}, not ${wanted}.`);
 
-    provenance.sent(query);
-    const { provider, hits, failures } = await searcher.search(query, wanted, await services.config.settings(), signal);
-    if (!provider) throw new Error(nobodyAnswered(failures));
+    provenance.noteSent(query);
+    const { provider, hits, failures } = await searcher.search(query, wanted, await config.settings(), signal);
+    if (!provider) throw new Error(describeFailures(failures));
     const listed = hits.map(listing).join("\n\n");
-    const links = hits.flatMap(({ url }) => linkOf(url) ?? []);
-    // A search for "socket.io" finds that site's home page, which is no echo.
+    const links = hits.flatMap(({ url }) => canonicalLink(url) ?? []);
+    // A search for "socket.io" finds that site's home page, which matches the query but carries no data.
     const homePages = links.filter((link) => link === `${new URL(link).origin}/`);
-    provenance.given([...links, ...linksIn(listed)], homePages);
+    provenance.noteGiven([...links, ...linksIn(listed)], homePages);
 
-    const passedOver = failures.map(({ provider, why }) => `${provider} did not answer: ${why}.`);
+    const skipped = failures.map(({ provider, why }) => `${provider} did not answer: ${why}.`);
     // Otherwise a wrong key or a spent quota would go unnoticed for as long as the fallback works.
     for (const { provider, why, needsPerson } of failures) {
-      if (needsPerson) services.notices.warnOnce(`web_search passed over ${provider}: ${why}.`);
+      if (needsPerson) notices.warnOnce(`web_search passed over ${provider}: ${why}.`);
     }
     const answer = listed
       ? outsideBlock(`${provider} search`, listed)
       : `${provider} found no results. Try other words.`;
     return {
-      content: [{ type: "text", text: [answer, ...passedOver].join("\n") }],
-      details: { summary: [`${count(hits.length, "result")} from ${provider}`, ...passedOver].join(" · ") },
+      content: [{ type: "text", text: [answer, ...skipped].join("\n") }],
+      details: { summary: [`${count(hits.length, "result")} from ${provider}`, ...skipped].join(" · ") },
     };
   };
 }
@@ -58,7 +58,7 @@ function listing({ title, url, date, snippet }: Hit, index: number): string {
   return [`${index + 1}. ${title || "Untitled"}${date ? ` (${date})` : ""}`, url, snippet].filter(Boolean).join("\n");
 }
 
-function nobodyAnswered(failures: Found["failures"]): string {
+function describeFailures(failures: SearchOutcome["failures"]): string {
   if (failures.length === 0) {
     return "Search is off: search.providers names no provider that has its key or address, or a search setting could not be read. Tell the user.";
   }

@@ -1,14 +1,14 @@
 import type { AgentToolResult, ToolExecutionEndEvent } from "@earendil-works/pi-coding-agent";
-import { MIB } from "../../../lib/documents/limits.ts";
-import type { Needs } from "../../../lib/hub/extension.ts";
 import type { Config } from "../../../lib/config/config.ts";
 import { textOf } from "../../../lib/conversation/entries.ts";
+import { MIB } from "../../../lib/documents/limits.ts";
+import type { Needs } from "../../../lib/hub/extension.ts";
 import type { Schema, Store } from "../../../lib/store/store.ts";
 import { sanitizeLine, stripControlChars } from "../../../lib/text/format.ts";
+import { isSubagent } from "../provenance-entry.ts";
 import { REFUSED } from "../refusal.ts";
 import { keysOf, withoutKeys } from "../search/keys.ts";
 import type { Summary } from "../terminal.ts";
-import { isSubagent } from "../provenance-entry.ts";
 import type { CallResult, Source } from "./view.ts";
 
 export const RETENTION = { days: 14, calls: 500 };

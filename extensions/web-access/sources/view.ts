@@ -11,7 +11,7 @@ export interface Source {
 }
 
 /** What the model was given. */
-export interface Given {
+export interface CallResult {
   text: string;
   /** A `data:` URL. */
   image: string | null;

@@ -117,7 +117,7 @@ describe("in one conversation", () => {
     expect([asked(turn), site.paths()]).toEqual([[], ["/"]]);
   });
 
-  test("a composed URL cannot bounce off an allowed host to another, while a typed one follows its redirect", async () => {
+  test("a composed URL cannot be redirected from an allowed host to another, while a typed one follows its redirect", async () => {
     const far = await newSite();
     const near = await newSite({ "/go": redirect(far.url("/a")) });
     configure({ fetch: { ...REACH, allowHosts: [near.host] } });
@@ -177,7 +177,7 @@ test("in plan mode, a URL after /plan is the person's, and one in another extens
 test.each([
   ["the person's", {}, ["/a"]],
   ["a subagent's", { PI_BELAY_DEPTH: "1" }, []],
-])("with nobody to ask, a composed URL is refused, and %s prompt vouches as it should", async (_whose, env, paths) => {
+])("with nobody to ask, only a URL that the person typed is fetched: %s prompt", async (_whose, env, paths) => {
   const site = await startSite(OK);
   const args = ["-e", entry("web-access"), `Read ${site.url("/a")}`];
   const steps = [fetchOf(site.url("/a")), fetchOf(site.url("/b"))];

@@ -23,7 +23,7 @@ const bytes = (type: string, ...parts: (string | number[])[]) => ({
   body: Buffer.concat(parts.map((part) => Buffer.from(part))),
 });
 
-test("a page comes back as Markdown, with its code, tables and absolute links and without its furniture", async () => {
+test("a page comes back as Markdown, with its code, tables and absolute links and without its navigation", async () => {
   site.routes["/docs/v2/"] = html(`<!doctype html><title>Rope 2</title><nav><a href="/shop">Shop</a></nav>
     <main><h1>Knots</h1><p>See <a href="../v1/old.html#top">the old guide</a>.</p><script>track()</script>
     <pre><code class="language-js">if (a &lt; b) {\n  <span>tie</span>();\n}</code></pre>
@@ -119,7 +119,7 @@ test.each([
   expect(await read("/wall", route)).toMatchObject({ isError: true, text: expect.stringMatching(reason) });
 });
 
-test("an article with a login box and a plea for JavaScript is still read", async () => {
+test("an article with a login box and a request for JavaScript is still read", async () => {
   const article = `<main><p>${"Rope holds. ".repeat(60)}</p></main><input type="password">`;
   const { isError } = await read("/article", html(`${article}<noscript>Enable JavaScript</noscript><script></script>`));
   expect(isError).toBe(false);
