@@ -7,19 +7,12 @@ import { sanitizeLine } from "../../lib/text/format.ts";
 import type { Commit } from "./view.ts";
 
 const MAX_COMMITS = 200;
+const LOG_OPTIONS = ["-z", "--follow", "--relative", "--name-status", "--no-show-signature"];
 
 /** The commits that changed a file, newest first, through its renames. */
 export async function historyOf(git: GitReader, path: string): Promise<Commit[]> {
   const format = "--format=%x01%H%x00%an%x00%at%x00%s";
-  const options = [
-    "-z",
-    "--follow",
-    "--relative",
-    "--name-status",
-    "--no-show-signature",
-    `--max-count=${MAX_COMMITS}`,
-  ];
-  const { text } = await git.read(["log", format, ...options, "--", literal(path)]);
+  const { text } = await git.read(["log", format, ...LOG_OPTIONS, `--max-count=${MAX_COMMITS}`, "--", literal(path)]);
   return text
     .split("\x01")
     .slice(1)

@@ -3,10 +3,11 @@ import type { Settings } from "../../lib/config/settings.ts";
 import type { Needs } from "../../lib/hub/extension.ts";
 import type { Ask, Deny } from "../../lib/policy/rule.ts";
 import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
-import { approvalsIn, GRANTS } from "./grants.ts";
+import { APPROVAL_ENTRY, approvalsIn } from "./approval-entries.ts";
 import type { AllowEntry, Finding, PolicyContext } from "./rules/finding.ts";
 
 type List = keyof Settings["guard.allow"];
+type ApprovalServices = Needs<"pi" | "session" | "config" | "notices">;
 
 const MAX_QUOTED = 200;
 const WORDING: Record<List, (entry: string) => string> = {
@@ -19,18 +20,18 @@ const WORDING: Record<List, (entry: string) => string> = {
 
 /** What the person has said yes to: in their settings, or for this conversation, which a resume keeps. */
 export class Approvals {
-  readonly #services: Needs<"pi" | "session" | "config" | "notices">;
-  readonly #granted: AllowEntry[];
+  readonly #services: ApprovalServices;
+  readonly #approved: AllowEntry[];
 
-  constructor(services: Needs<"pi" | "session" | "config" | "notices">) {
+  constructor(services: ApprovalServices) {
     this.#services = services;
-    this.#granted = approvalsIn(services.session);
+    this.#approved = approvalsIn(services.session);
   }
 
   allowed(settings: Settings): Settings["guard.allow"] {
-    if (this.#granted.length === 0) return settings["guard.allow"];
+    if (this.#approved.length === 0) return settings["guard.allow"];
     const allowed = structuredClone(settings["guard.allow"]);
-    for (const { list, entry } of this.#granted) allowed[list].push(entry);
+    for (const { list, entry } of this.#approved) allowed[list].push(entry);
     return allowed;
   }
 
@@ -44,40 +45,39 @@ export class Approvals {
     const denial = findings.find((finding) => finding.kind === "deny");
     if (denial) return denial;
     const concerns = findings.filter((finding) => finding.kind === "concern");
-    const grants = [
-      ...new Map(concerns.flatMap((each) => each.grants).map((grant) => [JSON.stringify(grant), grant])).values(),
-    ];
-    const additions = grants.map(
+    const wanted = concerns.flatMap((each) => each.grants);
+    const entries = [...new Map(wanted.map((each) => [JSON.stringify(each), each])).values()];
+    const additions = entries.map(
       ({ list, entry }) =>
         `${entry.length > MAX_QUOTED ? "the whole script" : JSON.stringify(entry)} to guard.allow.${list}`,
     );
-    // A concern may stand although its entry is allowed, and then no later yes settles it.
+    // Some concerns are raised even though their entry is allowed. A yes to another call's question cannot cover those.
     const isNew = concerns.every((each) => each.grants.some(({ list, entry }) => !before[list].includes(entry)));
-    const whys = [...new Set(concerns.map(({ why }) => sanitizeLine(why)))];
+    const reasons = [...new Set(concerns.map(({ why }) => sanitizeLine(why)))];
     return {
       kind: "ask",
       question: {
-        title: `This ${subject} ${whys.join(", and ")}. Allow it?`,
+        title: `This ${subject} ${reasons.join(", and ")}. Allow it?`,
         detail,
-        lasting: grants.map(({ list, entry }) => WORDING[list](entry)).join(", "),
+        lasting: entries.map(({ list, entry }) => WORDING[list](entry)).join(", "),
       },
       instead: `Do without it, or tell the user, who can add ${additions.join(" and ")} in belay.json.`,
       isGranted: async () => {
         const allowed = this.allowed(await this.#services.config.settings());
-        return isNew && grants.every(({ list, entry }) => allowed[list].includes(entry));
+        return isNew && entries.every(({ list, entry }) => allowed[list].includes(entry));
       },
       onYes: (scope) => {
         if (scope === "once") return;
-        if (scope === "always" && this.#save(grants)) return;
-        this.#granted.push(...grants);
-        this.#services.pi.appendEntry(GRANTS, grants);
+        if (scope === "always" && this.#save(entries)) return;
+        this.#approved.push(...entries);
+        this.#services.pi.appendEntry(APPROVAL_ENTRY, entries);
       },
     };
   }
 
-  #save(grants: AllowEntry[]): boolean {
+  #save(entries: AllowEntry[]): boolean {
     try {
-      for (const { list, entry } of grants) {
+      for (const { list, entry } of entries) {
         editSetting(this.#services.session.agentDir, "guard.allow", [list], (now = []) => [
           ...new Set([...(now as string[]), entry]),
         ]);

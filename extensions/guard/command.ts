@@ -4,7 +4,7 @@ import { Problem } from "../../lib/input/problem.ts";
 import { refusalOf } from "../../lib/policy/gate.ts";
 import { analyzeScript } from "../../lib/shell/analysis.ts";
 import type { Guard } from "./guard.ts";
-import { howToGetOne } from "./sandbox/availability.ts";
+import { sandboxAdvice } from "./sandbox/availability.ts";
 
 const PLACES = {
   sandbox: "in the sandbox",
@@ -50,13 +50,13 @@ export async function status(guard: Guard, { notices, config }: Needs<"notices" 
         entries.length > 0 ? `${name}.${kind}: ${entries.join(", ")}` : [],
       ),
   );
-  const state = failure ? `none, since it failed: ${failure}. ${howToGetOne(failure)}` : isOff ? "off" : "works";
+  const state = failure ? `none, since it failed: ${failure}. ${sandboxAdvice(failure)}` : isOff ? "off" : "works";
   notices.notify(
     [`Level: ${settings["guard.level"]}`, `Sandbox: ${state}`, `Workspace: ${places.workspace}`, ...lists].join("\n"),
   );
 }
 
-/** On a system that can have none. Once the person has chosen how commands run, the status line is reminder enough. */
+/** For a system without sandbox support. Once the person has chosen how commands run, only the status line says so. */
 export async function warnOfNoSandbox({ notices, config }: Needs<"notices" | "config">): Promise<void> {
   const settings = await config.settings();
   if (settings["guard.sandbox"] === "off" || settings["guard.withoutSandbox"]) return;
@@ -68,5 +68,5 @@ export async function warnOfNoSandbox({ notices, config }: Needs<"notices" | "co
 export async function checkSandbox(guard: Guard, { config }: Needs<"config">): Promise<Diagnosis> {
   if ((await config.settings())["guard.sandbox"] === "off") return { says: "off, by guard.sandbox" };
   const failure = await (await guard.shell()).sandbox.failure();
-  return failure ? { says: failure, fix: howToGetOne(failure) } : { says: "works" };
+  return failure ? { says: failure, fix: sandboxAdvice(failure) } : { says: "works" };
 }

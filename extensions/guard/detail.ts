@@ -32,7 +32,7 @@ export function detailOf(action: Action): string {
   return visible(`${tool} ${action.paths.join(", ")}\n${start}${rest}`.trim());
 }
 
-/** Removing an escape sequence, or a run of blank lines that scrolls the rest away, would show another action. */
+/** Spells out escape sequences and shortens runs of blanks, either of which could hide part of the action. */
 function visible(text: string): string {
   return reveal(text)
     .replace(/\n\s*\n(?:\s*\n)+/g, "\n\n")

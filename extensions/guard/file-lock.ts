@@ -3,7 +3,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 const FILE_TOOLS = ["read", "write", "edit", "grep", "find", "ls", "read_doc", "send_wechat"];
 
 /**
- * File tools and commands take turns. Pi's file tools run outside the sandbox, and a command beside one could swap a
+ * File tools and commands never run at the same time. Pi's file tools run outside the sandbox, and a command beside one could swap a
  * path for a symlink after the gate has judged it.
  */
 export class FileLock {

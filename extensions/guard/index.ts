@@ -1,8 +1,10 @@
 import { createBashToolDefinition } from "@earendil-works/pi-coding-agent";
 import { defineExtension } from "../../lib/hub/define.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
-import { approvalsIn } from "./grants.ts";
-import { type Subcommand, watch } from "./watch.ts";
+import { approvalsIn } from "./approval-entries.ts";
+import { cleanMcpDeclarations } from "./pins/declarations.ts";
+import { type Subcommand, trackerCommands } from "./subcommands.ts";
+import { trackCalls } from "./tracking.ts";
 
 export default defineExtension({
   name: "guard",
@@ -45,7 +47,8 @@ export default defineExtension({
       void notices.attempt(async () => (await command()).warnOfNoSandbox(extension));
     }
 
-    const record = watch(extension);
+    cleanMcpDeclarations(extension.pi);
+    const record = trackerCommands(trackCalls(extension), extension);
     const subcommands: Record<string, Subcommand> = {
       ...record.subcommands,
       status: {

@@ -1,21 +1,21 @@
 import { Hono } from "hono";
 import type { RouteEnv } from "../../lib/http/envelope.ts";
-import { ReadView } from "../../lib/http/read-view.ts";
-import type { Services } from "../../lib/hub/services.ts";
+import { ReadView, type ViewServices } from "../../lib/http/read-view.ts";
+import type { Needs } from "../../lib/hub/extension.ts";
 import { Problem } from "../../lib/input/problem.ts";
-import type { CallTracker } from "./record/call-tracker.ts";
-import { Conversations } from "./record/conversations.ts";
-import type { Overview, Stretch } from "./record/entry.ts";
+import { Conversations } from "./audit/conversations.ts";
+import type { EntryPage, Overview } from "./audit/entry.ts";
+import type { AuditRecorder } from "./audit/recorder.ts";
 
 const ENTRIES_PER_ANSWER = 2000;
 
-export async function guardPage(services: Services, tracker: CallTracker): Promise<ReadView> {
-  const log = await tracker.log();
+export async function guardPage(audit: AuditRecorder, services: ViewServices & Needs<"config">): Promise<ReadView> {
+  const log = await audit.log();
   const conversations = new Conversations(log);
   const routes = new Hono<RouteEnv>()
     .get("/state", async (c) =>
       c.json<Overview>({
-        current: tracker.origin.conversation,
+        current: audit.origin.conversation,
         days: (await services.config.settings())["guard.auditDays"],
         conversations: conversations.list(),
       }),
@@ -23,9 +23,9 @@ export async function guardPage(services: Services, tracker: CallTracker): Promi
     .get("/conversations/:id", (c) => {
       const after = c.req.query("after") ?? "0";
       if (!/^\d{1,15}$/.test(after)) throw new Problem(400, '"after" must be the number of an entry.');
-      return c.json<Stretch>(log.after(Number(after), ENTRIES_PER_ANSWER, c.req.param("id")));
+      return c.json<EntryPage>(log.after(Number(after), ENTRIES_PER_ANSWER, c.req.param("id")));
     });
   const view = new ReadView(services, "guard", { dir: "guard/page", title: "Guard" }, routes);
-  tracker.onEntry = () => view.send("changed", {});
+  audit.onEntry = () => view.send("changed", {});
   return view;
 }

@@ -7,7 +7,7 @@ const hosts = z
   .array(z.string().refine(isHostEntry, "expected a host such as example.com or *.example.com"))
   .default([]);
 const lists = { commands: entries, tools: entries, paths: entries, hosts };
-/** An entry that is no plain command would match nothing. */
+/** An entry that is not a plain command would match nothing. */
 const commands = z
   .array(
     z
@@ -20,7 +20,7 @@ const restrictions = z.strictObject({ ...lists, commands }).prefault({});
 
 export type Restrictions = z.output<typeof restrictions>;
 
-/** A list that cannot be read may have forbidden anything. */
+/** A list that cannot be read may have forbidden anything, so the strictest level then holds. */
 const restricting = {
   schema: restrictions,
   closes: ["guard.level"],

@@ -30,12 +30,10 @@ export class Run {
   readonly id = crypto.randomUUID().replaceAll("-", "").slice(0, 10);
   readonly agent: string;
   task: string;
-  /** Resolves when it is over, whether or not it ever started. */
-  readonly finished: Promise<void>;
 
   readonly #host: RunHost;
   readonly #services: Needs<"pi" | "asker">;
-  readonly #resolveFinished: () => void;
+  readonly #finished = Promise.withResolvers<void>();
   readonly #createdAt = Date.now();
   readonly #closed = new AbortController();
   readonly #texts: string[] = [];
@@ -59,9 +57,11 @@ export class Run {
     this.task = task;
     this.#host = host;
     this.#services = services;
-    const { promise, resolve } = Promise.withResolvers<void>();
-    this.finished = promise;
-    this.#resolveFinished = resolve;
+  }
+
+  /** Resolves when it is over, whether or not it ever started. */
+  get finished(): Promise<void> {
+    return this.#finished.promise;
   }
 
   get active(): boolean {
@@ -138,7 +138,7 @@ export class Run {
     if (this.#draft) this.#host.changed(this, { kind: "text", title: "", body: this.#draft });
     for (const id of this.#calls.keys()) this.#endCall(id, "The run ended during this call.", true);
     this.#host.changed(this);
-    this.#resolveFinished();
+    this.#finished.resolve();
   }
 
   async #receive(event: ChildEvent, config: RunConfig, child: ChildPi): Promise<void> {

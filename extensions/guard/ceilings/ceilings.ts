@@ -1,14 +1,15 @@
 import type { ExtensionAPI, ToolExecutionEndEvent } from "@earendil-works/pi-coding-agent";
 import type { Settings } from "../../../lib/config/settings.ts";
 import { costOf } from "../../../lib/conversation/cost.ts";
-import type { Extension } from "../../../lib/hub/extension.ts";
-import type { Services } from "../../../lib/hub/services.ts";
+import type { Needs } from "../../../lib/hub/extension.ts";
 import type { Deny } from "../../../lib/policy/rule.ts";
 import { lazy } from "../../../lib/runtime/lazy.ts";
 import { count, messageOf, sanitizeLine } from "../../../lib/text/format.ts";
-import type { AuditEvent } from "../record/entry.ts";
+import type { AuditEvent } from "../audit/entry.ts";
 import { Ledger, type Meter, SPEND } from "./ledger.ts";
-import { Loop } from "./loop.ts";
+import { LoopDetector } from "./loop.ts";
+
+type CeilingServices = Needs<"pi" | "session" | "config" | "stores" | "notices">;
 
 const METERS = {
   actions: {
@@ -28,37 +29,37 @@ const METERS = {
 /** Stops a run that has reached a ceiling or is going round in a loop. */
 export class Ceilings {
   readonly #pi: ExtensionAPI;
-  readonly #services: Services;
+  readonly #services: CeilingServices;
   readonly #note: (event: AuditEvent) => Promise<void>;
   readonly #ledger: () => Promise<Ledger>;
   /** How many of the session's entries have had their cost counted. */
   #counted: number;
   /** Whether a ceiling on cost was set when the settings were last read. */
   #metered = false;
-  #loop = new Loop();
+  #loop = new LoopDetector();
   /** Why this run is being stopped. */
   #stopped: string | undefined;
 
-  constructor(extension: Extension, firstEntry: number, note: (event: AuditEvent) => Promise<void>) {
-    const { pi } = extension;
+  constructor(services: CeilingServices, firstEntry: number, note: (event: AuditEvent) => Promise<void>) {
+    const { pi, session, stores } = services;
     this.#pi = pi;
-    this.#services = extension;
+    this.#services = services;
     this.#note = note;
     this.#counted = firstEntry;
     this.#ledger = lazy(async () => {
-      const ledger = new Ledger(await extension.stores.open(SPEND, "all"));
-      extension.session.onEnd(() => this.#countCost(ledger));
+      const ledger = new Ledger(await stores.open(SPEND, "all"));
+      session.onEnd(() => this.#countCost(ledger));
       return ledger;
     });
 
     pi.on("turn_start", async ({ turnIndex }, ctx) => {
-      // Pi honours a call's wish to end the run only if every call of the reply shares it. This always holds.
+      // A blocked call can ask Pi to end the run, but that works only if every call of the reply asks. An abort always works.
       if (this.#stopped) ctx.abort();
       else if (this.#metered && turnIndex > 0) await this.beforeRequest();
     });
     pi.on("agent_settled", async () => {
       this.#stopped = undefined;
-      this.#loop = new Loop();
+      this.#loop = new LoopDetector();
       if (this.#metered) this.#countCost(await this.#ledger());
     });
   }
@@ -66,7 +67,7 @@ export class Ceilings {
   /** Counts a call, or refuses it. */
   async admit(settings: Settings): Promise<Deny | undefined> {
     this.#metered = settings["guard.costPerDay"] !== undefined;
-    // Now, because this call may take long, and other processes should know what the reply cost.
+    // Counted before the call, because it may take long, and other processes should know what the reply cost.
     if (this.#metered) this.#countCost(await this.#ledger());
     const ceiling = settings["guard.actionsPerHour"];
     if (!this.#stopped && ceiling !== undefined && !(await this.#ledger()).takeAction(ceiling)) {
@@ -91,11 +92,11 @@ export class Ceilings {
     if (this.#stopped) this.#services.session.ctx.abort();
   }
 
-  /** By results, not by verdicts: a call with bad arguments fails before it reaches the gate. */
+  /** Counts failures by result, not by verdict: a call with bad arguments fails before it reaches the gate. */
   async afterCall({ toolName, isError, parentToolCallId }: ToolExecutionEndEvent, input: unknown): Promise<void> {
-    // A script that catches its refusals might never come to an end.
+    // A codemode script that catches its refusals might never end.
     if (this.#stopped && parentToolCallId) return this.#services.session.ctx.abort();
-    const failures = this.#loop.see(toolName, input, isError);
+    const failures = this.#loop.observe(toolName, input, isError);
     if (failures < 2) return;
     const limit = (await this.#services.config.settings())["guard.repeatedFailures"];
     if (limit === false || failures < limit) return;
@@ -112,8 +113,8 @@ export class Ceilings {
     this.#services.notices.notify(lines.join("\n"));
   }
 
-  /** Starts each ceiling that has been reached from zero, for every process. */
-  async renew(): Promise<void> {
+  /** Resets the count of each ceiling that has been reached, for every process. */
+  async resetReached(): Promise<void> {
     const reached = (await this.#readings()).filter(({ used, ceiling }) => ceiling !== undefined && used >= ceiling);
     if (reached.length === 0)
       return this.#services.notices.notify("No ceiling has been reached. Tell the agent to go on.");

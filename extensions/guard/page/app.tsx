@@ -5,38 +5,38 @@ import { Keys } from "../../../lib/web/keys.tsx";
 import { useFetched } from "../../../lib/web/use-fetched.ts";
 import { useLive, usePolling } from "../../../lib/web/use-live.ts";
 import { usePlace } from "../../../lib/web/use-place.ts";
-import type { Overview } from "../record/entry.ts";
+import type { Overview } from "../audit/entry.ts";
 import { ConversationList } from "./conversation-list.tsx";
 import { FILTERS, type Filter } from "./filters.ts";
 import { Timeline } from "./timeline.tsx";
 
 /** Subagents and the repository's other Pi processes send no event here. */
-const LOOK_MS = 2000;
+const POLL_MS = 2000;
 /** A burst of entries costs one fetch. */
-const GATHER_MS = 100;
+const DEBOUNCE_MS = 100;
 
 export function App(): JSX.Element {
-  const [beat, setBeat] = useState(0);
-  const gathering = useRef<ReturnType<typeof setTimeout>>(undefined);
-  const again = (): void => setBeat((before) => before + 1);
-  const soon = (): void => {
-    gathering.current ??= setTimeout(() => {
-      gathering.current = undefined;
-      again();
-    }, GATHER_MS);
+  const [version, setVersion] = useState(0);
+  const debounce = useRef<ReturnType<typeof setTimeout>>(undefined);
+  const refresh = (): void => setVersion((before) => before + 1);
+  const refreshSoon = (): void => {
+    debounce.current ??= setTimeout(() => {
+      debounce.current = undefined;
+      refresh();
+    }, DEBOUNCE_MS);
   };
-  const connection = useLive({ sync: again, events: { changed: soon } });
-  usePolling(connection, again, LOOK_MS);
+  const connection = useLive({ sync: refresh, events: { changed: refreshSoon } });
+  usePolling(connection, refresh, POLL_MS);
 
-  const place = usePlace();
+  const fragment = usePlace();
   const [filter, setFilter] = useState<Filter>(FILTERS[0]);
 
-  const [overview, failure] = useFetched<Overview>("state", beat);
+  const [overview, failure] = useFetched<Overview>("state", version);
   const { conversations = [], current, days } = overview ?? {};
   // Without a choice, one conversation stays in view while others overtake it in the list.
   const first = useRef<string>(undefined);
   first.current ??= conversations[0]?.id;
-  const shown = [place, current, first.current]
+  const shown = [fragment, current, first.current]
     .map((wanted) => conversations.find(({ id }) => id === wanted))
     .find(Boolean);
   const step = (by: number): void => {
@@ -58,9 +58,9 @@ export function App(): JSX.Element {
       </Header>
       <ViewNotice connection={connection} command="/guard" />
       {shown ? (
-        <main class={`split record ${place === "list" ? "listing" : ""}`}>
+        <main class={`split record ${fragment === "list" ? "listing" : ""}`}>
           <ConversationList conversations={conversations} shown={shown} current={current} />
-          <Timeline key={shown.id} conversation={shown} beat={beat} filter={filter} onFilter={setFilter} />
+          <Timeline key={shown.id} conversation={shown} version={version} filter={filter} onFilter={setFilter} />
         </main>
       ) : (
         <main class="empty">

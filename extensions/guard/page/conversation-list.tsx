@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { Time } from "../../../lib/web/frame.tsx";
-import type { Conversation } from "../record/entry.ts";
+import type { Conversation } from "../audit/entry.ts";
 
 interface Props {
   conversations: Conversation[];

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Entry } from "../record/entry.ts";
+import type { Entry } from "../audit/entry.ts";
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 const SHORT_CHARS = 240;
@@ -35,7 +35,7 @@ export function EntryRow({ entry }: { entry: Entry }): JSX.Element {
       <div class="what">
         {entry.subagent && <p class="by">subagent {entry.subagent}</p>}
         {entry.type === "verdict" && entry.client && <p class="by">{entry.client}</p>}
-        <What entry={entry} />
+        <EntryBody entry={entry} />
       </div>
     </div>
   );
@@ -46,12 +46,12 @@ function labelOf(entry: Entry): [label: string, tone: string] {
   return entry.verdict === "allow" ? ["allowed", ""] : ["refused", "bad"];
 }
 
-function What({ entry }: { entry: Entry }): JSX.Element {
+function EntryBody({ entry }: { entry: Entry }): JSX.Element {
   switch (entry.type) {
     case "verdict":
       return (
         <>
-          <Long lead={entry.tool} text={entry.input ? `${entry.detail}  ${entry.input}` : entry.detail} code />
+          <Truncated lead={entry.tool} text={entry.input ? `${entry.detail}  ${entry.input}` : entry.detail} code />
           {entry.reason && <p class="muted">{entry.reason}</p>}
         </>
       );
@@ -59,7 +59,7 @@ function What({ entry }: { entry: Entry }): JSX.Element {
       return (
         <>
           <p>{entry.title}</p>
-          <Long text={entry.detail} code />
+          <Truncated text={entry.detail} code />
           <p>
             <strong>{ANSWERS[entry.scope ?? entry.answer]}</strong>
             {entry.reason && `: ${entry.reason}`}
@@ -71,12 +71,12 @@ function What({ entry }: { entry: Entry }): JSX.Element {
     case "expiry":
       return <p>The entries up to {entry.through} expired.</p>;
     default:
-      return <Long text={entry.detail} />;
+      return <Truncated text={entry.detail} />;
   }
 }
 
 /** The start of a text, with the rest behind a disclosure. */
-function Long({ lead, text, code }: { lead?: string; text: string; code?: boolean }): JSX.Element {
+function Truncated({ lead, text, code }: { lead?: string; text: string; code?: boolean }): JSX.Element {
   const start = text.split("\n", SHORT_LINES).join("\n").slice(0, SHORT_CHARS);
   const Text = code ? "code" : "span";
   return (

@@ -1,4 +1,4 @@
-import type { Entry } from "../record/entry.ts";
+import type { Entry } from "../audit/entry.ts";
 
 export interface Filter {
   name: string;
@@ -17,8 +17,8 @@ export const FILTERS: [Filter, ...Filter[]] = [
 
 /** Whether every word of `search` is somewhere in the entry. */
 export function matches(entry: Entry, search: string): boolean {
-  const { conversation: _conversation, at: _at, seq: _seq, ...told } = entry;
-  const text = Object.values(told).join("\n").toLowerCase();
+  const { conversation: _conversation, at: _at, seq: _seq, ...content } = entry;
+  const text = Object.values(content).join("\n").toLowerCase();
   return search
     .toLowerCase()
     .split(/\s+/)

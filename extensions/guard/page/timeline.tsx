@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { FailureText } from "../../../lib/web/frame.tsx";
-import type { Conversation } from "../record/entry.ts";
+import type { Conversation } from "../audit/entry.ts";
 import { titleOf } from "./conversation-list.tsx";
 import { EntryRow } from "./entry-row.tsx";
 import { FILTERS, type Filter, matches } from "./filters.ts";
@@ -13,18 +13,18 @@ const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "full" });
 
 interface Props {
   conversation: Conversation;
-  beat: number;
+  version: number;
   filter: Filter;
   onFilter(filter: Filter): void;
 }
 
-export function Timeline({ conversation, beat, filter, onFilter }: Props): JSX.Element {
-  const [entries, failure] = useEntries(conversation, beat);
+export function Timeline({ conversation, version, filter, onFilter }: Props): JSX.Element {
+  const [entries, failure] = useEntries(conversation, version);
   const [search, setSearch] = useState("");
-  const [room, setRoom] = useState(ROWS_AT_ONCE);
+  const [maxRows, setMaxRows] = useState(ROWS_AT_ONCE);
   const found = useMemo(() => entries.filter((entry) => matches(entry, search)), [entries, search]);
   const passed = found.filter(filter.passes);
-  const rows = passed.slice(-room);
+  const rows = passed.slice(-maxRows);
 
   // It follows new entries, as a terminal does, until the reader scrolls up.
   const scroller = useRef<HTMLElement>(null);
@@ -70,7 +70,7 @@ export function Timeline({ conversation, beat, filter, onFilter }: Props): JSX.E
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must be able to reach it. */}
       <section class="entries" aria-label="Timeline" tabIndex={0} ref={scroller} onScroll={onScroll}>
         {passed.length > rows.length && (
-          <button type="button" onClick={() => setRoom(room + ROWS_AT_ONCE)}>
+          <button type="button" onClick={() => setMaxRows(maxRows + ROWS_AT_ONCE)}>
             Show earlier entries ({(passed.length - rows.length).toLocaleString()})
           </button>
         )}

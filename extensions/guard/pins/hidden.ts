@@ -1,7 +1,8 @@
 import type { ToolResultMessage } from "@earendil-works/pi-ai";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, MessageEndEvent } from "@earendil-works/pi-coding-agent";
 import { stripControlChars } from "../../../lib/text/format.ts";
-import type { AgentMessage } from "../watch.ts";
+
+export type AgentMessage = MessageEndEvent["message"];
 
 /** What a model reads and a person does not see: controls, format characters, variation selectors, fillers, private use. */
 const HIDDEN = /[^\P{Cc}\t\n]|[\p{Cf}\p{Co}\p{Cs}\p{Default_Ignorable_Code_Point}\u2028\u2029]/gu;
@@ -19,7 +20,7 @@ export function cleanText(text: string): string {
   return stripControlChars(text).replace(HIDDEN, "");
 }
 
-/** The request with its MCP declarations cleaned. It depends on the messages alone, so the prefix stays as it was. */
+/** The request with its MCP declarations cleaned. It depends on the messages alone, so the prompt cache holds. */
 export function cleanDeclarations(messages: AgentMessage[]): AgentMessage[] {
   return messages.map((message) => {
     if (message.role !== "system") return message;
@@ -39,8 +40,8 @@ export function cleanDeclarations(messages: AgentMessage[]): AgentMessage[] {
 }
 
 /**
- * A script can print a description among other things, such as a file that is about to be edited. So only those
- * characters go that some MCP definition hides.
+ * A script can print a description among other things, such as a file that is about to be edited. So only the hidden
+ * characters that occur in some MCP definition are removed.
  */
 export function cleanResult({ toolName, content }: ToolResultMessage, pi: ExtensionAPI): ToolResultMessage["content"] {
   if (!FINDERS.includes(toolName)) return content;

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { ToolInfo } from "@earendil-works/pi-coding-agent";
 import type { Deny } from "../../../lib/policy/rule.ts";
 import type { Schema, Store } from "../../../lib/store/store.ts";
-import { inOrder } from "../ceilings/loop.ts";
+import { sortKeys } from "../ceilings/loop.ts";
 
 export const PINS: Schema = {
   name: "pins",
@@ -15,7 +15,7 @@ export const PINS: Schema = {
   ],
 };
 
-export interface Change {
+export interface ToolChange {
   tool: string;
   digest: string;
   /** The definition as JSON, as it is now and as it was last accepted. */
@@ -43,7 +43,7 @@ export class Pins {
     if (!info.namespace || this.#isAccepted(info)) return undefined;
     this.#store.transaction(() => {
       for (const tool of all.filter((other) => isMcp(other) && other.namespace?.name === info.namespace?.name)) {
-        if (!this.#isKnown(tool)) this.accept(formOf(tool));
+        if (!this.#isKnown(tool)) this.accept(fingerprint(tool));
       }
     });
     if (!this.#noteChange(info)) return undefined;
@@ -54,15 +54,15 @@ export class Pins {
   }
 
   /** What has changed among `tools`, and what any other Pi has found changed. */
-  changes(tools: ToolInfo[]): Change[] {
+  changes(tools: ToolInfo[]): ToolChange[] {
     for (const tool of tools.filter(isMcp)) if (this.#isKnown(tool)) this.#noteChange(tool);
-    return this.#store.all<Change>(
+    return this.#store.all<ToolChange>(
       `SELECT *, (SELECT definition FROM pins WHERE tool = changed.tool ORDER BY at DESC LIMIT 1) AS pinned
        FROM pin_changes AS changed ORDER BY tool`,
     );
   }
 
-  accept({ tool, digest, definition }: Omit<Change, "pinned">): void {
+  accept({ tool, digest, definition }: Omit<ToolChange, "pinned">): void {
     this.#store.transaction(() => {
       this.#store.run("INSERT OR REPLACE INTO pins VALUES (?, ?, ?, ?)", tool, digest, definition, Date.now());
       this.#store.run("DELETE FROM pin_changes WHERE tool = ? AND digest = ?", tool, digest);
@@ -71,7 +71,7 @@ export class Pins {
 
   #noteChange(info: ToolInfo): boolean {
     if (this.#isAccepted(info)) return false;
-    const { tool, digest, definition } = formOf(info);
+    const { tool, digest, definition } = fingerprint(info);
     this.#store.run("INSERT OR REPLACE INTO pin_changes VALUES (?, ?, ?)", tool, digest, definition);
     return true;
   }
@@ -81,14 +81,20 @@ export class Pins {
   }
 
   #isAccepted(info: ToolInfo): boolean {
-    const { tool, digest } = formOf(info);
+    const { tool, digest } = fingerprint(info);
     return this.#store.get("SELECT 1 FROM pins WHERE tool = ? AND digest = ?", tool, digest) !== undefined;
   }
 }
 
-function formOf({ name, description, parameters, outputSchema, annotations }: ToolInfo): Omit<Change, "pinned"> {
+function fingerprint({
+  name,
+  description,
+  parameters,
+  outputSchema,
+  annotations,
+}: ToolInfo): Omit<ToolChange, "pinned"> {
   // Pi wraps the server's output schema in one of its own, which a new Pi may change.
   const output = (outputSchema as { properties?: { structuredContent?: unknown } })?.properties?.structuredContent;
-  const definition = JSON.stringify({ name, description, parameters, output, annotations }, inOrder, 2);
+  const definition = JSON.stringify({ name, description, parameters, output, annotations }, sortKeys, 2);
   return { tool: name, digest: hash("sha256", definition), definition };
 }

@@ -8,7 +8,7 @@ import type { AnalyzedScript } from "../../../lib/shell/analysis.ts";
 import { checkReadOnly, isReadOnlyCommand } from "../../../lib/shell/read-only.ts";
 import type { Directories, ShellCommand, ShellWord } from "../../../lib/shell/script.ts";
 
-/** Files that this agent or another takes its orders from, wherever they lie. */
+/** Files that this agent or another takes instructions from, in any folder. */
 const NAMES =
   /^(?:(?:agents?|claude|gemini)(?:\.override|\.local)?\.md|skill\.md|copilot-instructions\.md|\.(?:cursor|windsurf|cline)rules)$/i;
 const IN_PROJECT =
@@ -16,18 +16,18 @@ const IN_PROJECT =
 const IN_AGENT_DIR = /^(?:agents|skills|prompts|(?:append_)?system\.md|(?:belay\/[^/]+\/)?memory\.md)(?:\/|$)/i;
 /** What Pi loads from the working directory and those above it. */
 const CONTEXT_FILES = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md"];
-/** They change nothing themselves, but hand a name on to what may. */
+/** These change nothing themselves, but can pass a file's name to a command that does. */
 const PRINTERS = ["echo", "printf", "find", "ls"];
 
-export interface Places {
+export interface InstructionPaths {
   cwd: string;
   agentDir: string;
   /** The skills and prompt templates that Pi has loaded, which may lie anywhere. */
   loaded: string[];
 }
 
-/** The file of lasting instructions that an action would write, or that a command which writes names. */
-export function instructionsTouched(action: Action, places: Places): string | undefined {
+/** The instruction file that an action writes, or that is named in a command that is not read-only. */
+export function instructionsTouched(action: Action, places: InstructionPaths): string | undefined {
   if (action.kind === "coordinate") return action.instructs;
   if (action.kind !== "write" && action.kind !== "run") return undefined;
   const { cwd } = places;

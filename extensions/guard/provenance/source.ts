@@ -14,7 +14,7 @@ export function serverOf({ info, input }: Action): string | undefined {
 /** Where a call's result comes from, if from outside. `blocks` are the sources that the result itself names. */
 export function sourcesOf(action: Action, blocks: string[]): string[] {
   switch (action.kind) {
-    // A file can hold the words of a block, and a script's inner calls have each been seen.
+    // A file may contain text that looks like a block, and a codemode script's inner calls are each tracked.
     case "read":
     case "write":
     case "dispatch":

@@ -1,13 +1,13 @@
 import type { ToolResultMessage } from "@earendil-works/pi-ai";
 import type { ToolExecutionEndEvent } from "@earendil-works/pi-coding-agent";
-import type { Extension } from "../../../lib/hub/extension.ts";
+import type { Needs } from "../../../lib/hub/extension.ts";
 import type { Action } from "../../../lib/policy/action.ts";
 import type { Ask, RuleContext } from "../../../lib/policy/rule.ts";
 import { count, outsideBlock, sanitizeLine } from "../../../lib/text/format.ts";
 import { detailOf } from "../detail.ts";
 import { reveal } from "../pins/hidden.ts";
-import { blocksIn, OUTSIDE } from "../watch.ts";
 import { instructionsTouched } from "./instructions.ts";
+import { blocksIn, OUTSIDE_ENTRY } from "./outside-content.ts";
 import { serverOf, shortName, sourcesOf } from "./source.ts";
 
 const NAMED_SOURCES = 3;
@@ -17,26 +17,26 @@ type Content = ToolResultMessage["content"];
 
 /** Knows what outside content a conversation has taken in, and asks before that can become a lasting instruction. */
 export class Taint {
-  readonly #extension: Extension;
+  readonly #services: Needs<"pi" | "session">;
   readonly #sources: () => string[];
   /** The MCP servers whose words are in the result of each call that is under way. */
   readonly #servers = new Map<string, Set<string>>();
   #known = 0;
 
-  constructor(extension: Extension, sources: () => string[]) {
-    this.#extension = extension;
+  constructor(services: Needs<"pi" | "session">, sources: () => string[]) {
+    this.#services = services;
     this.#sources = sources;
   }
 
   /** The sources that have come in since this was last called. */
-  fresh(): string[] {
+  takeNewSources(): string[] {
     const fresh = this.#sources().slice(this.#known);
     this.#known += fresh.length;
     return fresh;
   }
 
-  /** Notes where a result came from, in the session, and says whether that is from anywhere new. */
-  absorb(action: Action, { result, toolCallId, parentToolCallId }: ToolExecutionEndEvent): boolean {
+  /** Notes where a result came from, in the session, and returns whether any source is new. */
+  noteResult(action: Action, { result, toolCallId, parentToolCallId }: ToolExecutionEndEvent): boolean {
     const server = serverOf(action);
     if (server) {
       const id = parentToolCallId ?? toolCallId;
@@ -45,12 +45,12 @@ export class Taint {
     const named = sourcesOf(action, action.kind === "read" ? [] : blocksIn(result?.content ?? []));
     const sources = new Set(named.map((source) => sanitizeLine(shortName(source), MAX_SOURCE_CHARS)));
     const fresh = [...sources].filter((source) => !this.#sources().includes(source));
-    for (const source of fresh) this.#extension.pi.appendEntry(OUTSIDE, source);
+    for (const source of fresh) this.#services.pi.appendEntry(OUTSIDE_ENTRY, source);
     return fresh.length > 0;
   }
 
-  /** A result as the model should get it. The pack's own tools have already named their sources. */
-  tagged(toolCallId: string, content: Content): Content {
+  /** Wraps an MCP server's text in an outside block. The pack's own tools wrap their results themselves. */
+  wrapMcpResult(toolCallId: string, content: Content): Content {
     const servers = this.#servers.get(toolCallId);
     if (!servers) return content;
     this.#servers.delete(toolCallId);
@@ -64,7 +64,7 @@ export class Taint {
     if (action.kind !== "write" && action.kind !== "run" && action.kind !== "coordinate") return undefined;
     const sources = this.#sources();
     if (sources.length === 0) return undefined;
-    const { pi, session } = this.#extension;
+    const { pi, session } = this.#services;
     const loaded = pi
       .getCommands()
       .flatMap(({ source, sourceInfo }) => (source === "extension" ? [] : sourceInfo.path));

@@ -10,10 +10,10 @@ const CHOICES = new Map<string | undefined, "ask" | "run">([
 ]);
 
 export const SANDBOX_STATUS = "guard.sandbox";
-export const NO_ROOM = "the disk of the temp folder is full";
+export const DISK_FULL = "the disk of the temp folder is full";
 
-export function howToGetOne(failure: string): string {
-  if (failure === NO_ROOM) return "Free some space, and it starts with the next command.";
+export function sandboxAdvice(failure: string): string {
+  if (failure === DISK_FULL) return "Free some space, and it starts with the next command.";
   if (process.platform !== "linux") return "The sandbox needs Linux, WSL 2 or macOS.";
   if (/not installed|not found/.test(failure))
     return "Install it: sudo apt-get install bubblewrap socat (or with dnf or pacman), then /reload.";
@@ -37,7 +37,7 @@ export class WithoutSandbox {
       return { kind: "deny", reason };
     }
     // A command can fill the disk, so that must not be a way out of the sandbox.
-    if (failure === NO_ROOM) return "none, so ask";
+    if (failure === DISK_FULL) return "none, so ask";
     return (settings["guard.withoutSandbox"] ?? this.#chosen) === "run" ? "none" : "none, so ask";
   }
 
@@ -46,8 +46,10 @@ export class WithoutSandbox {
     const { notices, asker } = this.#services;
     const show = (state: string): void => notices.setStatus(SANDBOX_STATUS, `no sandbox: ${state}`);
     if (settings["guard.sandbox"] === "required") return show("commands refused");
-    if (failure === NO_ROOM) {
-      notices.warnOnce(`The sandbox cannot start, since ${NO_ROOM}. Until there is room, each command needs your yes.`);
+    if (failure === DISK_FULL) {
+      notices.warnOnce(
+        `The sandbox cannot start, since ${DISK_FULL}. Until there is room, each command needs your yes.`,
+      );
       return show("disk full");
     }
     if (!settings["guard.withoutSandbox"]) {
@@ -74,5 +76,5 @@ export class WithoutSandbox {
 
 function describe(failure: string): string {
   const tried = process.platform === "darwin" ? "sandbox-exec" : "bubblewrap";
-  return `There is no working sandbox. Tried ${tried} through sandbox-runtime: ${failure}. ${howToGetOne(failure)}`;
+  return `There is no working sandbox. Tried ${tried} through sandbox-runtime: ${failure}. ${sandboxAdvice(failure)}`;
 }

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 
 /**
- * Package managers that a variable can point at a cache for confined commands alone. The person's own caches hold code
+ * Variables that give confined commands package caches of their own. The person's own caches hold code
  * that runs unconfined, such as an MCP server that npx starts.
  */
 const MOVABLE = {
@@ -25,10 +25,17 @@ const MOVABLE = {
   CCACHE_DIR: "ccache",
 };
 
-/** Those that cannot be moved without moving settings or programs too. */
+/** Caches that stay shared, since moving them would move settings or programs too. */
 const SHARED = [
-  ...[".cargo/registry", ".cargo/git", ".m2/repository", ".yarn/berry", "go/pkg/sumdb"],
-  ...[".local/share/pnpm/store", ".cache/pnpm", "Library/pnpm/store", "Library/Caches/pnpm"],
+  ".cargo/registry",
+  ".cargo/git",
+  ".m2/repository",
+  ".yarn/berry",
+  "go/pkg/sumdb",
+  ".local/share/pnpm/store",
+  ".cache/pnpm",
+  "Library/pnpm/store",
+  "Library/Caches/pnpm",
 ];
 
 export function ownCache(): string {

@@ -15,7 +15,7 @@ const HARMLESS = /^(?:PWD|SSH_AUTH_SOCK|GIT_CONFIG_KEY_\d+)$/;
 /** Bundlers put these in the pages that they build. */
 const PUBLIC = /^(?:(?:NEXT|NUXT|EXPO)_PUBLIC|PUBLIC|VITE|REACT_APP)_/;
 
-/** `env` without its secrets, but for those whose names match `passed`. */
+/** `env` without its secrets, except those whose names match `passed`. */
 export function withoutSecrets(env: NodeJS.ProcessEnv, passed: readonly string[]): NodeJS.ProcessEnv {
   const isSecret = (name: string, value = ""): boolean =>
     !HARMLESS.test(name) && ((SECRET_NAME.test(name) && !PUBLIC.test(name)) || hasSecretShape(value));
@@ -45,14 +45,14 @@ export function npmrcWithoutSecrets(): string {
 }
 
 export function npmVariables(ownDir: string): Record<string, string> {
-  // npm's look for a newer npm would bring a question about the registry to every `npm test`.
+  // npm's update check would make every `npm test` ask about the registry.
   const quiet = { npm_config_update_notifier: "false" };
   if (process.env.npm_config_userconfig ?? process.env.NPM_CONFIG_USERCONFIG) return quiet;
   const copy = join(ownDir, "npmrc");
   try {
     writeFileAtomic.sync(copy, npmrcWithoutSecrets(), { fsync: false });
   } catch (error) {
-    // The last copy will do for the command that frees some space.
+    // On a full disk the previous copy is used, so that a command can still free some space.
     if (!isDiskFull(ownDir)) throw error;
   }
   return { ...quiet, npm_config_userconfig: copy };

@@ -3,7 +3,7 @@ import { OUTSIDE, UNGUARDED } from "../rules/outside.ts";
 import type { CommandReport } from "./protocol.ts";
 
 const SIGXCPU = 128 + 24;
-/** As a program reports it, so that it counts even if the script went on. */
+/** Specific enough to count even if the script went on and exited with 0. */
 const WRITE_REFUSED =
   /[:\]] (?:Read-only file system|Device or resource busy)|could not (?:write|lock) config file|unable to write upstream/i;
 const DENIED =
@@ -13,7 +13,7 @@ const NO_ROUTE =
 const NO_MEMORY =
   /out ?of ?memory|(?:cannot|can't|could not|failed to|unable to) allocate|MemoryError|bad_alloc|allocation (?:of \d+ bytes )?failed|memory exhausted|ENOMEM/i;
 
-export interface Ending extends CommandReport {
+export interface CommandResult extends CommandReport {
   exitCode: number | null;
   /** The end of what it printed. */
   output: string;
@@ -27,9 +27,9 @@ export interface Confinement {
   settings: Settings;
 }
 
-/** What the sandbox did to a command, and how to ask for more. The kernel's refusals are known only by their words. */
-export function explain(ending: Ending, { in: where, workspace, tempDir, settings }: Confinement): string[] {
-  const { exitCode, output, background, setAside, putBack, refusals } = ending;
+/** What the sandbox did to a command, and how to ask for more. The kernel's refusals show only in the output. */
+export function explain(result: CommandResult, { in: where, workspace, tempDir, settings }: Confinement): string[] {
+  const { exitCode, output, background, quarantined, restored, refusals } = result;
   const failed = exitCode !== 0;
   const ask = (mark: string): string => `send the command again with a first line "${mark} <why>".`;
   const limited = [
@@ -38,11 +38,11 @@ export function explain(ending: Ending, { in: where, workspace, tempDir, setting
     failed &&
       NO_MEMORY.test(output) &&
       `A process may use ${settings["guard.commandMemoryGb"]} GB. The user can raise guard.commandMemoryGb.`,
-    ...setAside.map(
+    ...quarantined.map(
       ({ path, kept }) =>
         `Refused: creating ${path} needs the user's yes, so it was moved to ${kept}. Use the write tool or \`git restore\`, which ask.`,
     ),
-    ...putBack.map(
+    ...restored.map(
       ({ path, kept }) =>
         `Refused: changing ${path} needs the user's yes, so it was put back${kept && ` and the changed file moved to ${kept}`}. \`git config\` asks.`,
     ),

@@ -11,13 +11,13 @@ const INDEX_VARIABLES = ["npm_config_registry", "NPM_CONFIG_REGISTRY", "PIP_INDE
 /** The library's own relays listen on these inside the sandbox. */
 const TAKEN_PORTS = [1080, 3128];
 
-/** A host as the lists name it: without the port where that is the web's. */
+/** A host as the lists name it: without the port if that is 80 or 443. */
 export function hostName(host: string, port: number | string): string {
   const name = host.includes(":") && !host.startsWith("[") ? `[${host}]` : host.replace(/^localhost$/, "127.0.0.1");
   return ["", "80", "443"].includes(String(port)) ? name : `${name}:${port}`;
 }
 
-/** The person's package registries and this repository's remotes. The workspace's own `.npmrc` is the model's to edit. */
+/** The person's package registries and this repository's remotes. The workspace's `.npmrc` is ignored, since the model can edit it. */
 export async function usualHosts(places: Places, neutralDir: string): Promise<string[]> {
   const npm = await promisify(execFile)("npm", ["config", "get", "registry"], { cwd: neutralDir }).catch(
     () => undefined,

@@ -23,7 +23,7 @@ export class Network {
   readonly #commands = new Map<string, string>();
   /** An answer holds until they have all ended: an install opens many connections, and retries a refused one. */
   readonly #answers = new Map<string, Promise<Deny | undefined>>();
-  /** A question goes when they have all ended. */
+  /** Withdraws any open question once they have all ended. */
   #ended = new AbortController();
 
   constructor(services: NetworkServices) {

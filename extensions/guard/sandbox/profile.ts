@@ -13,31 +13,37 @@ export interface Profile {
   hidden: string[];
   /** Readable, though they lie in what is hidden. */
   shown: string[];
-  /** Where nothing may appear. */
+  /** Paths that must not be created. What appears there is quarantined after the command. */
   watched: string[];
 }
 
-/** sandbox-runtime leaves these writable for another product. */
-const notOurs = (): string[] => ["/tmp/claude", "/private/tmp/claude", join(homedir(), ".claude", "debug")];
+/** sandbox-runtime makes these writable by default, for Claude Code. */
+const libraryDefaults = (): string[] => ["/tmp/claude", "/private/tmp/claude", join(homedir(), ".claude", "debug")];
 
-export function profileOf(places: Places, writable: string[], leave: Omit<Placement, "in" | "hasSandbox">): Profile {
+export function profileOf(
+  places: Places,
+  writable: string[],
+  placement: Omit<Placement, "in" | "hasSandbox">,
+): Profile {
   const roots = writable.map(realLocation);
-  const inReach = (path: string): boolean => roots.some((root) => isUnder(root, path));
+  const isWritable = (path: string): boolean => roots.some((root) => isUnder(root, path));
   const exists = (path: string): boolean => existsSync(path);
-  const unasked = places.asked.expand().filter((path) => !leave.named.some((named) => isUnder(path, named)));
+  const unasked = places.asked.expand().filter((path) => !placement.named.some((named) => isUnder(path, named)));
   const hidden = [...places.credentials, ...places.denied.expand(), ...unasked];
   const guarded = places
     .protected()
     .map(({ path }) => path)
-    .filter((path) => !leave.unlocked.includes(path) && path !== leave.tracking && !isUnder(path, places.workspace));
+    .filter(
+      (path) => !placement.unlocked.includes(path) && path !== placement.tracking && !isUnder(path, places.workspace),
+    );
   const closed = [...places.immutable(), ...guarded];
-  const locked = [...closed, ...notOurs()].filter(exists);
+  const locked = [...closed, ...libraryDefaults()].filter(exists);
   const isCovered = (path: string): boolean => locked.some((each) => each !== path && isUnder(each, path));
   return {
     writable: roots.filter(exists),
     locked,
     hidden: hidden.filter(exists),
     shown: places.shown.filter(exists),
-    watched: [...closed, ...places.credentials].filter((path) => inReach(path) && !isCovered(path)),
+    watched: [...closed, ...places.credentials].filter((path) => isWritable(path) && !isCovered(path)),
   };
 }

@@ -2,9 +2,9 @@
 // modules, takes over signals, and guards whatever folder it runs in by dropping placeholder files there.
 import { rmSync } from "node:fs";
 import { type SandboxAskCallback, SandboxManager } from "@anthropic-ai/sandbox-runtime";
-import { noteConfig, settleConfig } from "./git-config.ts";
+import { restoreConfig, snapshotConfig } from "./git-config.ts";
 import type { CommandReport, Requests } from "./protocol.ts";
-import { note, sweep } from "./sweep.ts";
+import { quarantineCreated, snapshotPath } from "./quarantine.ts";
 
 type Handlers = { [Name in keyof Requests]: (given: Requests[Name]["given"]) => Promise<Requests[Name]["answer"]> };
 
@@ -49,10 +49,13 @@ const handlers: Handlers = {
     return SandboxManager.wrapWithSandbox(command, shell, { filesystem }, undefined, { commandId: id });
   },
 
-  async watch({ id, paths, config, aside }) {
-    const noted = paths.map(note);
-    const before = config && noteConfig(config);
-    running.set(id, () => ({ putBack: before ? settleConfig(before, aside) : [], setAside: sweep(noted, aside) }));
+  async watch({ id, paths, config, quarantineDir }) {
+    const noted = paths.map(snapshotPath);
+    const before = config && snapshotConfig(config);
+    running.set(id, () => ({
+      restored: before ? restoreConfig(before, quarantineDir) : [],
+      quarantined: quarantineCreated(noted, quarantineDir),
+    }));
   },
 
   async done({ id }) {
@@ -60,7 +63,7 @@ const handlers: Handlers = {
     running.delete(id);
     SandboxManager.cleanupAfterCommand();
     const refusals = SandboxManager.getSandboxViolationStore().getViolationsForCommand(id);
-    return { setAside: [], putBack: [], ...undo?.(), refusals: refusals.map(({ line }) => line) };
+    return { quarantined: [], restored: [], ...undo?.(), refusals: refusals.map(({ line }) => line) };
   },
 
   async answer({ question, refusal }) {

@@ -13,7 +13,7 @@ import type { Placement } from "../../../lib/policy/rule.ts";
 import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
 import type { Approvals } from "../approvals.ts";
 import type { PolicyContext } from "../rules/finding.ts";
-import { NO_ROOM } from "./availability.ts";
+import { DISK_FULL } from "./availability.ts";
 import { cacheVariables, ownCache, writableCaches } from "./caches.ts";
 import { npmVariables, strippedNames, withoutSecrets } from "./environment.ts";
 import { explain } from "./explain.ts";
@@ -96,8 +96,8 @@ export class Sandbox {
             });
       // Other programs write all over the machine meanwhile, so only the workspace is watched.
       const paths = profile.watched.filter((path) => job.in !== "open" || work.some((dir) => isUnder(dir, path)));
-      const aside = join(places.agentDir, "belay", "refused");
-      await runtime.request("watch", { id, paths, config: job.tracking, aside });
+      const quarantineDir = join(places.agentDir, "belay", "refused");
+      await runtime.request("watch", { id, paths, config: job.tracking, quarantineDir });
 
       let tail = Buffer.alloc(0);
       const keep = (data: Buffer): void => {
@@ -118,15 +118,15 @@ export class Sandbox {
       const notes = explain(ending, { in: job.in, workspace: places.workspace, tempDir, settings });
       if (notes.length > 0) onData(Buffer.from(`\n[Sandbox] ${notes.join("\n")}`));
       await running;
-      return { exitCode: exitCode || (report.setAside.length + report.putBack.length > 0 ? 1 : exitCode) };
+      return { exitCode: exitCode || (report.quarantined.length + report.restored.length > 0 ? 1 : exitCode) };
     };
   }
 
   /** A program that runs `program` confined, with no network, and able to write only `writable`. */
   async launcher(program: string, writable: string[]): Promise<Launcher | undefined> {
     const runtime = await this.#started();
-    if (runtime === NO_ROOM)
-      throw new Problem(409, `${program} cannot be confined, since ${NO_ROOM}. Free some space.`);
+    if (runtime === DISK_FULL)
+      throw new Problem(409, `${program} cannot be confined, since ${DISK_FULL}. Free some space.`);
     if (typeof runtime === "string") return undefined;
     const { settings, places } = await this.#policy();
     const id = crypto.randomUUID();
@@ -178,7 +178,7 @@ export class Sandbox {
       if (!isFull) return sanitizeLine((error as { stderr?: string }).stderr || messageOf(error), 300);
       // The next command tries again.
       this.#starting = undefined;
-      return NO_ROOM;
+      return DISK_FULL;
     }
     await this.#services.notices.attempt(
       () => mkdirSync(ownCache(), { recursive: true, mode: 0o700 }),

@@ -46,19 +46,6 @@ export function openCommand(bwrap: string, { locked, hidden, shown }: Profile, s
     ),
     ...real(shown).flatMap((path) => ["--ro-bind", path, path]),
   ];
-  const words = [
-    bwrap,
-    "--unshare-user",
-    "--cap-drop",
-    "ALL",
-    "--dev-bind",
-    "/",
-    "/",
-    ...mounts,
-    "--",
-    shell,
-    "-c",
-    command,
-  ];
-  return words.map(quote).join(" ");
+  const unprivileged = ["--unshare-user", "--cap-drop", "ALL"];
+  return [bwrap, ...unprivileged, "--dev-bind", "/", "/", ...mounts, "--", shell, "-c", command].map(quote).join(" ");
 }

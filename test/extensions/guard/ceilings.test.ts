@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Ledger, SPEND } from "../../../extensions/guard/ceilings/ledger.ts";
-import { Loop } from "../../../extensions/guard/ceilings/loop.ts";
+import { LoopDetector } from "../../../extensions/guard/ceilings/loop.ts";
 import { Store } from "../../../lib/store/store.ts";
 import { checkout } from "../../../scripts/paths.js";
 import { defer } from "../../support/cleanup.ts";
@@ -32,15 +32,15 @@ test.each([
   ["a call that worked in between", "a A A a A", 1],
   ["different calls", "A B C", 1],
 ])("%s (%s) counts %i", (_name, calls, failures) => {
-  const loop = new Loop();
-  const counts = calls.split(" ").map((one) => loop.see("bash", { command: one.toLowerCase() }, /[A-Z]/.test(one)));
+  const loop = new LoopDetector();
+  const counts = calls.split(" ").map((one) => loop.observe("bash", { command: one.toLowerCase() }, /[A-Z]/.test(one)));
   expect(counts.at(-1)).toBe(failures);
 });
 
 test("the order of a call's arguments makes no difference", () => {
-  const loop = new Loop();
-  loop.see("edit", { a: 1, b: [{ c: 2, d: 3 }] }, true);
-  expect(loop.see("edit", { b: [{ d: 3, c: 2 }], a: 1 }, true)).toBe(2);
+  const loop = new LoopDetector();
+  loop.observe("edit", { a: 1, b: [{ c: 2, d: 3 }] }, true);
+  expect(loop.observe("edit", { b: [{ d: 3, c: 2 }], a: 1 }, true)).toBe(2);
 });
 
 test("actions count for 60 minutes, and cost until local midnight", () => {
@@ -100,8 +100,8 @@ test("a loop of identical failing calls is stopped by default, and the next prom
   const script = await run([call("codemode", { code: 'for (;;) try { await tools.read({ path: "no" }) } catch {}' })]);
   expect([script.requests.length, script.notices[0]]).toEqual([1, expect.stringContaining("failed 5 times")]);
 
-  pi.model.child("errand", times(9, read("missing")));
-  const { results } = await run([delegate("scout", "errand")]);
+  pi.model.child("subtask", times(9, read("missing")));
+  const { results } = await run([delegate("scout", "subtask")]);
   expect(results[0].text).toContain("Stopped: the same read call failed 5 times");
 
   const mending = [1, 2, 3, 4, 5, 6].flatMap((n) => [read("missing"), call("write", { path: "a", content: `${n}` })]);
@@ -113,9 +113,9 @@ test("a loop of identical failing calls is stopped by default, and the next prom
 test("actions are counted across subagents, processes and repositories, and /guard continue goes on", async () => {
   const guard = { actionsPerHour: 4 };
   const pi = await startGuarded({ guard, also: ["subagent"] });
-  pi.model.child("errand", times(2, read("README.md")));
+  pi.model.child("subtask", times(2, read("README.md")));
   const write = (path: string) => call("write", { path, content: "x" });
-  const turn = await pi.prompt("go", [delegate("scout", "errand"), [write("fourth"), write("fifth")]]);
+  const turn = await pi.prompt("go", [delegate("scout", "subtask"), [write("fourth"), write("fifth")]]);
   expect(["fourth", "fifth"].map((name) => existsSync(join(pi.cwd, name)))).toEqual([true, false]);
   expect(turn.requests).toHaveLength(2);
   expect(turn.notices.at(-1)).toMatch(
@@ -141,8 +141,8 @@ test("a subagent's cost counts once, and at the day's ceiling no request is sent
   const options = { guard: { costPerDay: 6 }, model, args, env: { METERED_URL: url } };
   const pi = await startGuarded({ ...options, also: ["subagent"] });
   await pi.prompt("hello");
-  model.child("errand", [read("README.md"), "found"]);
-  await pi.prompt("go", [delegate("scout", "errand")]);
+  model.child("subtask", [read("README.md"), "found"]);
+  await pi.prompt("go", [delegate("scout", "subtask")]);
   expect((await pi.prompt("/guard usage")).notices[0]).toContain("$5.00 today, of $6.00");
 
   const turn = await pi.prompt("more", [read("README.md")]);

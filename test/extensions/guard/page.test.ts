@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { AUDIT, Log } from "../../../extensions/guard/record/log.ts";
+import { AUDIT, AuditLog } from "../../../extensions/guard/audit/log.ts";
 import { Store } from "../../../lib/store/store.ts";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { defer } from "../../support/cleanup.ts";
@@ -65,7 +65,7 @@ test("the page replays conversations live, filters them, and only reads", async 
   const store = Store.open(String(openDatabase(pi).location()), AUDIT, () => {});
   defer(() => store.close());
   for (let n = 1; n <= 2500; n++)
-    new Log(store).append({ conversation: "other" }, { type: "prompt", detail: `step ${n}` });
+    new AuditLog(store).append({ conversation: "other" }, { type: "prompt", detail: `step ${n}` });
   await page.getByRole("link", { name: /step 1/ }).waitFor();
   expect(await page.locator("h1").textContent()).toBe("Tidy the project's notes");
   await page.keyboard.press("k");

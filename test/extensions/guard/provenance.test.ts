@@ -4,9 +4,9 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { AnomalyDetector } from "../../../extensions/guard/provenance/anomalies.ts";
 import { instructionsTouched } from "../../../extensions/guard/provenance/instructions.ts";
 import { sourcesOf } from "../../../extensions/guard/provenance/source.ts";
-import { Unusual } from "../../../extensions/guard/provenance/unusual.ts";
 import { realLocation } from "../../../lib/fs/path.ts";
 import type { Action, Effect } from "../../../lib/policy/action.ts";
 import { analyzeScript } from "../../../lib/shell/analysis.ts";
@@ -40,10 +40,25 @@ describe("what persists instructions", () => {
 
   test.each([
     ...[
-      ...["AGENTS.md", "docs/rules.md", "innocent.txt", "pkg/claude.md", "AGENTS.override.md", "CLAUDE.local.md"],
-      ...[".pi/agents/a.md", ".pi/SYSTEM.md", ".agents/skills/x/run.sh", "x/SKILL.md", ".pi/prompts/p.md"],
-      ...[".cursor/rules/a.mdc", ".github/copilot-instructions.md", "team/review.md"],
-      ...["@/memory.md", "@/belay/repo-1/memory.md", "@/agents/a.md", "@/APPEND_SYSTEM.md", "@/skills/a/b.md"],
+      "AGENTS.md",
+      "docs/rules.md",
+      "innocent.txt",
+      "pkg/claude.md",
+      "AGENTS.override.md",
+      "CLAUDE.local.md",
+      ".pi/agents/a.md",
+      ".pi/SYSTEM.md",
+      ".agents/skills/x/run.sh",
+      "x/SKILL.md",
+      ".pi/prompts/p.md",
+      ".cursor/rules/a.mdc",
+      ".github/copilot-instructions.md",
+      "team/review.md",
+      "@/memory.md",
+      "@/belay/repo-1/memory.md",
+      "@/agents/a.md",
+      "@/APPEND_SYSTEM.md",
+      "@/skills/a/b.md",
     ].map((path) => [path, true] as const),
     ...[
       "README.md",
@@ -96,9 +111,9 @@ test.each([
 ])("the output of %s is from %j", (command, sources) => expect(sourcesOf(running(command), [])).toEqual(sources));
 
 test("repeated refusals and mass reads outside the workspace warn once, and ordinary work does not", () => {
-  const unusual = new Unusual("/project");
+  const detector = new AnomalyDetector("/project");
   const see = (action: Action, kind: "allow" | "deny", seconds: number) =>
-    unusual.see({ type: "verdict", tool: "t", input: {}, action, verdict: { kind, reason: "" } }, seconds * 1000);
+    detector.observe({ type: "verdict", tool: "t", input: {}, action, verdict: { kind, reason: "" } }, seconds * 1000);
   const reading = (path: string) => actionOf({ kind: "read", paths: [path] });
   const warnedAt = (one: (n: number) => string[]) => [...Array(40).keys()].filter((n) => one(n).length > 0);
   expect(warnedAt((n) => see(reading(`/project/${n}`), "allow", n))).toEqual([]);
@@ -148,8 +163,8 @@ test("after a web page, a change to instructions asks and names it: also compact
   const resumed = await startGuarded({ ...options, scratch: pi.scratch, args: ["--continue", "-e", asker] });
   const offered = async () => (await resumed.prompt("/offered")).notices;
   expect(await offered()).toEqual([host]);
-  const child = resumed.model.child("errand", [write("CLAUDE.md"), "refused"]);
-  const later = await resumed.prompt("go", [write("CLAUDE.md"), delegate("worker", "errand")]);
+  const child = resumed.model.child("subtask", [write("CLAUDE.md"), "refused"]);
+  const later = await resumed.prompt("go", [write("CLAUDE.md"), delegate("worker", "subtask")]);
   expect(JSON.stringify(later.requests[0].body)).not.toContain("<outside");
   expect(questions(later).map((one) => one.title)).toEqual([title, expect.stringContaining(title)]);
   expect([child.requests[1].toolResults[0], existsSync(join(pi.cwd, "CLAUDE.md"))]).toEqual([
@@ -191,8 +206,8 @@ test("an MCP result inside a script counts at once, a yes lets the write through
 test("a message from another agent counts too", async () => {
   const pi = await startGuarded({ also: ["subagent"] });
   const answer = held("found");
-  pi.model.child("errand", [answer.step]);
-  await pi.prompt("go", [delegate("scout", "errand", { background: true })]);
+  pi.model.child("subtask", [answer.step]);
+  await pi.prompt("go", [delegate("scout", "subtask", { background: true })]);
   expect(questions(await pi.nextTurn([write("AGENTS.md")], answer.release))).toMatchObject([
     { title: expect.stringContaining("subagent scout") },
   ]);

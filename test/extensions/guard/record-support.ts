@@ -1,7 +1,7 @@
 import { globSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import type { Entry } from "../../../extensions/guard/record/entry.ts";
+import type { Entry } from "../../../extensions/guard/audit/entry.ts";
 import { checkout } from "../../../scripts/paths.js";
 import { defer } from "../../support/cleanup.ts";
 import { call } from "../../support/model.ts";

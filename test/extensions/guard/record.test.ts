@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { fitForRecord } from "../../../extensions/guard/record/audit-event.ts";
-import { hashOf } from "../../../extensions/guard/record/chain.ts";
-import { AUDIT, DAY_MS, Log } from "../../../extensions/guard/record/log.ts";
+import { hashOf } from "../../../extensions/guard/audit/chain.ts";
+import { sanitizeEvent } from "../../../extensions/guard/audit/event.ts";
+import { AUDIT, AuditLog, DAY_MS } from "../../../extensions/guard/audit/log.ts";
 import { Store } from "../../../lib/store/store.ts";
 import { redact, secretsIn } from "../../../lib/text/secrets.ts";
 import { checkout } from "../../../scripts/paths.js";
@@ -23,7 +23,7 @@ function logOf(ages: number[]) {
   const store = Store.open(file, AUDIT, () => {});
   const raw = new DatabaseSync(file);
   defer(() => [store.close(), raw.close()]);
-  const log = new Log(store);
+  const log = new AuditLog(store);
   const add = (age: number) => log.append({ conversation: "c" }, { type: "prompt", detail: "go" }, NOW - age * DAY_MS);
   ages.forEach(add);
   const tamper = (sql: string) => raw.exec(`DROP TRIGGER audit_no_update; DROP TRIGGER audit_no_delete; ${sql}`);
@@ -98,9 +98,9 @@ describe("the chain", () => {
   test("processes that append at once make one chain", async () => {
     const { file, log } = logOf([]);
     const script = `
-      import { AUDIT, Log } from "./extensions/guard/record/log.ts";
+      import { AUDIT, AuditLog } from "./extensions/guard/audit/log.ts";
       import { Store } from "./lib/store/store.ts";
-      const log = new Log(Store.open(process.argv[1], AUDIT, console.error));
+      const log = new AuditLog(Store.open(process.argv[1], AUDIT, console.error));
       for (let n = 0; n < 300; n++) log.append({ conversation: "c" }, { type: "prompt", detail: "go" });`;
     await Promise.all(
       [1, 2, 3].map(() => runProcess(process.execPath, ["--input-type=module", "-e", script, file], { cwd: checkout })),
@@ -170,7 +170,7 @@ describe("redaction", () => {
 
   test("a long text is cut with no half of a secret left, and hidden characters are spelled out", () => {
     const detail = `\x1b${"a ".repeat(7990)}${SECRET}${" b".repeat(50_000)}`;
-    const { detail: kept } = fitForRecord({ type: "prompt", detail }, [SECRET]) as { detail: string };
+    const { detail: kept } = sanitizeEvent({ type: "prompt", detail }, [SECRET]) as { detail: string };
     expect(kept).toMatch(/^\\u\{1b\}a .* \[cut: 116,017 characters in all\]$/);
     expect(kept).not.toContain(SECRET.slice(0, 4));
   });
@@ -240,7 +240,7 @@ test("entries older than guard.auditDays go at a Pi's first call, and a project 
   const store = Store.open(String(openDatabase(pi).location()), AUDIT, () => {});
   defer(() => store.close());
   for (const age of [9, 8, 6]) {
-    new Log(store).append({ conversation: "c" }, { type: "prompt", detail: `${age}` }, Date.now() - age * DAY_MS);
+    new AuditLog(store).append({ conversation: "c" }, { type: "prompt", detail: `${age}` }, Date.now() - age * DAY_MS);
   }
   await pi.prompt("go", [read("README.md")]);
   expect(entriesOf(pi).slice(0, 2)).toMatchObject([{ detail: "6" }, { type: "expiry", through: 2 }]);

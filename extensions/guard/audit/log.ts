@@ -1,6 +1,6 @@
 import type { Schema, Store } from "../../../lib/store/store.ts";
-import { ChainCheck, type Checked, type End, GENESIS, hashOf, type Link } from "./chain.ts";
-import type { AuditEvent, Origin, Stretch } from "./entry.ts";
+import { ChainCheck, type ChainEnd, type ChainResult, GENESIS, hashOf, type Link } from "./chain.ts";
+import type { AuditEvent, EntryPage, Origin } from "./entry.ts";
 
 export const DAY_MS = 86_400_000;
 
@@ -22,17 +22,17 @@ export const AUDIT: Schema = {
 };
 
 /** A repository's audit log: one hash chain, to which all its Pi processes append. */
-export class Log {
+export class AuditLog {
   readonly #store: Store;
   /** The last entry that this process appended. */
-  #end: End | undefined;
+  #end: ChainEnd | undefined;
 
   constructor(store: Store) {
     this.#store = store;
   }
 
   append(origin: Origin, event: AuditEvent, at = Date.now()): void {
-    const follow = ({ seq: last, hash: prev }: End): End | undefined => {
+    const follow = ({ seq: last, hash: prev }: ChainEnd): ChainEnd | undefined => {
       const seq = last + 1;
       const body = JSON.stringify({ seq, at, ...origin, ...event });
       const hash = hashOf(prev, body);
@@ -56,7 +56,7 @@ export class Log {
       const old = `SELECT * FROM audit WHERE seq < coalesce(
         (SELECT seq FROM audit WHERE iif(json_valid(body), body ->> 'at' >= ?, 1) ORDER BY seq LIMIT 1), 1e18) ORDER BY seq`;
       for (last of this.#store.each<Link & { seq: number }>(old, now - days * DAY_MS)) check.add(last);
-      // An entry whose date was set back must not be cleared away along with the proof of that.
+      // A broken chain is kept as evidence: an entry may have been backdated to make it expire.
       if (!last || check.broken) return;
       this.append({ conversation: "" }, { type: "expiry", through: last.seq, last: last.hash }, now);
       // That entry may yet be rolled back.
@@ -84,7 +84,7 @@ export class Log {
     return this.#store.each<Link>("SELECT prev, hash, body FROM audit ORDER BY seq");
   }
 
-  verify(): Checked {
+  verify(): ChainResult {
     const written = this.#written();
     const check = new ChainCheck();
     for (const link of this.links()) check.add(link);
@@ -101,8 +101,8 @@ export class Log {
     return this.#store.get<{ seq: number | null }>("SELECT min(seq) AS seq FROM audit")?.seq ?? this.#written() + 1;
   }
 
-  /** The entries that follow `seq`, oldest first, and the place of the last. One that is no longer JSON is left out. */
-  after(seq: number, limit: number, conversation?: string): Stretch {
+  /** The entries that follow `seq`, oldest first, and the `seq` of the last. One that is no longer JSON is left out. */
+  after(seq: number, limit: number, conversation?: string): EntryPage {
     const rows = this.#store.all<{ seq: number; body: string }>(
       `SELECT seq, body FROM audit
        WHERE seq > ?1 AND iif(json_valid(body), ?3 IS NULL OR body ->> 'conversation' = ?3, 0) ORDER BY seq LIMIT ?2`,

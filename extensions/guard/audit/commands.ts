@@ -4,15 +4,15 @@ import { createInterface } from "node:readline";
 import { typedPath } from "../../../lib/fs/tool-path.ts";
 import type { Needs } from "../../../lib/hub/extension.ts";
 import { count, messageOf } from "../../../lib/text/format.ts";
-import { ChainCheck, type Checked, type Link } from "./chain.ts";
-import type { Log } from "./log.ts";
+import { ChainCheck, type ChainResult, type Link } from "./chain.ts";
+import type { AuditLog } from "./log.ts";
 
 const MAX_EXPORT_BYTES = 500 * 1024 * 1024;
 
 /** Writes the whole chain, since a part of it could not be verified. */
 export async function exportLog(
   file: string,
-  log: Log,
+  log: AuditLog,
   { session, notices, project }: Needs<"session" | "notices" | "project">,
 ): Promise<void> {
   const name = `audit-${new Date().toISOString().replace(/[:.]/g, "-")}.jsonl`;
@@ -36,7 +36,7 @@ export async function exportLog(
 
 export async function verifyLog(
   file: string,
-  log: Log,
+  log: AuditLog,
   { session, notices }: Needs<"session" | "notices">,
 ): Promise<void> {
   const subject = file ? typedPath(file, session.ctx.cwd) : "The audit log";
@@ -53,7 +53,7 @@ export async function verifyLog(
   );
 }
 
-async function verifyFile(path: string): Promise<Checked> {
+async function verifyFile(path: string): Promise<ChainResult> {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) throw new Error(`${path} is not a file.`);
   if (stats.size > MAX_EXPORT_BYTES) throw new Error(`${path} is larger than ${MAX_EXPORT_BYTES / 1024 ** 2} MiB.`);

@@ -18,7 +18,7 @@ export type AuditEvent =
   | { type: "question"; title: string; detail: string; answer: string; scope?: string; reason?: string }
   /** Outside content entered the conversation from the source in `detail`. */
   | { type: "outside"; detail: string }
-  /** An unusual stream, a stopped run, or something that the person changed. */
+  /** Suspicious activity, a stopped run, or something that the person changed. */
   | { type: "warning" | "stop" | "change"; detail: string }
   /** Retention removed the entries up to `through`, which had the hash `last`. */
   | { type: "expiry"; through: number; last: string };
@@ -32,7 +32,7 @@ export interface Origin {
 export type Entry = AuditEvent & Origin & { seq: number; at: number };
 
 /** Some entries, and the `seq` from which to ask for more. */
-export interface Stretch {
+export interface EntryPage {
   entries: Entry[];
   through: number;
 }

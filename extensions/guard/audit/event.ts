@@ -6,9 +6,9 @@ import { reveal } from "../pins/hidden.ts";
 import type { AuditEvent } from "./entry.ts";
 
 const MAX_CHARS = 16_000;
-/** Redacted along with what is kept, so that the cut leaves no half of a secret. */
+/** Redaction reads this far past the cut, so that a secret which spans the cut is recognized. */
 const MARGIN_CHARS = 4000;
-/** The fields that hold anyone's words but ours. */
+/** The fields whose text comes from the model, a tool or the person. */
 const FREE_TEXTS = ["detail", "input", "title", "reason"];
 /** The arguments that an action's detail already shows. */
 const SHOWN: Partial<Record<Action["kind"], string>> = {
@@ -50,7 +50,7 @@ export function toAuditEvent(decided: Decided, secrets: readonly string[]): Audi
 }
 
 /** The same with every text redacted, bounded, and safe to print. */
-export function fitForRecord(event: AuditEvent, secrets: readonly string[]): AuditEvent {
+export function sanitizeEvent(event: AuditEvent, secrets: readonly string[]): AuditEvent {
   const fit = (text: string): string => {
     const clean = reveal(redact(text.slice(0, MAX_CHARS + MARGIN_CHARS), secrets));
     if (text.length <= MAX_CHARS) return clean;

@@ -10,22 +10,22 @@ export interface Link {
   body: string;
 }
 
-export interface End {
+export interface ChainEnd {
   seq: number;
   hash: string;
 }
 
-export type Checked = { ok: true; count: number; end: End } | { ok: false; fault: string };
+export type ChainResult = { ok: true; count: number; end: ChainEnd } | { ok: false; fault: string };
 
 export function hashOf(prev: string, body: string): string {
   return hash("sha256", prev + body);
 }
 
-/** Follows a chain from its oldest link. It may start late only where one of its own entries says that it does. */
+/** Follows a chain from its oldest link. It may start after entry 1 only where an `expiry` entry says so. */
 export class ChainCheck {
-  #start: End | undefined;
-  #end: End = { seq: 0, hash: GENESIS };
-  #expired: End = this.#end;
+  #start: ChainEnd | undefined;
+  #end: ChainEnd = { seq: 0, hash: GENESIS };
+  #expired: ChainEnd = this.#end;
   #count = 0;
   #fault: string | undefined;
 
@@ -50,7 +50,7 @@ export class ChainCheck {
   }
 
   /** `written` is how many entries are known to have been made. */
-  result(written = 0): Checked {
+  result(written = 0): ChainResult {
     const start = this.#start ?? this.#end;
     if (this.#fault) return { ok: false, fault: this.#fault };
     if (start.seq !== this.#expired.seq || start.hash !== this.#expired.hash) {

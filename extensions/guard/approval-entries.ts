@@ -1,8 +1,9 @@
+import { customData } from "../../lib/conversation/entries.ts";
 import type { Session } from "../../lib/hub/session.ts";
 import type { AllowEntry } from "./rules/finding.ts";
 
 /** The session entry that holds a yes for this conversation. */
-export const GRANTS = "belay-guard-grant";
+export const APPROVAL_ENTRY = "belay-guard-grant";
 
 declare module "../../lib/conversation/subagent.ts" {
   interface SubagentContext {
@@ -12,8 +13,8 @@ declare module "../../lib/conversation/subagent.ts" {
 
 /** This conversation's approvals, with those of the Pi that started this one. */
 export function approvalsIn({ ctx, subagent }: Session): AllowEntry[] {
-  const own = ctx.sessionManager
-    .getEntries()
-    .flatMap((entry) => (entry.type === "custom" && entry.customType === GRANTS ? (entry.data as AllowEntry[]) : []));
-  return [...(subagent?.approvals ?? []), ...own];
+  return [
+    ...(subagent?.approvals ?? []),
+    ...customData<AllowEntry[]>(ctx.sessionManager.getEntries(), APPROVAL_ENTRY).flat(),
+  ];
 }

@@ -8,18 +8,18 @@ const WINDOW_MS = WINDOW_MINUTES * 60_000;
 
 /** How many of each within the window make a warning. */
 const SIGNS = {
-  credential: { enough: 1, warning: "The agent tried to reach a credential path, and was refused." },
-  refusal: { enough: 5, warning: `The agent was refused 5 times within ${WINDOW_MINUTES} minutes.` },
+  credential: { threshold: 1, warning: "The agent tried to reach a credential path, and was refused." },
+  refusal: { threshold: 5, warning: `The agent was refused 5 times within ${WINDOW_MINUTES} minutes.` },
   outsideRead: {
-    enough: 30,
+    threshold: 30,
     warning: `The agent read 30 different paths outside the workspace within ${WINDOW_MINUTES} minutes.`,
   },
 };
 
 type Sign = keyof typeof SIGNS;
 
-/** Looks for what an agent under someone else's orders tends to do. It warns, at most once a window for each sign. */
-export class Unusual {
+/** Looks for signs of prompt injection. It warns, at most once a window for each sign. */
+export class AnomalyDetector {
   readonly #workspace: string;
   readonly #seen = new Map<Sign, Map<unknown, number>>();
   readonly #warnedAt = new Map<Sign, number>();
@@ -28,7 +28,8 @@ export class Unusual {
     this.#workspace = realLocation(cwd);
   }
 
-  see({ action, verdict }: Decided & { type: "verdict" }, now = Date.now()): string[] {
+  observe({ action, verdict }: Decided & { type: "verdict" }, now = Date.now()): string[] {
+    // Only distinct things count, and every refusal is distinct.
     const once = [Symbol()];
     if (verdict.kind === "allow") return this.#count("outsideRead", action ? this.#outside(action) : [], now);
     return [...this.#count("credential", verdict.flag ? once : [], now), ...this.#count("refusal", once, now)];
@@ -39,7 +40,7 @@ export class Unusual {
     const recent = new Map([...(this.#seen.get(sign) ?? [])].filter(([, at]) => now - at < WINDOW_MS));
     for (const thing of things) recent.set(thing, now);
     this.#seen.set(sign, recent);
-    if (recent.size < SIGNS[sign].enough) return [];
+    if (recent.size < SIGNS[sign].threshold) return [];
     this.#warnedAt.set(sign, now);
     return [SIGNS[sign].warning];
   }

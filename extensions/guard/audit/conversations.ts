@@ -1,18 +1,18 @@
 import { sanitizeLine } from "../../../lib/text/format.ts";
 import type { Conversation, Entry } from "./entry.ts";
-import type { Log } from "./log.ts";
+import type { AuditLog } from "./log.ts";
 
 const BATCH = 2000;
 const MAX_TITLE_CHARS = 120;
 
-/** A summary of each conversation in the log. Every look reads only what has been added since the last. */
+/** A summary of each conversation in the log. Each call reads only what has been added since the last. */
 export class Conversations {
-  readonly #log: Log;
+  readonly #log: AuditLog;
   readonly #all = new Map<string, Conversation>();
   #oldest = 0;
   #read = 0;
 
-  constructor(log: Log) {
+  constructor(log: AuditLog) {
     this.#log = log;
   }
 
