@@ -10,8 +10,8 @@ import type { Needs } from "../../lib/hub/extension.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { sanitizeLine } from "../../lib/text/format.ts";
 import { encodePath } from "./files.ts";
-import { Root } from "./root.ts";
-import { filesRoutes, type Tree } from "./routes.ts";
+import { Root, type Tree } from "./root.ts";
+import { filesRoutes } from "./routes.ts";
 import type { ChangesEvent } from "./view.ts";
 
 const MAX_EVENT_PATHS = 500;

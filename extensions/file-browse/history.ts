@@ -1,9 +1,10 @@
 import { diffFile } from "../../lib/changes/file-diff.ts";
 import type { Highlighter } from "../../lib/changes/highlighter.ts";
 import { type GitReader, literal } from "../../lib/changes/reader.ts";
-import type { FileDiff, Status } from "../../lib/changes/view.ts";
+import type { FileDiff } from "../../lib/changes/view.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { sanitizeLine } from "../../lib/text/format.ts";
+import type { Tree } from "./root.ts";
 import type { Commit } from "./view.ts";
 
 const MAX_COMMITS = 200;
@@ -28,24 +29,15 @@ export async function historyOf(git: GitReader, path: string): Promise<Commit[]>
 }
 
 /** What one of the file's commits did to it. */
-export async function commitDiff(
-  git: GitReader,
-  highlighter: Highlighter,
-  path: string,
-  id: string,
-): Promise<FileDiff> {
+export async function commitDiff({ git }: Tree, highlighter: Highlighter, path: string, id: string): Promise<FileDiff> {
   const commit = (await historyOf(git, path)).find((each) => each.id === id);
   if (!commit) throw new Problem(404, "That commit is not in this file's history.");
   return diffFile(git, highlighter, { path: commit.path, from: commit.from, against: { commit: id }, whole: true });
 }
 
 /** The file against the last commit. */
-export async function workingDiff(
-  git: GitReader,
-  highlighter: Highlighter,
-  path: string,
-  status?: Status,
-): Promise<FileDiff> {
+export async function workingDiff({ git, watcher }: Tree, highlighter: Highlighter, path: string): Promise<FileDiff> {
+  const { status } = await watcher.snapshot();
   const change = status?.changes.find((each) => each.path === path);
   if (!change) return { kind: "text", hunks: [], added: 0, removed: 0 };
   const against = status?.head && change.kind !== "untracked" ? { base: status.head } : "new";

@@ -1,4 +1,6 @@
 import { isAbsolute, join, relative, sep } from "node:path";
+import type { GitReader } from "../../lib/changes/reader.ts";
+import type { TreeWatcher } from "../../lib/changes/watcher.ts";
 import { isUnder, realLocation } from "../../lib/fs/path.ts";
 import { findCheckout } from "../../lib/git/checkout.ts";
 import { Problem } from "../../lib/input/problem.ts";
@@ -6,6 +8,13 @@ import { Problem } from "../../lib/input/problem.ts";
 const MAX_PATH = 4096;
 /** `.git`, and the other names that some file systems resolve to it. */
 const GIT_FOLDER = /^(?:\.git[. ]*|git~1)$/i;
+
+/** The folder that the page shows. */
+export interface Tree {
+  root: Root;
+  git: GitReader;
+  watcher: TreeWatcher;
+}
 
 export function isGitName(name: string): boolean {
   return GIT_FOLDER.test(name.replace(/\p{Default_Ignorable_Code_Point}/gu, ""));

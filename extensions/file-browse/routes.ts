@@ -1,22 +1,14 @@
 import { basename } from "node:path";
 import { type Context, Hono } from "hono";
 import type { Highlighter } from "../../lib/changes/highlighter.ts";
-import type { GitReader } from "../../lib/changes/reader.ts";
-import type { TreeWatcher } from "../../lib/changes/watcher.ts";
 import type { RouteEnv } from "../../lib/http/envelope.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { serial } from "../../lib/runtime/serial.ts";
 import { listFolder, previewFile, rawFile, viewFile } from "./files.ts";
 import { commitDiff, historyOf, workingDiff } from "./history.ts";
-import type { Root } from "./root.ts";
+import type { Tree } from "./root.ts";
 import { allPaths, search } from "./search.ts";
 import type { GitState, RootInfo } from "./view.ts";
-
-export interface Tree {
-  root: Root;
-  git: GitReader;
-  watcher: TreeWatcher;
-}
 
 /** `tree` gives the current one, which changes when the conversation moves. */
 export function filesRoutes(tree: () => Tree, highlighter: Highlighter, command: string): Hono<RouteEnv> {
@@ -47,20 +39,12 @@ export function filesRoutes(tree: () => Tree, highlighter: Highlighter, command:
       return c.json((await watcher.snapshot()).status?.head ? await historyOf(git, path) : []);
     })
     .get("/diff", async (c) => {
-      const { git, watcher } = tree();
       const [path, commit] = [pathOf(c), c.req.query("commit")];
-      if (commit) return c.json(await commitDiff(git, highlighter, path, commit));
-      return c.json(await workingDiff(git, highlighter, path, (await watcher.snapshot()).status));
+      if (commit) return c.json(await commitDiff(tree(), highlighter, path, commit));
+      return c.json(await workingDiff(tree(), highlighter, path));
     })
-    .get("/paths", async (c) => {
-      const { git, watcher } = tree();
-      return c.json(await allPaths(git, (await watcher.snapshot()).status));
-    })
-    .get("/search", async (c) => {
-      const { root, git, watcher } = tree();
-      const isTracked = (await watcher.snapshot()).status !== undefined;
-      return c.json(await search(root, git, c.req.query("q") ?? "", isTracked, c.req.raw.signal));
-    })
+    .get("/paths", async (c) => c.json(await allPaths(tree())))
+    .get("/search", async (c) => c.json(await search(tree(), c.req.query("q") ?? "", c.req.raw.signal)))
     .get("/raw/*", (c) => rawFile(tree().root, decoded(new URL(c.req.url).pathname.split("/").slice(4).join("/"))));
 }
 

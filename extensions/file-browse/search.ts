@@ -2,11 +2,10 @@ import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, posix } from "node:path";
 import type { GitReader } from "../../lib/changes/reader.ts";
-import type { Status } from "../../lib/changes/view.ts";
 import { SKIPPED_WITHOUT_GIT } from "../../lib/changes/watcher.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { count, sanitizeLine } from "../../lib/text/format.ts";
-import { isGitName, type Root } from "./root.ts";
+import { isGitName, type Tree } from "./root.ts";
 import type { Match, Matches } from "./view.ts";
 
 const MAX_PATHS = 300_000;
@@ -15,7 +14,8 @@ const MAX_MATCHES = 500;
 const SHOWN_CHARS = 200;
 
 /** Every file that git does not ignore, for quick open. */
-export async function allPaths(git: GitReader, status: Status | undefined): Promise<string[]> {
+export async function allPaths({ git, watcher }: Tree): Promise<string[]> {
+  const { status } = await watcher.snapshot();
   if (!status) return walk(git.dir);
   const { text } = await git.read(["ls-files", "-z", "--cached", ...(hasModules(git) ? ["--recurse-submodules"] : [])]);
   const paths = new Set(text.split("\0").slice(0, -1));
@@ -44,16 +44,11 @@ async function walk(dir: string): Promise<string[]> {
 }
 
 /** Lines that hold the text. Case counts only if the text has a capital letter. */
-export async function search(
-  root: Root,
-  git: GitReader,
-  query: string,
-  isTracked: boolean,
-  signal: AbortSignal,
-): Promise<Matches> {
+export async function search({ root, git, watcher }: Tree, query: string, signal: AbortSignal): Promise<Matches> {
   if (query.trim() === "" || query.length > MAX_QUERY || /[\0\r\n]/.test(query)) {
     throw new Problem(400, `Search for one line of up to ${count(MAX_QUERY, "character")}.`);
   }
+  const isTracked = (await watcher.snapshot()).status !== undefined;
   const anyCase = query === query.toLowerCase();
   const options = ["-I", "-z", "--line-number", "--no-column", "--no-color", ...(anyCase ? ["-i"] : [])];
   // simple-git takes any word that starts with a dash for an option, and refuses some.

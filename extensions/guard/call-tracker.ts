@@ -5,6 +5,7 @@ import type { Decided } from "../../lib/hub/offers.ts";
 import type { Action } from "../../lib/policy/action.ts";
 import type { Policy, Rule } from "../../lib/policy/rule.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
+import type { Origin } from "./audit/entry.ts";
 import { AuditRecorder } from "./audit/recorder.ts";
 import { Ceilings } from "./ceilings/ceilings.ts";
 import { type AgentMessage, cleanResult, FINDERS } from "./pins/hidden.ts";
@@ -13,14 +14,6 @@ import { AnomalyDetector } from "./provenance/anomalies.ts";
 import { Taint } from "./provenance/taint.ts";
 
 export type TrackerServices = Needs<"pi" | "session" | "config" | "stores" | "notices" | "asker">;
-
-interface TrackerOptions {
-  /** The id that calls are recorded under. In a subagent, its parent's. */
-  conversation(): string;
-  sources(): string[];
-  /** How many entries the session had at its start. Their cost is not counted again. */
-  firstEntry: number;
-}
 
 /** A call that is under way. It has its action once the gate has seen it. */
 interface Call {
@@ -41,10 +34,11 @@ export class CallTracker implements Policy {
   #newRun = true;
   #isRewritingResults = false;
 
-  constructor(services: TrackerServices, { conversation, sources, firstEntry }: TrackerOptions) {
+  /** `firstEntry` is how many entries the session had at its start. Their cost is not counted again. */
+  constructor(services: TrackerServices, origin: Origin, sources: () => string[], firstEntry: number) {
     const { pi, session, stores } = services;
     this.#services = services;
-    this.audit = new AuditRecorder(services, { conversation: conversation(), subagent: session.subagent?.name });
+    this.audit = new AuditRecorder(services, origin);
     this.pins = lazy(async () => new Pins(await stores.open(PINS, "all")));
     this.ceilings = new Ceilings(services, firstEntry, (event) => this.audit.note(event));
     this.#taint = new Taint(services, sources);
@@ -67,6 +61,7 @@ export class CallTracker implements Policy {
   readonly rule: Rule = (action, context) => this.#taint.rule(action, context);
 
   readonly prepare: Policy["prepare"] = async (action, context) => {
+    const { pi, notices } = this.#services;
     const call = this.#calls.get(action.id);
     // Another agent's client does not count towards this Pi's ceilings.
     if (call) {
@@ -77,11 +72,9 @@ export class CallTracker implements Policy {
     }
     if (isMcp(action.info)) {
       this.#startRewritingResults();
-      const refusal = (await this.pins()).check(action.info, this.#services.pi.getAllTools());
+      const refusal = (await this.pins()).check(action.info, pi.getAllTools());
       if (refusal) {
-        this.#services.notices.warnOnce(
-          `${action.tool} has changed, and is blocked. /guard pins shows the difference.`,
-        );
+        notices.warnOnce(`${action.tool} has changed, and is blocked. /guard pins shows the difference.`);
         return refusal;
       }
     }

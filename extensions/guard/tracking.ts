@@ -18,8 +18,12 @@ export function trackCalls(
   const parent = session.subagent?.audit;
   const conversation = (): string => parent?.conversation ?? session.conversation;
   const sources = outsideSources(session, parent?.sources);
-  const options = { conversation, sources, firstEntry: session.ctx.sessionManager.getEntries().length };
-  const tracker = lazy(async () => new (await import("./call-tracker.ts")).CallTracker(services, options));
+  const firstEntry = session.ctx.sessionManager.getEntries().length;
+  const tracker = lazy(async () => {
+    const { CallTracker } = await import("./call-tracker.ts");
+    const origin = { conversation: conversation(), subagent: session.subagent?.name };
+    return new CallTracker(services, origin, sources, firstEntry);
+  });
 
   registry.subagentContext.push(() => ({ audit: { conversation: conversation(), sources: sources() } }));
   offers.provenance = { sources };

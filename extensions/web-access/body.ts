@@ -2,12 +2,8 @@ import { MIB } from "../../lib/documents/limits.ts";
 
 export const USER_AGENT = "Mozilla/5.0 (compatible; pi-belay)";
 
-interface HttpResponse {
-  body: AsyncIterable<Uint8Array> | null;
-}
-
 /** Counts bytes after decompression, and hangs up at the limit. */
-export async function readBody({ body }: HttpResponse, limit: number): Promise<Buffer> {
+export async function readBody(body: AsyncIterable<Uint8Array> | null, limit: number): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body ?? []) {

@@ -2,36 +2,20 @@ import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { FailureText, Header, ViewNotice } from "../../../lib/web/frame.tsx";
 import { Keys } from "../../../lib/web/keys.tsx";
-import { useFetched } from "../../../lib/web/use-fetched.ts";
-import { useLive, usePolling } from "../../../lib/web/use-live.ts";
 import { usePlace } from "../../../lib/web/use-place.ts";
+import { usePolledState } from "../../../lib/web/use-polled-state.ts";
 import type { Overview } from "../audit/entry.ts";
 import { ConversationList } from "./conversation-list.tsx";
 import { FILTERS, type Filter } from "./filters.ts";
 import { Timeline } from "./timeline.tsx";
 
-/** Subagents and the repository's other Pi processes send no event here. */
 const POLL_MS = 2000;
-/** A burst of entries costs one fetch. */
-const DEBOUNCE_MS = 100;
 
 export function App(): JSX.Element {
-  const [version, setVersion] = useState(0);
-  const debounce = useRef<ReturnType<typeof setTimeout>>(undefined);
-  const refresh = (): void => setVersion((before) => before + 1);
-  const refreshSoon = (): void => {
-    debounce.current ??= setTimeout(() => {
-      debounce.current = undefined;
-      refresh();
-    }, DEBOUNCE_MS);
-  };
-  const connection = useLive({ sync: refresh, events: { changed: refreshSoon } });
-  usePolling(connection, refresh, POLL_MS);
-
+  const { state: overview, failure, connection, version } = usePolledState<Overview>(POLL_MS);
   const fragment = usePlace();
   const [filter, setFilter] = useState<Filter>(FILTERS[0]);
 
-  const [overview, failure] = useFetched<Overview>("state", version);
   const { conversations = [], current, days } = overview ?? {};
   // Without a choice, one conversation stays in view while others overtake it in the list.
   const first = useRef<string>(undefined);

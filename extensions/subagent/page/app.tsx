@@ -2,31 +2,25 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { FailureText, Header, ViewNotice } from "../../../lib/web/frame.tsx";
 import { Keys } from "../../../lib/web/keys.tsx";
-import { useFetched } from "../../../lib/web/use-fetched.ts";
-import { useLive, usePolling } from "../../../lib/web/use-live.ts";
 import { usePlace } from "../../../lib/web/use-place.ts";
+import { usePolledState } from "../../../lib/web/use-polled-state.ts";
 import type { Overview } from "../view.ts";
 import { Definitions } from "./definitions.tsx";
 import { RunList } from "./run-list.tsx";
 import { RunView } from "./run-view.tsx";
 
-/** Runs of the repository's other Pi processes send no event here. */
 const POLL_MS = 3000;
 const DEFINITIONS = "definitions";
 
 export function App(): JSX.Element {
-  const [version, setVersion] = useState(0);
-  const refresh = (): void => setVersion((before) => before + 1);
-  const connection = useLive({ sync: refresh, events: { changed: refresh } });
+  const { state: overview, failure, connection } = usePolledState<Overview>(POLL_MS);
   const live = connection.state === "live";
-  usePolling(connection, refresh, POLL_MS);
 
   const fragment = usePlace();
   const go = (to: string | undefined): void => {
     if (to !== undefined) location.hash = to;
   };
 
-  const [overview, failure] = useFetched<Overview>("state", version);
   const { runs = [], command = "/agents" } = overview ?? {};
   const chosen = runs.find(({ id }) => id === fragment);
   // Without a choice, the first run that the page saw stays in view as newer ones come.

@@ -95,7 +95,7 @@ async function follow(first: URL, dispatcher: Dispatcher, options: Required<Down
       if (Number(headers.get("content-length")) > MAX_BYTES) throw tooLarge(MAX_BYTES);
       const decoder = DECODERS.get(headers.get("content-encoding")?.toLowerCase() ?? "")?.();
       const decoded = decoder ? pipeline(body, decoder, () => {}) : body;
-      return { url, status, headers, bytes: await readBody({ body: decoded }, MAX_BYTES) };
+      return { url, status, headers, bytes: await readBody(decoded, MAX_BYTES) };
     }
     body.destroy();
     // A header's bytes arrive as Latin-1, and browsers read this one as UTF-8.

@@ -2,9 +2,11 @@ import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Header, ViewNotice } from "../../../lib/web/frame.tsx";
 import { Keys } from "../../../lib/web/keys.tsx";
-import type { Source } from "../sources/view.ts";
+import { usePolledState } from "../../../lib/web/use-polled-state.ts";
+import type { Source, SourcesState } from "../sources/view.ts";
 import { CallInfo, Detail } from "./detail.tsx";
-import { useSources } from "./use-sources.ts";
+
+const POLL_MS = 1500;
 
 const FILTERS = {
   All: () => true,
@@ -16,7 +18,7 @@ const FILTERS = {
 type Filter = keyof typeof FILTERS;
 
 export function App(): JSX.Element {
-  const { state, failure, connection } = useSources();
+  const { state, failure, connection } = usePolledState<SourcesState>(POLL_MS, { whileHidden: false });
   const [filter, setFilter] = useState<Filter>("All");
   const [words, setWords] = useState("");
   const [openId, setOpenId] = useState<number>();

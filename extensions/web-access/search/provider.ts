@@ -67,7 +67,7 @@ export async function request(
   }
   const response = await fetch(target, { ...init, headers: sent, redirect: "manual" });
   const { status, headers } = response;
-  const text = (await readBody(response, MAX_BYTES)).toString();
+  const text = (await readBody(response.body, MAX_BYTES)).toString();
   if (status >= 300 && status < 400) throw new Failure(`it redirects (HTTP ${status}), which is never followed`);
   return { status, headers, text };
 }
