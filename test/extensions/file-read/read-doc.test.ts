@@ -33,7 +33,7 @@ test("the agent pages through a PDF and searches it with one parse, and sees a c
     scratch,
     `import { subscribe } from "node:diagnostics_channel";
      export default () => subscribe("child_process", ({ process }) =>
-       process.on("spawn", () => process.spawnargs.join().includes("child.js") && console.error("parsing")));`,
+       process.on("spawn", () => process.spawnargs.join().includes("parser-process.js") && console.error("parsing")));`,
   );
   const pages = Array.from({ length: 40 }, (_, page) => `Rule ${page + 1} says to check the knot.\n`.repeat(50));
   const pi = await piWith({ "Manual.PDF": makePdf(pages) }, ["-e", ENTRY, "-e", counter], scratch);
