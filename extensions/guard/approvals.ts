@@ -45,14 +45,14 @@ export class Approvals {
     const denial = findings.find((finding) => finding.kind === "deny");
     if (denial) return denial;
     const concerns = findings.filter((finding) => finding.kind === "concern");
-    const wanted = concerns.flatMap((each) => each.grants);
+    const wanted = concerns.flatMap((each) => each.entries);
     const entries = [...new Map(wanted.map((each) => [JSON.stringify(each), each])).values()];
     const additions = entries.map(
       ({ list, entry }) =>
         `${entry.length > MAX_QUOTED ? "the whole script" : JSON.stringify(entry)} to guard.allow.${list}`,
     );
     // Some concerns are raised even though their entry is allowed. A yes to another call's question cannot cover those.
-    const isNew = concerns.every((each) => each.grants.some(({ list, entry }) => !before[list].includes(entry)));
+    const isNew = concerns.every((each) => each.entries.some(({ list, entry }) => !before[list].includes(entry)));
     const reasons = [...new Set(concerns.map(({ why }) => sanitizeLine(why)))];
     return {
       kind: "ask",

@@ -14,7 +14,7 @@ export interface Concern {
   /** What the call does. It completes the sentence "This command …". */
   why: string;
   /** What is added to `guard.allow` if the person approves for more than this once. */
-  grants: AllowEntry[];
+  entries: AllowEntry[];
 }
 
 /** What a check reports: a refusal, or a reason to ask. */
@@ -30,7 +30,7 @@ export interface PolicyContext {
 }
 
 export function concern(why: string, list: AllowEntry["list"], ...entries: string[]): Concern {
-  return { kind: "concern", why, grants: entries.map((entry) => ({ list, entry })) };
+  return { kind: "concern", why, entries: entries.map((entry) => ({ list, entry })) };
 }
 
 export function denied(what: string, list: AllowEntry["list"], entry: string): Deny {

@@ -6,8 +6,8 @@ import { promisify } from "node:util";
 import { type BashOperations, getShellConfig } from "@earendil-works/pi-coding-agent";
 import { isDiskFull } from "../../../lib/fs/disk.ts";
 import { isUnder } from "../../../lib/fs/path.ts";
+import type { Needs } from "../../../lib/hub/extension.ts";
 import type { Launcher } from "../../../lib/hub/offers.ts";
-import type { Services } from "../../../lib/hub/services.ts";
 import { Problem } from "../../../lib/input/problem.ts";
 import type { Placement } from "../../../lib/policy/rule.ts";
 import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
@@ -24,7 +24,9 @@ import { Runtime } from "./runtime.ts";
 import { limits, openCommand, preamble, quote } from "./script.ts";
 
 const KEPT_OUTPUT_BYTES = 16_384;
-const NO_LEAVE = { unlocked: [], named: [] };
+const NOTHING_APPROVED = { unlocked: [], named: [] };
+
+type SandboxServices = Needs<"session" | "notices" | "gate" | "offers">;
 
 /** One command of the model's that is to be confined. */
 export interface Job extends Omit<Placement, "in" | "hasSandbox"> {
@@ -36,14 +38,14 @@ export interface Job extends Omit<Placement, "in" | "hasSandbox"> {
 
 /** Starts the sandbox on first use, proves that it holds, and runs commands in it. */
 export class Sandbox {
-  readonly #services: Services;
+  readonly #services: SandboxServices;
   readonly #policy: () => Promise<PolicyContext>;
   readonly #network: Network;
   #starting: Promise<Runtime | string> | undefined;
   #runtime: Runtime | undefined;
   #usual: Promise<string[]> | undefined;
 
-  constructor(services: Services, approvals: Approvals, policy: () => Promise<PolicyContext>) {
+  constructor(services: SandboxServices, approvals: Approvals, policy: () => Promise<PolicyContext>) {
     this.#services = services;
     this.#policy = policy;
     this.#network = new Network({
@@ -131,7 +133,7 @@ export class Sandbox {
     const { settings, places } = await this.#policy();
     const id = crypto.randomUUID();
     const { shell } = getShellConfig();
-    const profile = profileOf(places, [...writable, runtime.tempDir], NO_LEAVE);
+    const profile = profileOf(places, [...writable, runtime.tempDir], NOTHING_APPROVED);
     // A masked file would show as changed.
     profile.hidden = profile.hidden.filter(
       (path) => places.credentials.includes(path) && !isUnder(places.workspace, path),
