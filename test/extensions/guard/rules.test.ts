@@ -52,7 +52,7 @@ async function judge(command, guard = {}, { sandbox = "works", changes = ["track
   return {
     verdict: outcome(findings),
     in: placement.in,
-    grants: findings.flatMap(({ grants = [] }) => grants.map(({ entry }) => entry)),
+    grants: findings.flatMap(({ entries = [] }) => entries.map(({ entry }) => entry)),
   };
 }
 function callOn(kind, path, guard) {
