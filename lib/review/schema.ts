@@ -3,15 +3,14 @@ import type { Schema } from "../store/store.ts";
 export const reviewSchema: Schema = {
   name: "review",
   migrations: [
-    // The plan's schema may have made both tables already.
-    `CREATE TABLE IF NOT EXISTS reviewers (
+    `CREATE TABLE reviewers (
        id TEXT PRIMARY KEY,
        review TEXT NOT NULL,
        name TEXT NOT NULL,
        nameKey TEXT NOT NULL,
        UNIQUE (review, nameKey)
      ) STRICT;
-     CREATE TABLE IF NOT EXISTS comments (
+     CREATE TABLE comments (
        review TEXT NOT NULL,
        id TEXT NOT NULL,
        parent TEXT,
