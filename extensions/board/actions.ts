@@ -2,8 +2,8 @@ import { z } from "zod";
 import { actorOf } from "../../lib/conversation/actor.ts";
 import type { Caller } from "../../lib/hub/offers.ts";
 import { Problem } from "../../lib/input/problem.ts";
-import { isFilled } from "../../lib/input/tool-arguments.ts";
-import { argumentsOf, words } from "../../lib/input/validate.ts";
+import { hasFiller } from "../../lib/input/tool-arguments.ts";
+import { freeText, parseArguments } from "../../lib/input/validate.ts";
 import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import type { Board } from "./board.ts";
 import { type Author, COLUMNS, LIMITS, PRIORITIES, STAGES } from "./cards.ts";
@@ -16,16 +16,16 @@ const NUMBER = "A card's id is a whole number, from 1.";
 const request = z.object({
   action: z.enum(["list", "show", "add", "edit", "claim", "reclaim", "drop", "assign", "note", "move"]),
   id: z.int(NUMBER).optional(),
-  title: words("A title", LIMITS.title)
+  title: freeText("A title", LIMITS.title)
     .transform((title) => sanitizeLine(title))
     .optional(),
-  text: words("A card's text", LIMITS.text).optional(),
-  to: words("to", 200).optional(),
+  text: freeText("A card's text", LIMITS.text).optional(),
+  to: freeText("to", 200).optional(),
   after: z.array(z.int(NUMBER)).max(LIMITS.after, `A card may come after ${LIMITS.after} others at most.`).optional(),
   priority: z.enum(PRIORITIES, "The priority is high, normal or low.").optional(),
 });
 
-type Request = z.output<typeof request> & { isFilled: boolean };
+type Request = z.output<typeof request> & { hasFiller: boolean };
 
 export interface Call {
   board: Board;
@@ -39,7 +39,7 @@ export function callTool(input: object, { client, signal }: Caller, board: Board
 
 /** What the tool, the command and an MCP client all run. Returns what to tell the caller. */
 export async function perform(input: object, call: Call): Promise<string> {
-  const given = { ...argumentsOf(request, input), isFilled: isFilled(input) };
+  const given = { ...parseArguments(request, input), hasFiller: hasFiller(input) };
   // What one does to the card that one holds needs no number.
   const own =
     given.id === undefined && /note|move|show|drop/.test(given.action) ? call.board.cards.heldBy(call.by.id) : [];
@@ -69,7 +69,7 @@ const ACTIONS: Record<Request["action"], (request: Request, call: Call) => strin
   edit(given, call) {
     const { title, text, after, priority } = given;
     const card = call.board.cards.get(idOf(given));
-    const doubtful = given.isFilled || given.to ? mayBeFiller(given, card) : [];
+    const doubtful = given.hasFiller || given.to ? mayBeFiller(given, card) : [];
     const change = Object.entries({ title: title || undefined, text, after, priority }).filter(
       ([field, to]) => to !== undefined && !doubtful.includes(field),
     );

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { readLoosely, readText } from "../../lib/fs/text-file.ts";
 import { typedPath } from "../../lib/fs/tool-path.ts";
 import { Problem } from "../../lib/input/problem.ts";
-import { checked, words } from "../../lib/input/validate.ts";
+import { freeText, validate } from "../../lib/input/validate.ts";
 import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import type { Board } from "./board.ts";
 import { type Author, type Cards, COLUMNS, isLive, LIMITS, PRIORITIES } from "./cards.ts";
@@ -21,7 +21,7 @@ const line = z
   .string()
   .max(5000)
   .transform((text) => sanitizeLine(text));
-const text = words("A text", LIMITS.text);
+const text = freeText("A text", LIMITS.text);
 const time = z.int().min(0).max(8e15);
 const number = z.int().min(1).max(999_999_999);
 
@@ -37,8 +37,8 @@ const exported = z.object({
       after: z.array(number).max(LIMITS.after),
       writers: z.array(line),
       holder: z.object({ id: line, name: line, process: line.optional() }).optional(),
-      plan: z.object({ id: line, title: line, file: words("A path", 5000) }).optional(),
-      worktree: z.object({ name: line, dir: words("A path", 5000) }).optional(),
+      plan: z.object({ id: line, title: line, file: freeText("A path", 5000) }).optional(),
+      worktree: z.object({ name: line, dir: freeText("A path", 5000) }).optional(),
       diff: z.object({ summary: line, command: line }).optional(),
       createdAt: time,
       updatedAt: time,
@@ -105,7 +105,7 @@ function parse(source: string): Whole[] {
   const file = JSON.parse(source);
   if (file?.format !== FORMAT) throw new Error("it is no export of a board.");
   if (file.version !== VERSION) throw new Error("a newer pi-belay wrote it. Update the pack: pi update --extensions");
-  const { cards } = checked(exported, file);
+  const { cards } = validate(exported, file);
   for (const field of ["id", "key"] as const) {
     if (new Set(cards.map((card) => card[field])).size < cards.length)
       throw new Error(`two cards have the same ${field}.`);

@@ -10,28 +10,31 @@ import { version } from "../../lib/build/pack.ts";
 import { convertDocument } from "../../lib/documents/convert.ts";
 import { isDiskFull } from "../../lib/fs/disk.ts";
 import { isUnder } from "../../lib/fs/path.ts";
-import type { Extension, Needs } from "../../lib/hub/extension.ts";
+import type { Needs } from "../../lib/hub/extension.ts";
 import type { Diagnosis } from "../../lib/hub/offers.ts";
 import { hasSqlite, IS_BUN, NO_SQLITE } from "../../lib/runtime/platform.ts";
 import { FORMAT } from "../../lib/store/schema.ts";
-import { Database } from "../../lib/store/sqlite.ts";
+import { withDatabase } from "../../lib/store/sqlite.ts";
 import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
 
-const NEEDED = { Node: "22.19", Bun: "1.3", Pi: "1.10", git: "2.38" };
+const MIN_VERSIONS = { Node: "22.19", Bun: "1.3", Pi: "1.10", git: "2.38" };
 
-type Check = (extension: Extension) => Diagnosis | Diagnosis[] | Promise<Diagnosis | Diagnosis[]>;
+type DoctorServices = Needs<"pi" | "session" | "registry" | "offers" | "config" | "project" | "notices">;
+type Check = (services: DoctorServices) => Diagnosis | Diagnosis[] | Promise<Diagnosis | Diagnosis[]>;
 
 const CHECKS: Record<string, Check> = {
   [IS_BUN ? "Bun" : "Node"]: () => {
-    if (IS_BUN) return atLeast("Bun", process.versions.bun ?? "", "Install a newer Pi.");
+    if (IS_BUN) return checkVersion("Bun", process.versions.bun ?? "", "Install a newer Pi.");
     if (!hasSqlite()) return { says: `${process.versions.node}, without SQLite`, fix: NO_SQLITE };
-    return atLeast("Node", process.versions.node, "Install a newer Node, and Pi again under it.");
+    return checkVersion("Node", process.versions.node, "Install a newer Node, and Pi again under it.");
   },
-  Pi: () => atLeast("Pi", VERSION, "Run: pi update"),
+  Pi: () => checkVersion("Pi", VERSION, "Run: pi update"),
   git: async () => {
-    const fix = `Install git ${NEEDED.git} or newer. Worktrees, the diff review and the file browser need it.`;
+    const fix = `Install git ${MIN_VERSIONS.git} or newer. Worktrees, the diff review and the file browser need it.`;
     const found = await promisify(execFile)("git", ["--version"]).catch(() => undefined);
-    return found ? atLeast("git", /\d+(?:\.\d+)*/.exec(found.stdout)?.[0] ?? "0", fix) : { says: "not found", fix };
+    return found
+      ? checkVersion("git", /\d+(?:\.\d+)*/.exec(found.stdout)?.[0] ?? "0", fix)
+      : { says: "not found", fix };
   },
   Settings: async ({ config }) => {
     const { warnings } = (await config.schema()).resolve(config.files());
@@ -42,14 +45,14 @@ const CHECKS: Record<string, Check> = {
     const isUnknown = config.files().some(({ problem }) => problem);
     return isUnknown ? [] : (offers.web?.check() ?? { says: "not this pack's" });
   },
-  Browser: (extension) => checkOpener(extension),
-  Files: ({ session }) => checkModes(session.agentDir),
+  Browser: checkOpener,
+  Files: ({ session }) => checkPermissions(session.agentDir),
   Disk: ({ session }) => {
     const full = [session.agentDir, tmpdir(), session.ctx.cwd].filter(isDiskFull);
     return full.length > 0 ? { says: `no room in ${full.join(", ")}`, fix: "Free some space." } : [];
   },
-  Databases: (extension) => (hasSqlite() ? checkDatabases(extension) : []),
-  // These two do the real thing, since a version number does not tell whether it works.
+  Databases: (services) => (hasSqlite() ? checkDatabases(services) : []),
+  // These two are exercised for real, since a version number does not show that they work.
   "Audit log": async ({ offers }) => {
     if (!offers.audit) return [];
     if (!hasSqlite()) return { says: "off", fix: NO_SQLITE };
@@ -63,22 +66,24 @@ const CHECKS: Record<string, Check> = {
   Names: checkNames,
 };
 
-export async function runDoctor(extension: Extension): Promise<void> {
+export async function runDoctor(services: DoctorServices): Promise<void> {
   const lines = [`pi-belay ${version()}`];
-  let faults = 0;
+  let problems = 0;
   for (const [subject, check] of Object.entries(CHECKS)) {
     const failed = (error: unknown): Diagnosis => ({ says: messageOf(error), fix: "Mend that, and check again." });
-    for (const { says, fix } of [await Promise.resolve(extension).then(check).catch(failed)].flat()) {
+    for (const { says, fix } of [await Promise.resolve(services).then(check).catch(failed)].flat()) {
       lines.push(`${fix ? "✗" : "✓"} ${subject}: ${sanitizeLine(says)}`, ...(fix ? [`  ${sanitizeLine(fix)}`] : []));
-      if (fix) faults++;
+      if (fix) problems++;
     }
   }
-  extension.notices.notify([...lines, faults > 0 ? `${count(faults, "thing")} to mend.` : "All is well."].join("\n"));
+  services.notices.notify(
+    [...lines, problems > 0 ? `${count(problems, "thing")} to mend.` : "All is well."].join("\n"),
+  );
 }
 
-function atLeast(program: keyof typeof NEEDED, found: string, fix: string): Diagnosis {
-  const isEnough = found.localeCompare(NEEDED[program], "en", { numeric: true }) >= 0;
-  return isEnough ? { says: found } : { says: `${found}, and ${NEEDED[program]} is needed`, fix };
+function checkVersion(program: keyof typeof MIN_VERSIONS, found: string, fix: string): Diagnosis {
+  const isEnough = found.localeCompare(MIN_VERSIONS[program], "en", { numeric: true }) >= 0;
+  return isEnough ? { says: found } : { says: `${found}, and ${MIN_VERSIONS[program]} is needed`, fix };
 }
 
 async function checkOpener({ config }: Needs<"config">): Promise<Diagnosis> {
@@ -98,14 +103,19 @@ async function checkOpener({ config }: Needs<"config">): Promise<Diagnosis> {
     : { says: "there is no display to open a page on", fix: `Set BROWSER. ${otherwise}` };
 }
 
-function checkModes(agentDir: string): Diagnosis {
+function checkPermissions(agentDir: string): Diagnosis {
   const top = ["belay.json", "belay", "plans", "wechat"]
     .map((name) => join(agentDir, name))
     .filter((path) => existsSync(path));
-  // Nobody gets past a private folder, so what is inside one needs no look. A dotfile manager may link to it.
-  const open = process.platform === "win32" ? [] : top.filter((path) => statSync(path).mode & 0o077);
   const secrets = globSync("wechat/*.json", { cwd: agentDir }).map((name) => join(agentDir, name));
-  open.push(...secrets.filter((path) => process.platform !== "win32" && lstatSync(path).mode & 0o077));
+  // A private folder protects its contents. Links to it are followed, since a dotfile manager may make them.
+  const open =
+    process.platform === "win32"
+      ? []
+      : [
+          ...top.filter((path) => statSync(path).mode & 0o077),
+          ...secrets.filter((path) => lstatSync(path).mode & 0o077),
+        ];
   if (open.length === 0) return { says: "readable by your account only" };
   const paths = open.map((path) => `'${path.replaceAll("'", "'\\''")}'`).join(" ");
   return {
@@ -114,40 +124,37 @@ function checkModes(agentDir: string): Diagnosis {
   };
 }
 
-/** Opened read-only, so that looking changes nothing. */
-async function checkDatabases({ session, project }: Needs<"session" | "project">): Promise<Diagnosis[]> {
-  const folders = ["", project.repo].map((name) => join(session.agentDir, "belay", name));
+function checkDatabases({ session, project }: Needs<"session" | "project">): Diagnosis[] {
+  const folders = [join(session.agentDir, "belay"), project.stateDir];
   const files = folders.map((folder) => join(folder, "state.db")).filter((file) => existsSync(file));
-  const faults = files.flatMap((file): Diagnosis | [] => {
-    let db: Database | undefined;
-    try {
-      db = new Database(file, { readOnly: true });
+  const backups = folders.flatMap((cwd) => globSync("state.db.damaged-*[0-9]", { cwd }).map((name) => join(cwd, name)));
+  const fix = "What could be read was salvaged, and sqlite3's .recover may find more. Otherwise delete it.";
+  const problems = [
+    ...files.flatMap(checkDatabase),
+    ...backups.map((file) => ({ says: `${file} was set aside`, fix })),
+  ];
+  return problems.length > 0 ? problems : [{ says: files.length > 0 ? `${files.length} checked, intact` : "none yet" }];
+}
+
+function checkDatabase(file: string): Diagnosis | [] {
+  try {
+    return withDatabase(file, { readOnly: true }, (db) => {
       if (Number(db.get("PRAGMA user_version")?.user_version) > FORMAT) {
         return { says: `${file} is from a newer pi-belay`, fix: "Run: pi update --extensions" };
       }
-      const said = db.get("PRAGMA integrity_check(1)")?.integrity_check;
-      if (said !== "ok") throw new Error(String(said));
+      const result = db.get("PRAGMA integrity_check(1)")?.integrity_check;
+      if (result !== "ok") throw new Error(String(result));
       return [];
-    } catch (error) {
-      const fix = isDiskFull(file) ? "Free some space." : "Run /reload. Its next use salvages what can be read.";
-      return { says: `${file} cannot be used (${messageOf(error)})`, fix };
-    } finally {
-      db?.close();
-    }
-  });
-  const aside = folders.flatMap((cwd) => globSync("state.db.damaged-*[0-9]", { cwd }).map((name) => join(cwd, name)));
-  faults.push(
-    ...aside.map((file) => ({
-      says: `${file} was set aside`,
-      fix: "What could be read was salvaged, and sqlite3's .recover may find more. Otherwise delete it.",
-    })),
-  );
-  return faults.length > 0 ? faults : [{ says: files.length > 0 ? `${files.length} checked, intact` : "none yet" }];
+    });
+  } catch (error) {
+    const fix = isDiskFull(file) ? "Free some space." : "Run /reload. Its next use salvages what can be read.";
+    return { says: `${file} cannot be used (${messageOf(error)})`, fix };
+  }
 }
 
-function checkNames({ pi, registry }: Extension): Diagnosis[] {
+function checkNames({ pi, registry }: Needs<"pi" | "registry">): Diagnosis[] {
   const clashes = new Map(registry.clashes);
-  // A package that registered later has not been seen yet.
+  // The registry misses clashes with a package that registered after this one.
   for (const { name, sourceInfo } of pi.getAllTools()) {
     if ((registry.tools.get(name)?.source ?? sourceInfo.path) !== sourceInfo.path) clashes.set(name, sourceInfo.path);
   }

@@ -11,7 +11,7 @@ export default defineExtension({
   settings: () => import("./settings.ts"),
 
   start(extension) {
-    const { pi, registry, session, remote, notices } = extension;
+    const { pi, registry, session, notices } = extension;
     if (session.subagent) return;
     const dialogs: string[] = [];
     pi.on("ui_prompt_start", ({ title }) => void dialogs.push(title ?? "A question"));
@@ -31,20 +31,14 @@ export default defineExtension({
       },
       run: async (argument, ctx) => {
         if (argument === "") return (await home()).open();
-        if (argument === "project")
-          return (await import("../../lib/project/question.ts")).chooseState(
-            extension,
-            extension.project.repo,
-            ctx,
-            remote.current !== undefined,
-          );
+        if (argument === "project") return (await import("./project-command.ts")).runProjectCommand(ctx, extension);
         if (argument === "doctor") return (await import("./doctor.ts")).runDoctor(extension);
         return (await import("./settings-command.ts")).runSettings(argument, ctx, extension, name);
       },
     });
     if (!session.ctx.hasUI) return;
 
-    /** Whether the file of that name is older than `ms`, or missing. It then counts from now. */
+    /** Whether the marker file is missing or older than `ms`. If so, it is touched. */
     const isDue = (mark: string, ms: number): boolean => {
       const file = join(session.agentDir, "belay", mark);
       if (Date.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? -Infinity) < ms) return false;

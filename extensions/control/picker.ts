@@ -6,7 +6,7 @@ const ABOUT_ROWS = 2;
 
 export interface Row {
   name: string;
-  /** Stands beside the name. */
+  /** Shown beside the name. */
   state: string;
   /** Shown for the row that is selected. */
   about: string;
@@ -39,10 +39,10 @@ export async function pick(
       capturesViewportInput: true,
       invalidate: () => list.invalidate(),
       handleInput(data) {
-        const moves = (["up", "down", "pageUp", "pageDown", "confirm", "cancel"] as const).some((key) =>
+        const isListKey = (["up", "down", "pageUp", "pageDown", "confirm", "cancel"] as const).some((key) =>
           keys.matches(data, `tui.select.${key}`),
         );
-        if (moves) list.handleInput(data);
+        if (isListKey) list.handleInput(data);
         else {
           filter.handleInput(data);
           list = listOf();

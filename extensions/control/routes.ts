@@ -1,16 +1,15 @@
 import { Hono } from "hono";
 import type { RouteEnv } from "../../lib/http/envelope.ts";
-import { ReadView } from "../../lib/http/read-view.ts";
-import type { Extension } from "../../lib/hub/extension.ts";
+import { ReadView, type ViewServices } from "../../lib/http/read-view.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { messageOf } from "../../lib/text/format.ts";
 import type { Way } from "../../lib/web/navigation.tsx";
-import { glanceAt } from "./glance.ts";
+import { type OverviewServices, overviewOf } from "./overview.ts";
 
-export function homePage(extension: Extension, dialogs: string[]): ReadView {
-  const { registry, remote } = extension;
+export function homePage(services: OverviewServices & ViewServices, dialogs: string[]): ReadView {
+  const { registry, remote } = services;
   const routes = new Hono<RouteEnv>()
-    .get("/state", async (c) => c.json(await glanceAt(extension, dialogs)))
+    .get("/state", async (c) => c.json(await overviewOf(services, dialogs)))
     // A page is served only when its link is followed, and gets its own token then.
     .get("/go/:name", async (c) => {
       const current = c.req.param("name");
@@ -24,17 +23,17 @@ export function homePage(extension: Extension, dialogs: string[]): ReadView {
       } catch (error) {
         return c.redirect(`${home.pathname}#${encodeURIComponent(messageOf(error))}`);
       }
-      // Paths alone where they will do, since ssh may have forwarded another port.
+      // Use a bare path on the same origin, since ssh may forward the server under another port.
       const [from, to] = [home, url].map((each) => (url.origin === home.origin ? each.pathname : each.href));
-      const pages = [...extension.registry.commands].flatMap(([name, command]) =>
+      const pages = [...registry.commands].flatMap(([name, command]) =>
         command.page ? { name, title: command.page.title } : [],
       );
       return c.redirect(
         `${to}#way=${encodeURIComponent(JSON.stringify({ home: from ?? "", pages, current } satisfies Way))}`,
       );
     });
-  // Every page that is opened from it leads back here, so it stays while Pi does.
+  // Every page opened from here links back to it, so it stays mounted until Pi ends.
   const hold = (): void => view.mount?.hold(true);
-  const view: ReadView = new ReadView(extension, "home", { dir: "control/page", title: "Home" }, routes, hold);
+  const view: ReadView = new ReadView(services, "home", { dir: "control/page", title: "Home" }, routes, hold);
   return view;
 }

@@ -14,11 +14,12 @@ import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import { pick, type Row } from "./picker.ts";
 
 const RESET = "reset";
-const SWITCH = new Map([
+const BOOLEAN_WORDS = new Map([
   ...["on", "yes", "true"].map((word) => [word, true] as const),
   ...["off", "no", "false"].map((word) => [word, false] as const),
 ]);
-const BY_COMMAND = new Map(
+/** For "Did you mean", when the person types a command in place of its extension. */
+const EXTENSION_BY_COMMAND = new Map(
   Object.entries({
     browse: "file-browse",
     diff: "worktree",
@@ -29,7 +30,7 @@ const BY_COMMAND = new Map(
     belay: "control",
   }),
 );
-const WHOSE: Record<SettingsFile["scope"], string> = { user: "your belay.json", project: "the project's" };
+const FILE_LABELS: Record<SettingsFile["scope"], string> = { user: "your belay.json", project: "the project's" };
 
 type NamedSetting = Setting & { name: SettingName };
 
@@ -48,60 +49,45 @@ export async function runSettings(
   const chat = services.remote.current;
   if (chat) throw new Problem(403, `Settings are changed at the computer, not from ${chat.name}.`);
   const editor = { ...services, ...(await services.config.schema()) };
+  const { session, registry, notices } = services;
   if (word !== "settings") {
-    const named = `${name} ${value}`
-      .trim()
-      .split(/[\s,]+/)
-      .map((each) => known(each, editor.registry.extensions, "extension"));
-    return editor.notices.notify(
-      `${named.map((extension) => turn(editor, extension, word === "on")).join(" ")} /reload applies that.`,
-    );
+    const names = `${name} ${value}`.trim().split(/[\s,]+/);
+    const extensions = names.map((each) => findByName(each, registry.extensions, "extension"));
+    const changes = extensions.map((extension) => setEnabled(editor, extension, word === "on"));
+    return notices.notify(`${changes.join(" ")} /reload applies that.`);
   }
   if (name === "disabled")
     throw new Problem(400, `Use ${command} on <extension> and ${command} off <extension> for that.`);
   if (name) {
-    const setting = known(name, settingsIn(editor), "setting");
+    const setting = findByName(name, settingsIn(editor), "setting");
     if (value) save(editor, setting, value);
-    return editor.notices.notify(describe(editor, setting, !value));
+    return notices.notify(describe(editor, setting, !value));
   }
-  if (!editor.session.ctx.hasUI)
-    return editor.notices.notify(
-      rowsOf(editor)
-        .map((row) => `${row.name}: ${row.state}`)
-        .join("\n"),
-    );
-  return browse(ctx, editor);
+  if (session.ctx.hasUI) return browse(ctx, editor);
+  const lines = rowsOf(editor).map((row) => `${row.name}: ${row.state}`);
+  notices.notify(lines.join("\n"));
 }
 
-/** Through the command's own context, whose dialogs stay in the terminal if the owner's chat speaks meanwhile. */
+/** Uses the command's own context, so that its dialogs stay in the terminal even if a chat message arrives meanwhile. */
 async function browse(ctx: ExtensionCommandContext, editor: SettingsEditor): Promise<void> {
-  const off = (): string =>
-    String(editor.registry.extensions.map((extension) => isDisabled(editor.config.files(), extension)));
-  const before = off();
+  const { registry, config, notices } = editor;
+  const isOff = (extension: ExtensionInfo): boolean => isDisabled(config.files(), extension);
+  const offBefore = String(registry.extensions.map(isOff));
   for (let name: string | undefined; ; ) {
     name = await pick(ctx, "pi-belay's extensions and settings", rowsOf(editor), name);
     if (name === undefined) break;
-    const extension = editor.registry.extensions.find((each) => each.name === name);
+    const extension = registry.extensions.find((each) => each.name === name);
     const setting = settingsIn(editor).find((each) => each.name === name);
-    await editor.notices.attempt(() =>
-      extension ? toggle(editor, extension) : setting && change(ctx, editor, setting),
-    );
+    if (extension) await notices.attempt(() => notices.notify(setEnabled(editor, extension, isOff(extension))));
+    else if (setting) await notices.attempt(() => promptForValue(ctx, editor, setting));
   }
-  if (off() === before) return;
-  if (
-    ctx.isIdle() &&
-    (await ctx.ui.confirm("Reload now?", "Extensions turn on and off at a reload, which closes open pages."))
-  ) {
-    return ctx.reload();
-  }
-  editor.notices.notify("/reload turns the extensions on and off.");
+  if (String(registry.extensions.map(isOff)) === offBefore) return;
+  const why = "Extensions turn on and off at a reload, which closes open pages.";
+  if (ctx.isIdle() && (await ctx.ui.confirm("Reload now?", why))) return ctx.reload();
+  notices.notify("/reload turns the extensions on and off.");
 }
 
-function toggle(editor: SettingsEditor, extension: ExtensionInfo): void {
-  editor.notices.notify(turn(editor, extension, isDisabled(editor.config.files(), extension)));
-}
-
-function turn(editor: SettingsEditor, extension: ExtensionInfo, on: boolean): string {
+function setEnabled(editor: SettingsEditor, extension: ExtensionInfo, on: boolean): string {
   const byProject = editor.config.files().find((file) => file.scope === "project" && isDisabled([file], extension));
   if (on && byProject) throw new Problem(409, `${byProject.path} turns ${extension.name} off. Change it there.`);
   editSetting(editor.session.agentDir, "disabled", [], (current) => [
@@ -112,7 +98,11 @@ function turn(editor: SettingsEditor, extension: ExtensionInfo, on: boolean): st
   return `Turned ${extension.name} ${on ? "on" : "off"}.${back}`;
 }
 
-async function change({ ui }: ExtensionCommandContext, editor: SettingsEditor, setting: NamedSetting): Promise<void> {
+async function promptForValue(
+  { ui }: ExtensionCommandContext,
+  editor: SettingsEditor,
+  setting: NamedSetting,
+): Promise<void> {
   const { name, schema, example } = setting;
   const { enum: listed, type } = z.toJSONSchema(schema, { io: "input" });
   const choices = listed?.map(String) ?? (type === "boolean" ? ["true", "false"] : undefined);
@@ -146,12 +136,13 @@ function save(editor: SettingsEditor, { name, schema, example }: NamedSetting, t
     bare,
     lower,
     bare.split(",").map((entry) => entry.trim()),
-    ...(SWITCH.has(lower) ? [SWITCH.get(lower)] : []),
+    ...(BOOLEAN_WORDS.has(lower) ? [BOOLEAN_WORDS.get(lower)] : []),
   ];
-  const readings = [...asJson(typed), ...(/^["[{]/.test(typed) ? [] : asWords)];
-  const value = readings.find((reading) => schema.safeParse(reading).success);
+  const candidates = [...asJson(typed), ...(/^["[{]/.test(typed) ? [] : asWords)];
+  const value = candidates.find((candidate) => schema.safeParse(candidate).success);
   if (value === undefined && !isReset) {
-    const why = readings.length > 0 ? schema.safeParse(readings[0]).error?.issues[0]?.message : "it is not valid JSON";
+    const why =
+      candidates.length > 0 ? schema.safeParse(candidates[0]).error?.issues[0]?.message : "it is not valid JSON";
     throw new Problem(400, `Nothing was saved: ${why}. For example ${JSON.stringify(example)}`);
   }
   editSetting(editor.session.agentDir, name, [], () => (isReset ? undefined : value));
@@ -171,32 +162,35 @@ function rowsOf(editor: SettingsEditor): Row[] {
     const { name, about } = extension;
     const by = files.find((file) => isDisabled([file], extension));
     const pending = Boolean(by) === editor.registry.running.has(name) ? ", after /reload" : "";
-    return { name, about, state: by ? `off${pending} · ${WHOSE[by.scope]}` : `on${pending}` };
+    return { name, about, state: by ? `off${pending} · ${FILE_LABELS[by.scope]}` : `on${pending}` };
   });
-  const { settings, sources, closed } = editor.resolve(files);
-  const values = settingsIn(editor).map(({ name, description, strictest }) => {
-    const value = settings[name];
-    const shown = value === undefined ? "none" : isSecret(name) ? "(set)" : JSON.stringify(value);
-    const from = [...new Set(sources.get(name)?.map(({ scope }) => WHOSE[scope]))].join(" and ") || "default";
-    const source = closed.has(name) && strictest !== undefined ? "strictest, for a fault in a file" : from;
-    return {
-      name,
-      about: description.replaceAll("`", ""),
-      state: `${sanitizeLine(shown, 22)} · ${source}`,
-      shown,
-      source,
-    };
+  const resolved = editor.resolve(files);
+  const settings = settingsIn(editor).map((setting) => {
+    const { about, shown, source } = displayOf(setting, resolved);
+    return { name: setting.name, about, state: `${sanitizeLine(shown, 22)} · ${source}` };
   });
-  return [...extensions, ...values];
+  return [...extensions, ...settings];
 }
 
-function describe(editor: SettingsEditor, { name }: NamedSetting, withMeaning: boolean): string {
-  const { about, shown, source } = rowsOf(editor).find((row) => row.name === name) as Row &
-    Record<"shown" | "source", string>;
+function displayOf(
+  { name, description, strictest }: NamedSetting,
+  { settings, sources, closed }: ReturnType<SettingsSchema["resolve"]>,
+): Record<"about" | "shown" | "source", string> {
+  const value = settings[name];
+  const from = [...new Set(sources.get(name)?.map(({ scope }) => FILE_LABELS[scope]))].join(" and ") || "default";
+  return {
+    about: description.replaceAll("`", ""),
+    shown: value === undefined ? "none" : isSecret(name) ? "(set)" : JSON.stringify(value),
+    source: closed.has(name) && strictest !== undefined ? "strictest, for a fault in a file" : from,
+  };
+}
+
+function describe(editor: SettingsEditor, setting: NamedSetting, withDescription: boolean): string {
+  const { about, shown, source } = displayOf(setting, editor.resolve(editor.config.files()));
   const where = source
-    .replace(WHOSE.user, join(editor.session.agentDir, "belay.json"))
-    .replace(WHOSE.project, "the project's .pi/belay.json");
-  return `${name} is ${sanitizeLine(shown, 600)} (${where})${withMeaning ? `\n${about}` : ""}`;
+    .replace(FILE_LABELS.user, join(editor.session.agentDir, "belay.json"))
+    .replace(FILE_LABELS.project, "the project's .pi/belay.json");
+  return `${setting.name} is ${sanitizeLine(shown, 600)} (${where})${withDescription ? `\n${about}` : ""}`;
 }
 
 function settingsIn({ table }: SettingsSchema): NamedSetting[] {
@@ -204,11 +198,11 @@ function settingsIn({ table }: SettingsSchema): NamedSetting[] {
   return all.filter(({ name }) => name !== "disabled");
 }
 
-function known<Item extends { name: string }>(typed: string, items: readonly Item[], noun: string): Item {
+function findByName<Item extends { name: string }>(typed: string, items: readonly Item[], noun: string): Item {
   const found = items.find(({ name }) => name === typed);
   if (found) return found;
   const names = items.map(({ name }) => name);
-  const meant = BY_COMMAND.get(typed.replace(/^\//, "")) ?? closest(typed, names);
+  const meant = EXTENSION_BY_COMMAND.get(typed.replace(/^\//, "")) ?? closest(typed, names);
   throw new Problem(
     404,
     typed

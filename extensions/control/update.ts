@@ -7,7 +7,7 @@ import type { Needs } from "../../lib/hub/extension.ts";
 import { sanitizeLine } from "../../lib/text/format.ts";
 
 const NAME = "pi-belay";
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 
 const release = z.object({
   version: z.string().regex(/^\d[\w.+-]{0,40}$/),
@@ -16,7 +16,7 @@ const release = z.object({
   dist: z.object({ tarball: z.string() }).optional(),
 });
 
-/** Says so if Pi's package manager finds this pack behind. A failure to find out is not worth a word. */
+/** Notifies the person if Pi's package manager finds a newer version. A failed check is silent. */
 export async function checkForUpdate({
   session,
   notices,
@@ -28,8 +28,8 @@ export async function checkForUpdate({
   // A project's settings can name the npm command, so they count only where Pi trusts them.
   const settingsManager = SettingsManager.create(cwd, agentDir, { projectTrusted: session.ctx.isProjectTrusted() });
   const packages = new DefaultPackageManager({ cwd, agentDir, settingsManager });
-  const behind = await packages.checkForAvailableUpdates().catch(() => []);
-  const own = behind.find(({ displayName }) => displayName.split("/").at(-1) === NAME);
+  const outdated = await packages.checkForAvailableUpdates().catch(() => []);
+  const own = outdated.find(({ displayName }) => displayName.split("/").at(-1) === NAME);
   if (!own) return;
   const latest = own.type === "npm" ? await latestRelease(settingsManager, agentDir).catch(() => undefined) : undefined;
   const lines = [
@@ -40,15 +40,15 @@ export async function checkForUpdate({
 }
 
 async function latestRelease(settings: SettingsManager, agentDir: string): Promise<z.output<typeof release>> {
-  const [npm = "npm", ...words] = settings.getNpmCommand() ?? [];
-  // Not in the project's folder, whose .npmrc is not the person's.
-  const { stdout } = await promisify(execFile)(npm, [...words, "config", "get", "registry"], {
+  const [npm = "npm", ...args] = settings.getNpmCommand() ?? [];
+  // Run outside the project, whose .npmrc could name any registry.
+  const { stdout } = await promisify(execFile)(npm, [...args, "config", "get", "registry"], {
     cwd: agentDir,
-    timeout: PATIENCE_MS,
+    timeout: TIMEOUT_MS,
   });
   const response = await fetch(`${stdout.trim().replace(/\/$/, "")}/${NAME}/latest`, {
     redirect: "error",
-    signal: AbortSignal.timeout(PATIENCE_MS),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
   });
   return release.parse(await response.json());
 }

@@ -1,11 +1,11 @@
 // What the home page is sent. Types only, so that the browser code can share them.
 
-export interface Glance {
+export interface Overview {
   command: string;
   version: string;
   name: string;
   busy: boolean;
-  /** Each with its label. */
+  /** By label. */
   facts: Record<string, string>;
   /** What waits for the person, with the page where it is dealt with. */
   waiting: { text: string; page?: string }[];

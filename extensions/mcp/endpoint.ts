@@ -11,8 +11,8 @@ import {
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
 import { version } from "../../lib/build/pack.ts";
+import type { Needs } from "../../lib/hub/extension.ts";
 import type { Actor, SharedTool } from "../../lib/hub/offers.ts";
-import type { Services } from "../../lib/hub/services.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { normalizeArguments } from "../../lib/input/tool-arguments.ts";
 import { identityOf } from "../../lib/runtime/process.ts";
@@ -22,6 +22,8 @@ const MAX_CLIENTS = 32;
 const INSTRUCTIONS =
   "These tools are shared with the user's other agents. A memory search with no text gives the notes that they start with.";
 
+export type EndpointServices = Needs<"offers" | "notices" | "gate">;
+
 interface Connection {
   client: Actor;
   transport: Transport;
@@ -29,12 +31,12 @@ interface Connection {
 
 /** One link's MCP server. Each connection is an actor of its own, so two copies of one program never share a claim. */
 export class Endpoint {
-  readonly #services: Services;
+  readonly #services: EndpointServices;
   readonly #tools: SharedTool[];
-  /** The one that was last heard from comes last. */
+  /** Least recently used first. */
   readonly #connections = new Map<string, Connection>();
 
-  constructor(services: Services, tools: SharedTool[]) {
+  constructor(services: EndpointServices, tools: SharedTool[]) {
     this.#services = services;
     this.#tools = tools;
   }
@@ -43,7 +45,7 @@ export class Endpoint {
     return [...this.#connections.values()].map(({ client }) => client);
   }
 
-  async answer(request: Request, parsedBody: unknown): Promise<Response> {
+  async handle(request: Request, parsedBody: unknown): Promise<Response> {
     if (isInitializeRequest(parsedBody)) {
       return (await this.#connect(parsedBody.params.clientInfo.name)).handleRequest(request, { parsedBody });
     }
@@ -61,32 +63,32 @@ export class Endpoint {
   }
 
   async #connect(program: string): Promise<Transport> {
-    const services = this.#services;
+    const { offers, notices } = this.#services;
     const id = randomUUID();
     const name = `${sanitizeLine(program, 30) || "a client"} (MCP ${id.slice(0, 4)})`;
     const client = { id: `mcp-${randomUUID()}`, name, process: identityOf(process.pid) };
     const transport: Transport = new Transport({
       sessionIdGenerator: () => id,
       onsessioninitialized: async () => {
-        // Most clients leave without a word.
+        // Most clients never say that they have left, so the least recently used one is evicted.
         if (this.#connections.size >= MAX_CLIENTS) await this.#connections.values().next().value?.transport.close();
         this.#connections.set(id, { client, transport });
-        services.notices.notify(`${name} has connected.`);
+        notices.notify(`${name} has connected.`);
       },
     });
     const server = new Server(
       { name: "pi-belay", version: version() },
       { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
     );
-    let hasActed = false;
+    let hasUsedBoard = false;
     server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: this.#tools.map(declarationOf) }));
     server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) => {
-      hasActed ||= params.name === "board";
+      hasUsedBoard ||= params.name === "board";
       return this.#call(params.name, params.arguments ?? {}, client, signal);
     });
     server.onclose = () => {
       this.#connections.delete(id);
-      if (hasActed) void services.notices.attempt(() => services.offers.board?.release(client));
+      if (hasUsedBoard) void notices.attempt(() => offers.board?.release(client));
     };
     await server.connect(transport);
     return transport;
@@ -115,7 +117,9 @@ export class Endpoint {
 
 function declarationOf({ name, description, parameters, destructive }: SharedTool): Tool {
   return {
-    ...{ name, description, inputSchema: parameters as Tool["inputSchema"] },
+    name,
+    description,
+    inputSchema: parameters as Tool["inputSchema"],
     annotations: { readOnlyHint: false, destructiveHint: destructive, idempotentHint: false, openWorldHint: false },
   };
 }

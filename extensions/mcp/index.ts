@@ -21,12 +21,12 @@ export default defineExtension({
       },
       run: async (argument) => (await links()).run(argument),
     });
-    const links = lazy(
-      async () =>
-        new (await import("./links.ts")).Links(extension, command.name, () => {
-          linksEnded.value = true;
-        }),
-    );
+    const links = lazy(async () => {
+      const { Links } = await import("./links.ts");
+      return new Links(extension, command.name, () => {
+        linksEnded.value = true;
+      });
+    });
     if (linksEnded.take())
       notices.notify(`The links for other agents have ended. ${command.name} makes a new one.`, "warning");
   },

@@ -2,13 +2,15 @@ import { Hono } from "hono";
 import { z } from "zod";
 import { bodyOf, type RouteEnv } from "../../lib/http/envelope.ts";
 import type { Mount } from "../../lib/http/mount.ts";
+import type { Needs } from "../../lib/hub/extension.ts";
 import type { SharedTool } from "../../lib/hub/offers.ts";
-import type { Services } from "../../lib/hub/services.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { count, dateAndTime } from "../../lib/text/format.ts";
-import { Endpoint } from "./endpoint.ts";
+import { Endpoint, type EndpointServices } from "./endpoint.ts";
 
 const MAX_LINKS = 16;
+
+type LinkServices = EndpointServices & Needs<"session" | "remote" | "config" | "server">;
 
 interface Link {
   mount: Mount;
@@ -16,63 +18,65 @@ interface Link {
   expires: number;
 }
 
-/** `/connect`: each link is a mount of its own, with its own token and end. */
+/** `/connect`: each link is a separate mount, with its own token and expiry. */
 export class Links {
-  readonly #services: Services;
+  readonly #services: LinkServices;
   readonly #command: string;
   readonly #links = new Map<number, Link>();
   readonly #onLost: () => void;
-  #made = 0;
+  #lastNumber = 0;
 
-  /** `onLost` hears that the session's end has taken a link with it. */
-  constructor(services: Services, command: string, onLost: () => void) {
+  /** `onLost` is called when the end of the Pi session closes a link. */
+  constructor(services: LinkServices, command: string, onLost: () => void) {
     this.#onLost = onLost;
     this.#services = services;
     this.#command = command;
   }
 
   async run(argument: string): Promise<void> {
-    if (argument === "") return this.#services.notices.notify(await this.#connect());
-    if (argument === "list") return this.#services.notices.notify(this.#list());
+    const { notices } = this.#services;
+    if (argument === "") return notices.notify(await this.#connect());
+    if (argument === "list") return notices.notify(this.#list());
     const revoking = /^(?:revoke|stop)(?:\s+(?:all|(\d+)))?$/.exec(argument);
     if (!revoking) throw new Problem(400, `That is not list or revoke [number]. See ${this.#command} help.`);
     const chosen = [...this.#links].filter(([number]) => number === Number(revoking[1] ?? number));
     if (chosen.length === 0)
       throw new Problem(404, revoking[1] ? `There is no link ${revoking[1]}.` : "There is no link.");
     for (const [, { mount }] of chosen) mount.close("revoked");
-    this.#services.notices.notify(`Revoked ${count(chosen.length, "link")}.`);
+    notices.notify(`Revoked ${count(chosen.length, "link")}.`);
   }
 
   async #connect(): Promise<string> {
-    const services = this.#services;
-    const { board, memory, plan } = services.offers;
+    const { session, offers, remote, config, notices, server } = this.#services;
+    const { board, memory, plan } = offers;
     const tools = [board, memory, plan].flatMap((offer): SharedTool | [] => offer?.tool ?? []);
-    if (!services.session.ctx.hasUI)
-      throw new Problem(409, "A link needs a Pi that stays open, so print mode has none.");
-    services.remote.assertLocalTurn();
+    if (!session.ctx.hasUI) throw new Problem(409, "A link needs a Pi that stays open, so print mode has none.");
+    remote.assertLocalTurn();
     if (tools.length === 0) throw new Problem(409, "There is nothing to offer: board, memory and plan are all off.");
     if (this.#links.size >= MAX_LINKS) throw new Problem(429, `There are ${MAX_LINKS} links. Revoke one first.`);
 
-    const lifetime = (await services.config.settings())["mcp.expireMinutes"] * 60_000;
-    const [number, expires, endpoint] = [++this.#made, Date.now() + lifetime, new Endpoint(services, tools)];
+    const lifetime = (await config.settings())["mcp.expireMinutes"] * 60_000;
+    const number = ++this.#lastNumber;
+    const expires = Date.now() + lifetime;
+    const endpoint = new Endpoint(this.#services, tools);
     const expire = (): void => {
       mount.close("expired");
-      services.notices.notify(`Link ${number} for other agents has expired. ${this.#command} makes a new one.`);
+      notices.notify(`Link ${number} for other agents has expired. ${this.#command} makes a new one.`);
     };
     const timer = setTimeout(expire, lifetime).unref();
     const ownerRoutes = new Hono<RouteEnv>().all("/*", (c) => {
       // A timer stands still while the machine sleeps.
       if (Date.now() >= expires) expire();
       if (mount.closed) throw new Problem(404, "This link has expired.");
-      return endpoint.answer(c.req.raw, c.req.method === "POST" ? bodyOf(c, z.unknown()) : undefined);
+      return endpoint.handle(c.req.raw, c.req.method === "POST" ? bodyOf(c, z.unknown()) : undefined);
     });
     const onClose = (reason: string): void => {
       if (reason === "shutdown") this.#onLost();
       clearTimeout(timer);
       this.#links.delete(number);
-      void services.notices.attempt(() => endpoint.close());
+      void notices.attempt(() => endpoint.close());
     };
-    const mount: Mount = await (await services.server()).mount({
+    const mount: Mount = await (await server()).mount({
       name: "mcp",
       methods: ["POST", "DELETE"],
       ownerRoutes,

@@ -1,6 +1,6 @@
 import { actorOf } from "../../lib/conversation/actor.ts";
 import { Problem } from "../../lib/input/problem.ts";
-import { checked } from "../../lib/input/validate.ts";
+import { validate } from "../../lib/input/validate.ts";
 import { count, sanitizeLine } from "../../lib/text/format.ts";
 import { type Memory, type Outcome, sourceOf, type Writer } from "./memory.ts";
 import { CHANGE, messageOfSnapshot, SCOPES } from "./note-files.ts";
@@ -31,7 +31,7 @@ export async function runCommand(argument: string, memory: Memory): Promise<void
       if (!rest) throw usage("search <words>");
       return notices.notify(describeFound(memory, rest, undefined, false));
     case "add": {
-      const text = checked(noteText, rest.replace(GLOBAL, ""));
+      const text = validate(noteText, rest.replace(GLOBAL, ""));
       if (!text) throw usage("add [--global] <text>");
       const outcome = await memory.add(GLOBAL.test(rest) ? "global" : "project", text, writer);
       return outcome.isChanged

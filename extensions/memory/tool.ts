@@ -2,8 +2,8 @@ import { z } from "zod";
 import { actorOf } from "../../lib/conversation/actor.ts";
 import type { Caller } from "../../lib/hub/offers.ts";
 import { Problem } from "../../lib/input/problem.ts";
-import { isFilled } from "../../lib/input/tool-arguments.ts";
-import { argumentsOf, words } from "../../lib/input/validate.ts";
+import { hasFiller } from "../../lib/input/tool-arguments.ts";
+import { freeText, parseArguments } from "../../lib/input/validate.ts";
 import { sanitizeLine } from "../../lib/text/format.ts";
 import type { Memory, Outcome, Writer } from "./memory.ts";
 import { SCOPES } from "./note-files.ts";
@@ -14,7 +14,7 @@ import type { Scope } from "./view.ts";
 const FOUND = 10;
 const FOUND_CHARS = 3000;
 
-export const noteText = words("A note", 2000);
+export const noteText = freeText("A note", 2000);
 
 const request = z.object({
   action: z.enum(["add", "search", "update", "forget"]),
@@ -26,12 +26,12 @@ const request = z.object({
 export async function callTool(input: object, { client }: Caller, memory: Memory): Promise<string> {
   const { command } = memory;
   const { session, notices } = memory.extension;
-  const { action, text, id, scope } = argumentsOf(request, input);
+  const { action, text, id, scope } = parseArguments(request, input);
   const needed = (name: string): never => {
     throw new Problem(400, `memory ${action} needs ${name}.`);
   };
   if (action === "search" && !text) return (await memory.noteFiles.snapshot())?.text ?? "There are no notes.";
-  if (action === "search") return describeFound(memory, text ?? "", isFilled(input) ? undefined : scope, true);
+  if (action === "search") return describeFound(memory, text ?? "", hasFiller(input) ? undefined : scope, true);
   // The person would not see it.
   if (session.subagent) throw new Error("Refused: a subagent changes no notes. Put what you learned in your answer.");
 

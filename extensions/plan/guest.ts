@@ -3,7 +3,7 @@ import { z } from "zod";
 import { ownLink } from "../../lib/http/own-link.ts";
 import type { Caller } from "../../lib/hub/offers.ts";
 import { Problem } from "../../lib/input/problem.ts";
-import { argumentsOf, words } from "../../lib/input/validate.ts";
+import { freeText, parseArguments } from "../../lib/input/validate.ts";
 import { AGENT } from "../../lib/review/comments.ts";
 import { LIMITS } from "../../lib/review/limits.ts";
 import { messageOf } from "../../lib/text/format.ts";
@@ -19,7 +19,7 @@ const request = z.object({
   id: z.string().max(64).optional(),
   content: z.string().optional(),
   comment: z.string().max(64).optional(),
-  text: words("A reply", LIMITS.text).optional(),
+  text: freeText("A reply", LIMITS.text).optional(),
   // Under the 60 seconds after which most clients give up.
   wait: z.number().min(0).max(50).default(45),
 });
@@ -31,7 +31,7 @@ export async function reviewPlan(
   mode: Mode,
   reviews: PlanReviews,
 ): Promise<string> {
-  const { action, id, content, comment, text, wait } = argumentsOf(request, input);
+  const { action, id, content, comment, text, wait } = parseArguments(request, input);
   const name = client?.name ?? "Another agent";
   if (action === "submit") return submit(id ? guestReview(reviews, id) : undefined, content ?? "", name, mode, reviews);
   const review = guestReview(reviews, id);

@@ -1,7 +1,7 @@
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import { actorOf } from "../../lib/conversation/actor.ts";
 import { Problem } from "../../lib/input/problem.ts";
-import { checked, words } from "../../lib/input/validate.ts";
+import { freeText, validate } from "../../lib/input/validate.ts";
 import { dateAndTime, sanitizeLine } from "../../lib/text/format.ts";
 import type { Bus } from "./bus.ts";
 import { describeSessions, findSession, splitName } from "./directory.ts";
@@ -56,7 +56,7 @@ async function send(
   presence: Presence,
   bus: Bus,
 ): Promise<string> {
-  const text = checked(words("A message", MAX_CHARS), given ?? "");
+  const text = validate(freeText("A message", MAX_CHARS), given ?? "");
   if (!to?.trim() || !text) throw new Problem(400, "send needs the name of a session, and text.");
   const from = { ...actorOf(presence.extension.session), isPerson };
   const { id, name, process, busy } = findSession(presence, to);

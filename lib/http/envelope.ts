@@ -2,7 +2,7 @@ import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import type { z } from "zod";
 import { isProblem, Problem } from "../input/problem.ts";
-import { checked } from "../input/validate.ts";
+import { validate } from "../input/validate.ts";
 import { messageOf } from "../text/format.ts";
 import type { Grant, Mount } from "./mount.ts";
 
@@ -88,7 +88,7 @@ export function bodyOf<Schema extends z.ZodType>(c: Context<RouteEnv>, schema: S
   } catch {
     throw new Problem(400, "The body is not valid JSON.");
   }
-  return checked(schema, json);
+  return validate(schema, json);
 }
 
 /** A sentence for a person who followed a link, and `{ error, code }` for a program. */

@@ -8,31 +8,31 @@ interface Schema {
 }
 
 /**
- * A call's arguments as its model meant them. Some providers fill in every optional one with null, "" or 0, and some
- * send a list as a string of JSON. A blank text stays, as "": it is how `isFilled` knows such a call.
+ * Undoes provider quirks: some fill every optional argument with null, "" or 0, and some send an array as a JSON
+ * string. A blank string is kept as "", so that `hasFiller` can recognize such a call.
  */
 export function normalizeArguments(parameters: object, given: unknown): Record<string, unknown> {
   if (typeof given !== "object" || given === null) return {};
   const { properties = {}, required = [] } = parameters as Schema;
   const entries = Object.entries(given).map(([name, value]) => {
     const schema = Object.hasOwn(properties, name) ? properties[name] : undefined;
-    return [name, schema && !required.includes(name) ? optional(schema, value) : value];
+    return [name, schema && !required.includes(name) ? normalizeOptional(schema, value) : value];
   });
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
-/** Whether the provider has filled in what the model left out. An empty list or an enum's value may then mean nothing. */
-export function isFilled(input: object): boolean {
+/** Whether the provider filled in omitted arguments. An empty array or an enum value may then be filler too. */
+export function hasFiller(input: object): boolean {
   return Object.values(input).includes("");
 }
 
-/** No optional whole number of ours means anything at 0: ids and counts start at 1, and an offset defaults to it. */
-function optional(schema: Schema, value: unknown): unknown {
+/** An integer 0 counts as omitted: ids and counts start at 1, and offsets default to 0. */
+function normalizeOptional(schema: Schema, value: unknown): unknown {
   if (typeof value === "string" && value.trim() === "")
     return schema.type === "string" && !schema.enum ? "" : undefined;
   if (value === null || (schema.type === "integer" && Number(value) === 0)) return undefined;
   if (schema.type !== "array") return value;
-  const list = typeof value === "string" ? parsed(value) : value;
+  const list = typeof value === "string" ? parseJsonOrKeep(value) : value;
   if (!Array.isArray(list)) return isBlank(list) ? undefined : [list];
   const items = list.filter((item) => !isBlank(item));
   return list.length > 0 && items.length === 0 ? undefined : items;
@@ -42,7 +42,7 @@ function isBlank(value: unknown): boolean {
   return typeof value === "object" && value !== null ? Object.values(value).every(isBlank) : !value;
 }
 
-function parsed(text: string): unknown {
+function parseJsonOrKeep(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

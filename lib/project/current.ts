@@ -1,15 +1,16 @@
+import { join } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../text/format.ts";
 import { Projects } from "./projects.ts";
-import type { QuestionServices } from "./question.ts";
+import type { ProjectServices } from "./question.ts";
 
 /** The project that this conversation works on. */
 export class CurrentProject {
-  readonly #services: QuestionServices;
+  readonly #services: ProjectServices;
   #repo: string | undefined;
-  #answer: Promise<"reloads" | undefined> | undefined;
+  #willReload: Promise<boolean | undefined> | undefined;
 
-  constructor(services: QuestionServices) {
+  constructor(services: ProjectServices) {
     this.#services = services;
   }
 
@@ -19,14 +20,18 @@ export class CurrentProject {
     return this.#repo;
   }
 
+  get stateDir(): string {
+    return join(this.#services.session.agentDir, "belay", this.repo);
+  }
+
   start(pi: ExtensionAPI): void {
-    // A prompt on the command line must not run without the notes that the person is being asked about.
+    // Holds a prompt until the question about orphaned state is answered, so that it runs with the right notes.
     pi.on("input", async ({ text, source }) => {
       const { session } = this.#services;
       if (session.localCtx.mode !== "tui" || source === "extension") return undefined;
-      const answer = this.#answer;
-      this.#answer = undefined;
-      if ((await answer) !== "reloads") return undefined;
+      const willReload = this.#willReload;
+      this.#willReload = undefined;
+      if (!(await willReload)) return undefined;
       session.localCtx.ui.setEditorText(text);
       return { action: "handled" };
     });
@@ -37,8 +42,8 @@ export class CurrentProject {
     const { repo, isUndecided } = new Projects(session.agentDir, session.ctx.cwd).find();
     // Not awaited: while it starts, Pi reads no answer from an RPC client.
     if (isUndecided && !session.subagent) {
-      this.#answer = import("./question.ts")
-        .then(({ askAboutStray }) => askAboutStray(this.#services, repo))
+      this.#willReload = import("./question.ts")
+        .then(({ askAboutOrphan }) => askAboutOrphan(this.#services, repo))
         .catch((error) => void notices.notify(messageOf(error), "error"));
     }
     return repo;

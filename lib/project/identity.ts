@@ -6,7 +6,7 @@ import { findCheckout } from "../git/checkout.ts";
 
 const HINT_BYTES = 8192;
 
-/** What tells one project from another. All of a repository's worktrees have the same. */
+/** Identifies a project on disk. All of a repository's worktrees have the same identity. */
 export interface Identity {
   /** The main checkout, a bare repository, or a folder outside git. */
   path: string;
@@ -15,7 +15,7 @@ export interface Identity {
   folder: string;
   /** Which repository the folder holds, if any. */
   git?: string;
-  /** What a copy or a new clone has too. Anyone can forge these, so they only lead to a question. */
+  /** Digests that a copy or a new clone shares. They can be forged, so a match only prompts a question. */
   hints: string[];
 }
 
@@ -28,11 +28,11 @@ export function identify(dir: string): Identity {
 
 export function identifyFolder(path: string, common?: string): Identity {
   const { dev, ino } = statSync(path, { bigint: true });
-  const born = birthOf(path);
-  const firstLog = common && /^.+/.exec(startOf(join(common, "logs", "HEAD")))?.[0];
-  const remote = common && /^\s*url\s*=\s*(\S+)/m.exec(startOf(join(common, "config")))?.[1];
-  // An inode is soon used again. With no birth time, the path and the first line of git's log must agree as well.
-  const git = born ? common && `${statSync(common, { bigint: true }).ino}:${birthOf(common)}` : firstLog;
+  const born = birthTimeOf(path);
+  const firstLog = common && /^.+/.exec(readHead(join(common, "logs", "HEAD")))?.[0];
+  const remote = common && /^\s*url\s*=\s*(\S+)/m.exec(readHead(join(common, "config")))?.[1];
+  // Inodes are reused, so without a birth time the path and the first line of the reflog must match as well.
+  const git = born ? common && `${statSync(common, { bigint: true }).ino}:${birthTimeOf(common)}` : firstLog;
   return {
     path,
     device: String(dev),
@@ -42,11 +42,11 @@ export function identifyFolder(path: string, common?: string): Identity {
   };
 }
 
-/** In nanoseconds. Nothing where the disk keeps none. */
-export function birthOf(path: string): bigint | undefined {
-  // Where statx is forbidden, Node gives the time of the last change instead. /proc has no birth time, and shows that.
-  const isMadeUp = process.platform === "linux" && statSync("/proc", { throwIfNoEntry: false })?.birthtimeMs;
-  const born = isMadeUp ? 0n : statSync(path, { bigint: true }).birthtimeNs;
+/** In nanoseconds. Undefined on a file system that records none. */
+export function birthTimeOf(path: string): bigint | undefined {
+  // Without statx, Node reports ctime as the birth time. /proc has no birth time, so one there reveals this.
+  const isCtime = process.platform === "linux" && statSync("/proc", { throwIfNoEntry: false })?.birthtimeMs;
+  const born = isCtime ? 0n : statSync(path, { bigint: true }).birthtimeNs;
   return born > 0n ? born : undefined;
 }
 
@@ -59,7 +59,7 @@ export function digest(text: string): string {
   return hash("sha256", text).slice(0, 10);
 }
 
-function startOf(file: string): string {
+function readHead(file: string): string {
   try {
     // Without O_NONBLOCK, a FIFO in its place would never open.
     const descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);

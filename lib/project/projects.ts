@@ -1,21 +1,22 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { readJsonFile, writeJsonFile } from "../fs/json-file.ts";
 import { realLocation } from "../fs/path.ts";
-import { birthOf, digest, type Identity, identify, identifyFolder, stateName } from "./identity.ts";
+import { birthTimeOf, digest, type Identity, identify, identifyFolder, stateName } from "./identity.ts";
 
 const STATE_NAME = /-[\da-f]{10}$/;
 
-/** Ties one folder to its state. Several folders may have the same. */
+/** The stored record that ties a folder to its state. Several folders may share one state. */
 export interface Project extends Identity {
   /** Names the folders that hold the state. It never changes, so stored paths into them hold. */
   repo: string;
-  /** Other state may be this folder's, and the person has not said. */
+  /** An orphan may be this folder's, and the person has not answered yet. */
   isUndecided?: boolean;
   at: number;
 }
 
-/** State that no folder is known to have. */
-export interface Stray {
+/** Stored state whose project folder is gone or unknown. */
+export interface Orphan {
   repo: string;
   /** Where its project was last seen, if that is known. */
   path: string | undefined;
@@ -42,38 +43,39 @@ export class Projects {
     return this.#here.path;
   }
 
-  /** This folder's project. Only a match that cannot be forged gives it state that exists. */
+  /** Finds or creates this folder's record. Only a match that cannot be forged gives it existing state. */
   find(): Project {
     const here = this.#here;
     const known = readRecord(this.#fileOf(here));
     if (known?.path === here.path && String(known.hints) === String(here.hints)) return known;
     const all = known ? [] : this.#records();
     const same = known ?? sameFolder(here, all);
-    const repo = same?.repo ?? this.#fromFormat1(all);
+    const repo = same?.repo ?? this.#legacyState(all);
     const project = { ...here, repo: repo ?? stateName(here.path, keyOf(here)), at: Date.now() };
-    const isUndecided = repo ? same?.isUndecided : this.strays(project.repo, all).some(({ isLikely }) => isLikely);
+    const isUndecided = repo ? same?.isUndecided : this.orphans(project.repo, all).some(({ isLikely }) => isLikely);
+    const record = { ...project, isUndecided };
     try {
-      return this.#save({ ...project, isUndecided });
+      this.#save(record);
     } catch {
-      // On a full disk. The next start comes to the same answer.
-      return { ...project, isUndecided };
+      // The disk is full. The next start computes the same record.
     }
+    return record;
   }
 
-  /** The person's word on which state this folder has. Nothing is moved or deleted. */
-  settle(repo: string): void {
+  /** Records the person's choice of state for this folder. Nothing is moved or deleted. */
+  assign(repo: string): void {
     this.#save({ ...this.#here, repo, at: Date.now() });
   }
 
-  /** Gives this folder state that is empty. What it had is then a stray, or stays another folder's. */
-  startAfresh(): void {
-    this.settle(stateName(this.#here.path, crypto.randomUUID()));
+  /** Gives this folder new, empty state. The old state becomes an orphan, unless another folder uses it. */
+  assignEmpty(): void {
+    this.assign(stateName(this.#here.path, crypto.randomUUID()));
   }
 
-  /** All state but `own` whose project is gone, or may be this one. The last used comes first. */
-  strays(own: string, all = this.#records()): Stray[] {
+  /** Every state other than `own` whose project is gone or may be this one, most recently used first. */
+  orphans(own: string, all = this.#records()): Orphan[] {
     const here = this.#here;
-    // `git init` in a folder above makes a project of its own part of another.
+    // After `git init` in a parent folder, the working directory may still have a record of its own.
     const inner = identifyFolder(realLocation(this.#cwd)).folder;
     const isRelated = ({ folder, git }: Project): boolean =>
       [here.folder, inner].includes(folder) || (git !== undefined && git === here.git);
@@ -84,9 +86,9 @@ export class Projects {
     const byRepo = Map.groupBy(all, ({ repo }) => repo);
     return (existsSync(this.#stateDir) ? readdirSync(this.#stateDir) : [])
       .filter((repo) => STATE_NAME.test(repo) && repo !== own)
-      .flatMap((repo): Stray | [] => {
+      .flatMap((repo): Orphan | [] => {
         const records = byRepo.get(repo);
-        if (!records) return this.#unrecorded(repo);
+        if (!records) return this.#unrecordedOrphan(repo);
         if (!records.some(isRelated) && records.some(isStillThere)) return [];
         const isLikely = records.some((record) => isRelated(record) || isAlike(record));
         return { repo, path: records[0]?.path, lastUsed: this.#lastUse(repo), isLikely };
@@ -94,34 +96,37 @@ export class Projects {
       .sort((one, other) => other.lastUsed - one.lastUsed);
   }
 
-  /** 0.1.0 named state after the path. It is this folder's unless the folder came here after it was last used. */
-  #fromFormat1(all: Project[]): string | undefined {
+  /** 0.1.0 named state after the path. It is this folder's unless the folder was made or renamed after its last use. */
+  #legacyState(all: Project[]): string | undefined {
     const { path } = this.#here;
-    // A rename sets a folder's time of change, and not its time of modification.
+    // A rename updates ctime but not mtime.
     const { ctimeMs, mtimeMs } = statSync(path);
     const renamed = ctimeMs > mtimeMs ? Math.floor(ctimeMs) : 0;
-    return format1Homes(path).flatMap((home) => {
-      const repo = stateName(path, home);
+    return legacyPaths(path).flatMap((legacyPath) => {
+      const repo = stateName(path, legacyPath);
       const isFree =
-        existsSync(home) && existsSync(join(this.#stateDir, repo)) && !all.some((one) => one.repo === repo);
-      const born = isFree ? Number((birthOf(home) ?? 0n) / 1_000_000n) : Infinity;
+        existsSync(legacyPath) && existsSync(join(this.#stateDir, repo)) && !all.some((one) => one.repo === repo);
+      const born = isFree ? Number((birthTimeOf(legacyPath) ?? 0n) / 1_000_000n) : Infinity;
       return Math.max(born, renamed) <= this.#lastUse(repo) ? repo : [];
     })[0];
   }
 
-  /** From 0.1.0, or left for other state. Only a session's listing tells where its project was. */
-  #unrecorded(repo: string): Stray | [] {
-    const named = (path: string): boolean => format1Homes(path).some((home) => stateName(path, home) === repo);
+  /**
+   * For state with no record: 0.1.0's, or one that was replaced. Only its sessions' files tell where the project was.
+   */
+  #unrecordedOrphan(repo: string): Orphan | [] {
+    const named = (path: string): boolean =>
+      legacyPaths(path).some((legacyPath) => stateName(path, legacyPath) === repo);
     const lastUsed = this.#lastUse(repo);
     if (named(this.#here.path)) return { repo, path: this.#here.path, lastUsed, isLikely: true };
     const hasOurName = repo.replace(STATE_NAME, "") === stateName(this.#here.path, "").replace(STATE_NAME, "");
-    const path = hasOurName ? this.#listedDirs(repo).flatMap(withParents).find(named) : undefined;
+    const path = hasOurName ? this.#sessionDirs(repo).flatMap(withParents).find(named) : undefined;
     return path && existsSync(path) ? [] : { repo, path, lastUsed, isLikely: path !== undefined };
   }
 
-  #listedDirs(repo: string): string[] {
-    return filesIn(join(this.#stateDir, repo, "sessions")).flatMap(
-      (file) => readJson<{ dir: string }>(file)?.dir ?? [],
+  #sessionDirs(repo: string): string[] {
+    return jsonFilesIn(join(this.#stateDir, repo, "sessions")).flatMap(
+      (file) => (readJsonFile(file) as { dir?: string } | undefined)?.dir ?? [],
     );
   }
 
@@ -134,7 +139,7 @@ export class Projects {
 
   /** The newest first. */
   #records(): Project[] {
-    return filesIn(this.#recordDir)
+    return jsonFilesIn(this.#recordDir)
       .flatMap((file) => readRecord(file) ?? [])
       .sort((one, other) => other.at - one.at);
   }
@@ -143,12 +148,8 @@ export class Projects {
     return join(this.#recordDir, `${digest(keyOf(identity))}.json`);
   }
 
-  #save(project: Project): Project {
-    const file = this.#fileOf(project);
-    mkdirSync(this.#recordDir, { recursive: true, mode: 0o700 });
-    writeFileSync(`${file}.${process.pid}`, JSON.stringify(project), { mode: 0o600 });
-    renameSync(`${file}.${process.pid}`, file);
-    return project;
+  #save(project: Project): void {
+    writeJsonFile(this.#fileOf(project), project);
   }
 }
 
@@ -156,13 +157,13 @@ function keyOf({ device, folder, git = "" }: Identity): string {
   return [device, folder, git].join(" ");
 }
 
-/** A device's number can change at a reboot, and `git init` or the removal of `.git` leaves the project what it was. */
+/** Matches loosely: a device number can change at a reboot, and `git init` or deleting `.git` keeps the project. */
 function sameFolder(here: Identity, all: Project[]): Project | undefined {
   const records = all.filter(({ folder, device, path, git }) =>
     folder === here.folder
       ? device === here.device || path === here.path
       : // Some network disks make up new inodes each time they are mounted.
-        path === here.path && git !== undefined && git === here.git && !birthOf(path),
+        path === here.path && git !== undefined && git === here.git && !birthTimeOf(path),
   );
   const repositories = records.filter(({ git }) => git);
   return here.git && repositories.length > 0 ? repositories.find(({ git }) => git === here.git) : records[0];
@@ -176,8 +177,8 @@ function isStillThere({ path, folder }: Project): boolean {
   }
 }
 
-/** What 0.1.0 made the name from: git's folder, or else the folder itself. */
-function format1Homes(path: string): string[] {
+/** The paths that 0.1.0 hashed into a state's name: the git directory, or else the folder itself. */
+function legacyPaths(path: string): string[] {
   return [join(path, ".git"), path];
 }
 
@@ -185,22 +186,13 @@ function withParents(path: string): string[] {
   return path === dirname(path) ? [path] : [path, ...withParents(dirname(path))];
 }
 
-function filesIn(dir: string): string[] {
+function jsonFilesIn(dir: string): string[] {
   return (existsSync(dir) ? readdirSync(dir) : []).flatMap((name) => (name.endsWith(".json") ? join(dir, name) : []));
 }
 
 function readRecord(file: string): Project | undefined {
-  const record = readJson<Project>(file);
+  const record = readJsonFile(file) as Project | undefined;
   return typeof record?.repo === "string" && typeof record.path === "string" && Array.isArray(record.hints)
     ? record
     : undefined;
-}
-
-function readJson<Shape>(file: string): Shape | undefined {
-  try {
-    return JSON.parse(readFileSync(file, "utf8"));
-  } catch {
-    // Missing, or cut short by a power cut.
-    return undefined;
-  }
 }

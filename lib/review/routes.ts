@@ -5,7 +5,7 @@ import { bodyOf, type RouteEnv } from "../http/envelope.ts";
 import type { Grant } from "../http/mount.ts";
 import type { Needs } from "../hub/extension.ts";
 import type { Services } from "../hub/services.ts";
-import { words as freeText } from "../input/validate.ts";
+import { freeText } from "../input/validate.ts";
 import { sanitizeLine } from "../text/format.ts";
 import type { Comment } from "./comments.ts";
 import { LIMITS } from "./limits.ts";

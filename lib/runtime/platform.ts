@@ -5,7 +5,7 @@ export const IS_BUN = process.versions.bun !== undefined;
 export const NO_SQLITE =
   "This Node has no node:sqlite. Install Node 22.19 or a Node from 24 on, and run it without --no-experimental-sqlite.";
 
-/** It loads nothing. */
+/** Checks without loading the driver. */
 export function hasSqlite(): boolean {
   return IS_BUN || process.getBuiltinModule("node:module").isBuiltin("node:sqlite");
 }

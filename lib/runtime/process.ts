@@ -1,22 +1,21 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, readlinkSync } from "node:fs";
 
-/** In `/proc/<pid>/stat`, counted from the state, which follows the program's name. */
+/** Index of starttime in `/proc/<pid>/stat`, counted from the field after the program name. */
 const START_FIELD = 19;
 const ENDED = /^[ZX]/;
 /** Stands for the start time where there is neither /proc nor ps, as on Windows. */
 const UNKNOWN = "?";
 
-/** Names one run of one process: its pid and when it started. Nothing if it has ended, even as a zombie. */
+/** Identifies a process by pid and start time, since pids are reused. Undefined for an ended process or a zombie. */
 export function identityOf(pid: number): string | undefined {
   if (!Number.isInteger(pid) || pid <= 0) return undefined;
-  const start = process.platform === "linux" ? startInProc(pid) : startByPs(pid);
+  const start = process.platform === "linux" ? startTimeFromProc(pid) : startTimeFromPs(pid);
   return start && `${pid} ${start}`;
 }
 
 /**
- * A reused pid, a reboot and a zombie all count as dead, where the system tells when a process started. A process in
- * another container cannot be seen, so it lives.
+ * A reused pid, a reboot and a zombie count as dead. A process in another container is invisible: it counts as alive.
  */
 export function isAlive(identity: string): boolean {
   const [pid, , boot, namespace] = identity.split(" ");
@@ -24,7 +23,7 @@ export function isAlive(identity: string): boolean {
   return identityOf(Number(pid)) === identity;
 }
 
-function startInProc(pid: number): string | undefined {
+function startTimeFromProc(pid: number): string | undefined {
   let stat: string;
   try {
     stat = readFileSync(`/proc/${pid}/stat`, "latin1");
@@ -38,23 +37,23 @@ function startInProc(pid: number): string | undefined {
   return ENDED.test(fields) ? undefined : `${fields.split(" ")[START_FIELD]} ${bootId()} ${pidNamespace()}`;
 }
 
-function startByPs(pid: number): string | undefined {
-  if (process.platform === "win32") return bySignal(pid);
+function startTimeFromPs(pid: number): string | undefined {
+  if (process.platform === "win32") return probeWithSignal(pid);
   let row: string;
   try {
-    // The same words in every Pi, whatever its language and time zone.
+    // A fixed locale and time zone, so that every Pi reads the same start time.
     const env = { PATH: "/bin:/usr/bin", LC_ALL: "C", TZ: "UTC" };
     row = execFileSync("ps", ["-o", "state=", "-o", "lstart=", "-p", String(pid)], { env, encoding: "utf8" }).trim();
   } catch (error) {
     const { status, code } = error as { status?: number; code?: string };
-    if (code === "ENOENT") return bySignal(pid);
+    if (code === "ENOENT") return probeWithSignal(pid);
     if (status === 1) return undefined;
     throw error;
   }
   return ENDED.test(row) ? undefined : row.split(/\s+/).slice(1).join("-");
 }
 
-function bySignal(pid: number): string | undefined {
+function probeWithSignal(pid: number): string | undefined {
   try {
     process.kill(pid, 0);
     return UNKNOWN;

@@ -1,19 +1,19 @@
 import { existsSync, linkSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { FORMAT } from "./schema.ts";
-import { type AnyRow, Database, isDamage, resultCode, SQLITE } from "./sqlite.ts";
+import { type AnyRow, type Database, isDamage, resultCode, SQLITE, withDatabase } from "./sqlite.ts";
 
 /** How far past a damaged page the next good row is looked for. */
 const MAX_GAP = 10_000_000;
 const SIDE_FILES = ["-wal", "-shm"];
 
 export interface Salvaged {
-  /** The damaged file, whole. */
-  aside: string;
+  /** Where the damaged file was kept. */
+  backup: string;
   /** The tables that lost rows. Absent if not even the list of tables could be read. */
   incomplete: string[] | undefined;
 }
 
-export function isSound(db: Database): boolean {
+export function isIntact(db: Database): boolean {
   try {
     return db.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check === "ok";
   } catch (error) {
@@ -22,62 +22,46 @@ export function isSound(db: Database): boolean {
   }
 }
 
-/** Puts a copy of all that can be read in the place of a damaged file. Nothing if another process has done that. */
+/** Replaces a damaged file with a copy of its readable rows. Returns undefined if another process already has. */
 export function salvage(file: string): Salvaged | undefined {
-  // SQLite's own lock, which goes when its process does.
-  const lock = new Database(privateFile(`${file}.lock`));
-  try {
+  // An empty database serves as the lock, because the system releases it if this process dies.
+  return withDatabase(ensurePrivateFile(`${file}.lock`), {}, (lock) => {
     lock.exec("BEGIN EXCLUSIVE");
-    const damaged = new Database(file, { defensive: false });
-    try {
-      return isSound(damaged) ? undefined : replace(file, damaged);
-    } finally {
-      damaged.close();
-    }
-  } finally {
-    lock.close();
-  }
+    return withDatabase(file, { defensive: false }, (db) => (isIntact(db) ? undefined : replace(file, db)));
+  });
 }
 
-/** SQLite gives its side files the mode of this one. */
-export function privateFile(file: string): string {
+/** Creates the file with mode 0600 if it is missing. SQLite gives its -wal and -shm files the same mode. */
+export function ensurePrivateFile(file: string): string {
   // Only a new file is opened here: closing any descriptor of a file drops the locks that this process holds on it.
   if (!existsSync(file)) writeFileSync(file, "", { flag: "a", mode: 0o600 });
   return file;
 }
 
 function replace(file: string, damaged: Database): Salvaged {
-  const [draft, aside] = [`${file}.salvaged`, `${file}.damaged-${Date.now()}`];
+  const [draft, backup] = [`${file}.salvaged`, `${file}.damaged-${Date.now()}`];
   for (const leftover of [draft, `${draft}-journal`]) rmSync(leftover, { force: true });
   // Without this, SQLite reads nothing of a file that is shorter than its header says.
   damaged.exec("PRAGMA writable_schema = ON");
   // No other process may add a row that the copy would miss.
   unlessDamaged(() => damaged.exec("BEGIN IMMEDIATE"));
-  const copy = new Database(privateFile(draft));
-  let incomplete: Salvaged["incomplete"];
-  try {
-    incomplete = copyAll(damaged, copy);
-  } finally {
-    copy.close();
-  }
-  linkSync(file, aside);
-  for (const suffix of SIDE_FILES) if (existsSync(file + suffix)) renameSync(file + suffix, aside + suffix);
+  const incomplete = withDatabase(ensurePrivateFile(draft), {}, (copy) => copyAll(damaged, copy));
+  linkSync(file, backup);
+  for (const suffix of SIDE_FILES) if (existsSync(file + suffix)) renameSync(file + suffix, backup + suffix);
   renameSync(draft, file);
-  return { aside, incomplete };
+  return { backup, incomplete };
 }
 
 function copyAll(from: Database, to: Database): Salvaged["incomplete"] {
   const listing = "SELECT type, name, sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY rowid";
-  const parts = unlessDamaged(() => from.all<{ type: string; name: string; sql: string }>(listing));
-  if (!parts) return undefined;
-  const [own, triggers] = [
-    parts.filter(({ name, type }) => !name.startsWith("sqlite_") && type !== "trigger"),
-    parts.filter(({ type }) => type === "trigger"),
-  ];
+  const objects = unlessDamaged(() => from.all<{ type: string; name: string; sql: string }>(listing));
+  if (!objects) return undefined;
+  const tablesAndIndexes = objects.filter(({ name, type }) => !name.startsWith("sqlite_") && type !== "trigger");
+  const triggers = objects.filter(({ type }) => type === "trigger");
   to.exec("BEGIN");
-  for (const { sql } of own) to.exec(sql);
-  const tables = parts.filter(({ type }) => type === "table").map(({ name }) => name);
-  // The counters come last, and replace those that copying the rows has made.
+  for (const { sql } of tablesAndIndexes) to.exec(sql);
+  const tables = objects.filter(({ type }) => type === "table").map(({ name }) => name);
+  // AUTOINCREMENT counters are copied last, to overwrite the values that inserting the rows has set.
   const incomplete = tables
     .sort((one, other) => Number(one === "sqlite_sequence") - Number(other === "sqlite_sequence"))
     .filter((table) => !copyTable(from, to, table));
@@ -98,16 +82,16 @@ function copyTable(from: Database, to: Database, table: string): boolean {
   const [name, list] = [quoted(table), columns.map(quoted).join()];
   const select = `SELECT rowid AS _row, ${list} FROM ${name} NOT INDEXED WHERE rowid >= ? ORDER BY rowid`;
   const insert = `INSERT INTO ${name} (rowid, ${list}) VALUES (?${",?".repeat(columns.length)})`;
-  let isWhole = true;
+  let isComplete = true;
   const add = (row: AnyRow): void => {
     try {
       const rowid = table === "sqlite_sequence" ? null : (row._row ?? null);
       if (rowid === null) to.run("DELETE FROM sqlite_sequence WHERE name = ?", row.name ?? null);
       to.run(insert, rowid, ...columns.map((column) => row[column] ?? null));
     } catch (error) {
-      // Half a damaged row may still be read, and then fits no constraint.
+      // A partly readable row can violate a constraint. Skip it, unless the disk is what failed.
       if ([SQLITE.full, SQLITE.io].includes(resultCode(error))) throw error;
-      isWhole = false;
+      isComplete = false;
     }
   };
   // A scan stops at a damaged page, but a seek past it succeeds. The steps grow with the gap.
@@ -120,9 +104,9 @@ function copyTable(from: Database, to: Database, table: string): boolean {
       return true;
     });
     if (isDone) break;
-    isWhole = false;
+    isComplete = false;
   }
-  return isWhole;
+  return isComplete;
 }
 
 function unlessDamaged<Result>(read: () => Result): Result | undefined {

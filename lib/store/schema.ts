@@ -1,5 +1,5 @@
 import { Problem } from "../input/problem.ts";
-import { Database } from "./sqlite.ts";
+import { type Database, withDatabase } from "./sqlite.ts";
 
 /** The layout of the file itself, kept in `user_version`. Each schema inside it has a version of its own. */
 export const FORMAT = 1;
@@ -8,11 +8,11 @@ export const FORMAT = 1;
 export interface Schema {
   name: string;
   migrations: readonly string[];
-  /** Makes the tables agree again after damage has taken some of their rows. */
+  /** SQL that restores consistency between the tables after a salvage has lost rows. */
   repair?: string;
 }
 
-/** Nothing where none is on record. A database from a newer release is refused untouched. */
+/** The schema's recorded version, if it has one. Throws if a newer release wrote the database. */
 export function versionOf(db: Database, schema: Schema, file: string): number | undefined {
   const format = db.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
   const { version } =
@@ -26,10 +26,10 @@ export function versionOf(db: Database, schema: Schema, file: string): number | 
   return version;
 }
 
-/** Inside a transaction. Tables with no version on record have been salvaged. */
+/** Call it inside a transaction. Tables that exist without a recorded version come from a salvage. */
 export function migrate(db: Database, schema: Schema, file: string): void {
   const recorded = versionOf(db, schema, file);
-  const salvaged = recorded === undefined ? versionByShape(db, schema) : 0;
+  const salvaged = recorded === undefined ? inferVersion(db, schema) : 0;
   db.exec(`
     CREATE TABLE IF NOT EXISTS schemas (name TEXT PRIMARY KEY, version INTEGER NOT NULL) STRICT;
     PRAGMA user_version = ${FORMAT}`);
@@ -39,21 +39,18 @@ export function migrate(db: Database, schema: Schema, file: string): void {
 }
 
 /** How many of the migrations have left all their tables, columns and indexes in `db`. */
-function versionByShape(db: Database, { migrations }: Schema): number {
+function inferVersion(db: Database, { migrations }: Schema): number {
   const shapeOf = (each: Database): string[] =>
     each
       .all<{ part: string }>(`SELECT name AS part FROM sqlite_schema UNION
         SELECT it.name || '.' || field.name FROM sqlite_schema AS it, pragma_table_xinfo(it.name) AS field`)
       .map(({ part }) => part);
   const found = new Set(shapeOf(db));
-  const replay = new Database(":memory:");
-  try {
-    const isThere = migrations.map((migration) => {
+  return withDatabase(":memory:", {}, (replay) => {
+    const isApplied = migrations.map((migration) => {
       replay.exec(migration);
       return shapeOf(replay).every((part) => found.has(part));
     });
-    return isThere.lastIndexOf(true) + 1;
-  } finally {
-    replay.close();
-  }
+    return isApplied.lastIndexOf(true) + 1;
+  });
 }

@@ -15,15 +15,20 @@ interface Driver {
   close(): void;
 }
 
+interface Options {
+  readOnly?: boolean;
+  defensive?: boolean;
+}
+
 /** A connection that behaves alike on every Node and Bun that Pi runs on. */
 export class Database {
   readonly #driver: Driver;
   readonly #statements = new Map<string, ReturnType<Driver["prepare"]>>();
 
-  constructor(file: string, options: { readOnly?: boolean; defensive?: boolean } = {}) {
+  constructor(file: string, options: Options = {}) {
     if (!hasSqlite()) throw new Problem(409, NO_SQLITE);
     if (IS_BUN) {
-      const bun = process.getBuiltinModule("bun:sqlite") as { Database: new (file: string, how: object) => Driver };
+      const bun = process.getBuiltinModule("bun:sqlite") as { Database: new (file: string, options: object) => Driver };
       this.#driver = new bun.Database(file, options.readOnly ? { readonly: true } : { create: true });
     } else this.#driver = new (process.getBuiltinModule("node:sqlite").DatabaseSync)(file, options);
     this.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
@@ -34,18 +39,18 @@ export class Database {
   }
 
   all<Row = AnyRow>(sql: string, ...values: Value[]): Row[] {
-    return this.#prepared(sql).all(...bound(sql, values)) as Row[];
+    return this.#prepared(sql).all(...bindings(sql, values)) as Row[];
   }
 
   get<Row = AnyRow>(sql: string, ...values: Value[]): Row | undefined {
-    return (this.#prepared(sql).get(...bound(sql, values)) ?? undefined) as Row | undefined;
+    return (this.#prepared(sql).get(...bindings(sql, values)) ?? undefined) as Row | undefined;
   }
 
-  /** Rows one at a time, all from one moment. */
+  /** Streams rows from one consistent snapshot. */
   *each<Row = AnyRow>(sql: string, ...values: Value[]): Generator<Row> {
     const statement = this.#driver.prepare(sql);
     try {
-      yield* statement.iterate(...bound(sql, values)) as Iterable<Row>;
+      yield* statement.iterate(...bindings(sql, values)) as Iterable<Row>;
     } finally {
       statement.finalize?.();
     }
@@ -70,6 +75,15 @@ export class Database {
   }
 }
 
+export function withDatabase<Result>(file: string, options: Options, work: (db: Database) => Result): Result {
+  const db = new Database(file, options);
+  try {
+    return work(db);
+  } finally {
+    db.close();
+  }
+}
+
 /** SQLite's primary result code, which is the low byte of an extended one. 0 for any other error. */
 export function resultCode(error: unknown): number {
   const { errcode, errno, name } = error as { errcode?: number; errno?: number; name?: string };
@@ -80,8 +94,8 @@ export function isDamage(error: unknown): boolean {
   return [SQLITE.corrupt, SQLITE.notADatabase].includes(resultCode(error));
 }
 
-/** Node 22.19 and 24.0 to 24.6 bind `?1` only by that name. */
-function bound(sql: string, values: Value[]): Value[] {
+/** Passes numbered parameters such as `?1` by name: Node 22.19 and 24.0 to 24.6 do not bind them by position. */
+function bindings(sql: string, values: Value[]): Value[] {
   if (!/\?\d/.test(sql)) return values;
   return [Object.fromEntries(values.map((value, at) => [`?${at + 1}`, value]))] as unknown as Value[];
 }

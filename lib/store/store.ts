@@ -2,7 +2,7 @@ import { mkdirSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { isDiskFull } from "../fs/disk.ts";
 import { messageOf } from "../text/format.ts";
-import { isSound, privateFile, type Salvaged, salvage } from "./salvage.ts";
+import { ensurePrivateFile, isIntact, type Salvaged, salvage } from "./salvage.ts";
 import { migrate, type Schema, versionOf } from "./schema.ts";
 import { BUSY_MS, Database, isDamage, resultCode, SQLITE, type Value } from "./sqlite.ts";
 
@@ -11,7 +11,7 @@ export type { Schema };
 const FULL = "cannot grow, because its disk is full. Free some space and try again";
 const DAMAGED = "is damaged. Try again: what can be read of it is then salvaged";
 /** What each of SQLite's result codes means to the person. */
-const FAULTS: ReadonlyMap<number, string> = new Map([
+const EXPLANATIONS: ReadonlyMap<number, string> = new Map([
   [SQLITE.busy, "is locked by another program. Try again"],
   [SQLITE.readOnly, "cannot be written. Check its permissions"],
   [SQLITE.io, "could not be read or written. Check its disk"],
@@ -23,19 +23,19 @@ const FAULTS: ReadonlyMap<number, string> = new Map([
 
 interface Connection {
   db: Database;
-  /** Of the file that it opened. A salvage puts another in its place. */
+  /** Detects that a salvage has replaced the file since it was opened. */
   inode: bigint | undefined;
-  /** It keeps every other connection out, so it lasts for one use. */
+  /** An exclusive connection locks every other one out, so it is closed after each use. */
   isExclusive: boolean;
 }
 
-/** A SQLite database that many Pi processes write. What a call has returned from survives `kill -9`. */
+/** A SQLite database shared by many Pi processes. A write that has returned survives `kill -9`. */
 export class Store {
   readonly #file: string;
   readonly #schema: Schema;
   readonly #warn: (message: string) => void;
   #connection: Connection | undefined;
-  /** How many uses of the connection are under way, one inside another. */
+  /** Nesting depth of the calls that are using the connection. */
   #depth = 0;
   #isWriting = false;
   #isClosed = false;
@@ -61,13 +61,13 @@ export class Store {
     return this.#use((db) => db.get<Row>(sql, ...values));
   }
 
-  /** Rows one at a time, all from one moment. No writer is held up. */
+  /** Streams rows from one consistent snapshot, without blocking writers. */
   *each<Row>(sql: string, ...values: Value[]): Generator<Row> {
     try {
       this.#depth++;
       yield* this.#connected().each<Row>(sql, ...values);
     } catch (error) {
-      throw this.#explained(error);
+      throw this.#explain(error);
     } finally {
       this.#release();
     }
@@ -82,7 +82,7 @@ export class Store {
   transaction<Result>(work: () => Result): Result {
     if (this.#isWriting) return work();
     return this.#use((db) =>
-      writing(db, () => {
+      inTransaction(db, () => {
         if (this.#isReplaced())
           throw new Error(`Nothing was changed: ${this.#file} has just been repaired. Try again.`);
         this.#isWriting = true;
@@ -105,7 +105,7 @@ export class Store {
       this.#depth++;
       return work(this.#connected());
     } catch (error) {
-      throw this.#explained(error);
+      throw this.#explain(error);
     } finally {
       this.#release();
     }
@@ -136,25 +136,25 @@ export class Store {
     try {
       return this.#open(false);
     } catch (error) {
-      // Even a reader needs a side file, to share its index with others. Alone, it keeps that in memory.
-      if (isLackOfRoom(error, this.#file)) return this.#open(true);
+      // Even a reader needs disk space for the -shm file, except in exclusive mode, which keeps that index in memory.
+      if (isOutOfSpace(error, this.#file)) return this.#open(true);
       if (!isDamage(error)) throw error;
     }
     const salvaged = salvage(this.#file);
-    if (salvaged) this.#warn(reportOf(this.#file, salvaged));
+    if (salvaged) this.#warn(describeSalvage(this.#file, salvaged));
     return this.#open(false);
   }
 
   #open(isExclusive: boolean): Connection {
-    const [file, schema] = [privateFile(this.#file), this.#schema];
+    const [file, schema] = [ensurePrivateFile(this.#file), this.#schema];
     const inode = inodeOf(file);
     const db = new Database(file);
     try {
       if (isExclusive) db.exec("PRAGMA locking_mode = EXCLUSIVE");
       const version = versionOf(db, schema, file);
-      if (!isSound(db)) throw Object.assign(new Error("it failed SQLite's check"), { errcode: SQLITE.corrupt });
+      if (!isIntact(db)) throw Object.assign(new Error("it failed SQLite's check"), { errcode: SQLITE.corrupt });
       useWal(db);
-      if (version !== schema.migrations.length) writing(db, () => migrate(db, schema, file));
+      if (version !== schema.migrations.length) inTransaction(db, () => migrate(db, schema, file));
       return { db, inode, isExclusive };
     } catch (error) {
       db.close();
@@ -162,18 +162,18 @@ export class Store {
     }
   }
 
-  #explained(error: unknown): unknown {
-    // The next use connects anew, and so checks the file.
+  #explain(error: unknown): unknown {
+    // Forces the next use to reconnect, which checks and salvages the file.
     if (isDamage(error) && this.#connection) this.#connection.inode = -1n;
-    const fault = isLackOfRoom(error, this.#file) ? FULL : FAULTS.get(resultCode(error));
-    if (!fault) return error;
-    return new Error(`Nothing was changed: ${this.#file} ${fault}. SQLite says: ${messageOf(error)}.`, {
+    const explanation = isOutOfSpace(error, this.#file) ? FULL : EXPLANATIONS.get(resultCode(error));
+    if (!explanation) return error;
+    return new Error(`Nothing was changed: ${this.#file} ${explanation}. SQLite says: ${messageOf(error)}.`, {
       cause: error,
     });
   }
 }
 
-function writing<Result>(db: Database, work: () => Result): Result {
+function inTransaction<Result>(db: Database, work: () => Result): Result {
   db.get("BEGIN IMMEDIATE");
   try {
     const result = work();
@@ -189,7 +189,7 @@ function writing<Result>(db: Database, work: () => Result): Result {
   }
 }
 
-/** The one statement that does not wait for a lock, which two processes that create the file at once both want. */
+/** Retries by hand, because this pragma ignores busy_timeout and two processes may create the file at once. */
 function useWal(db: Database): void {
   for (const deadline = Date.now() + BUSY_MS; ; ) {
     try {
@@ -201,7 +201,7 @@ function useWal(db: Database): void {
   }
 }
 
-function isLackOfRoom(error: unknown, file: string): boolean {
+function isOutOfSpace(error: unknown, file: string): boolean {
   const code = resultCode(error);
   return code === SQLITE.full || ([SQLITE.io, SQLITE.cannotOpen].includes(code) && isDiskFull(file));
 }
@@ -210,11 +210,11 @@ function inodeOf(file: string): bigint | undefined {
   return statSync(file, { bigint: true, throwIfNoEntry: false })?.ino;
 }
 
-function reportOf(file: string, { aside, incomplete }: Salvaged): string {
+function describeSalvage(file: string, { backup, incomplete }: Salvaged): string {
   const outcome = !incomplete
     ? "Nothing in it could be read, so a new one was started."
     : incomplete.length > 0
       ? `All of it was salvaged but for some rows of: ${incomplete.join(", ")}.`
       : "All of it was salvaged.";
-  return `${file} was damaged. ${outcome} The damaged file was kept as ${aside}.`;
+  return `${file} was damaged. ${outcome} The damaged file was kept as ${backup}.`;
 }

@@ -16,11 +16,11 @@ export class Stores {
     this.#notices = notices;
   }
 
-  /** The repository's database, or the one that spans them, with `schema` up to date. */
+  /** Opens this repository's database, or the one shared by all, and migrates it to `schema`. */
   async open(schema: Schema, scope: "repository" | "all" = "repository"): Promise<Store> {
     const { Store } = await import("./store.ts");
-    const file = join(this.#session.agentDir, "belay", scope === "all" ? "" : this.#project.repo, "state.db");
-    const store = Store.open(file, schema, (message) => this.#notices.notify(message, "warning"));
+    const dir = scope === "all" ? join(this.#session.agentDir, "belay") : this.#project.stateDir;
+    const store = Store.open(join(dir, "state.db"), schema, (message) => this.#notices.notify(message, "warning"));
     this.#session.onEnd(() => store.close());
     return store;
   }

@@ -18,13 +18,16 @@ const COLUMNS: Record<string, Stage[]> = {
 };
 
 export function App(): JSX.Element {
-  const [beat, setBeat] = useState(0);
-  const again = (): void => setBeat((before) => before + 1);
-  const connection = useLive({ sync: again, events: { changed: again } });
+  const [refreshCount, setRefreshCount] = useState(0);
+  const refresh = (): void => setRefreshCount((before) => before + 1);
+  const connection = useLive({ sync: refresh, events: { changed: refresh } });
   const [filter, setFilter] = useState("");
   const [limit, setLimit] = useState(AT_A_TIME);
   const field = useRef<HTMLInputElement>(null);
-  const [overview, failure] = useFetched<Overview>(`state?${new URLSearchParams({ filter, limit: `${limit}` })}`, beat);
+  const [overview, failure] = useFetched<Overview>(
+    `state?${new URLSearchParams({ filter, limit: `${limit}` })}`,
+    refreshCount,
+  );
   const { stages, command = "/board", repository } = overview ?? {};
   const open = Number(/^\d+$/.exec(usePlace())?.[0]) || undefined;
   const isEmpty = stages && Object.values(stages).every(({ total }) => total === 0);
@@ -90,7 +93,7 @@ export function App(): JSX.Element {
             );
           })}
       </main>
-      {open && <CardDetail key={open} id={open} beat={beat} command={command} />}
+      {open && <CardDetail key={open} id={open} refreshCount={refreshCount} command={command} />}
     </>
   );
 }

@@ -7,8 +7,16 @@ import { useFetched } from "../../../lib/web/use-fetched.ts";
 import type { CardEvent, CardSummary, Detail } from "../view.ts";
 import { Badges } from "./tile.tsx";
 
-export function CardDetail({ id, beat, command }: { id: number; beat: number; command: string }): JSX.Element {
-  const [detail, failure] = useFetched<Detail>(`cards/${id}`, beat);
+export function CardDetail({
+  id,
+  refreshCount,
+  command,
+}: {
+  id: number;
+  refreshCount: number;
+  command: string;
+}): JSX.Element {
+  const [detail, failure] = useFetched<Detail>(`cards/${id}`, refreshCount);
   const close = (): void => {
     location.hash = "";
   };

@@ -6,19 +6,19 @@ import { Navigation } from "../../../lib/web/navigation.tsx";
 import { useFetched } from "../../../lib/web/use-fetched.ts";
 import { useLive, usePolling } from "../../../lib/web/use-live.ts";
 import { usePlace } from "../../../lib/web/use-place.ts";
-import type { Glance } from "../view.ts";
+import type { Overview } from "../view.ts";
 
-/** What it shows comes from many places, and other processes too. */
-const LOOK_MS = 1500;
+/** The state has many sources, other processes included, so the page polls. */
+const POLL_MS = 1500;
 
 export function App(): JSX.Element {
-  const [beat, setBeat] = useState(0);
-  const again = (): void => setBeat((before) => before + 1);
-  const connection = useLive({ sync: again, events: {} });
-  usePolling(connection, () => document.hidden || again(), LOOK_MS);
-  const [glance, failure] = useFetched<Glance>("state", beat);
+  const [refreshCount, setRefreshCount] = useState(0);
+  const refresh = (): void => setRefreshCount((before) => before + 1);
+  const connection = useLive({ sync: refresh, events: {} });
+  usePolling(connection, () => document.hidden || refresh(), POLL_MS);
+  const [overview, failure] = useFetched<Overview>("state", refreshCount);
   const whyNotOpened = new URLSearchParams(`why=${usePlace()}`).get("why");
-  const pages = glance?.commands.flatMap(({ key, page }) => (page ? { name: key, title: page } : [])) ?? [];
+  const pages = overview?.commands.flatMap(({ key, page }) => (page ? { name: key, title: page } : [])) ?? [];
   const keys = pages.slice(0, 9).map(({ name, title }, index) => ({
     key: String(index + 1),
     does: `Open ${title}`,
@@ -29,24 +29,26 @@ export function App(): JSX.Element {
     <>
       <Navigation way={{ home: location.pathname, pages, current: "" }} />
       <Header
-        title={glance?.name ?? "Home"}
-        badge={glance && <span class={glance.busy ? "badge info" : "badge"}>{glance.busy ? "busy" : "idle"}</span>}
+        title={overview?.name ?? "Home"}
+        badge={
+          overview && <span class={overview.busy ? "badge info" : "badge"}>{overview.busy ? "busy" : "idle"}</span>
+        }
       >
         <Keys keys={keys} />
       </Header>
-      <ViewNotice connection={connection} command={glance?.command ?? "/belay"} />
+      <ViewNotice connection={connection} command={overview?.command ?? "/belay"} />
       {whyNotOpened && <Notice tone="info">{whyNotOpened}</Notice>}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard */}
       <main class="sheet" tabIndex={0}>
         <FailureText failure={failure} />
-        {glance ? <Session glance={glance} /> : !failure && <p class="empty">Loading…</p>}
+        {overview ? <Session overview={overview} /> : !failure && <p class="empty">Loading…</p>}
       </main>
     </>
   );
 }
 
-function Session({ glance }: { glance: Glance }): JSX.Element {
-  const { facts, waiting, commands, off, command, version } = glance;
+function Session({ overview }: { overview: Overview }): JSX.Element {
+  const { facts, waiting, commands, off, command, version } = overview;
   return (
     <>
       <Facts facts={facts} />

@@ -9,17 +9,17 @@ import type { Overview } from "../view.ts";
 import { History, Injected, Notes } from "./views.tsx";
 
 /** An editor, and other Pi processes, send no event here. */
-const LOOK_MS = 2000;
+const POLL_MS = 2000;
 const VIEWS = { notes: "Notes", history: "History", injected: "Injected" };
 
 export function App(): JSX.Element {
-  const [beat, setBeat] = useState(0);
-  const again = (): void => setBeat((before) => before + 1);
-  const connection = useLive({ sync: again, events: { changed: again } });
-  usePolling(connection, () => document.hidden || again(), LOOK_MS);
+  const [refreshCount, setRefreshCount] = useState(0);
+  const refresh = (): void => setRefreshCount((before) => before + 1);
+  const connection = useLive({ sync: refresh, events: { changed: refresh } });
+  usePolling(connection, () => document.hidden || refresh(), POLL_MS);
   const [search, setSearch] = useState("");
   const field = useRef<HTMLInputElement>(null);
-  const [overview, failure] = useFetched<Overview>(`state?${new URLSearchParams({ search })}`, beat);
+  const [overview, failure] = useFetched<Overview>(`state?${new URLSearchParams({ search })}`, refreshCount);
   const place = usePlace();
   const view = Object.hasOwn(VIEWS, place) ? place : "notes";
 
