@@ -2,59 +2,64 @@ import { existsSync } from "node:fs";
 import { actorOf } from "../../lib/conversation/actor.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { Actor, ApprovedPlan } from "../../lib/hub/offers.ts";
-import type { Command } from "../../lib/hub/registry.ts";
-import { lazy } from "../../lib/runtime/lazy.ts";
-import { count, sanitizeLine } from "../../lib/text/format.ts";
-import { type Author, Cards, isLive, LIMITS } from "./cards.ts";
-import type { Current } from "./current.ts";
+import { count, joinPresent, sanitizeLine } from "../../lib/text/format.ts";
+import { type Author, Cards, isRunning, LIMITS } from "./cards.ts";
+import type { CurrentCard } from "./current-card.ts";
 import { schema } from "./schema.ts";
-import type { BoardPage } from "./serve.ts";
-import { numbered } from "./text.ts";
+import { formatCardIds } from "./text.ts";
 import type { Card } from "./view.ts";
 
-/** The board as this conversation takes part in it. */
+/** This conversation's view of the repository's board. */
 export class Board {
   readonly extension: Extension;
   readonly cards: Cards;
-  readonly current: Current;
+  readonly current: CurrentCard;
   /** `/board`, as the person types it. */
   readonly command: string;
-  readonly page: () => Promise<BoardPage>;
 
-  static async open(current: Current, command: Command): Promise<Board> {
-    return new Board(current, command.name, new Cards(await current.extension.stores.open(schema)));
+  /** `onWorkSettled` is called when a run ends, unaborted, on a card that `/board work` started. */
+  static async open(
+    extension: Extension,
+    current: CurrentCard,
+    command: string,
+    onWorkSettled: (board: Board) => Promise<void>,
+  ): Promise<Board> {
+    const { pi, session, notices, stores } = extension;
+    const board = new Board(extension, new Cards(await stores.open(schema)), current, command);
+    // The process outlives the conversation on /new and /resume, so its cards would look as if they had a live holder.
+    session.onEnd((reason) => reason === "reload" || board.release(board.agent));
+    session.onMove(() => board.#linkWorktree());
+    const resync = (): Promise<void> => notices.attempt(() => current.card && board.sync());
+    pi.on("agent_settled", async ({ aborted }) => {
+      await resync();
+      if (current.card?.working && !aborted) await notices.attempt(() => onWorkSettled(board));
+    });
+    pi.on("session_info_changed", resync);
+    return board;
   }
 
-  private constructor(current: Current, command: string, cards: Cards) {
-    const { pi, session, notices } = current.extension;
-    this.extension = current.extension;
+  private constructor(extension: Extension, cards: Cards, current: CurrentCard, command: string) {
+    this.extension = extension;
     this.cards = cards;
     this.current = current;
     this.command = command;
-    this.page = lazy(async () => (await import("./serve.ts")).BoardPage.open(this));
+  }
 
-    // The process outlives the conversation on /new and /resume.
-    session.onEnd((reason) => reason === "reload" || this.release(actorOf(session)));
-    session.onMove(() => this.#linkWorktree());
-    const keepUp = (): Promise<void> => notices.attempt(() => current.card && this.sync());
-    pi.on("agent_settled", async ({ aborted }) => {
-      await keepUp();
-      if (!current.card?.working || aborted) return;
-      await notices.attempt(async () => (await import("./work.ts")).finishIfDone(this));
-    });
-    pi.on("session_info_changed", keepUp);
+  /** This conversation's agent. */
+  get agent(): Actor {
+    return actorOf(this.extension.session);
   }
 
   get person(): Author {
-    return { ...actorOf(this.extension.session), isPerson: true };
+    return { ...this.agent, isPerson: true };
   }
 
-  /** Takes up this conversation's cards where no other process has them, and shows the one that it works on. */
+  /** Binds this conversation's cards to this process, unless another live one has them, and sets the current card. */
   sync(preferred = this.current.card?.id): void {
     const { cards } = this;
-    const me = actorOf(this.extension.session);
+    const me = this.agent;
     const mine = (): Card[] =>
-      cards.heldBy(me.id).filter(({ holder }) => holder && (holder.process === me.process || !isLive(holder)));
+      cards.heldBy(me.id).filter(({ holder }) => holder && (holder.process === me.process || !isRunning(holder)));
     const isStale = ({ holder }: Card): boolean => holder?.process !== me.process || holder?.name !== me.name;
     const held = mine();
     if (held.some(isStale)) {
@@ -65,6 +70,7 @@ export class Board {
     this.current.set(held.find(({ id }) => id === preferred) ?? held.at(-1));
   }
 
+  /** Marks the actor as ended. It stays the holder of its cards. */
   release({ id, process }: Actor): void {
     const { cards } = this;
     if (cards.heldBy(id).length === 0) return;
@@ -80,18 +86,17 @@ export class Board {
   addPlan({ id, revision, title, file, steps, note }: ApprovedPlan): { cards: number[]; next: string } {
     const { cards, person } = this;
     const made: number[] = [];
-    const noted = note ? `The owner's note on approving the plan:\n${note}` : "";
+    const approvalNote = note ? `The owner's note on approving the plan:\n${note}` : "";
     cards.transaction(() => {
       for (const [index, step] of steps.entries()) {
         const key = `${id}-${revision}-${index}`;
         const known = cards.withKey(key);
-        const text = [step.text.slice(0, LIMITS.text - noted.length - 2).toWellFormed(), noted]
-          .filter(Boolean)
-          .join("\n\n");
-        const draft = { key, title: step.title, text };
-        const card = known ?? cards.insert({ ...draft, after: made.slice(-1), plan: { id, title, file } });
+        const body = step.text.slice(0, LIMITS.text - approvalNote.length - 2).toWellFormed();
+        const text = joinPresent("\n\n", [body, approvalNote]);
+        const card =
+          known ?? cards.insert({ key, title: step.title, text, after: made.slice(-1), plan: { id, title, file } });
         if (!known) cards.record(card.id, person, `added it, as step ${index + 1} of the plan`);
-        else if (!known.text.includes(noted)) cards.record(card.id, person, noted, { kind: "note" });
+        else if (!known.text.includes(approvalNote)) cards.record(card.id, person, approvalNote, { kind: "note" });
         made.push(card.id);
       }
     });
@@ -105,20 +110,20 @@ export class Board {
   waiting(): string[] {
     const { cards, command } = this;
     const [inReview] = cards.inStage("review", 1);
-    const stranded = cards.inStage("doing", 100).filter(({ holder }) => holder && !isLive(holder));
+    const abandoned = cards.withDeadHolder();
     return [
       inReview && `${count(cards.count("review"), "card")} in review: ${command} review ${inReview.id}`,
-      stranded[0] && `${count(stranded.length, "card")} with a dead holder: ${command} work ${stranded[0].id}`,
+      abandoned[0] && `${count(abandoned.length, "card")} with a dead holder: ${command} work ${abandoned[0].id}`,
     ].filter((line) => line !== undefined);
   }
 
   ran(run: string): void {
     const { card } = this.current;
-    if (card) this.cards.record(card.id, actorOf(this.extension.session), run, { kind: "run" });
+    if (card) this.cards.record(card.id, this.agent, run, { kind: "run" });
   }
 
-  /** A card names its worktree's folder, which changes when the project is moved. */
-  async followWorktrees(): Promise<void> {
+  /** Updates the cards' worktree paths, which go stale when the project is moved. */
+  async updateWorktreePaths(): Promise<void> {
     const { cards } = this;
     const { offers } = this.extension;
     const lost = (): Card[] => cards.withWorktree().filter(({ worktree }) => !existsSync(worktree?.dir ?? ""));
@@ -133,18 +138,18 @@ export class Board {
   }
 
   async titleFor(dir: string): Promise<string | undefined> {
-    await this.followWorktrees();
+    await this.updateWorktreePaths();
     return this.cards.inWorktree(dir).find(({ column }) => column !== "done")?.title;
   }
 
   async merged(dir: string): Promise<string | undefined> {
-    await this.followWorktrees();
+    await this.updateWorktreePaths();
     const { cards } = this;
     const done = cards.transaction(() =>
       cards
         .inWorktree(dir)
         .filter(({ column, holder }) =>
-          holder ? holder.id === this.extension.session.conversation || !isLive(holder) : column === "review",
+          holder ? holder.id === this.extension.session.conversation || !isRunning(holder) : column === "review",
         )
         .map((card) => {
           cards.record(card.id, this.person, `merged ${sanitizeLine(card.worktree?.name ?? "")}, and moved it to done`);
@@ -152,7 +157,7 @@ export class Board {
         }),
     );
     this.sync();
-    return done.length > 0 ? `Moved ${numbered(done)} to done.` : undefined;
+    return done.length > 0 ? `Moved ${formatCardIds(done)} to done.` : undefined;
   }
 
   /** The worktree that this conversation is in, as a card links it. */
@@ -161,7 +166,9 @@ export class Board {
     return tree && { name: tree.name, dir: tree.dir };
   }
 
-  /** The worktree that `card` should link: its own while that lasts, or else this one unless it is another card's. */
+  /**
+   * The worktree to link to `card`: its own if that still exists, or else the current one unless another card has it.
+   */
   worktreeFor(card: Card): Card["worktree"] {
     const { worktree } = this;
     const isFree = worktree && this.cards.inWorktree(worktree.dir).length === 0;
@@ -176,7 +183,7 @@ export class Board {
       const worktree = card?.holder?.id === this.extension.session.conversation && this.worktreeFor(card);
       if (!card || !worktree || card.worktree?.dir === worktree.dir) return;
       cards.update(card, { worktree });
-      cards.record(card.id, actorOf(this.extension.session), `works in the worktree ${sanitizeLine(worktree.name)}`);
+      cards.record(card.id, this.agent, `works in the worktree ${sanitizeLine(worktree.name)}`);
     });
   }
 }

@@ -3,7 +3,7 @@ import { Problem } from "../../lib/input/problem.ts";
 import { isAlive } from "../../lib/runtime/process.ts";
 import type { Store } from "../../lib/store/store.ts";
 import { RECOUNT } from "./schema.ts";
-import type { Card, CardEvent, CardSummary, Column, Holder, Priority, Stage } from "./view.ts";
+import type { Card, CardEvent, CardSummary, Holder, Stage } from "./view.ts";
 
 export const COLUMNS = ["todo", "doing", "review", "done"] as const;
 export const STAGES: readonly Stage[] = ["ready", "doing", "review", "waiting", "done"];
@@ -16,23 +16,22 @@ export interface Author extends Holder {
   isPerson?: boolean;
 }
 
-export type Draft = Pick<Card, "title"> & Partial<Card>;
+type Draft = Pick<Card, "title"> & Partial<Card>;
 
-interface Row extends Pick<Card, "id" | "key" | "title" | "text" | "createdAt" | "updatedAt"> {
-  lane: Column;
+type Row = Pick<Card, "id" | "key" | "title" | "text" | "column" | "createdAt" | "updatedAt"> & {
   rank: number;
   links: string;
-}
+};
 
 // Not concat_ws: Bun on macOS uses the system's SQLite, which may be older than that.
 const MATCHES = `(?2 = '' OR id = ?2
   OR instr(lower(title || ' ' || text || ' ' || coalesce(links ->> '$.holder.name', '')), lower(?2)))`;
 
-export function isLive({ process }: Holder): boolean {
+export function isRunning({ process }: Holder): boolean {
   return process !== undefined && isAlive(process);
 }
 
-/** The repository's cards. A change is made inside `transaction`, from what was read there. */
+/** The repository's cards. To change one, read it and update it inside one `transaction`. */
 export class Cards {
   readonly #store: Store;
 
@@ -62,7 +61,7 @@ export class Cards {
     return this.#where("true ORDER BY id");
   }
 
-  /** The one that was changed last comes last. */
+  /** Ordered by last change. */
   heldBy(holder: string): Card[] {
     return this.#where("holder = ? ORDER BY updatedAt", holder);
   }
@@ -74,6 +73,10 @@ export class Cards {
   /** Those that have a worktree and are not done. */
   withWorktree(): Card[] {
     return this.#where("links ->> '$.worktree.dir' > '' AND lane != 'done'");
+  }
+
+  withDeadHolder(): Card[] {
+    return this.inStage("doing", 100).filter(({ holder }) => holder && !isRunning(holder));
   }
 
   /** By priority, but the done ones newest first. `filter` is a number or part of a title, text or holder's name. */
@@ -97,12 +100,16 @@ export class Cards {
   summaryOf({ id, title, priority, column, holder, worktree }: Card): CardSummary {
     const open = "SELECT id FROM card_order JOIN cards ON id = prior WHERE card = ? AND lane != 'done' ORDER BY prior";
     const waitsFor = this.#store.all<{ id: number }>(open, id).map((row) => row.id);
-    const noted = "SELECT count(*) AS notes FROM card_history WHERE card = ? AND kind = 'note'";
+    const countNotes = "SELECT count(*) AS notes FROM card_history WHERE card = ? AND kind = 'note'";
     return {
-      ...{ id, title, priority, waitsFor, worktree: worktree?.name },
+      id,
+      title,
+      priority,
+      waitsFor,
+      worktree: worktree?.name,
       stage: column === "todo" ? (waitsFor.length > 0 ? "waiting" : "ready") : column,
-      holder: holder && { name: holder.name, alive: isLive(holder) },
-      notes: this.#store.get<{ notes: number }>(noted, id)?.notes ?? 0,
+      holder: holder && { name: holder.name, alive: isRunning(holder) },
+      notes: this.#store.get<{ notes: number }>(countNotes, id)?.notes ?? 0,
     };
   }
 
@@ -130,12 +137,10 @@ export class Cards {
   update(card: Card, change: Partial<Card>): Card {
     const next = { ...card, updatedAt: Date.now(), ...change };
     const { id, title, text, column, priority, writers, holder, plan, worktree, diff, updatedAt } = next;
-    this.#store.run(
-      "UPDATE cards SET title = ?, text = ?, lane = ?, rank = ?, links = ?, updatedAt = ? WHERE id = ?",
-      ...[title, text, column, PRIORITIES.indexOf(priority)],
-      ...[JSON.stringify({ writers, holder, plan, worktree, diff }), updatedAt, id],
-    );
-    if (String(next.after) !== String(card.after)) this.#order(id, next.after);
+    const sql = "UPDATE cards SET title = ?, text = ?, lane = ?, rank = ?, links = ?, updatedAt = ? WHERE id = ?";
+    const links = JSON.stringify({ writers, holder, plan, worktree, diff });
+    this.#store.run(sql, title, text, column, PRIORITIES.indexOf(priority), links, updatedAt, id);
+    if (String(next.after) !== String(card.after)) this.#setDependencies(id, next.after);
     if ((column === "done") !== (card.column === "done")) {
       this.#store.run(`${RECOUNT} WHERE id IN (SELECT card FROM card_order WHERE prior = ?)`, id);
     }
@@ -143,14 +148,8 @@ export class Cards {
   }
 
   record(id: number, by: Author, text: string, more: Partial<CardEvent> = {}): void {
-    this.append(id, {
-      at: Date.now(),
-      kind: "change",
-      by: by.name,
-      agent: by.isPerson ? undefined : by.id,
-      text,
-      ...more,
-    });
+    const agent = by.isPerson ? undefined : by.id;
+    this.append(id, { at: Date.now(), kind: "change", by: by.name, agent, text, ...more });
   }
 
   append(id: number, { at, kind, by, agent, text, was }: CardEvent): void {
@@ -158,12 +157,12 @@ export class Cards {
     this.#store.run(sql, id, at, kind, by, agent ?? null, text, was ?? null);
   }
 
-  #order(id: number, after: number[]): void {
+  #setDependencies(id: number, after: number[]): void {
     const later = `WITH RECURSIVE later (id) AS (SELECT ? UNION SELECT card FROM card_order JOIN later ON prior = id)
       SELECT id FROM later WHERE id IN (SELECT value FROM json_each(?))`;
-    const loop = this.#store.get<{ id: number }>(later, id, JSON.stringify(after))?.id;
-    if (loop === id) throw new Problem(409, `Card ${id} cannot come after itself.`);
-    if (loop) throw new Problem(409, `That would make a cycle: card ${loop} already comes after card ${id}.`);
+    const cycle = this.#store.get<{ id: number }>(later, id, JSON.stringify(after))?.id;
+    if (cycle === id) throw new Problem(409, `Card ${id} cannot come after itself.`);
+    if (cycle) throw new Problem(409, `That would make a cycle: card ${cycle} already comes after card ${id}.`);
     this.#store.run("DELETE FROM card_order WHERE card = ?", id);
     for (const prior of new Set(after)) this.#store.run("INSERT INTO card_order VALUES (?, ?)", id, this.get(prior).id);
     this.#store.run(`${RECOUNT} WHERE id = ?`, id);
@@ -171,13 +170,10 @@ export class Cards {
 
   #where(condition: string, ...values: (string | number)[]): Card[] {
     const priors = "SELECT prior FROM card_order WHERE card = ? ORDER BY prior";
-    return this.#store.all<Row>(`SELECT * FROM cards WHERE ${condition}`, ...values).map((row) => {
-      const { id, key, title, text, createdAt, updatedAt } = row;
-      return {
-        ...{ id, key, title, text, column: row.lane, priority: PRIORITIES[row.rank] as Priority },
-        after: this.#store.all<{ prior: number }>(priors, id).map(({ prior }) => prior),
-        ...{ writers: [], ...JSON.parse(row.links), createdAt, updatedAt },
-      };
+    const sql = `SELECT id, key, title, text, lane AS "column", rank, links, createdAt, updatedAt FROM cards WHERE ${condition}`;
+    return this.#store.all<Row>(sql, ...values).map(({ rank, links, createdAt, updatedAt, ...row }) => {
+      const after = this.#store.all<{ prior: number }>(priors, row.id).map(({ prior }) => prior);
+      return { ...row, priority: PRIORITIES[rank], after, writers: [], ...JSON.parse(links), createdAt, updatedAt };
     });
   }
 }

@@ -5,31 +5,33 @@ import { sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
 import { edit, perform } from "./actions.ts";
 import type { Board } from "./board.ts";
 import { COLUMNS, STAGES } from "./cards.ts";
+import type { BoardPage } from "./serve.ts";
+import { exportBoard, importBoard } from "./transfer.ts";
+import { work } from "./work.ts";
 
-export async function runCommand(argument: string, ctx: ExtensionCommandContext, board: Board): Promise<void> {
+export async function runCommand(
+  argument: string,
+  ctx: ExtensionCommandContext,
+  board: Board,
+  page: () => Promise<BoardPage>,
+): Promise<void> {
   const { command } = board;
   const { notices } = board.extension;
-  const [word, rest] = split(argument);
-  const [first, more] = split(rest);
+  const [word, rest] = splitFirstWord(argument);
+  const [first, more] = splitFirstWord(rest);
   const id = (): number => numberOf(first, `${command} ${word}`);
   const optionalId = (): number | undefined => (rest ? numberOf(rest, `${command} ${word}`) : undefined);
   const run = async (input: object): Promise<void> => notices.notify(await perform(input, { board, by: board.person }));
-  const transfer = () => import("./transfer.ts");
 
   switch (word) {
     case "":
-      return (await board.page()).open();
+      return (await page()).open();
     case "stop":
-      return notices.notify(
-        (await board.page()).stop() ? "The board's page is closed." : "The board's page is not open.",
-      );
-    case "list":
-      return run({
-        action: word,
-        ...([...COLUMNS, ...STAGES].some((column) => column === first.toLowerCase())
-          ? { to: first, text: more }
-          : { text: rest }),
-      });
+      return notices.notify((await page()).stop() ? "The board's page is closed." : "The board's page is not open.");
+    case "list": {
+      const isColumn = [...COLUMNS, ...STAGES].some((column) => column === first.toLowerCase());
+      return run(isColumn ? { action: word, to: first, text: more } : { action: word, text: rest });
+    }
     case "add":
       return run({ action: word, ...titleAndText(rest) });
     case "show":
@@ -47,22 +49,20 @@ export async function runCommand(argument: string, ctx: ExtensionCommandContext,
     case "after": {
       if (!more) throw new Problem(400, `Write it as ${command} after <id> <ids or none>.`);
       const priors = more === "none" ? [] : more.split(/[\s,]+/);
-      return run({
-        action: "edit",
-        id: id(),
-        after: priors.map((prior) => numberOf(prior, `${command} after ${first}`)),
-      });
+      const card = id();
+      const after = priors.map((prior) => numberOf(prior, `${command} after ${first}`));
+      return run({ action: "edit", id: card, after });
     }
     case "edit":
-      return rewrite(board, id());
+      return editInEditor(board, id());
     case "review":
       return review(board, id());
     case "work":
-      return (await import("./work.ts")).work(board, optionalId(), ctx);
+      return work(board, optionalId(), ctx);
     case "export":
-      return notices.notify(await (await transfer()).exportBoard(board, rest));
+      return notices.notify(exportBoard(board, rest));
     case "import":
-      return notices.notify((await transfer()).importBoard(board, rest));
+      return notices.notify(importBoard(board, rest));
     default:
       if (/^#?\d+$/.test(argument)) return run({ action: "show", id: numberOf(argument, command) });
       throw new Problem(400, `There is no ${command} ${sanitizeLine(word, 40)}. See ${command} help.`);
@@ -70,7 +70,7 @@ export async function runCommand(argument: string, ctx: ExtensionCommandContext,
 }
 
 /** A change that another session makes while the editor is open stays in the card's history. */
-async function rewrite(board: Board, id: number): Promise<void> {
+async function editInEditor(board: Board, id: number): Promise<void> {
   const { cards } = board;
   const { session, notices } = board.extension;
   const card = cards.get(id);
@@ -80,19 +80,20 @@ async function rewrite(board: Board, id: number): Promise<void> {
   );
   if (draft === undefined) return;
   const { title, text } = titleAndText(stripControlChars(draft).trim());
-  const call = { board, by: board.person };
+  const context = { board, by: board.person };
   const now = cards.get(id);
   try {
-    if (text === "" && card.text !== "") edit(id, { text }, call);
+    if (text === "" && card.text !== "") edit(id, { text }, context);
     const change = { ...(title !== card.title && { title }), ...(text !== card.text && text && { text }) };
-    if (Object.keys(change).length > 0) await perform({ action: "edit", id, ...change }, call);
+    if (Object.keys(change).length > 0) await perform({ action: "edit", id, ...change }, context);
   } catch (error) {
     session.ctx.ui.setEditorText(draft);
     throw error;
   }
-  const crossed = (title !== card.title && now.title !== card.title) || (text !== card.text && now.text !== card.text);
+  const hasConflict =
+    (title !== card.title && now.title !== card.title) || (text !== card.text && now.text !== card.text);
   notices.notify(
-    `Saved card ${id}.${crossed ? " Another session had changed it meanwhile; its history has that text." : ""}`,
+    `Saved card ${id}.${hasConflict ? " Another session had changed it meanwhile; its history has that text." : ""}`,
   );
 }
 
@@ -106,7 +107,7 @@ async function review({ cards, extension }: Board, id: number): Promise<void> {
   await extension.offers.worktree.review(worktree?.name);
 }
 
-function split(text: string): [word: string, rest: string] {
+function splitFirstWord(text: string): [word: string, rest: string] {
   const [word = ""] = text.split(/\s/, 1);
   return [word, text.slice(word.length).trim()];
 }

@@ -1,7 +1,7 @@
 import { defineExtension } from "../../lib/hub/define.ts";
 import { renderDecision } from "../../lib/review/message.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
-import { Current, WORK } from "./current.ts";
+import { CurrentCard, WORK_MESSAGE } from "./current-card.ts";
 
 const ACTIONS = ["list", "show", "add", "edit", "claim", "reclaim", "drop", "assign", "note", "move"];
 
@@ -12,7 +12,7 @@ export default defineExtension({
   draws: { board: { shows: ["action", "id", "title", "to", "text"] } },
 
   load(pi) {
-    pi.registerMessageRenderer(WORK, renderDecision);
+    pi.registerMessageRenderer(WORK_MESSAGE, renderDecision);
   },
 
   async start(extension) {
@@ -39,12 +39,20 @@ export default defineExtension({
         "import <file>": "add the cards of an export",
         stop: "close the page",
       },
-      page: { title: "Board", url: async () => (await (await (await board()).page()).reach()).url },
-      run: async (argument, ctx) => (await import("./command.ts")).runCommand(argument, ctx, await board()),
+      page: { title: "Board", url: async () => (await (await page()).findOrServe()).url },
+      run: async (argument, ctx) => (await import("./command.ts")).runCommand(argument, ctx, await board(), page),
     });
-    const current = new Current(extension);
-    const board = lazy(async () => (await import("./board.ts")).Board.open(current, command));
-    const actions = () => import("./actions.ts");
+    const current = new CurrentCard(extension);
+    const board = lazy(async () => {
+      const { Board } = await import("./board.ts");
+      return Board.open(extension, current, command.name, async (opened) =>
+        (await import("./work.ts")).finishIfDone(opened),
+      );
+    });
+    const page = lazy(async () => {
+      const { BoardPage } = await import("./serve.ts");
+      return new BoardPage(extension, (await board()).cards, command.name);
+    });
 
     const tool = extension.sharedTool({
       name: "board",
@@ -65,7 +73,7 @@ export default defineExtension({
       },
       destructive: true,
       effect: ({ action }) => ({ kind: action === "list" || action === "show" ? "consult" : "coordinate" }),
-      call: async (input, caller) => (await actions()).callTool(input, caller, await board()),
+      call: async (input, caller) => (await import("./actions.ts")).callTool(input, caller, await board()),
     });
 
     offers.board = {
@@ -79,7 +87,7 @@ export default defineExtension({
       waiting: async () => (await board()).waiting(),
       release: async (client) => (await board()).release(client),
     };
-    // A resumed conversation is its cards' live holder again.
+    // A resumed conversation takes its cards back.
     if (current.card) (await board()).sync();
   },
 });

@@ -8,10 +8,10 @@ import type { Card, CardSummary, Detail, Overview } from "./view.ts";
 const SHOWN = 100;
 const MAX_SHOWN = 2000;
 
-/** All that the page can reach. None of these writes. */
-export type Reader = Pick<Cards, "get" | "inStage" | "count" | "following" | "summaryOf" | "history">;
+/** The page gets only methods that read. */
+type CardReader = Pick<Cards, "get" | "inStage" | "count" | "following" | "summaryOf" | "history">;
 
-export function boardRoutes(cards: Reader, about: Pick<Overview, "command" | "repository">): Hono<RouteEnv> {
+export function boardRoutes(cards: CardReader, about: Pick<Overview, "command" | "repository">): Hono<RouteEnv> {
   const summaries = (some: Card[]): CardSummary[] => some.map((card) => cards.summaryOf(card));
   return new Hono<RouteEnv>()
     .get("/state", (c) => {
@@ -28,7 +28,11 @@ export function boardRoutes(cards: Reader, about: Pick<Overview, "command" | "re
       const card = cards.get(Number(c.req.param("id")));
       const { id, plan, worktree, diff } = card;
       return c.json<Detail>({
-        ...{ plan, worktree, diff, card: cards.summaryOf(card), history: cards.history(id) },
+        plan,
+        worktree,
+        diff,
+        card: cards.summaryOf(card),
+        history: cards.history(id),
         html: (await renderMarkdown(card.text)).html,
         after: summaries(card.after.map((prior) => cards.get(prior))),
         before: summaries(cards.following(id)),

@@ -3,7 +3,7 @@ import type { Schema } from "../../lib/store/store.ts";
 export const RECOUNT = `UPDATE cards SET blockers =
   (SELECT count(*) FROM card_order JOIN cards AS first ON first.id = prior WHERE card = cards.id AND first.lane != 'done')`;
 
-// `blockers` and `card_counts` are kept so that no claim or list has to look at every card.
+// `blockers` and `card_counts` are denormalized, so that no claim or list scans every card.
 export const schema: Schema = {
   name: "board",
   migrations: [

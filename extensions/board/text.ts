@@ -1,4 +1,4 @@
-import { count, dateAndTime, outsideBlock, sanitizeLine } from "../../lib/text/format.ts";
+import { count, dateAndTime, joinPresent, outsideBlock, sanitizeLine } from "../../lib/text/format.ts";
 import { type Author, type Cards, STAGES } from "./cards.ts";
 import type { Card, CardEvent, CardSummary, Column, Stage } from "./view.ts";
 
@@ -15,7 +15,7 @@ const HEADINGS: Record<Stage, string> = {
 };
 
 /** "card 3", "cards 3, 4". */
-export function numbered(ids: number[]): string {
+export function formatCardIds(ids: number[]): string {
   return ids.length === 0 ? "no card" : `${ids.length === 1 ? "card" : "cards"} ${ids.join(", ")}`;
 }
 
@@ -36,7 +36,7 @@ export function describeList(cards: Cards, reader: Author, column?: Column | Sta
   const isCut = parts.some(({ shown, total }) => total > shown.length);
   const more = reader.isPerson ? "List one column, or give words to look for." : "List with to (a column) or text.";
   const writers = parts.flatMap(({ shown }) => shown.flatMap((card) => card.writers));
-  return marked(lines.join("\n"), reader, writers) + (isCut ? `\nThere are more. ${more}` : "");
+  return markForeignText(lines.join("\n"), reader, writers) + (isCut ? `\nThere are more. ${more}` : "");
 }
 
 export function describeCard(cards: Cards, reader: Author, card: Card): string {
@@ -44,40 +44,33 @@ export function describeCard(cards: Cards, reader: Author, card: Card): string {
   const { holder, waitsFor } = cards.summaryOf(card);
   const history = cards.history(id);
   const of = (kind: CardEvent["kind"]): CardEvent[] => history.filter((each) => each.kind === kind);
+  const [allNotes, runs, changes] = [of("note"), of("run").slice(-SHOWN_CHANGES), of("change").slice(-SHOWN_CHANGES)];
   let room = NOTES_CHARS;
-  const notes = of("note").slice(
-    of("note").findLastIndex((note) => {
-      room -= note.text.length + 60;
-      return room < 0;
-    }) + 1,
-  );
-  const earlier = of("note").length - notes.length;
+  const lastOmitted = allNotes.findLastIndex((note) => {
+    room -= note.text.length + 60;
+    return room < 0;
+  });
+  const notes = allNotes.slice(lastOmitted + 1);
+  const earlier = allNotes.length - notes.length;
   const dated = ({ at, by, agent, text }: CardEvent, gap: string): string =>
     `- ${dateAndTime(at)} ${agent ? by : `the user in ${by}`}${gap}${text.replaceAll("\n", "\n  ")}`;
   const lines = [
     `Card ${id}: ${title}`,
     `In ${column}, ${priority} priority${holder ? `, ${holderOf(holder)}` : ""}`,
-    after.length > 0 && `After ${numbered(after)}${waitsFor.length > 0 ? `; not done: ${waitsFor.join(", ")}` : ""}`,
+    after.length > 0 &&
+      `After ${formatCardIds(after)}${waitsFor.length > 0 ? `; not done: ${waitsFor.join(", ")}` : ""}`,
     plan && `Plan: ${plan.title} (${plan.file})`,
     worktree && `Worktree: ${worktree.name} (${worktree.dir})`,
     diff && `Diff: ${diff.summary} (${diff.command})`,
-    of("run").length > 0 &&
-      `Runs: ${of("run")
-        .slice(-SHOWN_CHANGES)
-        .map((run) => run.text)
-        .join(", ")}`,
+    runs.length > 0 && `Runs: ${runs.map((run) => run.text).join(", ")}`,
     text && `\n${text}`,
     notes.length > 0 && `\nNotes${earlier > 0 ? ` (${count(earlier, "earlier one")} on the board's page)` : ""}:`,
     ...notes.map((note) => dated(note, ": ")),
     "\nHistory:",
-    ...of("change")
-      .slice(-SHOWN_CHANGES)
-      .map((change) => dated(change, " ")),
+    ...changes.map((change) => dated(change, " ")),
   ];
-  return marked(lines.filter(Boolean).join("\n"), reader, [
-    ...card.writers,
-    ...notes.flatMap(({ agent }) => agent ?? []),
-  ]);
+  const writers = [...card.writers, ...notes.flatMap(({ agent }) => agent ?? [])];
+  return markForeignText(joinPresent("\n", lines), reader, writers);
 }
 
 function lineOf({ id, stage, title, priority, holder, waitsFor, worktree, notes }: CardSummary): string {
@@ -88,15 +81,15 @@ function lineOf({ id, stage, title, priority, holder, waitsFor, worktree, notes 
     worktree && stage !== "done" && `worktree ${worktree}`,
     notes > 0 && count(notes, "note"),
   ];
-  return sanitizeLine([`#${id} ${title}`, ...facts].filter(Boolean).join(" · "));
+  return sanitizeLine(joinPresent(" · ", [`#${id} ${title}`, ...facts]));
 }
 
 function holderOf({ name, alive }: NonNullable<CardSummary["holder"]>): string {
   return alive ? `held by ${name}` : `holder ${name} is dead: reclaim it`;
 }
 
-/** What another agent wrote reaches a model as outside text. */
-function marked(text: string, reader: Author, writers: string[]): string {
+/** Marks text that another agent wrote as outside content, unless the person is the reader. */
+function markForeignText(text: string, reader: Author, writers: string[]): string {
   const isOthers = !reader.isPerson && writers.some((writer) => writer !== reader.id);
   return isOthers ? outsideBlock("other agents' cards", text) : text;
 }

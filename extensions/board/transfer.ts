@@ -6,10 +6,10 @@ import { readLoosely, readText } from "../../lib/fs/text-file.ts";
 import { typedPath } from "../../lib/fs/tool-path.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { freeText, validate } from "../../lib/input/validate.ts";
-import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
+import { count, joinPresent, messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import type { Board } from "./board.ts";
-import { type Author, type Cards, COLUMNS, isLive, LIMITS, PRIORITIES } from "./cards.ts";
-import { numbered } from "./text.ts";
+import { type Author, type Cards, COLUMNS, isRunning, LIMITS, PRIORITIES } from "./cards.ts";
+import { formatCardIds } from "./text.ts";
 import type { Card, CardEvent } from "./view.ts";
 
 const FORMAT = "pi-belay-board";
@@ -56,22 +56,18 @@ const exported = z.object({
   ),
 });
 
-type Whole = Card & { history: CardEvent[] };
+type ExportedCard = Card & { history: CardEvent[] };
 
-export async function exportBoard({ cards, extension }: Board, typed: string): Promise<string> {
-  const given = typed
-    ? typedPath(typed, extension.session.ctx.cwd)
-    : join(extension.session.agentDir, "belay", extension.project.repo);
+export function exportBoard({ cards, extension }: Board, typed: string): string {
+  const { session, project } = extension;
+  const given = typed ? typedPath(typed, session.ctx.cwd) : project.stateDir;
   const name = `board-${new Date().toISOString().replace(/[:.]/g, "-")}`;
   const isFolder = statSync(given, { throwIfNoEntry: false })?.isDirectory();
   const stem = isFolder ? join(given, name) : given.replace(/\.(?:json|md)$/i, "");
   const all = cards.transaction(() => cards.all().map((card) => ({ ...card, history: cards.history(card.id) })));
+  const json = JSON.stringify({ format: FORMAT, version: VERSION, cards: all }, null, 2);
   const files = [
-    {
-      path: `${stem}.json`,
-      mark: FORMAT,
-      content: JSON.stringify({ format: FORMAT, version: VERSION, cards: all }, null, 2),
-    },
+    { path: `${stem}.json`, mark: FORMAT, content: json },
     { path: `${stem}.md`, mark: MARKDOWN_MARK, content: markdownOf(all) },
   ];
   const other = files.find(
@@ -83,7 +79,7 @@ export async function exportBoard({ cards, extension }: Board, typed: string): P
   return `Wrote ${count(all.length, "card")} to\n${files.map(({ path }) => path).join("\n")}`;
 }
 
-/** All of the file or none of it. Nothing that is on the board is lost, and a second import changes nothing. */
+/** Atomic and idempotent. Nothing that is on the board is lost. */
 export function importBoard(board: Board, typed: string): string {
   const { cards, command } = board;
   const { session } = board.extension;
@@ -100,7 +96,7 @@ export function importBoard(board: Board, typed: string): string {
   }
 }
 
-function parse(source: string): Whole[] {
+function parse(source: string): ExportedCard[] {
   if (source.startsWith(MARKDOWN_MARK)) throw new Error("this is the Markdown. Give the JSON file beside it.");
   const file = JSON.parse(source);
   if (file?.format !== FORMAT) throw new Error("it is no export of a board.");
@@ -110,69 +106,66 @@ function parse(source: string): Whole[] {
     if (new Set(cards.map((card) => card[field])).size < cards.length)
       throw new Error(`two cards have the same ${field}.`);
   }
-  const odd = cards.find(({ column, holder }) => (column === "doing") !== (holder !== undefined));
-  if (odd) throw new Error(`card ${odd.id} must have a holder exactly if it is in doing.`);
+  const invalid = cards.find(({ column, holder }) => (column === "doing") !== (holder !== undefined));
+  if (invalid) throw new Error(`card ${invalid.id} must have a holder exactly if it is in doing.`);
   return cards;
 }
 
-function merge(cards: Cards, all: Whole[], person: Author): string {
-  const here = new Map(all.map(({ id, key }) => [id, cards.withKey(key)?.id]));
-  const added = new Set(all.filter(({ id }) => here.get(id) === undefined));
+function merge(cards: Cards, all: ExportedCard[], person: Author): string {
+  const localIds = new Map(all.map(({ id, key }) => [id, cards.withKey(key)?.id]));
+  const added = new Set(all.filter(({ id }) => localIds.get(id) === undefined));
   const clashing = [...added].filter(({ id }) => cards.find(id));
   // Those whose numbers are free go first, so that they keep them.
-  for (const card of added) if (!clashing.includes(card)) here.set(card.id, cards.insert({ ...card, after: [] }).id);
-  for (const card of clashing) here.set(card.id, cards.insert({ ...card, id: undefined, after: [] }).id);
-  const numberOf = (id: number): number => here.get(id) ?? fail(`a card comes after card ${id}, which the file lacks.`);
+  for (const card of added)
+    if (!clashing.includes(card)) localIds.set(card.id, cards.insert({ ...card, after: [] }).id);
+  for (const card of clashing) localIds.set(card.id, cards.insert({ ...card, id: undefined, after: [] }).id);
+  const numberOf = (id: number): number =>
+    localIds.get(id) ?? fail(`a card comes after card ${id}, which the file lacks.`);
 
   let updated = 0;
-  for (const whole of all) {
-    const { history, ...given } = whole;
+  for (const entry of all) {
+    const { history, ...given } = entry;
     const card = cards.get(numberOf(given.id));
-    const sameAs = ({ at, kind, by, text }: CardEvent): string => JSON.stringify([at, kind, by, text]);
-    const known = new Set(cards.history(card.id).map(sameAs));
-    const news = history.filter((each) => !known.has(sameAs(each)));
-    for (const each of news) cards.append(card.id, each);
+    const eventKey = ({ at, kind, by, text }: CardEvent): string => JSON.stringify([at, kind, by, text]);
+    const known = new Set(cards.history(card.id).map(eventKey));
+    const newEvents = history.filter((each) => !known.has(eventKey(each)));
+    for (const each of newEvents) cards.append(card.id, each);
     const isNewer = given.updatedAt > card.updatedAt;
-    if (!added.has(whole) && (isNewer || news.length > 0)) updated++;
-    if (!added.has(whole) && !isNewer) continue;
+    if (!added.has(entry) && (isNewer || newEvents.length > 0)) updated++;
+    if (!added.has(entry) && !isNewer) continue;
     for (const field of ["title", "text"] as const) {
       if (given[field] !== card[field])
         cards.record(card.id, person, `imported another ${field}`, { was: card[field] });
     }
-    // A file does not take a card from a session that is at work on it.
-    const { column, holder } = card.holder && isLive(card.holder) ? card : given;
+    // An import never takes a card from a live holder.
+    const { column, holder } = card.holder && isRunning(card.holder) ? card : given;
     cards.update(card, { ...given, id: card.id, column, holder, after: given.after.map(numberOf) });
   }
   const renumbered = clashing.slice(0, 10).map(({ id }) => `${id} is now ${numberOf(id)}`);
-  return [
-    `Imported ${count(added.size, "new card")}${updated > 0 ? `, and updated ${updated}` : ""}.`,
-    ...(clashing.length > 0
-      ? [`Numbers were taken, so ${renumbered.join(", ")}${clashing.length > 10 ? " and so on" : ""}.`]
-      : []),
-  ].join(" ");
+  const summary = `Imported ${count(added.size, "new card")}${updated > 0 ? `, and updated ${updated}` : ""}.`;
+  if (clashing.length === 0) return summary;
+  return `${summary} Numbers were taken, so ${renumbered.join(", ")}${clashing.length > 10 ? " and so on" : ""}.`;
 }
 
 function fail(why: string): never {
   throw new Error(why);
 }
 
-function markdownOf(all: Whole[]): string {
+function markdownOf(all: ExportedCard[]): string {
   const sections = COLUMNS.flatMap((column) => [
     `## ${column}`,
     ...all
       .filter((card) => card.column === column)
       .flatMap(({ id, title, text, priority, after, holder, plan, worktree, diff, history }) => [
         `### ${id}. ${title}`,
-        [
+        joinPresent("\n", [
           `- Priority: ${priority}`,
-          after.length > 0 && `- After ${numbered(after)}`,
+          after.length > 0 && `- After ${formatCardIds(after)}`,
           holder && `- Held by ${holder.name}`,
           plan && `- Plan: ${plan.title} (${plan.file})`,
           worktree && `- Worktree: ${worktree.name}`,
           diff && `- Diff: ${diff.summary}`,
-        ]
-          .filter(Boolean)
-          .join("\n"),
+        ]),
         // Quoted, so that a card's own headings and fences stay inside it.
         text.replace(/^(?=.|\n)/gm, "> "),
         ...history
@@ -182,5 +175,5 @@ function markdownOf(all: Whole[]): string {
           ),
       ]),
   ]);
-  return [MARKDOWN_MARK, "# Board", ...sections].filter(Boolean).join("\n\n");
+  return joinPresent("\n\n", [MARKDOWN_MARK, "# Board", ...sections]);
 }

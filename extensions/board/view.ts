@@ -1,16 +1,14 @@
 // A card, and what the page is sent. Types only, so that the browser code can share them.
 
+import type { Actor } from "../../lib/hub/offers.ts";
+
 export type Column = "todo" | "doing" | "review" | "done";
 /** A card in todo is ready once every card that it comes after is done. */
 export type Stage = "ready" | "waiting" | Exclude<Column, "todo">;
-export type Priority = "high" | "normal" | "low";
+type Priority = "high" | "normal" | "low";
 
-export interface Holder {
-  id: string;
-  name: string;
-  /** From `identityOf`. Absent once it has ended in good order. */
-  process?: string;
-}
+/** Its `process` is absent after a clean exit. */
+export type Holder = Actor;
 
 export interface Card {
   id: number;
@@ -23,7 +21,7 @@ export interface Card {
   after: number[];
   /** The ids of the agents that wrote its title or text. The person's own words have none. */
   writers: string[];
-  /** A card has one exactly while it is in doing. */
+  /** Set if and only if the card is in doing. */
   holder?: Holder;
   plan?: { id: string; title: string; file: string };
   worktree?: { name: string; dir: string };

@@ -1,40 +1,39 @@
 import { existsSync } from "node:fs";
-import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { actorOf } from "../../lib/conversation/actor.ts";
+import type { ExtensionCommandContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { Problem } from "../../lib/input/problem.ts";
 import { messageOf, stripControlChars } from "../../lib/text/format.ts";
 import { claim, move } from "./actions.ts";
 import type { Board } from "./board.ts";
-import { isLive, LIMITS } from "./cards.ts";
-import { WORK } from "./current.ts";
-import { describeCard, numbered } from "./text.ts";
+import { LIMITS } from "./cards.ts";
+import { WORK_MESSAGE } from "./current-card.ts";
+import { describeCard, formatCardIds } from "./text.ts";
 
-/** `/board work`: claims a card, goes to its worktree, and sets the agent off. */
+/** `/board work`: claims a card, enters its worktree, and starts the agent. */
 export async function work(board: Board, id: number | undefined, ctx: ExtensionCommandContext): Promise<void> {
   const { cards, command } = board;
   const { offers, notices } = board.extension;
   if (offers.plan?.isOn()) throw new Problem(409, "Plan mode is on, so the agent could do no work. Leave it first.");
   if (!ctx.isIdle()) notices.notify("The card is taken when the agent's turn ends.");
   await ctx.waitForIdle();
-  await board.followWorktrees();
+  await board.updateWorktreePaths();
   const wanted = id ?? board.current.card?.id;
   const { card, isChanged } = await claim(wanted ? "reclaim" : "claim", wanted, { board, by: board.person }).catch(
     (error) => {
-      throw wanted ? error : new Problem(409, `${messageOf(error)}${whatElse(board)}`);
+      throw wanted ? error : new Problem(409, `${messageOf(error)}${suggestNext(board)}`);
     },
   );
 
   const { waitsFor } = cards.summaryOf(card);
   const trees = offers.worktree;
-  if (!trees?.isPossible()) return start(board, card.id);
+  if (!trees?.isPossible()) return startAgent(board, card.id);
   const own = card.worktree && existsSync(card.worktree.dir) ? card.worktree : undefined;
-  if (own && own.dir === trees.current()?.dir) return start(board, card.id);
+  if (own && own.dir === trees.current()?.dir) return startAgent(board, card.id);
   let started: Promise<void> | undefined;
   try {
     await trees.enter(ctx, { name: own?.name, about: `card ${card.id} ${card.title}`, apart: true }, () => {
       if (waitsFor.length > 0)
-        notices.notify(`The work of ${numbered(waitsFor)} is not done, so it is not in this worktree.`, "warning");
-      started = start(board, card.id);
+        notices.notify(`The work of ${formatCardIds(waitsFor)} is not done, so it is not in this worktree.`, "warning");
+      started = startAgent(board, card.id);
     });
   } catch (error) {
     if (started) throw error;
@@ -44,9 +43,9 @@ export async function work(board: Board, id: number | undefined, ctx: ExtensionC
   await started;
 }
 
-function whatElse({ cards, command }: Board): string {
-  const stranded = cards.inStage("doing", 100).find(({ holder }) => holder && !isLive(holder));
-  if (stranded) return ` The holder of card ${stranded.id} is dead: ${command} work ${stranded.id} takes it over.`;
+function suggestNext({ cards, command }: Board): string {
+  const [abandoned] = cards.withDeadHolder();
+  if (abandoned) return ` The holder of card ${abandoned.id} is dead: ${command} work ${abandoned.id} takes it over.`;
   const [waiting] = cards.inStage("waiting", 1);
   const inReview = waiting?.after.map((prior) => cards.get(prior)).find(({ column }) => column === "review");
   if (inReview) {
@@ -57,19 +56,17 @@ function whatElse({ cards, command }: Board): string {
     : ` ${command} add <title> adds one.`;
 }
 
-function start(board: Board, id: number): Promise<void> {
-  const { cards, extension } = board;
-  const { session } = extension;
-  const me = actorOf(session);
+function startAgent(board: Board, id: number): Promise<void> {
+  const { cards, extension, agent } = board;
   const card = cards.get(id);
-  board.ran(`Pi session ${me.name}`);
+  board.ran(`Pi session ${agent.name}`);
   const content = [
     `The user has you work on card ${id} of the board. Do this card and no other.`,
-    describeCard(cards, me, card),
+    describeCard(cards, agent, card),
     "Record what a successor would need with board note as you go. When you end your turn the card goes to review, unless you ask the user a question.",
   ];
   const message = {
-    customType: WORK,
+    customType: WORK_MESSAGE,
     content: content.join("\n\n"),
     display: true,
     details: { summary: `Working on card ${id}: ${card.title}` },
@@ -78,7 +75,7 @@ function start(board: Board, id: number): Promise<void> {
   return extension.startRun(() => extension.pi.sendMessage(message, { triggerTurn: true }));
 }
 
-/** Moves the card to review if the run that has just ended was the person's work on it, and finished it. */
+/** After a run on a card from `/board work`, moves the card to review if the agent appears to have finished. */
 export async function finishIfDone(board: Board): Promise<void> {
   const { cards, current } = board;
   const { session, offers, notices } = board.extension;
@@ -86,28 +83,26 @@ export async function finishIfDone(board: Board): Promise<void> {
   const last = branch
     .flatMap((entry) => (entry.type === "message" && entry.message.role === "assistant" ? entry.message : []))
     .at(-1);
-  const cue = branch
-    .flatMap((entry) =>
-      entry.type === "custom_message" && entry.display
-        ? entry.customType
-        : entry.type === "message" && entry.message.role === "user"
-          ? "prompt"
-          : [],
-    )
-    .at(-1);
+  const trigger = branch.map(triggerOf).findLast((each) => each !== undefined);
   const answer = (last?.content ?? [])
     .map((part) => (part.type === "text" ? part.text : ""))
     .join("")
     .trim();
   const { card } = current;
-  if (!card || last?.stopReason !== "stop" || !answer || cue === "belay-session-message") return;
-  const stays = (): void =>
+  if (!card || last?.stopReason !== "stop" || !answer || trigger === "belay-session-message") return;
+  const notifyUnfinished = (): void =>
     notices.notify(`Card ${card.id} stays in doing. ${board.command} move ${card.id} review ends it.`);
-  if (/[?？][\s*_)]*$/.test(answer)) return stays();
-  // With nothing changed, it was a question or a chat, unless the card itself asked for no more than an answer.
+  if (/[?？][\s*_)]*$/.test(answer)) return notifyUnfinished();
+  // No changed file means that the run was only talk, unless the card itself asked for just an answer.
   const isUntouched = (await offers.worktree?.changes().catch(() => undefined))?.files === 0;
-  if (isUntouched && (cue !== WORK || /[?？]/.test(answer))) return stays();
-  const by = actorOf(session);
+  if (isUntouched && (trigger !== WORK_MESSAGE || /[?？]/.test(answer))) return notifyUnfinished();
+  const by = board.agent;
   cards.record(card.id, by, stripControlChars(answer.slice(0, LIMITS.note)), { kind: "note" });
   notices.notify(await move(card.id, "review", { board, by }));
+}
+
+/** What a session entry that can start a run is: a prompt, or the type of a custom message. */
+function triggerOf(entry: SessionEntry): string | undefined {
+  if (entry.type === "custom_message" && entry.display) return entry.customType;
+  return entry.type === "message" && entry.message.role === "user" ? "prompt" : undefined;
 }

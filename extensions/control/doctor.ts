@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { existsSync, globSync, lstatSync, statSync } from "node:fs";
+import { existsSync, globSync, lstatSync, type Stats, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
@@ -104,18 +104,12 @@ async function checkOpener({ config }: Needs<"config">): Promise<Diagnosis> {
 }
 
 function checkPermissions(agentDir: string): Diagnosis {
-  const top = ["belay.json", "belay", "plans", "wechat"]
-    .map((name) => join(agentDir, name))
-    .filter((path) => existsSync(path));
+  const top = ["belay.json", "belay", "plans", "wechat"].map((name) => join(agentDir, name));
   const secrets = globSync("wechat/*.json", { cwd: agentDir }).map((name) => join(agentDir, name));
+  const isOpen = ({ mode }: Stats): boolean => process.platform !== "win32" && (mode & 0o077) !== 0;
   // A private folder protects its contents. Links to it are followed, since a dotfile manager may make them.
-  const open =
-    process.platform === "win32"
-      ? []
-      : [
-          ...top.filter((path) => statSync(path).mode & 0o077),
-          ...secrets.filter((path) => lstatSync(path).mode & 0o077),
-        ];
+  const open = top.filter((path) => existsSync(path) && isOpen(statSync(path)));
+  open.push(...secrets.filter((path) => isOpen(lstatSync(path))));
   if (open.length === 0) return { says: "readable by your account only" };
   const paths = open.map((path) => `'${path.replaceAll("'", "'\\''")}'`).join(" ");
   return {

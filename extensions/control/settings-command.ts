@@ -68,7 +68,7 @@ export async function runSettings(
   notices.notify(lines.join("\n"));
 }
 
-/** Uses the command's own context, so that its dialogs stay in the terminal even if a chat message arrives meanwhile. */
+/** Uses the command's own context, whose dialogs stay in the terminal even if a chat message arrives meanwhile. */
 async function browse(ctx: ExtensionCommandContext, editor: SettingsEditor): Promise<void> {
   const { registry, config, notices } = editor;
   const isOff = (extension: ExtensionInfo): boolean => isDisabled(config.files(), extension);

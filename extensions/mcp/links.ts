@@ -76,12 +76,8 @@ export class Links {
       this.#links.delete(number);
       void notices.attempt(() => endpoint.close());
     };
-    const mount: Mount = await (await server()).mount({
-      name: "mcp",
-      methods: ["POST", "DELETE"],
-      ownerRoutes,
-      onClose,
-    });
+    const http = await server();
+    const mount: Mount = await http.mount({ name: "mcp", methods: ["POST", "DELETE"], ownerRoutes, onClose });
     this.#links.set(number, { mount, endpoint, expires });
 
     return [

@@ -1,30 +1,29 @@
-import { actorOf } from "../../lib/conversation/actor.ts";
+import type { ReadView } from "../../lib/http/read-view.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { validate } from "../../lib/input/validate.ts";
-import { count, sanitizeLine } from "../../lib/text/format.ts";
-import { type Memory, type Outcome, sourceOf, type Writer } from "./memory.ts";
-import { CHANGE, messageOfSnapshot, SCOPES } from "./note-files.ts";
+import { count, joinPresent, sanitizeLine } from "../../lib/text/format.ts";
+import type { Memory, Outcome } from "./memory.ts";
+import { CHANGE_MESSAGE, messageOfSnapshot, SCOPES, sourceOf } from "./note-files.ts";
 import { idOf } from "./notes.ts";
 import { entryOf, memoryBlock } from "./snapshot.ts";
-import { describeFound, describeOutcome, noteText, sourcesIn, under } from "./tool.ts";
+import { describeFound, describeOutcome, headingSuffix, noteText } from "./text.ts";
 import type { Scope } from "./view.ts";
 
 const LISTED = 10;
-/** Not the bare word, with which a note may begin. */
+/** A bare "global" is not a flag, since a note may begin with that word. */
 const GLOBAL = /^(?:--global|-g|global:)(?:\s+|$)/i;
 
-export async function runCommand(argument: string, memory: Memory): Promise<void> {
+export async function runCommand(argument: string, memory: Memory, page: () => Promise<ReadView>): Promise<void> {
   const { command } = memory;
-  const { session, notices } = memory.extension;
+  const { notices } = memory.extension;
   const [word = ""] = argument.split(/\s/, 1);
   const rest = argument.slice(word.length).trim();
-  const { id: conversation, name: by } = actorOf(session);
-  const writer: Writer = { conversation, by, isPerson: true, sources: sourcesIn(memory) };
+  const writer = memory.writer({ isPerson: true });
   const usage = (form: string): Problem => new Problem(400, `Write it as ${command} ${form}.`);
 
   switch (word) {
     case "":
-      return (await memory.page()).open();
+      return (await page()).open();
     case "list":
       return notices.notify(SCOPES.map((scope) => describeFile(memory, scope)).join("\n"));
     case "search":
@@ -36,7 +35,7 @@ export async function runCommand(argument: string, memory: Memory): Promise<void
       const outcome = await memory.add(GLOBAL.test(rest) ? "global" : "project", text, writer);
       return outcome.isChanged
         ? report(memory, outcome)
-        : notices.notify(`That is noted already: ${sanitizeLine(outcome.now ?? "")}${under(outcome)}`);
+        : notices.notify(`That is noted already: ${sanitizeLine(outcome.now ?? "")}${headingSuffix(outcome)}`);
     }
     case "forget":
       if (!rest) throw usage("forget <id>");
@@ -61,8 +60,8 @@ export async function runCommand(argument: string, memory: Memory): Promise<void
   }
 }
 
-/** A conversation that has its snapshot is told what the person has changed. */
-function report({ noteFiles, extension }: Memory, outcome: Outcome, lead = ""): void {
+/** Notifies the person of their change, and the model too if the conversation has begun. */
+function report({ extension }: Memory, outcome: Outcome, lead = ""): void {
   extension.notices.notify(lead + describeOutcome(outcome));
   const { scope, was, now, heading } = outcome;
   const hasBegun = extension.session.ctx.sessionManager.getBranch().some(({ type }) => type === "message");
@@ -72,17 +71,17 @@ function report({ noteFiles, extension }: Memory, outcome: Outcome, lead = ""): 
     now !== null &&
       `The user has added a note:\n${memoryBlock(scope, [...(heading ? [`# ${heading}`] : []), entryOf({ scope, text: now })])}`,
   ];
-  const message = { customType: CHANGE, content: lines.filter(Boolean).join("\n"), display: false };
-  noteFiles.extension.pi.sendMessage(message, { triggerTurn: false });
+  const message = { customType: CHANGE_MESSAGE, content: joinPresent("\n", lines), display: false };
+  extension.pi.sendMessage(message, { triggerTurn: false });
 }
 
 async function refresh({ noteFiles, extension }: Memory): Promise<void> {
-  const [given, snapshot] = [noteFiles.given(), await noteFiles.snapshot()];
+  const [given, snapshot] = [noteFiles.snapshotInContext(), await noteFiles.snapshot()];
   if (given === undefined && !snapshot) return extension.notices.notify("There are no notes yet.");
   const text = snapshot?.text ?? "There are no notes.";
   if (given?.endsWith(text)) return extension.notices.notify("This conversation has the notes as they are.");
   const content = given === undefined ? text : `This replaces the earlier notes. ${text}`;
-  noteFiles.extension.pi.sendMessage(messageOfSnapshot(content), { triggerTurn: false });
+  extension.pi.sendMessage(messageOfSnapshot(content), { triggerTurn: false });
   extension.notices.notify("This conversation now has the notes as they are.");
 }
 
@@ -95,7 +94,7 @@ async function edit(memory: Memory, scope: Scope): Promise<void> {
   const edited = await session.ctx.ui.editor(file.path, before);
   if (edited === undefined || edited.trim() === before.trim()) return;
   const ending = sourceOf(file).includes("\r\n") ? "\r\n" : "\n";
-  if (await memory.rewrite(file, file.mark + `${edited.trimEnd()}\n`.replaceAll("\n", ending))) {
+  if (await memory.rewrite(file, file.bom + `${edited.trimEnd()}\n`.replaceAll("\n", ending))) {
     return notices.notify(`Saved. ${command} refresh gives it to this conversation.`);
   }
   session.ctx.ui.setEditorText(edited);

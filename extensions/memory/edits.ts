@@ -2,7 +2,9 @@ import { hash } from "node:crypto";
 import type { NotesFile } from "./note-files.ts";
 import { itemOf, LEADS_IN, type Note, parseNotes } from "./notes.ts";
 
-/** A change to some lines of a file, with enough around it to be taken back later. Its lines have no endings. */
+/**
+ * An edit of some lines, with enough context to undo it later. The history stores it as JSON. Lines have no endings.
+ */
 export interface Splice {
   at: number;
   removed: string[];
@@ -13,7 +15,7 @@ export interface Splice {
   above?: { line: string; gap: number };
   /** Where the removed note stood. Changes that 0.1.0 recorded have none. */
   place?: Place;
-  /** The change that this one took back. */
+  /** The id of the change that this one reverts. */
   undoes?: number;
 }
 
@@ -32,79 +34,75 @@ const OWN_HEADING = "## Notes";
 const MAX_TRIED = 5;
 
 const digestOf = (heading: string): string => hash("sha256", heading).slice(0, 6);
-const bare = (line: string): string => line.replace(/[\r\n]+$/, "");
+const stripEnding = (line: string): string => line.replace(/[\r\n]+$/, "");
 
-/** At the end, and not under a heading or lead-in of the person's that it has nothing to do with. */
-export function adding({ lines, notes }: Pick<NotesFile, "lines" | "notes">, text: string): Splice {
+/** Appends a note, under a heading of its own if it would otherwise fall under an unrelated heading or lead-in. */
+export function spliceToAdd({ lines, notes }: Pick<NotesFile, "lines" | "notes">, text: string): Splice {
   const last = notes.at(-1);
   const heading = lines.findLast((line) => /^#{1,6}\s/.test(line))?.trim() ?? "";
   const hasLeadIn = [last?.heading, !last?.marker && last?.text].some((text) => LEADS_IN.test(text || ""));
-  const isForeign =
+  const needsHeading =
     hasLeadIn || (heading.startsWith("##") && heading !== OWN_HEADING) || last?.text === heading.replace(/^#+\s+/, "");
   const isListed = last !== undefined && last.to === lines.length && /^[-*+] $/.test(last.marker);
-  const gap = lines.at(-1)?.trim() && (isForeign || !isListed) ? [""] : [];
-  const lead = [...gap, ...(isForeign ? [OWN_HEADING, ""] : [])];
-  const item = itemOf(text, isListed && !isForeign ? last.marker : "- ");
+  const gap = lines.at(-1)?.trim() && (needsHeading || !isListed) ? [""] : [];
+  const lead = [...gap, ...(needsHeading ? [OWN_HEADING, ""] : [])];
+  const item = itemOf(text, isListed && !needsHeading ? last.marker : "- ");
   return { at: lines.length, removed: [], added: [...lead, ...item], lead: lead.length };
 }
 
-/** Without `text`, the note goes. */
-export function replacing(file: NotesFile, note: Note, text?: string): Splice {
+/** Without `text`, the note is removed. */
+export function spliceToReplace(file: NotesFile, note: Note, text?: string): Splice {
   const [{ lines }, { from, to, marker }] = [file, note];
   // A paragraph stays one, unless its new text would read as something else.
   const isProse =
     !marker && to - from === 1 && !lines[from - 1]?.trim() && !lines[to]?.trim() && /^\p{L}.*$/u.test(text ?? "");
-  return {
-    at: from,
-    removed: lines.slice(from, to).map(bare),
-    added:
-      text === undefined
-        ? []
-        : isProse
-          ? text.split("\n")
-          : itemOf(text, /^\s*(?:[-*+]|\d+[.)]) $/.test(marker) ? marker : "- "),
-    lead: 0,
-    ...whereabouts(file, note, 0),
-  };
+  const itemMarker = /^\s*(?:[-*+]|\d+[.)]) $/.test(marker) ? marker : "- ";
+  const added = text === undefined ? [] : isProse ? text.split("\n") : itemOf(text, itemMarker);
+  return { at: from, removed: lines.slice(from, to).map(stripEnding), added, lead: 0, ...positionOf(file, note, 0) };
 }
 
 /** What is needed to put `note` back, if it goes along with the `lead` lines above it. */
-function whereabouts({ lines, notes }: NotesFile, note: Note, lead: number): Pick<Splice, "above" | "place"> {
+function positionOf({ lines, notes }: NotesFile, note: Note, lead: number): Pick<Splice, "above" | "place"> {
   const from = note.from - lead;
   const filled = lines.slice(0, from).findLastIndex((line) => line.trim() !== "");
   const after = notes[notes.indexOf(note) + 1];
   const others = [...new Set(notes.map(({ heading }) => heading))].filter((heading) => heading !== note.heading);
   return {
-    above: filled < 0 ? undefined : { line: bare(lines[filled] ?? ""), gap: from - filled - 1 },
+    above: filled < 0 ? undefined : { line: stripEnding(lines[filled] ?? ""), gap: from - filled - 1 },
     place: {
       heading: note.heading,
       lead,
-      next: after?.heading === note.heading ? bare(lines[after.from] ?? "") : undefined,
+      next: after?.heading === note.heading ? stripEnding(lines[after.from] ?? "") : undefined,
       others: others.map(digestOf),
     },
   };
 }
 
-/** What takes `done` back in the file as it is now. Nothing if the note, or all sign of its place, has changed since. */
-export function reverting(file: NotesFile, done: Splice): Splice | undefined {
+/**
+ * The splice that undoes `done` in the current file. Undefined if the note has changed, or its place cannot be found.
+ */
+export function spliceToUndo(file: NotesFile, done: Splice): Splice | undefined {
   const added = done.added.slice(done.lead);
-  if (added.length === 0) return restoring(file, done);
-  const plain = file.lines.map(bare);
-  const standsAt = (wanted: string[], at: number): boolean =>
+  if (added.length === 0) return spliceToRestore(file, done);
+  const plain = file.lines.map(stripEnding);
+  const matchesAt = (wanted: string[], at: number): boolean =>
     wanted.every((line, index) => plain[at + index]?.trimEnd() === line.trimEnd());
   const [note] = file.notes
-    .filter(({ from, to }) => (done.removed.length > 0 || to - from === added.length) && standsAt(added, from))
+    .filter(({ from, to }) => (done.removed.length > 0 || to - from === added.length) && matchesAt(added, from))
     .sort((one, other) => Math.abs(one.from - done.at - done.lead) - Math.abs(other.from - done.at - done.lead));
   if (!note) return undefined;
   const end = note.from + added.length;
-  const lead = end === plain.length && standsAt(done.added, note.from - done.lead) ? done.lead : 0;
+  const lead = end === plain.length && matchesAt(done.added, note.from - done.lead) ? done.lead : 0;
   const at = note.from - lead;
-  return { at, removed: plain.slice(at, end), added: done.removed, lead: 0, ...whereabouts(file, note, lead) };
+  return { at, removed: plain.slice(at, end), added: done.removed, lead: 0, ...positionOf(file, note, lead) };
 }
 
-/** A heading can reverse a note's meaning, so the note comes back under its own, which is written again if need be. */
-function restoring({ scope, lines, notes }: NotesFile, { at: was, removed, above, place }: Splice): Splice | undefined {
-  const plain = lines.map(bare);
+/** Puts a removed note back under its own heading, recreated if need be, since a heading can reverse its meaning. */
+function spliceToRestore(
+  { scope, lines, notes }: NotesFile,
+  { at: was, removed, above, place }: Splice,
+): Splice | undefined {
+  const plain = lines.map(stripEnding);
   const nearestFirst = (line: string | undefined, to = was): number[] =>
     plain
       .flatMap((each, index) => (each === line ? index : []))
@@ -116,14 +114,14 @@ function restoring({ scope, lines, notes }: NotesFile, { at: was, removed, above
     return at;
   });
   const beforeNext = nearestFirst(place?.next);
-  const inserting = (at: number, added = removed, lead = place?.lead ?? 0): Splice => ({
+  const insertAt = (at: number, added = removed, lead = place?.lead ?? 0): Splice => ({
     // Never into the middle of another note.
     at: at === was ? at : (notes.find(({ from, to }) => from < at && at < to)?.to ?? at),
     removed: [],
     added,
     lead,
   });
-  if (!place) return above && afterAbove[0] !== undefined ? inserting(afterAbove[0]) : undefined;
+  if (!place) return above && afterAbove[0] !== undefined ? insertAt(afterAbove[0]) : undefined;
 
   const own = removed.slice(place.lead);
   const headingOf = ({ at, added, lead }: Splice): string | undefined =>
@@ -138,31 +136,35 @@ function restoring({ scope, lines, notes }: NotesFile, { at: was, removed, above
     alike.findLast(({ to }) => to <= was)?.to ?? alike[0]?.from ?? [],
     ...headings.slice(0, MAX_TRIED),
   ].flat();
-  const found = [...afterAbove.map((at) => inserting(at)), ...inSection.map((at) => inserting(at, own, 0))].find(
+  const found = [...afterAbove.map((at) => insertAt(at)), ...inSection.map((at) => insertAt(at, own, 0))].find(
     (splice) => headingOf(splice) === place.heading,
   );
   if (found) return found;
   const depth = (heading: string): number => heading.split(" › ").length;
   const reworded = [...afterAbove, ...beforeNext]
-    .map((at) => inserting(at, own, 0))
+    .map((at) => insertAt(at, own, 0))
     .find((splice) => {
       const heading = headingOf(splice);
       return heading && depth(heading) >= depth(place.heading) && !place.others.includes(digestOf(heading));
     });
   if (reworded) return reworded;
-  if (place.heading === "") return inserting(0, own, 0);
+  if (place.heading === "") return insertAt(0, own, 0);
   const title = plain.findLast((line) => /^#\s/.test(line))?.replace(/^#\s+/, "");
   const heading = place.heading.startsWith(`${title} › `) ? place.heading.slice(`${title} › `.length) : place.heading;
   const lead = [...(plain.at(-1)?.trim() ? [""] : []), `## ${heading}`, ""];
-  return inserting(plain.length, [...lead, ...own], lead.length);
+  return insertAt(plain.length, [...lead, ...own], lead.length);
 }
 
 /** The file's new text. Every other line keeps its bytes, and new ones end as the file's do. */
-export function applied({ lines, mark }: NotesFile, { at, removed, added }: Splice): string {
+export function applySplice({ lines, bom }: NotesFile, { at, removed, added }: Splice): string {
   const ending = /\r\n?|\n/.exec(lines[0] ?? "")?.[0] ?? "\n";
   const before = lines.slice(0, at).join("");
-  const joint = added.length > 0 && /[^\r\n]/.test(before.at(-1) ?? "") ? ending : "";
+  const missingEnding = added.length > 0 && /[^\r\n]/.test(before.at(-1) ?? "") ? ending : "";
   return (
-    mark + before + joint + added.map((line) => line + ending).join("") + lines.slice(at + removed.length).join("")
+    bom +
+    before +
+    missingEnding +
+    added.map((line) => line + ending).join("") +
+    lines.slice(at + removed.length).join("")
   );
 }

@@ -24,14 +24,14 @@ export const schema: Schema = {
 };
 
 /** The values of the `undone` column. */
-const [IN_FORCE, UNDONE, OVERTAKEN] = [0, 1, 2];
+const [ACTIVE, UNDONE, OVERTAKEN] = [0, 1, 2];
 
 export type Entry = Change & { splice: Splice };
 type Row = Omit<Change, "scope" | "isPerson" | "sources" | "undone" | "overtaken"> &
   Record<"repo" | "sources" | "splice", string> &
   Record<"isPerson" | "undone", number>;
 
-/** The changes to this repository's notes and to the global ones. Its lock is the lock on both files. */
+/** The changes to this repository's notes and the global ones. Its write lock also guards both note files. */
 export class History {
   readonly #store: Store;
   readonly #repo: string;
@@ -45,33 +45,23 @@ export class History {
     return this.#store.transaction(work);
   }
 
-  add({
-    scope,
-    action,
-    was,
-    now,
-    conversation,
-    by,
-    isPerson,
-    sources,
-    splice,
-  }: Omit<Entry, "id" | "at" | "undone" | "overtaken">): void {
-    this.#store.run(
-      "INSERT INTO memory_changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
-      ...[scope === "global" ? "" : this.#repo, Date.now(), action, was, now, conversation, by, Number(isPerson)],
-      ...[JSON.stringify(sources), JSON.stringify(splice)],
-    );
+  add(entry: Omit<Entry, "id" | "at" | "undone" | "overtaken">): void {
+    const { action, was, now, conversation, by, isPerson } = entry;
+    const repo = entry.scope === "global" ? "" : this.#repo;
+    const [sources, splice] = [JSON.stringify(entry.sources), JSON.stringify(entry.splice)];
+    const sql = "INSERT INTO memory_changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)";
+    this.#store.run(sql, repo, Date.now(), action, was, now, conversation, by, Number(isPerson), sources, splice);
   }
 
-  /** Undoing an undo puts the change that it took back in force again, and so on down the chain. */
+  /** Undoing an undo reinstates the change that it reverted, and so on down the chain. */
   markUndone(id: number): void {
     let isUndone = true;
     for (let entry = this.get(id); entry; entry = this.get(entry.splice.undoes ?? 0), isUndone = !isUndone) {
-      this.#mark(entry.id, isUndone ? UNDONE : IN_FORCE);
+      this.#mark(entry.id, isUndone ? UNDONE : ACTIVE);
     }
   }
 
-  /** It could not be undone, and must not stand in the way of every earlier change. */
+  /** Marks a change that could not be undone, so that the next undo skips it. */
   markOvertaken(id: number): void {
     this.#mark(id, OVERTAKEN);
   }
@@ -90,7 +80,7 @@ export class History {
   }
 
   /** This conversation's own last change comes first, since that is the one that the person has just seen. */
-  lastStanding(conversation: string): Entry | undefined {
+  lastUndoable(conversation: string): Entry | undefined {
     return this.#where(
       "NOT undone AND action != 'undo' ORDER BY conversation = ? DESC, id DESC LIMIT 1",
       conversation,
@@ -102,13 +92,12 @@ export class History {
       .all<Row>(`SELECT * FROM memory_changes WHERE repo IN ('', ?) AND ${condition}`, this.#repo, value)
       .map(({ repo, isPerson, sources, splice, undone, ...rest }) => ({
         ...rest,
-        ...{
-          scope: repo ? "project" : "global",
-          isPerson: isPerson === 1,
-          undone: undone === UNDONE,
-          overtaken: undone === OVERTAKEN,
-        },
-        ...{ sources: JSON.parse(sources), splice: JSON.parse(splice) },
+        scope: repo ? "project" : "global",
+        isPerson: isPerson === 1,
+        undone: undone === UNDONE,
+        overtaken: undone === OVERTAKEN,
+        sources: JSON.parse(sources),
+        splice: JSON.parse(splice),
       }));
   }
 }

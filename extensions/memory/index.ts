@@ -11,17 +11,17 @@ export default defineExtension({
   draws: { memory: { shows: ["action", "scope", "id", "text"] } },
 
   async start(extension) {
-    const { session, offers } = extension;
-    const { repo } = extension.project;
+    const { session, offers, project } = extension;
     const paths: Record<Scope, string> = {
-      project: join(session.agentDir, "belay", repo, "memory.md"),
+      project: join(project.stateDir, "memory.md"),
       global: join(session.agentDir, "memory.md"),
     };
     const noteFiles = lazy(async () => new (await import("./note-files.ts")).NoteFiles(extension, paths));
     const memory = lazy(async () => {
       const { Memory } = await import("./memory.ts");
-      return new Memory(await noteFiles(), repo, command.name);
+      return new Memory(extension, await noteFiles(), command.name);
     });
+    const page = lazy(async () => (await import("./routes.ts")).memoryPage(await memory()));
 
     const command = extension.command("memory", {
       description: "Notes that outlast a Pi session",
@@ -35,8 +35,8 @@ export default defineExtension({
         "undo [number]": "revert the last change, or that one",
         refresh: "give this conversation the notes as they are now",
       },
-      page: { title: "Memory", url: async () => (await (await memory()).page()).url() },
-      run: async (argument) => (await import("./command.ts")).runCommand(argument, await memory()),
+      page: { title: "Memory", url: async () => (await page()).url() },
+      run: async (argument) => (await import("./command.ts")).runCommand(argument, await memory(), page),
     });
 
     const tool = extension.sharedTool({

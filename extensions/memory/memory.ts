@@ -1,27 +1,28 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import type { ReadView } from "../../lib/http/read-view.ts";
+import { actorOf } from "../../lib/conversation/actor.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
+import type { Actor } from "../../lib/hub/offers.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
 import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import { holdsSecret, knownSecrets } from "../../lib/text/secrets.ts";
-import { adding, applied, replacing, reverting, type Splice } from "./edits.ts";
-import { Finder } from "./finder.ts";
+import { applySplice, spliceToAdd, spliceToReplace, spliceToUndo } from "./edits.ts";
 import { type Entry, History, schema } from "./history.ts";
-import { MAX_FILE_BYTES, type NoteFiles, type NotesFile, SCOPES } from "./note-files.ts";
-import { gistOf, idOf, type Note, parseNotes } from "./notes.ts";
+import { MAX_FILE_BYTES, type NoteFiles, type NotesFile, SCOPES, sourceOf } from "./note-files.ts";
+import { comparisonKey, idOf, type Note, parseNotes } from "./notes.ts";
+import { SearchIndex } from "./search-index.ts";
 import type { Change, Scope } from "./view.ts";
 
-export type Writer = Pick<Change, "conversation" | "by" | "isPerson" | "sources">;
+type Writer = Pick<Change, "conversation" | "by" | "isPerson" | "sources">;
 
 /** What a call did. `isChanged` is false where the note was there already. */
 export interface Outcome extends Pick<Change, "scope" | "was" | "now"> {
   isChanged: boolean;
-  /** What the note stands under, which can reverse its meaning. */
+  /** The note's heading, which can reverse its meaning. */
   heading?: string;
-  /** What keeps an undo from changing the note. */
+  /** Why an undo changed nothing. */
   why?: string;
 }
 
@@ -34,66 +35,79 @@ export class Memory {
   /** `/memory`, as the person types it. */
   readonly command: string;
   readonly history: () => Promise<History>;
-  readonly page: () => Promise<ReadView>;
   onChange: (() => void) | undefined;
-  #finder: Finder | undefined;
+  #index: SearchIndex | undefined;
 
-  constructor(noteFiles: NoteFiles, repo: string, command: string) {
-    const { session, stores } = noteFiles.extension;
-    this.extension = noteFiles.extension;
+  constructor(extension: Extension, noteFiles: NoteFiles, command: string) {
+    const { session, stores, project } = extension;
+    this.extension = extension;
     this.noteFiles = noteFiles;
     this.command = command;
-    this.history = lazy(async () => new History(await stores.open(schema, "all"), repo));
-    this.page = lazy(async () => (await import("./routes.ts")).memoryPage(this));
-    session.onEnd(() => this.#finder?.close());
+    this.history = lazy(async () => new History(await stores.open(schema, "all"), project.repo));
+    session.onEnd(() => this.#index?.close());
+  }
+
+  /** Who to record for a change. Only the guard tracks outside content, and not for an MCP client. */
+  writer({ isPerson, client }: { isPerson: boolean; client?: Actor }): Writer {
+    const { session, offers } = this.extension;
+    const { id, name } = client ?? actorOf(session);
+    return { conversation: id, by: name, isPerson, sources: client ? null : (offers.provenance?.sources() ?? null) };
   }
 
   search(query: string, limit: number, scope?: Scope): Note[] {
-    this.#finder ??= new Finder();
+    this.#index ??= new SearchIndex();
     const files = SCOPES.map((each) => this.noteFiles.file(each).notes);
-    return this.#finder.search(files, query, limit, scope);
+    return this.#index.search(files, query, limit, scope);
   }
 
   async add(scope: Scope, given: string, writer: Writer): Promise<Outcome> {
-    const text = await this.#accepted(given);
+    const text = await this.#cleanText(given);
     return this.#change(writer, () => {
       const file = this.#writable(scope);
-      // A global note holds in this project too.
-      const twin = twinOf(text, [...file.notes, ...(scope === "project" ? this.noteFiles.file("global").notes : [])]);
-      if (twin) return { scope: twin.scope, was: twin.text, now: twin.text, isChanged: false, heading: twin.heading };
-      return { action: "add", file, was: null, now: text, splice: adding(file, text) };
+      // A global note applies to this project too.
+      const duplicate = findDuplicate(text, [
+        ...file.notes,
+        ...(scope === "project" ? this.noteFiles.file("global").notes : []),
+      ]);
+      if (duplicate)
+        return {
+          scope: duplicate.scope,
+          was: duplicate.text,
+          now: duplicate.text,
+          isChanged: false,
+          heading: duplicate.heading,
+        };
+      return { action: "add", file, was: null, now: text, splice: spliceToAdd(file, text) };
     });
   }
 
   async update(id: string, given: string, writer: Writer): Promise<Outcome> {
-    const text = await this.#accepted(given);
+    const text = await this.#cleanText(given);
     return this.#change(writer, () => {
       const { file, note } = this.#locate(id);
       if (note.text === text) return { scope: note.scope, was: text, now: text, isChanged: false };
-      const twin = twinOf(
-        text,
-        file.notes.filter((other) => other !== note && other.heading === note.heading),
-      );
-      const splice = replacing(file, note, twin ? undefined : text);
-      return { action: "update", file, was: note.text, now: twin?.text ?? text, splice };
+      const siblings = file.notes.filter((other) => other !== note && other.heading === note.heading);
+      const duplicate = findDuplicate(text, siblings);
+      const splice = spliceToReplace(file, note, duplicate ? undefined : text);
+      return { action: "update", file, was: note.text, now: duplicate?.text ?? text, splice };
     });
   }
 
   forget(id: string, writer: Writer): Promise<Outcome> {
     return this.#change(writer, () => {
       const { file, note } = this.#locate(id);
-      return { action: "forget", file, was: note.text, now: null, splice: replacing(file, note) };
+      return { action: "forget", file, was: note.text, now: null, splice: spliceToReplace(file, note) };
     });
   }
 
   undo(number: number | undefined, writer: Writer): Promise<Outcome> {
     return this.#change(writer, (history) => {
-      const done = number === undefined ? history.lastStanding(writer.conversation) : history.get(number);
+      const done = number === undefined ? history.lastUndoable(writer.conversation) : history.get(number);
       if (!done)
         throw new Problem(404, number === undefined ? "There is no change to undo." : `There is no change ${number}.`);
       if (done.undone) throw new Problem(409, `Change ${done.id} has been undone already.`);
       const file = this.#writable(done.scope);
-      const splice = reverting(file, done.splice);
+      const splice = spliceToUndo(file, done.splice);
       const wasRemoved = done.splice.added.length === 0;
       const heading = done.splice.place?.heading;
       const isBack =
@@ -108,17 +122,12 @@ export class Memory {
         return { scope: done.scope, was: done.now ?? done.was, now: null, isChanged: false, why };
       }
       history.markUndone(done.id);
-      return {
-        action: "undo",
-        file,
-        was: wasRemoved ? null : done.now,
-        now: done.was,
-        splice: { ...splice, undoes: done.id },
-      };
+      const was = wasRemoved ? null : done.now;
+      return { action: "undo", file, was, now: done.was, splice: { ...splice, undoes: done.id } };
     });
   }
 
-  /** Saves a whole file that the person has edited, unless it is no longer `from`. */
+  /** Saves a whole file that the person has edited. Returns false if it has changed since `from` was read. */
   async rewrite(from: NotesFile, source: string): Promise<boolean> {
     return (await this.history()).locked(() => {
       if (sourceOf(this.#writable(from.scope)) !== sourceOf(from)) return false;
@@ -135,19 +144,19 @@ export class Memory {
         const planned = plan(history);
         if (!("file" in planned)) return planned;
         const { file, ...entry } = planned;
-        const source = applied(file, entry.splice);
+        const source = applySplice(file, entry.splice);
         history.add({ ...entry, ...writer, scope: file.scope });
         save(file.path, source);
         Object.assign(saved, { file, source });
         const { at, lead } = entry.splice;
-        const back =
+        const restored =
           entry.action === "undo"
             ? this.noteFiles.file(file.scope).notes.find(({ from }) => from === at + lead)
             : undefined;
-        return { scope: file.scope, was: entry.was, now: entry.now, isChanged: true, heading: back?.heading };
+        return { scope: file.scope, was: entry.was, now: entry.now, isChanged: true, heading: restored?.heading };
       });
     } catch (error) {
-      // The commit failed, and no change may stand without its record.
+      // If the commit failed after the file was saved, restore the file: every change must be in the history.
       const { file, source } = saved;
       if (file)
         history.locked(() => sourceOf(this.noteFiles.file(file.scope)) === source && save(file.path, sourceOf(file)));
@@ -157,8 +166,8 @@ export class Memory {
     }
   }
 
-  /** The text as it will be read back from a file, which is what its id is made from. */
-  async #accepted(given: string): Promise<string> {
+  /** Refuses secrets, and returns the text as it will be parsed back from the file, since its id is made from that. */
+  async #cleanText(given: string): Promise<string> {
     if (holdsSecret(given, knownSecrets(await this.extension.config.settings()))) {
       throw new Problem(
         400,
@@ -166,8 +175,7 @@ export class Memory {
       );
     }
     const text = given.replace(/^[-*•] +/, "");
-    const splice: Splice = adding({ lines: [], notes: [] }, text);
-    const [note] = parseNotes("project", splice.added);
+    const [note] = parseNotes("project", spliceToAdd({ lines: [], notes: [] }, text).added);
     if (!note) throw new Problem(400, "A note needs some words.");
     return note.text;
   }
@@ -190,13 +198,9 @@ export class Memory {
   }
 }
 
-export function sourceOf({ mark, lines }: NotesFile): string {
-  return mark + lines.join("");
-}
-
-function twinOf(text: string, notes: Note[]): Note | undefined {
-  const gist = gistOf(text);
-  return notes.find((note) => gistOf(note.text) === gist);
+function findDuplicate(text: string, notes: Note[]): Note | undefined {
+  const key = comparisonKey(text);
+  return notes.find((note) => comparisonKey(note.text) === key);
 }
 
 function save(path: string, source: string): void {

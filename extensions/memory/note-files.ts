@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import { stampOf } from "../../lib/config/files.ts";
 import { readText } from "../../lib/fs/text-file.ts";
-import type { Extension, Message } from "../../lib/hub/extension.ts";
+import type { Message, Needs } from "../../lib/hub/extension.ts";
 import { messageOf } from "../../lib/text/format.ts";
 import { linesOf, type Note, parseNotes } from "./notes.ts";
 import { DEFAULT_BUDGET_BYTES, type Snapshot, snapshotOf } from "./snapshot.ts";
@@ -9,36 +9,38 @@ import type { Scope } from "./view.ts";
 
 export const SCOPES = ["project", "global"] as const;
 export const MAX_FILE_BYTES = 8 * 1024 * 1024;
-const SNAPSHOT = "belay-memory";
-export const CHANGE = "belay-memory-change";
+const SNAPSHOT_MESSAGE = "belay-memory";
+export const CHANGE_MESSAGE = "belay-memory-change";
 const BOM = "\ufeff";
 
 export interface NotesFile {
   scope: Scope;
   path: string;
-  /** The byte order mark, if the file has one. */
-  mark: string;
+  /** The byte order mark, or empty. */
+  bom: string;
   lines: string[];
   notes: Note[];
   /** Why it cannot be read. It is then never written either. */
   problem?: string;
 }
 
+type NoteServices = Needs<"session" | "config" | "notices">;
+
 /** The two files of notes as they are now, and what the conversation has been given of them. */
 export class NoteFiles {
-  readonly extension: Extension;
   readonly paths: Record<Scope, string>;
-  readonly #read = new Map<Scope, { stamp: string | undefined; source?: string; file: NotesFile }>();
+  readonly #services: NoteServices;
+  readonly #cache = new Map<Scope, { stamp: string | undefined; source?: string; file: NotesFile }>();
 
-  constructor(extension: Extension, paths: Record<Scope, string>) {
-    this.extension = extension;
+  constructor(services: NoteServices, paths: Record<Scope, string>) {
+    this.#services = services;
     this.paths = paths;
   }
 
   /** The same object for as long as the file has not changed. */
   file(scope: Scope): NotesFile {
     const path = this.paths[scope];
-    const last = this.#read.get(scope);
+    const last = this.#cache.get(scope);
     const stamp = stampOf([{ path }]);
     if (last && stamp !== undefined && stamp === last.stamp) return last.file;
     try {
@@ -47,7 +49,7 @@ export class NoteFiles {
         : "";
       if (source.includes("\0")) throw new Error("it is not UTF-8 text");
       const file = last?.source === source ? last.file : fileOf(scope, path, source);
-      this.#read.set(scope, { stamp, source, file });
+      this.#cache.set(scope, { stamp, source, file });
       return file;
     } catch (error) {
       return { ...fileOf(scope, path, ""), problem: `The notes in ${path} cannot be read: ${messageOf(error)}.` };
@@ -55,7 +57,7 @@ export class NoteFiles {
   }
 
   async budget(): Promise<number> {
-    const { config } = this.extension;
+    const { config } = this.#services;
     // The settings' schema takes longer to load than all the notes.
     return config.mayBeSet("memory.budgetBytes")
       ? (await config.settings())["memory.budgetBytes"]
@@ -64,7 +66,7 @@ export class NoteFiles {
 
   async snapshot(): Promise<Snapshot | undefined> {
     const files = SCOPES.map((scope) => this.file(scope));
-    for (const { problem } of files) if (problem) this.extension.notices.warnOnce(problem);
+    for (const { problem } of files) if (problem) this.#services.notices.warnOnce(problem);
     return snapshotOf(
       files.map(({ notes }) => notes),
       await this.budget(),
@@ -72,34 +74,38 @@ export class NoteFiles {
   }
 
   /** The snapshot that is in the model's context. A compaction can take it out. */
-  given(): string | undefined {
-    return this.#messages(SNAPSHOT).at(-1);
+  snapshotInContext(): string | undefined {
+    return this.#messages(SNAPSHOT_MESSAGE).at(-1);
   }
 
-  /** All that the model's context holds of the notes: the snapshots, and the changes that it was told of. */
-  told(): string | undefined {
-    return this.#messages(SNAPSHOT, CHANGE).join("\n\n") || undefined;
+  /** Every snapshot and change notice in the model's context. */
+  allInContext(): string | undefined {
+    return this.#messages(SNAPSHOT_MESSAGE, CHANGE_MESSAGE).join("\n\n") || undefined;
   }
 
   #messages(...types: string[]): string[] {
-    const entries = this.extension.session.ctx.sessionManager.buildContextEntries();
+    const entries = this.#services.session.ctx.sessionManager.buildContextEntries();
     return entries.flatMap((one) =>
       one.type === "custom_message" && types.includes(one.customType) ? String(one.content) : [],
     );
   }
 
   async snapshotIfMissing(): Promise<Message | undefined> {
-    const snapshot = this.given() === undefined ? await this.snapshot() : undefined;
+    const snapshot = this.snapshotInContext() === undefined ? await this.snapshot() : undefined;
     return snapshot && messageOfSnapshot(snapshot.text);
   }
 }
 
 export function messageOfSnapshot(content: string): Message {
-  return { customType: SNAPSHOT, content, display: false };
+  return { customType: SNAPSHOT_MESSAGE, content, display: false };
 }
 
 export function fileOf(scope: Scope, path: string, source: string): NotesFile {
-  const mark = source.startsWith(BOM) ? BOM : "";
-  const lines = linesOf(source.slice(mark.length));
-  return { scope, path, mark, lines, notes: parseNotes(scope, lines) };
+  const bom = source.startsWith(BOM) ? BOM : "";
+  const lines = linesOf(source.slice(bom.length));
+  return { scope, path, bom, lines, notes: parseNotes(scope, lines) };
+}
+
+export function sourceOf({ bom, lines }: NotesFile): string {
+  return bom + lines.join("");
 }

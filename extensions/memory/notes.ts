@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
+import { joinPresent, sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
 import type { Scope } from "./view.ts";
 
 /** A list item, a line of prose or a code block. */
@@ -9,10 +9,10 @@ export interface Note {
   /** The headings above it and the line that leads into its list, such as "Staging › Never do these:". */
   heading: string;
   /** How many notes before it in the file have the same text. */
-  twins?: number;
+  duplicateIndex?: number;
   /** Its list marker, such as "- ". Empty for a paragraph. */
   marker: string;
-  /** Its lines in the file: from this one up to `to`. */
+  /** Its range of lines in the file. `to` is exclusive. */
   from: number;
   to: number;
 }
@@ -52,25 +52,25 @@ export function parseNotes(scope: Scope, source: string[]): Note[] {
       const { level, text, marker, from, to } = block;
       while (level && (path.at(-1)?.level ?? 0) >= level) path.pop();
       const above = blocks[index - 1];
-      const isLed = marker !== "" || (!level && above?.to === from && !above.marker);
-      const heading = [...path.map((each) => each.text), isLed && leadIn].filter(Boolean).join(" › ");
+      const isUnderLeadIn = marker !== "" || (!level && above?.to === from && !above.marker);
+      const heading = joinPresent(" › ", [...path.map((each) => each.text), isUnderLeadIn && leadIn]);
       if (!marker && !level && LEADS_IN.test(text)) leadIn = sanitizeLine(text, LEAD_IN_CHARS);
-      else if (!isLed) leadIn = "";
-      if (!level) return partsOf({ scope, text, heading, marker, from, to }, lines);
+      else if (!isUnderLeadIn) leadIn = "";
+      if (!level) return splitLongItem({ scope, text, heading, marker, from, to }, lines);
       path.push(block);
       // With nothing under it, a sentence that is set as a heading is a note itself.
       const isBare = (blocks[index + 1]?.level ?? 1) > 0 && (blocks[index + 1]?.level ?? 1) <= level;
       return isBare && text.split(" ").length > 2 ? [{ scope, text, heading, marker, from, to }] : [];
     })
     .map((note) => {
-      const twins = seen.get(note.text);
-      seen.set(note.text, (twins ?? 0) + 1);
-      return twins ? { ...note, twins } : note;
+      const duplicateIndex = seen.get(note.text);
+      seen.set(note.text, (duplicateIndex ?? 0) + 1);
+      return duplicateIndex ? { ...note, duplicateIndex } : note;
     });
 }
 
-/** A long item's own items are notes, or none of it would fit a budget. */
-function partsOf(note: Note, lines: string[]): Note[] {
+/** Splits a long item into its sub-items, since as one note it would never fit the budget. */
+function splitLongItem(note: Note, lines: string[]): Note[] {
   const first =
     note.text.length > LONG_CHARS && note.marker
       ? lines.findIndex((line, at) => at > note.from && at < note.to && ITEM.test(line.trim()))
@@ -78,12 +78,11 @@ function partsOf(note: Note, lines: string[]): Note[] {
   const indent = /^\s+/.exec(lines[first] ?? "")?.[0];
   if (!indent) return [note];
   const text = textOf(lines.slice(note.from, first), note.marker);
-  const heading = [note.heading, sanitizeLine(text, LEAD_IN_CHARS)].filter(Boolean).join(" › ");
+  const heading = joinPresent(" › ", [note.heading, sanitizeLine(text, LEAD_IN_CHARS)]);
   const inner = lines.map((line, at) => (at >= first && at < note.to ? line.replace(indent, "") : ""));
-  const parts = blocksOf(inner.slice(0, note.to), first).map(({ text, marker, from, to }) => ({
-    ...{ scope: note.scope, text, heading, from, to },
-    marker: indent + (marker || "- "),
-  }));
+  const parts = blocksOf(inner.slice(0, note.to), first).map(({ text, marker, from, to }) => {
+    return { scope: note.scope, text, heading, from, to, marker: indent + (marker || "- ") };
+  });
   return [...(text ? [{ ...note, text, to: first }] : []), ...parts];
 }
 
@@ -125,7 +124,7 @@ function blocksOf(lines: string[], start: number): Block[] {
   return blocks;
 }
 
-/** Only indented lines go on an item. Markdown would take a plain one too, but that is how a person appends a note. */
+/** Only indented lines continue an item. Markdown also allows a plain one, but that is how a person appends a note. */
 function itemEnd(lines: string[], from: number): number {
   let to = from + 1;
   for (let next = to; next < lines.length && (lines[next] === "" || INDENTED.test(lines[next] ?? "")); next++) {
@@ -153,7 +152,7 @@ function paragraphEnd(lines: string[], from: number, starts: (line: string) => b
 function textOf([first = "", ...rest]: string[], marker: string): string {
   const lines = [
     first.slice(marker.length),
-    ...rest.map((line) => (marker ? line.replace(/^\t|^ +/, dedent(marker)) : line)),
+    ...rest.map((line) => (marker ? line.replace(/^\t|^ +/, (indent) => indent.slice(marker.length)) : line)),
   ];
   const text = stripControlChars(lines.join("\n"));
   return (
@@ -161,22 +160,18 @@ function textOf([first = "", ...rest]: string[], marker: string): string {
   ).trim();
 }
 
-function dedent(marker: string): (indent: string) => string {
-  return (indent) => indent.slice(marker.length);
-}
-
 /** A note as the lines of a list item. */
 export function itemOf(text: string, marker = "- "): string[] {
   return text.split("\n").map((line, index) => (index === 0 ? marker : line && " ".repeat(marker.length)) + line);
 }
 
-/** Made from the text, so that nothing but the notes has to be in the file. */
-export function idOf({ scope, text, twins }: Pick<Note, "scope" | "text" | "twins">): string {
-  return hash("sha256", `${scope}${twins ?? ""}\n${text}`).slice(0, 8);
+/** A hash of the text, so that the file needs no ids. */
+export function idOf({ scope, text, duplicateIndex }: Pick<Note, "scope" | "text" | "duplicateIndex">): string {
+  return hash("sha256", `${scope}${duplicateIndex ?? ""}\n${text}`).slice(0, 8);
 }
 
 /** The same for two notes that differ only in spacing, quotes, a closing stop, or case other than an option's. */
-export function gistOf(text: string): string {
+export function comparisonKey(text: string): string {
   return text
     .normalize("NFKC")
     .replace(/(?<!\S)(?!`?-)\S+/g, (word) => word.toLowerCase())

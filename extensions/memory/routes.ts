@@ -18,15 +18,13 @@ export function memoryPage(memory: Memory): ReadView {
       const { path, notes, problem } = noteFiles.file(scope);
       const isEdge = (index: number): boolean => index < SHOWN / 2 || index >= notes.length - SHOWN / 2;
       const shown = query ? memory.search(query, SHOWN, scope) : notes.filter((_, index) => isEdge(index));
-      return {
-        ...{ scope, path, problem, total: notes.length },
-        notes: shown.map((note) => ({
-          ...{ id: idOf(note), text: note.text, heading: note.heading },
-          injected: snapshot?.chosen.has(note) ?? false,
-        })),
-      };
+      const views = shown.map((note) => {
+        const injected = snapshot?.chosen.has(note) ?? false;
+        return { id: idOf(note), text: note.text, heading: note.heading, injected };
+      });
+      return { scope, path, problem, total: notes.length, notes: views };
     });
-    const injected = { here: noteFiles.told() ?? null, next: snapshot?.text ?? null };
+    const injected = { here: noteFiles.allInContext() ?? null, next: snapshot?.text ?? null };
     return c.json<Overview>({ command, files, history, injected, budget: await noteFiles.budget() });
   });
   const view = new ReadView(extension, "memory", { dir: "memory/page", title: "Memory" }, routes);

@@ -1,8 +1,8 @@
-import { count } from "../../lib/text/format.ts";
+import { count, joinPresent } from "../../lib/text/format.ts";
 import { idOf, itemOf, type Note } from "./notes.ts";
 import type { Scope } from "./view.ts";
 
-/** Of `memory.budgetBytes`. It is needed before the settings' schema has loaded. */
+/** The default of `memory.budgetBytes`, which is needed before the settings' schema has loaded. */
 export const DEFAULT_BUDGET_BYTES = 8000;
 const TITLES: Record<Scope, string> = { project: "this repository", global: "every project" };
 const PREAMBLE =
@@ -13,7 +13,7 @@ export interface Snapshot {
   chosen: ReadonlySet<Note>;
 }
 
-/** What a conversation is given: as many notes as fit in `budget` bytes, and word of the rest. */
+/** What a conversation starts with: as many notes as fit in `budget` bytes, and a count of the rest. */
 export function snapshotOf(files: Note[][], budget: number): Snapshot | undefined {
   const total = files.reduce((sum, { length }) => sum + length, 0);
   if (total === 0) return undefined;
@@ -27,21 +27,20 @@ export function snapshotOf(files: Note[][], budget: number): Snapshot | undefine
     return shown[0] ? memoryBlock(TITLES[shown[0].scope], lines) : [];
   });
   const left = total - chosen.size;
-  const more =
-    left > 0 ? [`Not shown, for lack of room: ${count(left, "more note")}. Use memory search to find them.`] : [];
-  return { text: [PREAMBLE, ...blocks, ...more].join("\n"), chosen };
+  const more = left > 0 && `Not shown, for lack of room: ${count(left, "more note")}. Use memory search to find them.`;
+  return { text: joinPresent("\n", [PREAMBLE, ...blocks, more]), chosen };
 }
 
-export function entryOf(note: Pick<Note, "scope" | "text" | "twins">): string {
+export function entryOf(note: Pick<Note, "scope" | "text" | "duplicateIndex">): string {
   return itemOf(`[${idOf(note)}] ${note.text}`).join("\n");
 }
 
-/** Notes in a block that none of them can close, and in which none can pose as outside text's end or start. */
+/** Wraps notes in a <memory> block, escaping any tag that could close it or fake an outside-content block. */
 export function memoryBlock(about: string, lines: string[]): string {
   return `<memory for="${about}">\n${lines.join("\n").replace(/<(?=[\s/\p{Cf}]*(?:memory|outside))/giu, "&lt;")}\n</memory>`;
 }
 
-/** By turns from the top and the bottom of each file: a person puts what matters first, and new notes come last. */
+/** Alternates between the bottom and the top of each file: new notes come last, and important ones first. */
 function choose(files: Note[][], budget: number): Set<Note> {
   const chosen = new Set<Note>();
   const headings = new Set<string>();

@@ -22,7 +22,7 @@ export interface Change {
   overtaken: boolean;
 }
 
-export interface NoteView {
+interface NoteView {
   id: string;
   text: string;
   heading: string;

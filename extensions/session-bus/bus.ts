@@ -1,37 +1,61 @@
 import { existsSync } from "node:fs";
+import { actorOf } from "../../lib/conversation/actor.ts";
+import type { Extension } from "../../lib/hub/extension.ts";
 import type { Actor } from "../../lib/hub/offers.ts";
 import { Problem } from "../../lib/input/problem.ts";
+import { freeText, validate } from "../../lib/input/validate.ts";
 import { Inbox } from "./inbox.ts";
-import { Mail, schema } from "./mail.ts";
+import { Mail, type Message, schema } from "./mail.ts";
 import type { Presence } from "./presence.ts";
+import { findSession } from "./session-list.ts";
 
-interface Sending {
+const messageText = freeText("A message", 8000);
+
+interface SendOptions {
   from: Actor & { isPerson?: boolean };
   wakes: boolean;
-  /** The recipient has to look at the board. */
+  /** The recipient has to sync with the board. */
   aboutCards?: boolean;
 }
 
-/** This conversation's end of the messages. */
+/** Sends and receives this conversation's messages. */
 export class Bus {
   readonly inbox: Inbox;
-  readonly mail: Mail;
+  readonly #extension: Extension;
   readonly #presence: Presence;
+  readonly #mail: Mail;
 
-  static async open(presence: Presence): Promise<Bus> {
-    const store = await presence.extension.stores.open(schema);
-    return new Bus(presence, new Mail(store, (recipient) => presence.fileOf(recipient, "mail")));
+  static async open(extension: Extension, presence: Presence): Promise<Bus> {
+    const store = await extension.stores.open(schema);
+    return new Bus(extension, presence, new Mail(store, (recipient) => presence.fileOf(recipient, "mail")));
   }
 
-  private constructor(presence: Presence, mail: Mail) {
+  private constructor(extension: Extension, presence: Presence, mail: Mail) {
+    this.#extension = extension;
     this.#presence = presence;
-    this.mail = mail;
-    this.inbox = new Inbox(presence, mail);
+    this.#mail = mail;
+    this.inbox = new Inbox(extension, presence, mail);
   }
 
-  async send(to: string, text: string, { from, wakes, aboutCards = false }: Sending): Promise<void> {
-    const { session, notices, config } = this.#presence.extension;
-    // Such as a client, or a session that cannot be resumed.
+  latest(amount: number): Message[] {
+    return this.#mail.latest(this.#presence.conversation, amount);
+  }
+
+  /** Sends what the model or the person wrote. Returns what to tell them. */
+  async sendByName(to: string | undefined, given: string | undefined, { isPerson = false } = {}): Promise<string> {
+    const text = validate(messageText, given ?? "");
+    if (!to?.trim() || !text) throw new Problem(400, "send needs the name of a session, and text.");
+    const from = { ...actorOf(this.#extension.session), isPerson };
+    const { id, name, process, busy } = findSession(this.#presence, to);
+    if (id === from.id) throw new Problem(400, `${name} is this session.`);
+    await this.send(id, text, { from, wakes: true });
+    if (!process) return `${name} is not running. It gets the message when it is resumed.`;
+    return `Sent to ${name}${busy ? ", which gets it when its turn ends" : ""}.`;
+  }
+
+  async send(to: string, text: string, { from, wakes, aboutCards = false }: SendOptions): Promise<void> {
+    const { session, notices, config } = this.#extension;
+    // An MCP client has no listing, nor has a session that cannot be resumed.
     if (!existsSync(this.#presence.fileOf(to, "json"))) throw new Problem(404, "That session has gone.");
     const most = (await config.settings())["session.maxExchange"];
     const hops = from.isPerson || from.id !== session.conversation ? 1 : this.inbox.hops() + 1;
@@ -45,6 +69,6 @@ export class Bus {
         `Refused: agents have sent ${most} messages in answer to one another (session.maxExchange). Tell the user where things stand; you can send again once they have answered.`,
       );
     }
-    this.mail.post(to, { sender: from.name, text, hops, wakes: Number(wakes), aboutCards: Number(aboutCards) });
+    this.#mail.post(to, { sender: from.name, text, hops, wakes: Number(wakes), aboutCards: Number(aboutCards) });
   }
 }

@@ -2,9 +2,9 @@ import { Text } from "@earendil-works/pi-tui";
 import { defineExtension } from "../../lib/hub/define.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
 import { stripControlChars } from "../../lib/text/format.ts";
+import type { SessionArguments } from "./handlers.ts";
 import type { Delivery } from "./inbox.ts";
 import { MESSAGE, Presence } from "./presence.ts";
-import type { SessionArguments } from "./tool.ts";
 
 export default defineExtension({
   name: "session-bus",
@@ -23,11 +23,11 @@ export default defineExtension({
   },
 
   async start(extension) {
-    const { session, offers, project } = extension;
+    const { session, offers, notices } = extension;
     // A subagent reports to its parent alone.
     if (session.subagent) return;
-    const handlers = () => import("./tool.ts");
-    const bus = lazy(async () => (await import("./bus.ts")).Bus.open(presence));
+    const handlers = () => import("./handlers.ts");
+    const bus = lazy(async () => (await import("./bus.ts")).Bus.open(extension, presence));
 
     extension.command("sessions", {
       description: "See and message this repository's other Pi sessions",
@@ -36,7 +36,7 @@ export default defineExtension({
         "send <name> <text>": "send a message to one",
         inbox: "show the latest messages to this one",
       },
-      run: async (argument) => (await handlers()).runCommand(argument, presence, bus),
+      run: async (argument) => notices.notify(await (await handlers()).runCommand(argument, presence, bus)),
     });
     extension.tool<SessionArguments>(
       {
@@ -53,16 +53,16 @@ export default defineExtension({
             text: { type: "string" },
           },
         },
-        // Messages of one reply leave in its order.
+        // Several sends in one reply must arrive in order.
         executionMode: "sequential",
         execute: async (_id, input) => (await handlers()).runTool(input, presence, bus),
       },
       ({ action }) => ({ kind: action === "list" || action === "inbox" ? "consult" : "coordinate" }),
     );
 
-    const presence: Presence = new Presence(extension, project.repo, async () => (await bus()).inbox.check());
+    const presence: Presence = new Presence(extension, async () => (await bus()).inbox.check());
     offers.bus = {
-      find: async (name) => (await import("./directory.ts")).findSession(presence, name),
+      find: async (name) => (await import("./session-list.ts")).findSession(presence, name),
       tell: async (to, text, how) => (await bus()).send(to, text, { ...how, aboutCards: true }),
       cardChanged: () => presence.publish(),
     };

@@ -65,7 +65,7 @@ export class Mail {
     });
   }
 
-  /** Marks what has `arrived` as delivered, and returns the rest in order. It waits for a sender that has just flagged. */
+  /** Marks what has `arrived` as delivered, and returns the rest in order. The lock waits out a sender's commit. */
   waiting(recipient: string, arrived: (key: string) => boolean): Message[] {
     const store = this.#store;
     return store.transaction(() => {

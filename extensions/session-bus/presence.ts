@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, renameSync, rmSync, watch, writeFileSync } from "node:fs";
+import { existsSync, rmSync, watch } from "node:fs";
 import { join } from "node:path";
 import { actorOf } from "../../lib/conversation/actor.ts";
-import type { Extension } from "../../lib/hub/extension.ts";
+import { writeJsonFile } from "../../lib/fs/json-file.ts";
+import type { Needs } from "../../lib/hub/extension.ts";
 import type { Actor } from "../../lib/hub/offers.ts";
 
 export const MESSAGE = "belay-session-message";
@@ -18,26 +19,28 @@ export interface Listing extends Actor {
   at: number;
 }
 
-/** This session's file in the repository's folder of sessions, and the one watcher that hears of mail. */
+type PresenceServices = Needs<"pi" | "session" | "project" | "offers" | "notices">;
+
+/** Publishes this session's listing in the repository's `sessions` folder, and watches that folder for mail. */
 export class Presence {
-  readonly extension: Extension;
   readonly dir: string;
+  readonly #services: PresenceServices;
   #busy = false;
 
-  constructor(extension: Extension, repo: string, onMail: () => Promise<void>) {
-    const { pi, session, notices } = extension;
-    this.extension = extension;
-    this.dir = join(session.agentDir, "belay", repo, "sessions");
+  constructor(services: PresenceServices, onMail: () => Promise<void>) {
+    const { pi, session, project, notices } = services;
+    this.#services = services;
+    this.dir = join(project.stateDir, "sessions");
     this.publish();
 
     const flag = this.fileOf(session.conversation, "mail");
     const look = (): Promise<void> => notices.attempt(() => existsSync(flag) && onMail());
-    const turn = (busy: boolean) => (): void => {
+    const setBusy = (busy: boolean) => (): void => {
       this.#busy = busy;
       this.publish();
     };
-    pi.on("agent_start", turn(true));
-    pi.on("agent_settled", turn(false));
+    pi.on("agent_start", setBusy(true));
+    pi.on("agent_settled", setBusy(false));
     pi.on("session_info_changed", () => this.publish());
     session.onMove(() => this.publish());
     session.onEnd((reason) => reason === "reload" || this.#leave());
@@ -56,30 +59,36 @@ export class Presence {
     });
   }
 
-  /** A `mail` file stands while that conversation has a message waiting. */
+  get conversation(): string {
+    return this.#services.session.conversation;
+  }
+
+  /** The `json` file is the listing. The `mail` file is a flag that exists while a message is waiting. */
   fileOf(conversation: string, kind: "json" | "mail"): string {
     return join(this.dir, `${encodeURIComponent(conversation)}.${kind}`);
   }
 
   publish(change: Partial<Listing> = {}): void {
-    const { session, offers, notices } = this.extension;
+    const { session, offers, notices } = this.#services;
     const { cwd, sessionManager } = session.ctx;
     const listing: Listing = {
-      ...{ ...actorOf(session), dir: cwd, file: sessionManager.getSessionFile() },
-      ...{ card: offers.board?.card(), busy: this.#busy, at: Date.now(), ...change },
+      ...actorOf(session),
+      dir: cwd,
+      file: sessionManager.getSessionFile(),
+      card: offers.board?.card(),
+      busy: this.#busy,
+      at: Date.now(),
+      ...change,
     };
-    const file = this.fileOf(listing.id, "json");
     try {
-      mkdirSync(this.dir, { recursive: true, mode: 0o700 });
-      writeFileSync(`${file}.${process.pid}`, JSON.stringify(listing), { mode: 0o600 });
-      renameSync(`${file}.${process.pid}`, file);
+      writeJsonFile(this.fileOf(listing.id, "json"), listing);
     } catch (error) {
       notices.warnOnce(`Other Pi sessions cannot see this one: ${(error as Error).message}`);
     }
   }
 
   #leave(): void {
-    const { session } = this.extension;
+    const { session } = this.#services;
     if (existsSync(session.ctx.sessionManager.getSessionFile() ?? ""))
       this.publish({ process: undefined, busy: false });
     else rmSync(this.fileOf(session.conversation, "json"), { force: true });

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { actorOf } from "../../lib/conversation/actor.ts";
-import { readText } from "../../lib/fs/text-file.ts";
-import type { Services } from "../../lib/hub/services.ts";
+import { readJsonFile } from "../../lib/fs/json-file.ts";
+import type { Needs } from "../../lib/hub/extension.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { identityOf, isAlive } from "../../lib/runtime/process.ts";
 import type { Schema, Store } from "../../lib/store/store.ts";
@@ -14,28 +14,28 @@ export const schema: Schema = {
   migrations: ["CREATE TABLE wechat_holder (process TEXT NOT NULL, name TEXT NOT NULL) STRICT"],
 };
 
+type AccountServices = Needs<"session" | "notices">;
+
 /** The stored login, and which one Pi may use it. */
 export class Account {
   readonly dir: string;
   readonly #file: string;
-  readonly #services: Services;
+  readonly #services: AccountServices;
   readonly #store: Store;
 
-  constructor(services: Services, store: Store) {
+  constructor(services: AccountServices, store: Store) {
     this.dir = join(services.session.agentDir, "wechat");
     this.#file = join(this.dir, "credentials.json");
     this.#services = services;
     this.#store = store;
   }
 
-  /** A file that is not as it was written is no login, and the next one replaces it. */
+  /** An invalid file counts as no login, and the next login replaces it. */
   read(): Credentials | undefined {
-    try {
-      return existsSync(this.#file) ? credentials.parse(JSON.parse(readText(this.#file, 64 * 1024))) : undefined;
-    } catch {
-      this.#services.notices.warnOnce(`${this.#file} cannot be read, so you have to log in again.`);
-      return undefined;
-    }
+    if (!existsSync(this.#file)) return undefined;
+    const { data } = credentials.safeParse(readJsonFile(this.#file));
+    if (!data) this.#services.notices.warnOnce(`${this.#file} cannot be read, so you have to log in again.`);
+    return data;
   }
 
   save(given: Credentials): void {
@@ -44,8 +44,9 @@ export class Account {
   }
 
   /** Attachments stay, since conversations name them. */
-  forget(names = ["credentials.json", "state.json", "outbox"]): void {
-    for (const name of names) rmSync(join(this.dir, name), { recursive: true, force: true });
+  forget(): void {
+    for (const name of ["credentials.json", "state.json", "outbox"])
+      rmSync(join(this.dir, name), { recursive: true, force: true });
   }
 
   /** The other Pi that holds the account, if one does. */
@@ -55,7 +56,7 @@ export class Account {
     return isOthers ? `${holder.name}, pid ${holder.process.split(" ")[0]}` : undefined;
   }
 
-  /** Two pollers would take each other's messages. */
+  /** Locks the account to this process, since two pollers would take each other's messages. */
   hold(): void {
     this.#store.transaction(() => {
       const other = this.otherHolder();

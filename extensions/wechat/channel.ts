@@ -10,7 +10,7 @@ export interface Attachment {
 
 export interface Inbound {
   id: string;
-  isOwners: boolean;
+  isFromOwner: boolean;
   /** What a reply has to carry. The newest counts. */
   replyToken?: string;
   /** With any voice message's transcript. */
@@ -37,7 +37,7 @@ export interface Channel {
   download(attachment: Attachment, signal: AbortSignal): Promise<Buffer>;
   /** To the owner, and nobody else. Returns the message's id if the service confirmed it. */
   send(message: Outbound, replyToken: string | undefined, signal: AbortSignal): Promise<string | undefined>;
-  /** These two are courtesies, and never fail. An indicator that is on has to be renewed. */
+  /** These two are best effort, and never reject. The typing indicator has to be renewed while it is on. */
   showTyping(on: boolean, replyToken: string | undefined): Promise<void>;
   showOnline(on: boolean): Promise<void>;
 }
@@ -46,17 +46,22 @@ export interface Channel {
  * `expired`: the login is no longer good. `refused`: the service said no, and asking again makes it worse. `unsure`: it
  * may have been done. `failed`: it was not done, and may work later.
  */
-export type FaultKind = "expired" | "refused" | "unsure" | "failed";
+type ChannelErrorKind = "expired" | "refused" | "unsure" | "failed";
 
-export class ChannelFault extends Error {
-  readonly kind: FaultKind;
+export class ChannelError extends Error {
+  readonly kind: ChannelErrorKind;
 
-  constructor(kind: FaultKind, message: string) {
+  constructor(kind: ChannelErrorKind, message: string) {
     super(message);
     this.kind = kind;
   }
 }
 
-export function kindOf(error: unknown): FaultKind {
-  return (error as Partial<ChannelFault>).kind ?? "failed";
+export function errorKind(error: unknown): ChannelErrorKind {
+  return (error as Partial<ChannelError>).kind ?? "failed";
+}
+
+/** How long to wait after a failure that follows `earlier` others. */
+export function backoffMs(earlier: number): number {
+  return Math.min(500 * 2 ** earlier, 60_000);
 }

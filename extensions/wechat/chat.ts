@@ -1,6 +1,6 @@
 import type { Remote } from "../../lib/ask/remote-turn.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
-import { count, sanitizeLine } from "../../lib/text/format.ts";
+import { count, joinPresent, sanitizeLine } from "../../lib/text/format.ts";
 import type { Channel } from "./channel.ts";
 import type { Journal } from "./journal.ts";
 import { Outbox } from "./outbox.ts";
@@ -11,34 +11,35 @@ import { Replies } from "./replies.ts";
 
 /** One connection of this Pi session to the owner's chat, whatever the messenger. */
 export class Chat {
-  readonly extension: Extension;
   readonly channel: Channel;
   readonly journal: Journal;
   readonly outbox: Outbox;
   readonly replies: Replies;
   readonly questions: Questions;
   /** Why the service cannot be reached, while it cannot. */
-  trouble: string | undefined;
+  connectionError: string | undefined;
 
+  readonly #extension: Extension;
   readonly #remote: Remote;
   readonly #queue: Queue;
-  readonly #ending = new AbortController();
-  readonly #stops: (() => void)[];
+  readonly #abort = new AbortController();
+  readonly #unsubscribers: (() => void)[];
   /** The title of the dialog that is open in the terminal. */
-  #atDesk: string | undefined;
+  #terminalDialog: string | undefined;
 
   constructor(extension: Extension, channel: Channel, journal: Journal, timeoutMs: number, onExpired: () => void) {
     const { offers, notices } = extension;
-    this.extension = extension;
+    this.#extension = extension;
     this.channel = channel;
     this.journal = journal;
     this.outbox = new Outbox(journal, channel, this.signal, onExpired);
-    this.replies = new Replies(extension, channel, journal, this.outbox);
+    this.replies = new Replies(notices, channel, journal, this.outbox);
     this.questions = new Questions(journal, this.outbox, (question) =>
       notices.notify(`Asked in ${channel.name}. You can also answer it here.\n${question}`, "info", { toChat: false }),
     );
     this.#remote = {
-      ...{ name: channel.name, timeoutMs },
+      name: channel.name,
+      timeoutMs,
       redirect: (ctx) => redirect(ctx, this.#remote),
       tell: (notice) => this.replies.notice(notice),
       ask: (question) => {
@@ -47,8 +48,8 @@ export class Chat {
         return this.questions.ask(question).finally(() => this.replies.showTyping(this.replies.isFollowing));
       },
     };
-    this.#queue = new Queue(this);
-    this.#stops = this.#followPi();
+    this.#queue = new Queue(extension, this);
+    this.#unsubscribers = this.#subscribe();
     offers.chat = { waiting: () => this.questions.open.map((title) => `In ${channel.name}: ${title}`) };
     void channel.showOnline(true);
     void notices.attempt(() => this.#queue.onMessages());
@@ -56,27 +57,27 @@ export class Chat {
   }
 
   get signal(): AbortSignal {
-    return this.#ending.signal;
+    return this.#abort.signal;
   }
 
   get isRemote(): boolean {
-    return this.extension.remote.current === this.#remote;
+    return this.#extension.remote.current === this.#remote;
   }
 
-  /** The owner is in the chat, so it gets the questions and the answer, of a run that began at the desk too. */
+  /** Starts a remote turn: questions and the answer go to the chat, even for a run that began in the terminal. */
   goRemote(): void {
-    const { session, remote } = this.extension;
+    const { session, remote } = this.#extension;
     remote.current = this.#remote;
     if (session.ctx.signal) this.replies.follow(true);
   }
 
   /** What has not been run or sent stays in the journal for the next connection. */
   async close(): Promise<void> {
-    const { offers, remote, notices } = this.extension;
-    this.#ending.abort();
+    const { offers, remote, notices } = this.#extension;
+    this.#abort.abort();
     if (this.isRemote) remote.end();
     offers.chat = undefined;
-    for (const stop of this.#stops) stop();
+    for (const unsubscribe of this.#unsubscribers) unsubscribe();
     this.questions.closeAll();
     this.replies.close();
     await notices.attempt(() => this.#queue.close());
@@ -84,33 +85,29 @@ export class Chat {
   }
 
   describe(): string {
-    const { offers } = this.extension;
-    const { ctx } = this.extension.session;
-    const [queued, unsent, subagents] = [
-      this.#queue.waiting.length,
-      this.journal.state.outbox.length,
-      offers.subagents?.count(),
-    ];
-    return [
+    const { offers, session } = this.#extension;
+    const { ctx } = session;
+    const queued = this.#queue.waiting.length;
+    const unsent = this.journal.state.outbox.length;
+    const subagents = offers.subagents?.count();
+    return joinPresent(" ", [
       `Pi is ${ctx.isIdle() ? "idle" : "busy"} in ${ctx.cwd}${offers.plan?.isOn() ? ", in plan mode" : ""}.`,
       subagents && `${count(subagents, "subagent")} running.`,
-      this.#atDesk && `It is asking at the computer: ${this.#atDesk}`,
+      this.#terminalDialog && `It is asking at the computer: ${this.#terminalDialog}`,
       queued > 0 && `${count(queued, "message")} to run.`,
-      this.outbox.holdUp && `${count(unsent, "part")} to send: ${this.outbox.holdUp}.`,
+      this.outbox.blockedReason && `${count(unsent, "part")} to send: ${this.outbox.blockedReason}.`,
       this.questions.open.length > 0 && this.questions.reminder(),
-    ]
-      .filter(Boolean)
-      .join(" ");
+    ]);
   }
 
-  #followPi(): (() => void)[] {
-    const { pi, remote, notices } = this.extension;
+  #subscribe(): (() => void)[] {
+    const { pi, remote, notices } = this.#extension;
     const { replies } = this;
     return [
       pi.on("input", ({ source, text }) => {
         if (source === "extension") return undefined;
         remote.end();
-        const act = this.questions.read(text, { atDesk: true })?.act;
+        const act = this.questions.parseAnswer(text, { fromTerminal: true })?.act;
         act?.();
         return act && { action: "handled" };
       }),
@@ -120,7 +117,7 @@ export class Chat {
           this.#queue.onStart();
         }),
       ),
-      pi.on("message_end", (event) => replies.hear(event)),
+      pi.on("message_end", (event) => replies.onMessageEnd(event)),
       pi.on("agent_settled", ({ aborted }) =>
         notices.attempt(() => {
           if (replies.isFollowing && aborted) replies.add("Stopped.");
@@ -129,33 +126,33 @@ export class Chat {
         }),
       ),
       pi.on("ui_prompt_start", ({ title }) => {
-        this.#atDesk = sanitizeLine(title ?? "a question", 200);
+        this.#terminalDialog = sanitizeLine(title ?? "a question", 200);
         if (!replies.isFollowing) return undefined;
-        replies.add(`Pi is asking at the computer: ${this.#atDesk}`);
+        replies.add(`Pi is asking at the computer: ${this.#terminalDialog}`);
         return notices.attempt(() => replies.send());
       }),
       pi.on("ui_prompt_end", () => {
-        this.#atDesk = undefined;
+        this.#terminalDialog = undefined;
       }),
     ];
   }
 
   #listener(onExpired: () => void): Listener {
-    const { notices } = this.extension;
+    const { notices } = this.#extension;
     const { name } = this.channel;
     const warn = (text: string): void => notices.notify(text, "warning", { toChat: false });
     return {
       onExpired,
       onMessages: () =>
         void notices.attempt(() => {
-          this.outbox.fault = undefined;
+          this.outbox.lastError = undefined;
           this.goRemote();
           this.#queue.onMessages();
         }),
       onStranger: () =>
         this.journal.state.strangers === 1 && warn(`Someone else wrote to your ${name} bot, and was refused.`),
-      onTrouble: (why) => {
-        this.trouble = why;
+      onConnectionError: (why) => {
+        this.connectionError = why;
         notices.setStatus("wechat", why ? "wechat: retrying" : "wechat");
         if (why) warn(`${name} cannot be reached (${why}). This keeps trying.`);
       },

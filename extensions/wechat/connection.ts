@@ -1,41 +1,39 @@
 import { setImmediate } from "node:timers/promises";
 import type { Extension } from "../../lib/hub/extension.ts";
-import type { Services } from "../../lib/hub/services.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { serial } from "../../lib/runtime/serial.ts";
-import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
+import { count, joinPresent, messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import { Account, schema } from "./account.ts";
 import { Chat } from "./chat.ts";
-import { showCode } from "./code.ts";
 import { ilinkChannel } from "./ilink/channel.ts";
-import { logIn, type Person } from "./ilink/login.ts";
+import { type LoginUi, logIn } from "./ilink/login.ts";
 import { Journal } from "./journal.ts";
-import { SendTool } from "./tool.ts";
+import { showQrCode } from "./qr-code.ts";
+import { sendToolToggle } from "./tool.ts";
 
-export type Whereabouts = "chat" | "desk";
+export type OwnerLocation = "chat" | "terminal";
 
 /** `/wechat`: the login, and the connection of this Pi session to the chat. */
 export class Connection {
   readonly #extension: Extension;
-  readonly #services: Services;
   readonly #command: string;
   readonly #account: Account;
-  readonly #tool: SendTool;
+  readonly #syncTool: () => void;
   readonly #inTurn = serial();
   #chat: Chat | undefined;
   #login: AbortController | undefined;
   #hasExpired = false;
 
-  /** `onEnd` hears where the owner was, if the chat was connected when the session ended. */
+  /** `onEnd` is called when the Pi session ends, with the owner's location if the chat was connected. */
   static async open(
     extension: Extension,
     command: string,
-    onEnd: (where: Whereabouts | undefined) => void,
+    onEnd: (where: OwnerLocation | undefined) => void,
   ): Promise<Connection> {
     const { session, stores } = extension;
     const connection = new Connection(extension, command, new Account(extension, await stores.open(schema, "all")));
     session.onEnd(() => {
-      onEnd(connection.#chat && (connection.#chat.isRemote ? "chat" : "desk"));
+      onEnd(connection.#chat && (connection.#chat.isRemote ? "chat" : "terminal"));
       return connection.#disconnect();
     });
     return connection;
@@ -43,10 +41,9 @@ export class Connection {
 
   private constructor(extension: Extension, command: string, account: Account) {
     this.#extension = extension;
-    this.#services = extension;
     this.#command = command;
     this.#account = account;
-    this.#tool = new SendTool(extension, () => this.#chat);
+    this.#syncTool = sendToolToggle(extension, () => this.#chat);
   }
 
   async run(argument: string): Promise<void> {
@@ -61,30 +58,29 @@ export class Connection {
     const subcommand = subcommands.get(argument);
     if (!subcommand)
       throw new Problem(400, `There is no ${this.#command} ${sanitizeLine(argument, 40)}. See ${this.#command} help.`);
-    this.#services.notices.notify(await subcommand(), "info", { toChat: false });
+    this.#extension.notices.notify(await subcommand(), "info", { toChat: false });
   }
 
-  start(where: Whereabouts = "desk"): Promise<string> {
+  start(where: OwnerLocation = "terminal"): Promise<string> {
     return this.#inTurn(async () => {
-      const services = this.#services;
+      const { session, config, notices } = this.#extension;
       if (this.#chat) return "WeChat is connected already.";
-      if (!services.session.ctx.hasUI)
-        throw new Problem(409, "The chat needs a Pi that stays open, so print mode has none.");
-      const given = this.#account.read();
-      if (!given || this.#login) throw new Problem(409, `Log in first: ${this.#command} login`);
-      const settings = await services.config.settings();
+      if (!session.ctx.hasUI) throw new Problem(409, "The chat needs a Pi that stays open, so print mode has none.");
+      const login = this.#account.read();
+      if (!login || this.#login) throw new Problem(409, `Log in first: ${this.#command} login`);
+      const settings = await config.settings();
       this.#account.hold();
       try {
         const timeoutMs = settings["wechat.approvalMinutes"] * 60_000;
-        const onExpired = (): void => void services.notices.attempt(() => this.#expire());
-        this.#chat = new Chat(this.#extension, ilinkChannel(given, settings), this.#journal(), timeoutMs, onExpired);
+        const onExpired = (): void => void notices.attempt(() => this.#expire());
+        this.#chat = new Chat(this.#extension, ilinkChannel(login, settings), this.#journal(), timeoutMs, onExpired);
       } catch (error) {
         this.#account.release();
         throw error;
       }
       if (where === "chat") this.#chat.goRemote();
-      this.#tool.offer();
-      services.notices.setStatus("wechat", "wechat");
+      this.#syncTool();
+      notices.setStatus("wechat", "wechat");
       return `WeChat is connected: what you write to the bot goes to this Pi session, with its tools. ${this.#command} stop ends that.`;
     });
   }
@@ -95,8 +91,8 @@ export class Connection {
     this.#chat = undefined;
     login?.abort();
     if (chat) {
-      this.#tool.offer();
-      this.#services.notices.setStatus("wechat", undefined);
+      this.#syncTool();
+      this.#extension.notices.setStatus("wechat", undefined);
       await this.#inTurn(() => chat.close().finally(() => this.#account.release()));
     }
     return Boolean(chat ?? login);
@@ -106,53 +102,48 @@ export class Connection {
     if (!this.#chat) return;
     this.#hasExpired = true;
     await this.#disconnect();
-    this.#services.notices.notify(
+    this.#extension.notices.notify(
       `The WeChat login has expired, so the chat is disconnected. ${this.#command} login renews it; nothing waiting is lost.`,
       "warning",
     );
   }
 
   async #logIn(): Promise<string> {
-    const services = this.#services;
-    if (!services.session.ctx.hasUI)
-      throw new Problem(409, "A login needs a Pi that stays open, so print mode has none.");
+    const { session, config, notices } = this.#extension;
+    if (!session.ctx.hasUI) throw new Problem(409, "A login needs a Pi that stays open, so print mode has none.");
     if (this.#chat || this.#login) throw new Problem(409, `WeChat is in use here. Run ${this.#command} stop first.`);
     this.#account.hold();
     this.#login = new AbortController();
     const { signal } = this.#login;
     let hide = (): void => {};
-    const person: Person = {
+    const ui: LoginUi = {
       show: (content, why) => {
         hide();
-        hide = showCode(services, content, why, () => this.#login?.abort());
+        hide = showQrCode(this.#extension, content, why, () => this.#login?.abort());
       },
       tell: (news) => {
         hide();
-        services.notices.notify(news);
+        notices.notify(news);
       },
       askDigits: async (wereWrong) => {
         hide();
         await setImmediate();
         const title = `${wereWrong ? "Those digits were wrong. " : ""}Type the digits that your phone shows`;
-        return (await services.session.ctx.ui.input(title, "", { signal }))?.normalize("NFKC").replace(/\s/g, "");
+        return (await session.ctx.ui.input(title, "", { signal }))?.normalize("NFKC").replace(/\s/g, "");
       },
     };
     try {
-      const held = this.#account.read();
+      const saved = this.#account.read();
+      const loginUrl = (await config.settings())["wechat.loginUrl"];
       // WeChat would answer an expired token with "bound already".
-      const given = await logIn(
-        (await services.config.settings())["wechat.loginUrl"],
-        this.#hasExpired ? undefined : held,
-        person,
-        signal,
-      );
-      // What waited for one owner must not go to another, and a cursor is one bot's.
-      if (given.owner !== held?.owner) this.#account.forget();
-      else if (given.bot !== held.bot)
+      const login = await logIn({ loginUrl, saved: this.#hasExpired ? undefined : saved, ui, signal });
+      // One owner's queued messages must not go to another, and a cursor is valid for one bot only.
+      if (login.owner !== saved?.owner) this.#account.forget();
+      else if (login.bot !== saved.bot)
         this.#journal().change((state) => Object.assign(state, { cursor: "", replyToken: undefined }));
-      this.#account.save(given);
+      this.#account.save(login);
       this.#hasExpired = false;
-      return `Logged in${given === held ? " already" : ""}. ${this.#command} start connects this Pi session to the chat.`;
+      return `Logged in${login === saved ? " already" : ""}. ${this.#command} start connects this Pi session to the chat.`;
     } catch (error) {
       if (signal.aborted) return "The login was cancelled.";
       throw new Problem(409, `The login failed: ${messageOf(error)}. ${this.#command} login tries again.`);
@@ -174,28 +165,26 @@ export class Connection {
   }
 
   #status(): string {
-    const [chat, given, other] = [this.#chat, this.#account.read(), this.#account.otherHolder()];
-    if (!given) return `Not logged in. ${this.#command} login shows a QR code.`;
+    const [chat, login, other] = [this.#chat, this.#account.read(), this.#account.otherHolder()];
+    if (!login) return `Not logged in. ${this.#command} login shows a QR code.`;
     const { strangers, outbox } = (chat?.journal ?? this.#journal()).state;
     const idle = this.#hasExpired
       ? `The login has expired: ${this.#command} login`
       : `Logged in, and not connected: ${this.#command} start`;
     const state = chat
-      ? `Connected${chat.trouble ? `, but WeChat cannot be reached (${chat.trouble})` : ""}. ${chat.describe()}`
+      ? `Connected${chat.connectionError ? `, but WeChat cannot be reached (${chat.connectionError})` : ""}. ${chat.describe()}`
       : other
         ? `Connected to another Pi (${other}).`
         : idle;
-    return [
+    return joinPresent("\n", [
       state,
-      `Owner: ${sanitizeLine(given.owner)}`,
+      `Owner: ${sanitizeLine(login.owner)}`,
       !chat && outbox.length > 0 && `${count(outbox.length, "part")} to send.`,
       `Refused: ${count(strangers, "message")} from others.`,
-    ]
-      .filter(Boolean)
-      .join("\n");
+    ]);
   }
 
   #journal(): Journal {
-    return new Journal(this.#account.dir, (message) => this.#services.notices.notify(message, "warning"));
+    return new Journal(this.#account.dir, (message) => this.#extension.notices.notify(message, "warning"));
   }
 }

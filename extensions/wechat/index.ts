@@ -1,10 +1,10 @@
 import { defineExtension } from "../../lib/hub/define.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
 import { processState } from "../../lib/runtime/process-state.ts";
-import type { Whereabouts } from "./connection.ts";
+import type { OwnerLocation } from "./connection.ts";
 
 /** Where the owner was, if the chat was connected when `/new`, `/resume` or `/reload` ended the last session. */
-const lastConnection = processState<Whereabouts>("wechat.lastConnection");
+const lastConnection = processState<OwnerLocation>("wechat.lastConnection");
 
 export default defineExtension({
   name: "wechat",

@@ -10,7 +10,7 @@ const VERSION = 1;
 const MAX_BYTES = 64 * 1024 * 1024;
 const KEPT = { seen: 1000, recent: 50, quoted: 500 };
 
-const waiting = z.object({
+const inboxItem = z.object({
   id: z.string(),
   text: z.string(),
   quote: z.object({ text: z.string().optional(), id: z.string().optional() }).optional(),
@@ -21,11 +21,11 @@ const waiting = z.object({
   started: z.boolean().optional(),
 });
 
-const unsent = z.object({
+const outboxItem = z.object({
   text: z.string(),
-  /** With this, `text` is a file's name, and its bytes are in `outbox/<file>`. */
+  /** If set, `text` is a file's name, and its bytes are in `outbox/<file>`. */
   file: z.string().optional(),
-  /** The question that it asks, with which it is withdrawn. */
+  /** The number of the question that it is part of. */
   question: z.int().optional(),
   tries: z.int().optional(),
 });
@@ -35,8 +35,8 @@ const state = z.object({
   cursor: z.string().default(""),
   replyToken: z.string().optional(),
   seen: z.array(z.string()).default([]),
-  inbox: z.array(waiting).default([]),
-  outbox: z.array(unsent).default([]),
+  inbox: z.array(inboxItem).default([]),
+  outbox: z.array(outboxItem).default([]),
   /** Since the owner's last message. */
   sends: z.int().default(0),
   /** Whether the service has ever confirmed a message with its id. */
@@ -44,13 +44,13 @@ const state = z.object({
   strangers: z.int().default(0),
   /** The number of the last question, so that no answer from before a restart fits a new one. */
   questions: z.int().default(0),
-  /** The latest messages by their ids, for a quote that names no more. */
+  /** Recent ids and texts, to resolve a quote that carries only an id. */
   recent: z.array(z.tuple([z.string(), z.string()])).default([]),
 });
 
 export type State = z.output<typeof state>;
-export type Waiting = z.output<typeof waiting>;
-export type Unsent = z.output<typeof unsent>;
+export type InboxItem = z.output<typeof inboxItem>;
+export type OutboxItem = z.output<typeof outboxItem>;
 
 /** `state.json`. Each change replaces it whole, so the cursor never moves without the messages that it has passed. */
 export class Journal {
@@ -68,7 +68,7 @@ export class Journal {
     return this.#state;
   }
 
-  /** If it cannot be saved, it has not happened. */
+  /** The change takes effect only if it is saved. */
   change(edit: (next: State) => void): void {
     const next = structuredClone(this.#state);
     edit(next);
@@ -86,9 +86,9 @@ export class Journal {
       if (!(found.version > VERSION)) return state.parse(found);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).syscall) throw error;
-      const aside = `${this.#file}.damaged-${Date.now()}`;
-      renameSync(this.#file, aside);
-      warn(`${this.#file} is damaged (${messageOf(error).slice(0, 80)}). It was kept as ${aside}.`);
+      const backup = `${this.#file}.damaged-${Date.now()}`;
+      renameSync(this.#file, backup);
+      warn(`${this.#file} is damaged (${messageOf(error).slice(0, 80)}). It was kept as ${backup}.`);
       return state.parse({});
     }
     throw new Problem(409, `${this.#file} was written by a newer pi-belay and was left untouched. Update the pack.`);

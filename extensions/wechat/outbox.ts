@@ -4,28 +4,27 @@ import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { serial } from "../../lib/runtime/serial.ts";
 import { count, messageOf } from "../../lib/text/format.ts";
-import { type Channel, ChannelFault, kindOf } from "./channel.ts";
-import type { Journal, State, Unsent } from "./journal.ts";
+import { backoffMs, type Channel, ChannelError, errorKind } from "./channel.ts";
+import type { Journal, OutboxItem, State } from "./journal.ts";
 import { split } from "./split.ts";
 
-/** Left free in each part for the word that more is waiting. */
+/** Reserved in each part for the note that more parts are waiting. */
 const NOTE_ROOM = 70;
-const BACKOFF_MS = { first: 500, most: 60_000 };
-/** For a file: where the service refuses it, and where it cannot be reached. */
+/** How often a file is tried, by kind of failure. */
 const MAX_TRIES = { refused: 3, failed: 10 };
 const MAX_WAITING = 500;
 
-/** What is to go to the owner, in order. What cannot go now stays in the journal until they next write. */
+/** Messages to the owner, in order. What cannot be sent stays in the journal until the owner next writes. */
 export class Outbox {
   /** Why the last send failed, until the owner writes again. */
-  fault: string | undefined;
+  lastError: string | undefined;
 
   readonly #journal: Journal;
   readonly #channel: Channel;
   readonly #signal: AbortSignal;
   readonly #onExpired: () => void;
   readonly #inTurn = serial();
-  #lastAt = 0;
+  #lastSentAt = 0;
   #isSending = false;
 
   constructor(journal: Journal, channel: Channel, signal: AbortSignal, onExpired: () => void) {
@@ -35,7 +34,7 @@ export class Outbox {
     this.#onExpired = onExpired;
   }
 
-  /** Within a change of the journal. A short text joins the one before it, to save a send. */
+  /** Call it inside `journal.change`. A short text is merged into the one before it, to save a send. */
   put({ outbox }: State, text: string, question?: number): void {
     const room = this.#channel.limits.chars - NOTE_ROOM;
     for (const part of split(text, room)) {
@@ -66,9 +65,9 @@ export class Outbox {
       throw new Error(`${MAX_WAITING} messages are waiting to be sent already.`);
   }
 
-  /** Drops what has not gone of a question that is closed. */
+  /** Drops the unsent parts of closed questions. */
   withdraw(isClosed: (question: number) => boolean): void {
-    const stays = ({ question }: Unsent, at: number): boolean =>
+    const stays = ({ question }: OutboxItem, at: number): boolean =>
       !question || !isClosed(question) || (at === 0 && this.#isSending);
     if (this.#journal.state.outbox.every(stays)) return;
     this.#journal.change((state) => {
@@ -77,78 +76,78 @@ export class Outbox {
   }
 
   /** Why something is still waiting, if it is. */
-  get holdUp(): string | undefined {
+  get blockedReason(): string | undefined {
     const { outbox, replyToken, sends } = this.#journal.state;
     if (outbox.length === 0) return undefined;
     if (replyToken === undefined) return "the owner has not written to the bot yet";
-    return this.fault ?? (sends >= this.#channel.limits.sends ? "the quota of messages is used up" : undefined);
+    return this.lastError || (sends >= this.#channel.limits.sends ? "the quota of messages is used up" : undefined);
   }
 
   /** Sends what the quota allows. */
   flush(): Promise<void> {
     return this.#inTurn(async () => {
-      const { limits } = this.#channel;
-      const mayGo = ({ outbox, sends, replyToken }: State): boolean =>
-        outbox.length > 0 && sends < limits.sends && replyToken !== undefined && !this.fault && !this.#signal.aborted;
-      while (mayGo(this.#journal.state)) {
-        await sleep(Math.max(0, this.#lastAt + limits.gapMs - Date.now()), undefined, { signal: this.#signal }).catch(
-          () => {},
-        );
-        if (!mayGo(this.#journal.state)) break;
+      while (this.#canSend()) {
+        const gap = Math.max(0, this.#lastSentAt + this.#channel.limits.gapMs - Date.now());
+        await sleep(gap, undefined, { signal: this.#signal }).catch(() => {});
+        if (!this.#canSend()) break;
         this.#isSending = true;
         await this.#sendFirst().finally(() => {
           this.#isSending = false;
-          this.#lastAt = Date.now();
+          this.#lastSentAt = Date.now();
         });
       }
     });
   }
 
+  #canSend(): boolean {
+    return this.#journal.state.outbox.length > 0 && !this.blockedReason && !this.#signal.aborted;
+  }
+
   async #sendFirst(): Promise<void> {
     const journal = this.#journal;
     const { outbox, sends, replyToken, confirms } = journal.state;
-    const [{ text, file, tries = 0 }] = outbox as [Unsent];
+    const [{ text, file, tries = 0 }] = outbox as [OutboxItem];
     const isLast = sends + 1 >= this.#channel.limits.sends && outbox.length > 1;
     const note = isLast ? `\n\n(${count(outbox.length - 1, "more part")}: send /more)` : "";
-    const spend = (state: State): void => {
+    const spendQuota = (state: State): void => {
       if (state.replyToken === replyToken) state.sends++;
     };
     try {
       const message = file ? { name: text, bytes: readFileSync(this.#pathOf(file)) } : { text: text + note };
       const id = await this.#channel.send(message, replyToken, this.#signal);
-      // An account that gets ids has been seen to lose what is accepted without one.
-      if (!id && confirms && tries === 0) throw new ChannelFault("unsure", "WeChat did not confirm it");
+      // On an account that usually gets ids, a message accepted without one may have been lost.
+      if (!id && confirms && tries === 0) throw new ChannelError("unsure", "WeChat did not confirm it");
       journal.change((state) => {
         state.outbox.shift();
         state.confirms ||= id !== undefined;
         if (id) state.recent.push([id, text]);
-        spend(state);
+        spendQuota(state);
       });
     } catch (error) {
       if (this.#signal.aborted) return;
-      if (kindOf(error) === "expired") return this.#onExpired();
-      const isUnsent = kindOf(error) === "failed";
+      if (errorKind(error) === "expired") return this.#onExpired();
+      const isUnsent = errorKind(error) === "failed";
       const givesUp = file !== undefined && tries + 1 >= MAX_TRIES[isUnsent ? "failed" : "refused"];
       // A message that has come meanwhile has brought a new quota.
-      if (journal.state.replyToken === replyToken && !givesUp) this.fault = messageOf(error);
-      if (isUnsent && !givesUp) this.#retryIn(Math.min(BACKOFF_MS.first * 2 ** tries, BACKOFF_MS.most));
+      if (journal.state.replyToken === replyToken && !givesUp) this.lastError = messageOf(error);
+      if (isUnsent && !givesUp) this.#retryIn(backoffMs(tries));
       journal.change((state) => {
-        const [first] = state.outbox as [Unsent];
+        const [first] = state.outbox as [OutboxItem];
         state.outbox[0] = givesUp
           ? { text: `The file ${text} could not be sent: ${messageOf(error)}.` }
           : { ...first, tries: tries + 1 };
-        if (!isUnsent) spend(state);
+        if (!isUnsent) spendQuota(state);
       });
       if (!givesUp) return;
     }
     if (file) rmSync(this.#pathOf(file), { force: true });
   }
 
-  /** Only where it is known not to have arrived. Asking again after a refusal prolongs a block. */
+  /** Only for a message that certainly did not arrive. Retrying after a refusal prolongs a block. */
   #retryIn(ms: number): void {
-    const { fault } = this;
+    const { lastError } = this;
     const retry = (): Promise<void> => {
-      if (this.fault === fault) this.fault = undefined;
+      if (this.lastError === lastError) this.lastError = undefined;
       return this.flush();
     };
     sleep(ms, undefined, { signal: this.#signal, ref: false })

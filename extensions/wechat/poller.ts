@@ -1,19 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../lib/text/format.ts";
-import { type Channel, type Inbound, kindOf } from "./channel.ts";
+import { backoffMs, type Channel, errorKind, type Inbound } from "./channel.ts";
 import type { Journal } from "./journal.ts";
 
-const BACKOFF_MS = { first: 500, most: 60_000 };
-/** Between two polls that bring nothing, in case the service stops holding them. */
-const LEAST_MS = 250;
+/** Between two empty polls, in case the service stops long-polling. */
+const MIN_INTERVAL_MS = 250;
 const FAILURES_TO_MENTION = 3;
 
 export interface Listener {
-  /** `fresh` of the owner's messages have been added to the journal's inbox. */
-  onMessages(fresh: number): void;
+  /** Messages from the owner have been added to the journal's inbox. */
+  onMessages(): void;
   onStranger(): void;
-  /** With nothing, the trouble is over. */
-  onTrouble(why: string | undefined): void;
+  /** Called with undefined once the service is reachable again. */
+  onConnectionError(why: string | undefined): void;
   onExpired(): void;
 }
 
@@ -26,17 +25,16 @@ export async function poll(channel: Channel, journal: Journal, listener: Listene
       const { cursor, messages } = await channel.receive(journal.state.cursor, signal);
       if (signal.aborted) return;
       const fresh = store(journal, cursor, messages);
-      if (failures >= FAILURES_TO_MENTION) listener.onTrouble(undefined);
+      if (failures >= FAILURES_TO_MENTION) listener.onConnectionError(undefined);
       failures = 0;
-      if (fresh.some(({ isOwners }) => !isOwners)) listener.onStranger();
-      const owners = fresh.filter(({ isOwners }) => isOwners).length;
-      if (owners > 0) listener.onMessages(owners);
-      else await pause(Math.max(0, began + LEAST_MS - Date.now()));
+      if (fresh.some(({ isFromOwner }) => !isFromOwner)) listener.onStranger();
+      if (fresh.some(({ isFromOwner }) => isFromOwner)) listener.onMessages();
+      else await pause(Math.max(0, began + MIN_INTERVAL_MS - Date.now()));
     } catch (error) {
       if (signal.aborted) return;
-      if (kindOf(error) === "expired") return listener.onExpired();
-      if (++failures === FAILURES_TO_MENTION) listener.onTrouble(messageOf(error));
-      await pause(Math.min(BACKOFF_MS.first * 2 ** (failures - 1), BACKOFF_MS.most));
+      if (errorKind(error) === "expired") return listener.onExpired();
+      if (++failures === FAILURES_TO_MENTION) listener.onConnectionError(messageOf(error));
+      await pause(backoffMs(failures - 1));
     }
   }
 }
@@ -48,11 +46,11 @@ function store(journal: Journal, cursor: string, messages: Inbound[]): Inbound[]
   if (fresh.length === 0 && cursor === journal.state.cursor) return [];
   journal.change((state) => {
     state.cursor = cursor;
-    for (const { isOwners, replyToken, ...message } of fresh) {
+    for (const { isFromOwner, replyToken, ...message } of fresh) {
       // The owner's ids come last, so that no flood of others' can push them out.
-      if (isOwners) state.seen.push(message.id);
+      if (isFromOwner) state.seen.push(message.id);
       else state.seen.unshift(message.id);
-      if (!isOwners) {
+      if (!isFromOwner) {
         state.strangers++;
         continue;
       }

@@ -1,35 +1,37 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ImageContent } from "@earendil-works/pi-ai";
-import { messageOf, outsideBlock, sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
-import { type Attachment, type Channel, kindOf } from "./channel.ts";
-import type { Journal, Waiting } from "./journal.ts";
+import { joinPresent, messageOf, outsideBlock, sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
+import { type Attachment, type Channel, errorKind } from "./channel.ts";
+import type { InboxItem, Journal } from "./journal.ts";
 import { imageType, storeMedia } from "./media.ts";
 
 const INLINE_BYTES = 3 * 1024 * 1024;
 const RETRY_MS = 1000;
 
-export interface Prompt {
+/** What is needed to fetch a message's attachments and look up what it quotes. */
+export interface PromptContext {
+  channel: Channel;
+  journal: Journal;
+  signal: AbortSignal;
+}
+
+interface Prompt {
   text: string;
   images: ImageContent[];
   /** What the owner should know: attachments that did not arrive. */
-  faults: string[];
+  failures: string[];
 }
 
 /** A message of the owner's as the model gets it, with its attachments stored. The text is empty if nothing is left. */
-export async function promptOf(
-  message: Waiting,
-  journal: Journal,
-  channel: Channel,
-  signal: AbortSignal,
-): Promise<Prompt> {
+export async function promptOf(message: InboxItem, { journal, channel, signal }: PromptContext): Promise<Prompt> {
   const { quote, attachments } = message;
   const lines: string[] = [];
-  const prompt: Prompt = { text: "", images: [], faults: [] };
+  const prompt: Prompt = { text: "", images: [], failures: [] };
   for (const attachment of attachments) {
     const { kind, name } = attachment;
     try {
-      const bytes = await fetchTwice(attachment, channel, signal);
+      const bytes = await downloadWithRetry(attachment, channel, signal);
       const path = storeMedia(join(journal.dir, "media"), attachment, bytes);
       const type = imageType(bytes);
       if (type && bytes.length <= INLINE_BYTES)
@@ -37,7 +39,9 @@ export async function promptOf(
       lines.push(`[Attached ${kind === "voice" ? "voice message, with no transcript" : kind}: ${path}]`);
     } catch (error) {
       signal.throwIfAborted();
-      prompt.faults.push(`The ${kind}${name ? ` ${sanitizeLine(name, 80)}` : ""} did not arrive: ${messageOf(error)}.`);
+      prompt.failures.push(
+        `The ${kind}${name ? ` ${sanitizeLine(name, 80)}` : ""} did not arrive: ${messageOf(error)}.`,
+      );
     }
   }
   const text = stripControlChars(message.text).trim();
@@ -45,19 +49,15 @@ export async function promptOf(
   const quoted =
     quote &&
     (quote.text ?? journal.state.recent.find(([id]) => id === quote.id)?.[1] ?? "(a message that is no longer kept)");
-  const lost = prompt.faults.length > 0 && "[An attachment did not arrive. The user has been told.]";
+  const lost = prompt.failures.length > 0 && "[An attachment did not arrive. The user has been told.]";
   // What is quoted may have been forwarded from anyone.
-  return {
-    ...prompt,
-    text: [text, quoted && `In reply to:\n${outsideBlock("a quoted chat message", quoted)}`, ...lines, lost]
-      .filter(Boolean)
-      .join("\n\n"),
-  };
+  const parts = [text, quoted && `In reply to:\n${outsideBlock("a quoted chat message", quoted)}`, ...lines, lost];
+  return { ...prompt, text: joinPresent("\n\n", parts) };
 }
 
-async function fetchTwice(attachment: Attachment, channel: Channel, signal: AbortSignal): Promise<Buffer> {
+function downloadWithRetry(attachment: Attachment, channel: Channel, signal: AbortSignal): Promise<Buffer> {
   return channel.download(attachment, signal).catch(async (error) => {
-    if (kindOf(error) === "refused") throw error;
+    if (errorKind(error) === "refused") throw error;
     await sleep(RETRY_MS, undefined, { signal });
     return channel.download(attachment, signal);
   });

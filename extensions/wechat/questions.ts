@@ -6,7 +6,7 @@ import type { Outbox } from "./outbox.ts";
 
 type Question = Parameters<Remote["ask"]>[0];
 
-type Reading = { act(): void; isBlocking: boolean } | { act?: undefined; reply: string };
+type ParsedAnswer = { act(): void; isBlocking: boolean } | { act?: undefined; reply: string };
 
 const YES = /^(?:y|yes|ok|okay|approve|是|好|好的|同意|可以|批准)$/;
 const NO = /^(?:n|no|deny|否|不|不行|拒绝)$/;
@@ -16,17 +16,17 @@ const LETTERS = "abcdefghijklm";
 export class Questions {
   readonly #journal: Journal;
   readonly #outbox: Outbox;
-  readonly #showAtDesk: (question: string) => void;
+  readonly #showInTerminal: (question: string) => void;
   readonly #open = new Map<number, Question & { settle(answer?: string): void }>();
 
-  constructor(journal: Journal, outbox: Outbox, showAtDesk: (question: string) => void) {
-    this.#showAtDesk = showAtDesk;
+  constructor(journal: Journal, outbox: Outbox, showInTerminal: (question: string) => void) {
+    this.#showInTerminal = showInTerminal;
     this.#journal = journal;
     this.#outbox = outbox;
     outbox.withdraw(() => true);
   }
 
-  /** The first line of each that holds up a run, and the last of a plan's. */
+  /** A title for each open question: its first line, or the last for a plan, which has no timeout. */
   get open(): string[] {
     return [...this.#open.values()].map(({ text, timeout }) =>
       sanitizeLine(text.split("\n").at(timeout ? 0 : -1) ?? "", 200),
@@ -45,11 +45,11 @@ export class Questions {
     const number = this.#journal.state.questions;
     const { promise, resolve } = Promise.withResolvers<string | undefined>();
     const withdraw = (): void => resolve(undefined);
-    const lapse = (): void => {
+    const expire = (): void => {
       withdraw();
       this.#outbox.add(`Question ${number} got no answer in time, so it counts as a no.`).catch(() => {});
     };
-    const timer = timeout === undefined ? undefined : setTimeout(lapse, timeout);
+    const timer = timeout === undefined ? undefined : setTimeout(expire, timeout);
     signal?.addEventListener("abort", withdraw);
     this.#open.set(number, { ...question, settle: resolve });
     // The codes come last, so that nobody can answer before all of the question has reached them.
@@ -58,7 +58,7 @@ export class Questions {
     const limit = timeout === undefined ? "" : `\nNo answer in ${Math.ceil(timeout / 60_000)} min counts as a no.`;
     try {
       this.#outbox.add(`${text}\n\n${how}${limit}`, number).catch(withdraw);
-      this.#showAtDesk(`${text}\n\n${how}`);
+      this.#showInTerminal(`${text}\n\n${how}`);
       return await promise;
     } finally {
       clearTimeout(timer);
@@ -69,10 +69,10 @@ export class Questions {
   }
 
   /**
-   * What `typed` means, if it is meant as an answer: `act` gives it, and `reply` says why it cannot be. A bare yes is
-   * never taken, since it may have been meant for an earlier question.
+   * Parses `typed` as an answer: `act` submits it, and `reply` says why it is invalid. Undefined if it is not meant as
+   * one. A bare yes is never accepted, since it may have been meant for an earlier question.
    */
-  read(typed: string, { atDesk = false } = {}): Reading | undefined {
+  parseAnswer(typed: string, { fromTerminal = false } = {}): ParsedAnswer | undefined {
     const plain = typed
       .normalize("NFKC")
       .trim()
@@ -93,7 +93,7 @@ export class Questions {
     const answer = question?.options ? isCode && picked : !before && typed.trim().replace(/^#?\p{N}+\s*/u, "");
 
     if (question && typeof answer === "string") {
-      const isUnseen = !atDesk && this.#journal.state.outbox.some((part) => part.question === number);
+      const isUnseen = !fromTerminal && this.#journal.state.outbox.some((part) => part.question === number);
       if (isUnseen) return { reply: `Question ${number} had not reached you whole. Read it, then answer.` };
       return { act: () => question.settle(answer), isBlocking: question.timeout !== undefined };
     }
@@ -101,10 +101,10 @@ export class Questions {
       return { reply: `Question ${number} is closed, so nothing was done. To say that to the agent, add a few words.` };
     }
     const latest = [...this.#open.keys()].at(-1);
-    // "1 more step, please" is a wish about a plan, and "1a please" a slip.
-    const isSlip = question && ((isWord && word !== "a") || /^\d+a\b/.test(plain) || !(after || rest));
-    const isLoose = YES.test(plain) || NO.test(plain) || /^[a-m]$/.test(plain) || isSlip;
-    return latest && isLoose
+    // "1 more step, please" is feedback on a plan, while "1a please" is a mistyped code.
+    const isMistyped = question && ((isWord && word !== "a") || /^\d+a\b/.test(plain) || !(after || rest));
+    const isAmbiguous = YES.test(plain) || NO.test(plain) || /^[a-m]$/.test(plain) || isMistyped;
+    return latest && isAmbiguous
       ? { reply: `That was not taken. ${this.reminder(question ? number : latest)}` }
       : undefined;
   }
@@ -129,8 +129,8 @@ export function redirect(ctx: ExtensionContext, remote: Remote): ExtensionContex
   ) => remote.ask({ text, options: options?.slice(0, LETTERS.length), timeout, signal });
   const dialogs: Partial<ExtensionUIContext> = {
     select: ask,
-    confirm: async (title, detail, patience) => (await ask(`${title}\n\n${detail}`, ["Yes", "No"], patience)) === "Yes",
-    input: (title, _placeholder, patience) => ask(title, undefined, patience),
+    confirm: async (title, detail, limits) => (await ask(`${title}\n\n${detail}`, ["Yes", "No"], limits)) === "Yes",
+    input: (title, _placeholder, limits) => ask(title, undefined, limits),
     editor: (title, prefill) => ask(prefill ? `${title}\n\n${prefill}` : title),
   };
   const ui = Object.assign(Object.create(ctx.ui), dialogs);

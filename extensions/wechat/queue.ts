@@ -1,68 +1,82 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Services } from "../../lib/hub/services.ts";
+import type { ImageContent, TextContent } from "@earendil-works/pi-ai";
+import type { Needs } from "../../lib/hub/extension.ts";
 import { count, sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
-import type { Chat } from "./chat.ts";
-import type { Waiting } from "./journal.ts";
-import { promptOf } from "./prompt.ts";
+import type { InboxItem } from "./journal.ts";
+import { type PromptContext, promptOf } from "./prompt.ts";
+import type { Questions } from "./questions.ts";
+import type { Replies } from "./replies.ts";
 
-/** Pi reports no failure of a prompt that an extension sends, so one that starts no run shows only by its silence. */
-const START_MS = 15_000;
-/** A run that a command or an answer sets off takes a moment to show. */
-const AFTERMATH_MS = 150;
+/** Pi does not report the failure of an extension's prompt, so one that starts no run in this time has failed. */
+const START_TIMEOUT_MS = 15_000;
+/** The pause after a command or an answer, in which a run that it starts becomes visible. */
+const SETTLE_MS = 150;
 const HELP = `Write to the agent as you would at the computer.
 /stop  stop the run and its subagents, and drop what waits for it
 /more  send what is still waiting
 /status  say what Pi is doing
 The pack's commands work too, such as /plan <request> and /board list.`;
 
-/** What a message does if it is not for the agent. One that is not `urgent` keeps its place among the others. */
-interface Direct {
+type QueueServices = Needs<"pi" | "session" | "registry" | "offers" | "notices">;
+
+/** The connection that a queue belongs to. */
+interface QueueOwner extends PromptContext {
+  replies: Replies;
+  questions: Questions;
+  goRemote(): void;
+  describe(): string;
+}
+
+/** A message that is a command or an answer, not a prompt. An `urgent` one jumps the queue. */
+interface ControlMessage {
   urgent: boolean;
   act(): unknown;
 }
 
 /** The owner's messages, in the order sent and one at a time. Pi's own queue would lose them on Escape, or in a crash. */
 export class Queue {
-  readonly #chat: Chat;
-  readonly #services: Services;
+  readonly #chat: QueueOwner;
+  readonly #services: QueueServices;
   /** The message that is being handed to Pi, or that Pi is working on. */
-  #current: Waiting | undefined;
+  #current: InboxItem | undefined;
   #isAdvancing = false;
-  #unstarted: NodeJS.Timeout | undefined;
+  #startTimer: NodeJS.Timeout | undefined;
 
-  constructor(chat: Chat) {
+  constructor(services: QueueServices, chat: QueueOwner) {
     this.#chat = chat;
-    this.#services = chat.extension;
-    const cut = chat.journal.state.inbox.filter(({ started }) => started);
+    this.#services = services;
+    const interrupted = chat.journal.state.inbox.filter(({ started }) => started);
     const again = "That was not run again. Send it again if you want it done.";
-    chat.replies.add(...cut.map((message) => `Pi stopped while it was working on ${quoted(message)}. ${again}`));
-    chat.replies.send(...cut);
+    chat.replies.add(
+      ...interrupted.map((message) => `Pi stopped while it was working on ${quoted(message)}. ${again}`),
+    );
+    chat.replies.send(...interrupted);
   }
 
-  get waiting(): Waiting[] {
+  get waiting(): InboxItem[] {
     return this.#chat.journal.state.inbox.filter(({ id, started }) => !started && id !== this.#current?.id);
   }
 
-  /** Deals with what cannot wait, and lets the rest take its turn. */
+  /** Handles the urgent messages at once, and queues the rest. */
   onMessages(): void {
     const { replies, questions } = this.#chat;
     for (const message of this.waiting) {
-      const direct = this.#directly(message);
-      if (!direct?.urgent) continue;
+      const control = this.#asControl(message);
+      if (!control?.urgent) continue;
       replies.send(message);
-      void this.#services.notices.attempt(direct.act);
+      void this.#services.notices.attempt(control.act);
     }
     const [first] = this.waiting;
-    if (first && !this.#services.session.ctx.isIdle() && !this.#directly(first)) {
+    if (first && !this.#services.session.ctx.isIdle() && !this.#asControl(first)) {
       replies.add(`That waits until the agent is free.${questions.isBlocking ? ` ${questions.reminder()}` : ""}`);
     }
     replies.send();
     this.#advance(true);
   }
 
-  /** Before the model hears of the message, so that after a crash it is known whether anything may have been done. */
+  /** Records the start before the model sees the message, so that after a crash it is not run twice. */
   onStart(): void {
-    clearTimeout(this.#unstarted);
+    clearTimeout(this.#startTimer);
     const current = this.#current?.id;
     if (!current) return;
     this.#chat.journal.change(({ inbox }) =>
@@ -79,7 +93,7 @@ export class Queue {
   }
 
   close(): void {
-    clearTimeout(this.#unstarted);
+    clearTimeout(this.#startTimer);
     const { replies } = this.#chat;
     const current = this.#current;
     if (current)
@@ -87,25 +101,27 @@ export class Queue {
     replies.send(...(current ? [current] : []));
   }
 
-  #directly(message: Waiting): Direct | undefined {
+  #asControl(message: InboxItem): ControlMessage | undefined {
     const { replies, questions, journal } = this.#chat;
-    const says = (reply: () => string): Direct => ({ urgent: true, act: () => this.#say(reply()) });
+    const replyWith = (reply: () => string): ControlMessage => ({ urgent: true, act: () => this.#say(reply()) });
     if (message.attachments.length > 0) return undefined;
     const text = stripControlChars(message.text).trim();
-    const answer = questions.read(text);
+    const answer = questions.parseAnswer(text);
     if (answer)
-      return answer.act ? { urgent: answer.isBlocking, act: answer.act } : says(() => this.#withPlan(answer.reply));
+      return answer.act
+        ? { urgent: answer.isBlocking, act: answer.act }
+        : replyWith(() => this.#withPlanHint(answer.reply));
     const isStop = /^(?:stop|停|停止)[.!。！]?$/i.test(text) && !this.#services.session.ctx.isIdle();
     const [, word, argument = ""] = /^[/／]([\w-]+)(?:\s+(.*))?$/s.exec(isStop ? "/stop" : text) ?? [];
     const name = word?.toLowerCase().replace(/^belay-/, "");
     if (!name) return undefined;
-    if (name === "more") return says(() => (journal.state.outbox.length > 0 ? "" : "Nothing is waiting."));
-    if (name === "help") return says(() => HELP);
-    if (name === "status") return says(() => this.#withPlan(this.#chat.describe()));
+    if (name === "more") return replyWith(() => (journal.state.outbox.length > 0 ? "" : "Nothing is waiting."));
+    if (name === "help") return replyWith(() => HELP);
+    if (name === "status") return replyWith(() => this.#withPlanHint(this.#chat.describe()));
     if (name === "stop") return { urgent: true, act: () => this.#stop(message) };
     const command = name === "wechat" ? undefined : this.#services.registry.commands.get(name);
     if (!command)
-      return says(() => `There is no /${word} here; Pi's own commands work only at the computer. Send /help.`);
+      return replyWith(() => `There is no /${word} here; Pi's own commands work only at the computer. Send /help.`);
     const run = (): Promise<void> =>
       new Promise((resolve) =>
         command.withContext((ctx) => this.#services.notices.attempt(() => command.run(argument, ctx)).finally(resolve)),
@@ -118,16 +134,16 @@ export class Queue {
     this.#chat.replies.send();
   }
 
-  /** A plan's codes end with the connection, though its review goes on. */
-  #withPlan(reply: string): string {
+  /** A plan's question is lost on a reconnect while its review goes on, so this says how to get it back. */
+  #withPlanHint(reply: string): string {
     const isUnasked = this.#services.offers.plan?.isInReview() && this.#chat.questions.open.length === 0;
     return isUnasked ? `${reply} A plan is in review: /plan review asks about it again.` : reply;
   }
 
-  async #stop({ id }: Waiting): Promise<void> {
+  async #stop({ id }: InboxItem): Promise<void> {
     const { replies, questions, journal } = this.#chat;
-    const { offers } = this.#services;
-    const { ctx } = this.#services.session;
+    const { offers, session } = this.#services;
+    const { ctx } = session;
     const { seen } = journal.state;
     const dropped = this.waiting.filter((message) => seen.indexOf(message.id) < seen.indexOf(id));
     const subagents = offers.subagents?.count() ?? 0;
@@ -143,39 +159,37 @@ export class Queue {
     await stopping;
   }
 
-  /** A command that has `justCome` to an empty queue need not wait for the agent. */
-  #advance(justCome = false): void {
+  /** A command that has just arrived at an empty queue need not wait for the agent. */
+  #advance(justArrived = false): void {
     const [message] = this.waiting;
     const { signal, replies } = this.#chat;
+    const { session, notices } = this.#services;
     if (!message || this.#isAdvancing || signal.aborted) return;
-    const direct = this.#directly(message);
-    const isAtOnce = justCome && direct !== undefined;
+    const control = this.#asControl(message);
+    const isAtOnce = justArrived && control !== undefined;
     if (this.#current && !isAtOnce) return;
     this.#isAdvancing = true;
     const take = async (): Promise<void> => {
-      const prompt = direct ? undefined : await promptOf(message, this.#chat.journal, this.#chat.channel, signal);
-      if (!isAtOnce) await new Promise<void>((resolve) => this.#services.session.whenIdle(resolve));
+      const prompt = control ? undefined : await promptOf(message, this.#chat);
+      if (!isAtOnce) await new Promise<void>((resolve) => session.whenIdle(resolve));
       if (signal.aborted || this.waiting[0]?.id !== message.id) return;
       this.#chat.goRemote();
       if (!prompt) {
         // Read again, since its question may have closed meanwhile.
-        const now = this.#directly(message);
+        const now = this.#asControl(message);
         replies.send(message);
         await now?.act();
-        return sleep(AFTERMATH_MS, undefined, { ref: false });
+        return sleep(SETTLE_MS, undefined, { ref: false });
       }
-      const { text, images, faults } = prompt;
-      replies.add(...faults);
-      if (text)
-        return this.#hand(message, [
-          { type: "text", text },
-          ...(this.#services.session.ctx.model?.input.includes("image") ? images : []),
-        ]);
-      if (faults.length === 0)
+      const { text, images, failures } = prompt;
+      replies.add(...failures);
+      const seesImages = session.ctx.model?.input.includes("image");
+      if (text) return this.#submit(message, [{ type: "text", text }, ...(seesImages ? images : [])]);
+      if (failures.length === 0)
         replies.add("That kind of message cannot be read here. Send text, voice, an image or a file.");
       replies.send(message);
     };
-    void this.#services.notices
+    void notices
       .attempt(() => take().catch((error) => signal.aborted || Promise.reject(error)))
       .then(() => {
         this.#isAdvancing = false;
@@ -184,22 +198,21 @@ export class Queue {
       });
   }
 
-  #hand(message: Waiting, content: Parameters<Chat["extension"]["pi"]["sendUserMessage"]>[0]): void {
-    const services = this.#services;
+  #submit(message: InboxItem, content: (TextContent | ImageContent)[]): void {
+    const { pi, session, offers, notices } = this.#services;
     this.#current = message;
-    services.offers.web?.typed(message.text);
+    offers.web?.typed(message.text);
     const giveUp = (): void => {
       this.#chat.replies.add("Pi did not start on that. Its terminal says why; it may have no model.");
       this.onSettled();
     };
     // A compaction may come before the run.
-    const check = (): void =>
-      void (services.session.ctx.isIdle() ? services.notices.attempt(giveUp) : this.#unstarted?.refresh());
-    this.#unstarted = setTimeout(check, START_MS).unref();
-    this.#chat.extension.pi.sendUserMessage(content, { deliverAs: "followUp" });
+    const check = (): void => void (session.ctx.isIdle() ? notices.attempt(giveUp) : this.#startTimer?.refresh());
+    this.#startTimer = setTimeout(check, START_TIMEOUT_MS).unref();
+    pi.sendUserMessage(content, { deliverAs: "followUp" });
   }
 }
 
-function quoted({ text }: Waiting): string {
+function quoted({ text }: InboxItem): string {
   return text.trim() ? `"${sanitizeLine(text, 200)}"` : "your attachment";
 }

@@ -37,3 +37,8 @@ export function count(amount: number, noun: string): string {
 export function dateAndTime(at: number): string {
   return new Date(at).toLocaleString("sv").slice(0, 16);
 }
+
+/** Joins the parts that are not empty, so that a list can hold `condition && "text"`. */
+export function joinPresent(separator: string, parts: (string | false | 0 | undefined)[]): string {
+  return parts.filter(Boolean).join(separator);
+}

@@ -9,7 +9,7 @@ import type { CardSummary, Overview, Stage } from "../view.ts";
 import { CardDetail } from "./detail.tsx";
 import { HolderBadge, Tile } from "./tile.tsx";
 
-const AT_A_TIME = 100;
+const PAGE_SIZE = 100;
 const COLUMNS: Record<string, Stage[]> = {
   Todo: ["ready", "waiting"],
   Doing: ["doing"],
@@ -18,15 +18,15 @@ const COLUMNS: Record<string, Stage[]> = {
 };
 
 export function App(): JSX.Element {
-  const [refreshCount, setRefreshCount] = useState(0);
-  const refresh = (): void => setRefreshCount((before) => before + 1);
+  const [version, setVersion] = useState(0);
+  const refresh = (): void => setVersion((before) => before + 1);
   const connection = useLive({ sync: refresh, events: { changed: refresh } });
   const [filter, setFilter] = useState("");
-  const [limit, setLimit] = useState(AT_A_TIME);
+  const [limit, setLimit] = useState(PAGE_SIZE);
   const field = useRef<HTMLInputElement>(null);
   const [overview, failure] = useFetched<Overview>(
     `state?${new URLSearchParams({ filter, limit: `${limit}` })}`,
-    refreshCount,
+    version,
   );
   const { stages, command = "/board", repository } = overview ?? {};
   const open = Number(/^\d+$/.exec(usePlace())?.[0]) || undefined;
@@ -60,7 +60,7 @@ export function App(): JSX.Element {
         />
       </Header>
       <ViewNotice connection={connection} command={command} />
-      {stages && <Crew doing={stages.doing.cards} />}
+      {stages && <Holders doing={stages.doing.cards} />}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard */}
       <main class={stages && !isEmpty ? "columns" : "empty"} tabIndex={0}>
         <FailureText failure={failure} />
@@ -85,7 +85,7 @@ export function App(): JSX.Element {
                   <Tile key={card.id} card={card} />
                 ))}
                 {total > cards.length && (
-                  <button type="button" class="quiet" onClick={() => setLimit(limit + AT_A_TIME)}>
+                  <button type="button" class="quiet" onClick={() => setLimit(limit + PAGE_SIZE)}>
                     Show more of {(total - cards.length).toLocaleString()}
                   </button>
                 )}
@@ -93,13 +93,12 @@ export function App(): JSX.Element {
             );
           })}
       </main>
-      {open && <CardDetail key={open} id={open} refreshCount={refreshCount} command={command} />}
+      {open && <CardDetail key={open} id={open} version={version} command={command} />}
     </>
   );
 }
 
-/** Who is doing what. */
-function Crew({ doing }: { doing: CardSummary[] }): JSX.Element | null {
+function Holders({ doing }: { doing: CardSummary[] }): JSX.Element | null {
   const byHolder = new Map<string, CardSummary[]>();
   for (const card of doing) {
     const who = JSON.stringify(card.holder);
@@ -107,9 +106,9 @@ function Crew({ doing }: { doing: CardSummary[] }): JSX.Element | null {
   }
   if (byHolder.size === 0) return null;
   return (
-    <section class="crew row" aria-label="Who is doing what">
+    <section class="holders row" aria-label="Who is doing what">
       {[...byHolder].map(([who, cards]) => (
-        <span key={who} class="row member">
+        <span key={who} class="row holder">
           <HolderBadge holder={cards[0]?.holder} />
           {cards.map(({ id, title }) => (
             <a key={id} href={`#${id}`} title={title}>

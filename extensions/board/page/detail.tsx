@@ -7,16 +7,8 @@ import { useFetched } from "../../../lib/web/use-fetched.ts";
 import type { CardEvent, CardSummary, Detail } from "../view.ts";
 import { Badges } from "./tile.tsx";
 
-export function CardDetail({
-  id,
-  refreshCount,
-  command,
-}: {
-  id: number;
-  refreshCount: number;
-  command: string;
-}): JSX.Element {
-  const [detail, failure] = useFetched<Detail>(`cards/${id}`, refreshCount);
+export function CardDetail({ id, version, command }: { id: number; version: number; command: string }): JSX.Element {
+  const [detail, failure] = useFetched<Detail>(`cards/${id}`, version);
   const close = (): void => {
     location.hash = "";
   };
@@ -61,7 +53,7 @@ function Body({ detail, command }: { detail: Detail; command: string }): JSX.Ele
         <Badges card={card} />
       </div>
       {card.holder?.alive === false && (
-        <p class="stranded warning">
+        <p class="abandoned warning">
           Its holder is not running.{" "}
           <code>
             {command} work {card.id}

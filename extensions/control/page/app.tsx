@@ -12,11 +12,11 @@ import type { Overview } from "../view.ts";
 const POLL_MS = 1500;
 
 export function App(): JSX.Element {
-  const [refreshCount, setRefreshCount] = useState(0);
-  const refresh = (): void => setRefreshCount((before) => before + 1);
+  const [version, setVersion] = useState(0);
+  const refresh = (): void => setVersion((before) => before + 1);
   const connection = useLive({ sync: refresh, events: {} });
   usePolling(connection, () => document.hidden || refresh(), POLL_MS);
-  const [overview, failure] = useFetched<Overview>("state", refreshCount);
+  const [overview, failure] = useFetched<Overview>("state", version);
   const whyNotOpened = new URLSearchParams(`why=${usePlace()}`).get("why");
   const pages = overview?.commands.flatMap(({ key, page }) => (page ? { name: key, title: page } : [])) ?? [];
   const keys = pages.slice(0, 9).map(({ name, title }, index) => ({

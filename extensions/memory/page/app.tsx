@@ -13,13 +13,13 @@ const POLL_MS = 2000;
 const VIEWS = { notes: "Notes", history: "History", injected: "Injected" };
 
 export function App(): JSX.Element {
-  const [refreshCount, setRefreshCount] = useState(0);
-  const refresh = (): void => setRefreshCount((before) => before + 1);
+  const [version, setVersion] = useState(0);
+  const refresh = (): void => setVersion((before) => before + 1);
   const connection = useLive({ sync: refresh, events: { changed: refresh } });
   usePolling(connection, () => document.hidden || refresh(), POLL_MS);
   const [search, setSearch] = useState("");
   const field = useRef<HTMLInputElement>(null);
-  const [overview, failure] = useFetched<Overview>(`state?${new URLSearchParams({ search })}`, refreshCount);
+  const [overview, failure] = useFetched<Overview>(`state?${new URLSearchParams({ search })}`, version);
   const place = usePlace();
   const view = Object.hasOwn(VIEWS, place) ? place : "notes";
 

@@ -1,22 +1,22 @@
 import { createCipheriv, createDecipheriv, hash, randomBytes } from "node:crypto";
 import { z } from "zod";
-import { type Attachment, ChannelFault } from "../channel.ts";
+import { type Attachment, ChannelError } from "../channel.ts";
 import { imageType } from "../media.ts";
 import { checkAddress, request } from "./api.ts";
-import { stored } from "./messages.ts";
+import { mediaSource } from "./messages.ts";
 
 export const MAX_BYTES = 50 * 1024 * 1024;
 const CIPHER = "aes-128-ecb";
 const TRANSFER_MS = 120_000;
 
-const place = z.object({ upload_full_url: z.string().nullish(), upload_param: z.string().nullish() });
+const uploadTarget = z.object({ upload_full_url: z.string().nullish(), upload_param: z.string().nullish() });
 
 export async function download({ kind, source }: Attachment, cdnUrl: string, signal: AbortSignal): Promise<Buffer> {
-  const { media, aeskey } = stored.parse(source);
+  const { media, aeskey } = mediaSource.parse(source);
   const given = Buffer.from(media?.aes_key ?? "", "base64");
   const key = aeskey ? Buffer.from(aeskey, "hex") : given.length === 32 ? Buffer.from(given.toString(), "hex") : given;
-  if (key.length === 0 && kind !== "image") throw new ChannelFault("refused", "it came without its key");
-  if (!media?.full_url && !media?.encrypt_query_param) throw new ChannelFault("refused", "it came without an address");
+  if (key.length === 0 && kind !== "image") throw new ChannelError("refused", "it came without its key");
+  if (!media?.full_url && !media?.encrypt_query_param) throw new ChannelError("refused", "it came without an address");
   const url =
     media.full_url ||
     `${cdnUrl}/download?${new URLSearchParams({ encrypted_query_param: media.encrypt_query_param ?? "" })}`;
@@ -26,7 +26,7 @@ export async function download({ kind, source }: Attachment, cdnUrl: string, sig
     let size = 0;
     for await (const chunk of body ?? []) {
       size += chunk.length;
-      if (size > MAX_BYTES + 16) throw new ChannelFault("refused", "it is larger than 50 MiB");
+      if (size > MAX_BYTES + 16) throw new ChannelError("refused", "it is larger than 50 MiB");
       chunks.push(chunk);
     }
     return Buffer.concat(chunks);
@@ -36,39 +36,44 @@ export async function download({ kind, source }: Attachment, cdnUrl: string, sig
     const decipher = createDecipheriv(CIPHER, key, null);
     return Buffer.concat([decipher.update(bytes), decipher.final()]);
   } catch {
-    throw new ChannelFault("refused", "it could not be decrypted");
+    throw new ChannelError("refused", "it could not be decrypted");
   }
 }
 
-/** Puts a file on the CDN, and returns the message item that stands for it. `reserve` calls getuploadurl. */
+/** Puts a file on the CDN, and returns the message item that stands for it. */
 export async function upload(
   { name, bytes }: { name: string; bytes: Buffer },
   cdnUrl: string,
-  reserve: (about: object) => Promise<unknown>,
+  getUploadUrl: (about: object) => Promise<unknown>,
   signal: AbortSignal,
 ): Promise<object> {
   const [key, filekey] = [randomBytes(16), randomBytes(16).toString("hex")];
   const cipher = createCipheriv(CIPHER, key, null);
-  const sealed = Buffer.concat([cipher.update(bytes), cipher.final()]);
+  const encrypted = Buffer.concat([cipher.update(bytes), cipher.final()]);
   const isImage = imageType(bytes) !== undefined;
-  const { upload_full_url, upload_param } = place.parse(
-    await reserve({
-      ...{ filekey, media_type: isImage ? 1 : 3, no_need_thumb: true, aeskey: key.toString("hex") },
-      ...{ rawsize: bytes.length, rawfilemd5: hash("md5", bytes), filesize: sealed.length },
+  const { upload_full_url, upload_param } = uploadTarget.parse(
+    await getUploadUrl({
+      filekey,
+      media_type: isImage ? 1 : 3,
+      no_need_thumb: true,
+      aeskey: key.toString("hex"),
+      rawsize: bytes.length,
+      rawfilemd5: hash("md5", bytes),
+      filesize: encrypted.length,
     }),
   );
-  if (!upload_full_url && !upload_param) throw new ChannelFault("failed", "WeChat named no place to upload to");
+  if (!upload_full_url && !upload_param) throw new ChannelError("failed", "WeChat named no place to upload to");
   const url =
     upload_full_url ||
     `${cdnUrl}/upload?${new URLSearchParams({ encrypted_query_param: upload_param ?? "", filekey })}`;
-  const init = { method: "POST", headers: { "Content-Type": "application/octet-stream" }, body: sealed };
+  const init = { method: "POST", headers: { "Content-Type": "application/octet-stream" }, body: encrypted };
   const handle = await request(checkAddress(url, cdnUrl), init, TRANSFER_MS, signal, async (response) => {
     await response.body?.cancel();
     return response.headers.get("x-encrypted-param");
   });
-  if (!handle) throw new ChannelFault("failed", "the upload was not confirmed");
+  if (!handle) throw new ChannelError("failed", "the upload was not confirmed");
   const media = { encrypt_query_param: handle, aes_key: btoa(key.toString("hex")), encrypt_type: 1 };
   return isImage
-    ? { type: 2, image_item: { media, mid_size: sealed.length } }
+    ? { type: 2, image_item: { media, mid_size: encrypted.length } }
     : { type: 4, file_item: { media, file_name: name, len: String(bytes.length) } };
 }

@@ -26,46 +26,42 @@ const progress = z.object({
   baseurl: text,
 });
 
-export interface Person {
+export interface LoginUi {
   /** `content` is to be shown as a QR code. `why` says what became of the last one. */
   show(content: string, why: string | undefined): void;
   tell(news: string): void;
-  /** The digits on the phone. Nothing ends the login. */
+  /** Asks for the digits that the phone shows. No answer ends the login. */
   askDigits(wereWrong: boolean): Promise<string | undefined>;
 }
 
-/** Returns `held` where WeChat says that this bot is bound already. */
-export async function logIn(
-  loginUrl: string,
-  held: Credentials | undefined,
-  person: Person,
-  stop: AbortSignal,
-): Promise<Credentials> {
+interface LoginRequest {
+  loginUrl: string;
+  /** Returned as it is if WeChat says that this bot is bound already. */
+  saved: Credentials | undefined;
+  ui: LoginUi;
+  signal: AbortSignal;
+}
+
+export async function logIn(request: LoginRequest): Promise<Credentials> {
+  const { loginUrl, saved, ui, signal } = request;
   const deadline = Date.now() + LOGIN_MS;
   let why: string | undefined;
   for (let codes = 0; codes < MAX_CODES; codes++) {
-    const body = { local_token_list: held ? [held.token] : [] };
-    const code = qr.safeParse(
-      await callApi(loginUrl, "get_bot_qrcode?bot_type=3", { body, timeoutMs: POLL_MS, signal: stop }),
-    ).data;
+    const body = { local_token_list: saved ? [saved.token] : [] };
+    const answer = await callApi(loginUrl, "get_bot_qrcode?bot_type=3", { body, timeoutMs: POLL_MS, signal });
+    const code = qr.safeParse(answer).data;
     if (!code) throw new Error("WeChat gave no QR code");
-    person.show(code.qrcode_img_content, why);
-    const outcome = await follow(code.qrcode, loginUrl, held, person, stop, deadline);
+    ui.show(code.qrcode_img_content, why);
+    const outcome = await pollStatus(request, code.qrcode, deadline);
     if (typeof outcome !== "string") return outcome;
     why = outcome;
   }
   throw new Error(`none of ${MAX_CODES} QR codes was confirmed`);
 }
 
-/** Returns the credentials, or why this code is spent. */
-async function follow(
-  qrcode: string,
-  loginUrl: string,
-  held: Credentials | undefined,
-  person: Person,
-  signal: AbortSignal,
-  deadline: number,
-): Promise<Credentials | string> {
+/** Returns the credentials, or why a new QR code is needed. */
+async function pollStatus(request: LoginRequest, qrcode: string, deadline: number): Promise<Credentials | string> {
+  const { loginUrl, saved, ui, signal } = request;
   let [base, wasScanned] = [loginUrl, false];
   let digits: string | undefined;
   while (Date.now() < deadline) {
@@ -77,14 +73,14 @@ async function follow(
       progress.safeParse(answer).data ?? {};
 
     if (status?.includes("need_verifycode")) {
-      digits = await person.askDigits(digits !== undefined);
+      digits = await ui.askDigits(digits !== undefined);
       if (!digits) throw new Error("no digits were given");
       continue;
     }
     if (status === "expired") return "That code has expired.";
     if (status === "verify_code_blocked") return "The digits were wrong too often.";
     if (status === "binded_redirect") {
-      if (held) return held;
+      if (saved) return saved;
       throw new Error("WeChat says that this bot is bound already, and gave no credentials");
     }
     if (status === "confirmed") {
@@ -95,7 +91,7 @@ async function follow(
     }
     if (status === "scaned") {
       digits = undefined;
-      if (!wasScanned) person.tell("Scanned. Confirm it on the phone.");
+      if (!wasScanned) ui.tell("Scanned. Confirm it on the phone.");
       wasScanned = true;
     }
     if (status === "scaned_but_redirect" && redirect_host) base = `${new URL(loginUrl).protocol}//${redirect_host}`;

@@ -8,11 +8,11 @@ const lenient = <Schema extends z.ZodType>(schema: Schema): z.ZodCatch<z.ZodOpti
   schema.optional().catch(undefined);
 const text = lenient(z.string());
 
-export const stored = z.object({
+export const mediaSource = z.object({
   media: lenient(z.object({ encrypt_query_param: text, aes_key: text, full_url: text })),
   aeskey: text,
 });
-const part = lenient(stored.extend({ text, file_name: text }));
+const part = lenient(mediaSource.extend({ text, file_name: text }));
 const plainItem = z.object({
   type: lenient(z.number()),
   text_item: part,
@@ -41,36 +41,27 @@ export const updates = z.object({
   longpolling_timeout_ms: lenient(z.number().positive()),
 });
 
-/** Nothing for the echo of one of the bot's own. */
+/** Drops the echo of the bot's own messages. */
 export function inboundOf(given: z.output<typeof message>, owner: string): Inbound | [] {
-  const {
-    message_id,
-    seq,
-    create_time_ms,
-    from_user_id,
-    group_id,
-    message_type,
-    context_token,
-    item_list = [],
-  } = given;
-  if (message_type === FROM_BOT) return [];
+  const { message_id, seq, create_time_ms, from_user_id, group_id, context_token, item_list = [] } = given;
+  if (given.message_type === FROM_BOT) return [];
   const quoted = item_list.find(({ ref_msg }) => ref_msg)?.ref_msg;
   const quote = quoted && {
     id: quoted.svr_id,
-    text: [quoted.title, quoted.message_item && wordsOf(quoted.message_item)].filter(Boolean).join(": ") || undefined,
+    text: [quoted.title, quoted.message_item && textOf(quoted.message_item)].filter(Boolean).join(": ") || undefined,
   };
   return {
     id: message_id ?? `${from_user_id} ${seq} ${create_time_ms} ${context_token}`,
     // In a group, others would read the answer.
-    isOwners: from_user_id === owner && !group_id,
+    isFromOwner: from_user_id === owner && !group_id,
     replyToken: context_token,
-    text: item_list.map(wordsOf).filter(Boolean).join("\n"),
+    text: item_list.map(textOf).filter(Boolean).join("\n"),
     quote,
     attachments: item_list.flatMap(attachmentOf),
   };
 }
 
-function wordsOf({ text_item, voice_item }: z.output<typeof plainItem>): string | undefined {
+function textOf({ text_item, voice_item }: z.output<typeof plainItem>): string | undefined {
   return text_item?.text ?? voice_item?.text;
 }
 
@@ -81,13 +72,9 @@ function attachmentOf({ image_item, file_item, video_item, voice_item }: z.outpu
     video: video_item,
     voice: voice_item?.text ? undefined : voice_item,
   };
-  return Object.entries(parts).flatMap(([kind, found]) =>
-    found
-      ? {
-          kind: kind as Attachment["kind"],
-          name: found.file_name,
-          source: { media: found.media, aeskey: found.aeskey },
-        }
-      : [],
-  );
+  return Object.entries(parts).flatMap(([kind, found]) => {
+    if (!found) return [];
+    const { file_name, media, aeskey } = found;
+    return { kind: kind as Attachment["kind"], name: file_name, source: { media, aeskey } };
+  });
 }

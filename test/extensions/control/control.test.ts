@@ -149,8 +149,13 @@ test("a setting is shown with its source and changed in place, and the rest of t
   const saved = readFileSync(file, "utf8");
   expect(saved).toMatch(/^\ufeff\{\n\t"serve": \{ "openBrowser": false \},\n\t"mine": \[1,2\],\n\t"fetch": .*\n\}\n$/s);
   expect(JSON.parse(saved.trim())).toEqual({
-    ...{ serve: { openBrowser: false }, mine: [1, 2], worktree: {}, updates: { check: false }, disabled: ["wechat"] },
-    ...{ fetch: { allowHosts: ["a.example", "b.example"] }, search: { braveKey: "12345" } },
+    serve: { openBrowser: false },
+    mine: [1, 2],
+    worktree: {},
+    updates: { check: false },
+    disabled: ["wechat"],
+    fetch: { allowHosts: ["a.example", "b.example"] },
+    search: { braveKey: "12345" },
   });
   writeFileSync(file, "{ broken");
   expect([await first("off guard"), readFileSync(file, "utf8")]).toEqual([

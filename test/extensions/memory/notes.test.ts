@@ -1,9 +1,9 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { adding, applied, replacing, reverting } from "../../../extensions/memory/edits.ts";
-import { Finder } from "../../../extensions/memory/finder.ts";
+import { applySplice, spliceToAdd, spliceToReplace, spliceToUndo } from "../../../extensions/memory/edits.ts";
 import { fileOf } from "../../../extensions/memory/note-files.ts";
-import { gistOf, idOf } from "../../../extensions/memory/notes.ts";
+import { comparisonKey, idOf } from "../../../extensions/memory/notes.ts";
+import { SearchIndex } from "../../../extensions/memory/search-index.ts";
 import { snapshotOf } from "../../../extensions/memory/snapshot.ts";
 import { holdsSecret } from "../../../lib/text/secrets.ts";
 
@@ -43,12 +43,12 @@ test("a note has its whole place: headings, the line that leads into its list, a
     "More › Rules | rule number 0",
   ]);
   expect(new Set(notes.map(idOf)).size).toBe(206);
-  expect(applied(read(source), replacing(read(source), notes[7], "New"))).toContain(
+  expect(applySplice(read(source), spliceToReplace(read(source), notes[7], "New"))).toContain(
     "number 0\n  - New\n  - rule number 2",
   );
   const listed = read("Never:\n- drop tables\n");
-  expect(read(applied(listed, adding(listed, "Run the tests"))).notes.at(-1).heading).toBe("Notes");
-  expect(gistOf("git branch -D is safe")).not.toBe(gistOf("Git branch -d is safe"));
+  expect(read(applySplice(listed, spliceToAdd(listed, "Run the tests"))).notes.at(-1).heading).toBe("Notes");
+  expect(comparisonKey("git branch -D is safe")).not.toBe(comparisonKey("Git branch -d is safe"));
 });
 
 test("whatever a person wrote, a change touches only its note, and its undo gives the same bytes", async () => {
@@ -59,19 +59,19 @@ test("whatever a person wrote, a change touches only its note, and its undo give
     const source = mark + lines.map((each) => each + ending).join("");
     const file = read(source);
     const note = file.notes[pick % file.notes.length];
-    const added = applied(file, adding(file, "New\nnote"));
+    const added = applySplice(file, spliceToAdd(file, "New\nnote"));
     expect([added.startsWith(source), texts(added)]).toEqual([true, [...texts(source), "New\nnote"]]);
     for (const splice of [
-      adding(file, "New\nnote"),
-      ...(note ? [replacing(file, note), replacing(file, note, "New")] : []),
+      spliceToAdd(file, "New\nnote"),
+      ...(note ? [spliceToReplace(file, note), spliceToReplace(file, note, "New")] : []),
     ]) {
-      const changed = read(applied(file, splice));
+      const changed = read(applySplice(file, splice));
       const others = file.lines.toSpliced(splice.at, splice.removed.length);
       expect(changed.lines.toSpliced(splice.at, splice.added.length)).toEqual(others);
-      const undo = reverting(changed, splice);
-      const undone = applied(changed, undo);
+      const undo = spliceToUndo(changed, splice);
+      const undone = applySplice(changed, undo);
       if (changed.lines.length > 0 && file.lines.length > 0 && splice.removed.length === 0) {
-        expect(applied(read(undone), reverting(read(undone), undo))).toBe(applied(file, splice));
+        expect(applySplice(read(undone), spliceToUndo(read(undone), undo))).toBe(applySplice(file, splice));
       }
       // A file with no line left cannot say how its lines ended.
       if (changed.lines.length > 0) expect(undone).toBe(source);
@@ -114,18 +114,18 @@ test.each([
     "Rules › Never",
   ],
 ])("a forgotten note comes back under its heading after %s", (_edit, byHand, heading) => {
-  const forgetting = replacing(read(RULES), read(RULES).notes[1]);
-  const edited = read(byHand(applied(read(RULES), forgetting)));
-  const { notes } = read(applied(edited, reverting(edited, forgetting)));
+  const forgetting = spliceToReplace(read(RULES), read(RULES).notes[1]);
+  const edited = read(byHand(applySplice(read(RULES), forgetting)));
+  const { notes } = read(applySplice(edited, spliceToUndo(edited, forgetting)));
   expect(notes.find(({ text }) => text === "drop the users table").heading).toBe(heading);
   expect(notes.find(({ text }) => text === "run the tests").heading).toBe("Rules › Always");
 });
 
 test("a change that 0.1.0 recorded comes back after its line, or not at all", () => {
-  const { place: _, ...old } = replacing(read(RULES), read(RULES).notes[1]);
-  const without = applied(read(RULES), old);
-  expect(applied(read(without), reverting(read(without), old))).toBe(RULES);
-  expect(reverting(read(without.replace("main", "master")), old)).toBeUndefined();
+  const { place: _, ...old } = spliceToReplace(read(RULES), read(RULES).notes[1]);
+  const without = applySplice(read(RULES), old);
+  expect(applySplice(read(without), spliceToUndo(read(without), old))).toBe(RULES);
+  expect(spliceToUndo(read(without.replace("main", "master")), old)).toBeUndefined();
 });
 
 test("past the budget, the first and the newest notes of both files stay, and the rest are counted", () => {
@@ -163,7 +163,7 @@ test.each([
 - 배포는 금요일에 하지 않는다
 - The café's Wi-Fi blocks port 22
 - getUserCache is not thread-safe`;
-  expect(new Finder().search([read(source).notes], query, 3)[0].text).toBe(expected);
+  expect(new SearchIndex().search([read(source).notes], query, 3)[0].text).toBe(expected);
 });
 
 test.each([

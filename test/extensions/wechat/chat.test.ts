@@ -18,7 +18,7 @@ const hasPage = (pi) => pi.notices().some((notice) => notice.includes("127.0.0.1
 
 test("log in, ask for a plan, approve it, answer the guard, receive a file; a stranger is refused", async () => {
   const { phone, crew, stored } = await setUp(ASKS);
-  const pi = await crew.join("desk");
+  const pi = await crew.join("laptop");
   await pi.say("/wechat login");
   await pi.say("/wechat start");
   phone.write("Delete everything", { from: "stranger@im.wechat" });
@@ -95,7 +95,7 @@ test("a plan is changed by saying how, and the old revision's code no longer app
   expect(conversation(pi.model.requests.at(-1))).toContain("The owner approved revision 2");
 });
 
-test("a run that began at the desk asks and answers in the chat once the owner writes, and the desk can answer too", async () => {
+test("a run that began in the terminal asks and answers in the chat once the owner writes, and the terminal can answer too", async () => {
   const { phone, pi, crew } = await connected(ASKS);
   const gone = Promise.withResolvers();
   const run = pi.prompt("long job", [() => gone.promise, "Job done."]);
@@ -127,7 +127,7 @@ test("commands, codes and prompts take effect in the order sent, and a fresh con
   await phone.reply(/Carried out/);
 });
 
-test("no command opens a page or changes a setting from the chat, and at the desk all is as before", async () => {
+test("no command opens a page or changes a setting from the chat, and in the terminal all is as before", async () => {
   const { phone, pi } = await connected();
   await pi.say("/board add One");
   for (const command of [
@@ -159,7 +159,7 @@ test("no command opens a page or changes a setting from the chat, and at the des
   }
   expect(hasPage(pi)).toBe(false);
   const sent = phone.sent.length;
-  await pi.prompt("at the desk", ["for the desk"]);
+  await pi.prompt("in the terminal", ["for the terminal"]);
   expect([await pi.say("/board"), phone.sent.length]).toEqual([expect.stringContaining("127.0.0.1"), sent]);
 });
 

@@ -24,11 +24,11 @@ async function client(rules = {}, gap = 0) {
   const journal = new Journal(makeScratch({ git: false }).root, () => {});
   const stop = new AbortController();
   const outbox = new Outbox(journal, channel, stop.signal, () => {});
-  const troubles = [];
+  const connectionErrors = [];
   const polling = poll(
     channel,
     journal,
-    { onMessages() {}, onStranger() {}, onTrouble: (why) => troubles.push(why) },
+    { onMessages() {}, onStranger() {}, onConnectionError: (why) => connectionErrors.push(why) },
     stop.signal,
   );
   defer(() => {
@@ -40,7 +40,7 @@ async function client(rules = {}, gap = 0) {
     const before = journal.state.inbox.length;
     phone.write("hello");
     await until(() => journal.state.inbox.length > before);
-    outbox.fault = undefined;
+    outbox.lastError = undefined;
     await outbox.flush();
   };
   await write();
@@ -49,7 +49,7 @@ async function client(rules = {}, gap = 0) {
     channel,
     journal,
     outbox,
-    troubles,
+    connectionErrors,
     write,
     got: () => phone.sent.map(({ text, name }) => text ?? name),
   };
@@ -78,28 +78,28 @@ describe("receiving", () => {
   });
 
   test("backs off while it fails, and says so once", async () => {
-    const { phone, troubles, write } = await client();
+    const { phone, connectionErrors, write } = await client();
     await until(phone.isHolding);
     const polls = phone.called("getupdates").length;
     phone.fail("getupdates", 503, 503, 503);
-    await until(() => troubles.length > 0);
+    await until(() => connectionErrors.length > 0);
     await write();
     const times = phone
       .called("getupdates")
       .slice(polls, polls + 4)
       .map(({ at }) => at);
     expect(times.slice(1).map((at, index) => at - times[index] >= 490 * 2 ** index)).toEqual([true, true, true]);
-    expect(troubles).toEqual(["HTTP 503", undefined]);
+    expect(connectionErrors).toEqual(["HTTP 503", undefined]);
   });
 
   test("takes the service's own time limit, after which a silent poll is an empty one", async () => {
-    const { phone, troubles, write } = await client();
+    const { phone, connectionErrors, write } = await client();
     await until(phone.isHolding);
     const polls = phone.called("getupdates").length;
     phone.fail("getupdates", { longpolling_timeout_ms: 1 }, "hang");
     await until(() => phone.called("getupdates").length === polls + 2);
     await write();
-    expect(troubles).toEqual([]);
+    expect(connectionErrors).toEqual([]);
   });
 
   test("an attachment is decrypted as the protocol's own example has it, and a missing one is an error", async () => {
@@ -128,7 +128,7 @@ describe("sending", () => {
     phone.fail("sendmessage", fault);
     await outbox.add("two");
     await outbox.add("three");
-    expect([got(), outbox.holdUp, phone.called("sendmessage").length]).toEqual([["one"], why, 2]);
+    expect([got(), outbox.blockedReason, phone.called("sendmessage").length]).toEqual([["one"], why, 2]);
     await write();
     expect([got(), phone.sent.at(-1).context]).toEqual([["one", "two", "three"], 1]);
   });
@@ -138,8 +138,8 @@ describe("sending", () => {
     phone.fail("sendmessage", { ret: 0 }, 502, 503);
     await outbox.add("unconfirmed");
     await outbox.add("again");
-    await until(() => got().length > 0 && !outbox.holdUp);
-    expect([got(), outbox.holdUp]).toEqual([["again"], undefined]);
+    await until(() => got().length > 0 && !outbox.blockedReason);
+    expect([got(), outbox.blockedReason]).toEqual([["again"], undefined]);
   });
 
   test("a send that arrives and then hangs counts as unsure, which is never repeated at once", async () => {
@@ -164,7 +164,7 @@ describe("sending", () => {
     await outbox.add("word ".repeat(1000));
     expect(got()).toEqual([]);
     await write();
-    expect([got().length, outbox.holdUp]).toEqual([3, undefined]);
+    expect([got().length, outbox.blockedReason]).toEqual([3, undefined]);
   });
 
   test.each([

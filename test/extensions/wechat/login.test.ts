@@ -9,7 +9,7 @@ import { connected, setUp } from "./support.ts";
 test("a login gets past an expired code, a block, faults, an unknown status, a redirect and wrong digits", async () => {
   const { phone, crew, dir } = await setUp();
   const typed = ["1234", "４７ 11"];
-  const pi = await crew.join("desk", { onDialog: () => ({ value: typed.shift() }) });
+  const pi = await crew.join("laptop", { onDialog: () => ({ value: typed.shift() }) });
   expect(await pi.say("/wechat start")).toBe("Log in first: /wechat login");
   phone.fail("get_qrcode_status", 502);
   phone.loginSteps.push(
@@ -57,7 +57,7 @@ test("a login gets past an expired code, a block, faults, an unknown status, a r
 
 test("a login that fails or is cancelled says why, and stores nothing", async () => {
   const { phone, crew, dir } = await setUp();
-  const pi = await crew.join("desk");
+  const pi = await crew.join("laptop");
   const failures = {
     "none of 3 QR codes was confirmed": ["expired", "expired", "expired"],
     "did not name the token, the bot and its owner": [{ status: "confirmed", bot_token: "t", ilink_bot_id: "b" }],
@@ -102,7 +102,7 @@ test("one Pi holds the account at a time, the chat goes on through /new and a mo
   const other = await crew.join("other");
   for (const command of ["start", "login", "logout"]) {
     expect(await other.say(`/wechat ${command}`)).toBe(
-      `Another Pi holds the WeChat account (desk, pid ${pi.child.pid}). Stop it there first.`,
+      `Another Pi holds the WeChat account (laptop, pid ${pi.child.pid}). Stop it there first.`,
     );
   }
   const hasTool = async (one) => (await one.prompt("hello")).requests[0].tools.includes("send_wechat");

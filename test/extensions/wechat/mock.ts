@@ -201,7 +201,10 @@ export async function startWeChat(options = {}) {
   let read = 0;
 
   return Object.assign(mock, {
-    ...{ loginUrl, baseUrl, cdnUrl: `${baseUrl}/c2c`, wake },
+    loginUrl,
+    baseUrl,
+    cdnUrl: `${baseUrl}/c2c`,
+    wake,
     isHolding: () => waiters.size > 0,
     called: (name) => mock.calls.filter((call) => call.name === name),
     fail(name, ...what) {

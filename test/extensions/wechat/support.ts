@@ -28,5 +28,5 @@ export async function connected(config = {}, options = {}) {
     expect(await pi.say("/wechat start")).toMatch(/^WeChat is connected:/);
     return pi;
   };
-  return { ...all, connect, pi: await connect("desk") };
+  return { ...all, connect, pi: await connect("laptop") };
 }

@@ -6,12 +6,12 @@ import { readText } from "../../lib/fs/text-file.ts";
 import { branchIn } from "../../lib/git/checkout.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { isAlive } from "../../lib/runtime/process.ts";
-import { count, sanitizeLine } from "../../lib/text/format.ts";
+import { count, joinPresent, sanitizeLine } from "../../lib/text/format.ts";
 import type { Listing, Presence } from "./presence.ts";
 
 const MAX_BYTES = 64 * 1024;
 const KEPT_MS = 30 * 24 * 3_600_000;
-const NAMED_ENDED = 5;
+const MAX_ENDED_SHOWN = 5;
 
 const listing = z.object({
   id: z.string(),
@@ -29,20 +29,20 @@ export function listingIn(file: string): Listing | undefined {
     const found = listing.parse(JSON.parse(readText(file, MAX_BYTES)));
     return found.process && isAlive(found.process) ? found : { ...found, process: undefined };
   } catch {
-    // It has just gone, or is not as a Pi wrote it.
+    // The file has just been removed, or is invalid.
     return undefined;
   }
 }
 
-/** Those that run or can be resumed, the latest first. The files of the others are removed. */
+/** The sessions that are running or can be resumed, latest first. Deletes the listings of the others. */
 function sessionsIn(presence: Presence): Listing[] {
   const names = existsSync(presence.dir) ? readdirSync(presence.dir).filter((name) => name.endsWith(".json")) : [];
   return names
     .flatMap((name) => {
       const found = listingIn(join(presence.dir, name));
       if (!found || found.process) return found ?? [];
-      const isAwaited = Date.now() - found.at < KEPT_MS || existsSync(presence.fileOf(found.id, "mail"));
-      if (isAwaited && existsSync(found.file ?? "")) return found;
+      const isKept = Date.now() - found.at < KEPT_MS || existsSync(presence.fileOf(found.id, "mail"));
+      if (isKept && existsSync(found.file ?? "")) return found;
       rmSync(join(presence.dir, name), { force: true });
       return [];
     })
@@ -52,9 +52,9 @@ function sessionsIn(presence: Presence): Listing[] {
 /** By its name, its handle or its id. A running session comes before an ended one of the same name. */
 export function findSession(presence: Presence, typed: string): Listing {
   const all = sessionsIn(presence);
-  const fold = (name: string): string => sanitizeLine(name).normalize("NFKC").toLowerCase();
-  const wanted = fold(typed.replace(/^@|^(["'])(.*)\1$/, "$2"));
-  const named = all.filter(({ id, name }) => [name, handleOf(id), id].map(fold).includes(wanted));
+  const normalize = (name: string): string => sanitizeLine(name).normalize("NFKC").toLowerCase();
+  const wanted = normalize(typed.replace(/^@|^(["'])(.*)\1$/, "$2"));
+  const named = all.filter(({ id, name }) => [name, handleOf(id), id].map(normalize).includes(wanted));
   const running = named.filter(({ process }) => process);
   if (running.length > 1) {
     const handles = running.map(({ id }) => handleOf(id)).join(" or ");
@@ -62,7 +62,7 @@ export function findSession(presence: Presence, typed: string): Listing {
   }
   const found = running[0] ?? named[0];
   if (found) return found;
-  const others = all.filter(({ id, process }) => process && id !== presence.extension.session.conversation);
+  const others = all.filter(({ id, process }) => process && id !== presence.conversation);
   const known =
     others.length > 0 ? `Running: ${others.map(({ name }) => name).join(", ")}.` : "No other one is running.";
   throw new Problem(404, `This repository has no Pi session named "${sanitizeLine(typed, 60)}". ${known}`);
@@ -83,7 +83,7 @@ export function splitName(presence: Presence, typed: string): [name: string, tex
 
 export function describeSessions(presence: Presence): string {
   const all = sessionsIn(presence);
-  const { conversation } = presence.extension.session;
+  const { conversation } = presence;
   const running = all.filter(({ process }) => process).sort((one, other) => one.name.localeCompare(other.name));
   const labelOf = ({ id, name }: Listing): string =>
     all.some((other) => other.name === name && other.id !== id) ? `${name} (${handleOf(id)})` : name;
@@ -97,15 +97,13 @@ export function describeSessions(presence: Presence): string {
       card && `card ${card.id}`,
       dir,
     ];
-    return sanitizeLine(facts.filter(Boolean).join(" · "));
+    return sanitizeLine(joinPresent(" · ", facts));
   });
   const ended = all.filter(({ process }) => !process).map(labelOf);
-  const more = ended.length > NAMED_ENDED ? ` and ${count(ended.length - NAMED_ENDED, "older one")}` : "";
-  return [
+  const more = ended.length > MAX_ENDED_SHOWN ? ` and ${count(ended.length - MAX_ENDED_SHOWN, "older one")}` : "";
+  return joinPresent("\n", [
     ...lines,
-    ...(running.every(({ id }) => id === conversation) ? ["No other Pi session is running in this repository."] : []),
-    ...(ended.length > 0
-      ? [`Ended, so a message waits for a resume: ${ended.slice(0, NAMED_ENDED).join(", ")}${more}`]
-      : []),
-  ].join("\n");
+    running.every(({ id }) => id === conversation) && "No other Pi session is running in this repository.",
+    ended.length > 0 && `Ended, so a message waits for a resume: ${ended.slice(0, MAX_ENDED_SHOWN).join(", ")}${more}`,
+  ]);
 }

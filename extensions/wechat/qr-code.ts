@@ -1,17 +1,22 @@
 import { truncateToWidth } from "@earendil-works/pi-tui";
 import { renderUnicodeCompact } from "uqr";
-import type { Services } from "../../lib/hub/services.ts";
+import type { Needs } from "../../lib/hub/extension.ts";
 import { sanitizeLine } from "../../lib/text/format.ts";
 
-/** Light on dark whatever the terminal's colours, since a phone reads only one way round. */
+/** Forces white on black, since a phone cannot scan an inverted code. */
 const paint = (row: string): string => `\u001b[97;40m${row}\u001b[0m`;
 
-/** Shows a login's QR code until the returned function is called. In the chat's flow it would not fit 24 rows. */
-export function showCode(services: Services, content: string, why: string | undefined, cancel: () => void): () => void {
+/** Shows a QR code until the returned function is called. It is an overlay, because inline it would not fit 24 rows. */
+export function showQrCode(
+  { session, notices }: Needs<"session" | "notices">,
+  content: string,
+  why: string | undefined,
+  cancel: () => void,
+): () => void {
   const lead = `${why ?? ""} Scan this with WeChat. Whoever does can drive this Pi.`.trim();
   const rows = renderUnicodeCompact(content, { border: 2 }).split("\n");
-  const { ui, mode } = services.session.ctx;
-  services.notices.notify([lead, sanitizeLine(content), ...(mode === "tui" ? [] : rows)].join("\n"));
+  const { ui, mode } = session.ctx;
+  notices.notify([lead, sanitizeLine(content), ...(mode === "tui" ? [] : rows)].join("\n"));
   if (mode !== "tui") return () => {};
   const hidden = Promise.withResolvers<void>();
   const component: Parameters<typeof ui.custom<void>>[0] = (tui, _theme, keys, done) => {
@@ -30,6 +35,6 @@ export function showCode(services: Services, content: string, why: string | unde
       },
     };
   };
-  void services.notices.attempt(() => ui.custom(component, { overlay: true, overlayOptions: { width: "100%" } }));
+  void notices.attempt(() => ui.custom(component, { overlay: true, overlayOptions: { width: "100%" } }));
   return hidden.resolve;
 }

@@ -7,8 +7,8 @@ const MAX_TERMS = 40;
 /** A word that more notes than this have is common. */
 const COMMON = 500;
 
-/** Ranked search. The files are the truth, so the index lives in memory and follows them. */
-export class Finder {
+/** Ranked full-text search. The files are the source of truth, so the index is in memory and synced before a search. */
+export class SearchIndex {
   readonly #db = new Database(":memory:");
   /** Each indexed text's row, and each row's notes. */
   readonly #rows = new Map<string, number>();
@@ -21,9 +21,9 @@ export class Finder {
       tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'")`);
   }
 
-  /** The best first. A note needs any one of the words. */
+  /** Best match first. A note matches if it has any of the words. */
   search(files: Note[][], query: string, limit: number, scope?: string): Note[] {
-    this.#follow(files);
+    this.#sync(files);
     const words = termsOf(query, false).match(/[\p{L}\p{N}\p{M}]+/gu) ?? [];
     const terms = [...new Set(words)]
       .slice(0, MAX_TERMS)
@@ -50,14 +50,14 @@ export class Finder {
     this.#db.close();
   }
 
-  #follow(files: Note[][]): void {
+  #sync(files: Note[][]): void {
     if (files.every((notes, index) => notes === this.#files[index])) return;
     const insert = "INSERT INTO notes (rowid, scope, body, heading) VALUES (?, ?, ?, ?)";
     const remove = "DELETE FROM notes WHERE rowid = ?";
     this.#notes = new Map();
     this.#db.exec("BEGIN");
     for (const note of files.flat()) {
-      const key = `${note.scope}\n${note.heading}\n${note.twins}\n${note.text}`;
+      const key = `${note.scope}\n${note.heading}\n${note.duplicateIndex}\n${note.text}`;
       const row = this.#rows.get(key) ?? ++this.#lastRow;
       if (!this.#rows.has(key))
         this.#db.run(insert, row, note.scope, termsOf(note.text, true), termsOf(note.heading, true));
