@@ -160,7 +160,6 @@ export class Board {
     return done.length > 0 ? `Moved ${formatCardIds(done)} to done.` : undefined;
   }
 
-  /** The worktree that this conversation is in, as a card links it. */
   get worktree(): Card["worktree"] {
     const tree = this.extension.offers.worktree?.current();
     return tree && { name: tree.name, dir: tree.dir };

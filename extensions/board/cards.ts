@@ -10,7 +10,6 @@ export const STAGES: readonly Stage[] = ["ready", "doing", "review", "waiting", 
 export const PRIORITIES = ["high", "normal", "low"] as const;
 export const LIMITS = { title: 200, text: 20_000, note: 8000, after: 100 };
 
-/** Who does something to a card. */
 export interface Author extends Holder {
   /** The person typed it, in that Pi session. */
   isPerson?: boolean;
@@ -70,7 +69,6 @@ export class Cards {
     return this.#where("links ->> '$.worktree.dir' = ?", dir);
   }
 
-  /** Those that have a worktree and are not done. */
   withWorktree(): Card[] {
     return this.#where("links ->> '$.worktree.dir' > '' AND lane != 'done'");
   }

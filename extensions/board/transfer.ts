@@ -115,7 +115,7 @@ function merge(cards: Cards, all: ExportedCard[], person: Author): string {
   const localIds = new Map(all.map(({ id, key }) => [id, cards.withKey(key)?.id]));
   const added = new Set(all.filter(({ id }) => localIds.get(id) === undefined));
   const clashing = [...added].filter(({ id }) => cards.find(id));
-  // Those whose numbers are free go first, so that they keep them.
+  // Cards with a free id are inserted first, so that they keep it.
   for (const card of added)
     if (!clashing.includes(card)) localIds.set(card.id, cards.insert({ ...card, after: [] }).id);
   for (const card of clashing) localIds.set(card.id, cards.insert({ ...card, id: undefined, after: [] }).id);

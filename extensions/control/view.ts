@@ -5,7 +5,6 @@ export interface Overview {
   version: string;
   name: string;
   busy: boolean;
-  /** By label. */
   facts: Record<string, string>;
   /** What waits for the person, with the page where it is dealt with. */
   waiting: { text: string; page?: string }[];

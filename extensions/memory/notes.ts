@@ -160,7 +160,6 @@ function textOf([first = "", ...rest]: string[], marker: string): string {
   ).trim();
 }
 
-/** A note as the lines of a list item. */
 export function itemOf(text: string, marker = "- "): string[] {
   return text.split("\n").map((line, index) => (index === 0 ? marker : line && " ".repeat(marker.length)) + line);
 }
@@ -170,7 +169,7 @@ export function idOf({ scope, text, duplicateIndex }: Pick<Note, "scope" | "text
   return hash("sha256", `${scope}${duplicateIndex ?? ""}\n${text}`).slice(0, 8);
 }
 
-/** The same for two notes that differ only in spacing, quotes, a closing stop, or case other than an option's. */
+/** Ignores spacing, quotes, final punctuation, and case except in options such as -D. */
 export function comparisonKey(text: string): string {
   return text
     .normalize("NFKC")

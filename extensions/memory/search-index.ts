@@ -10,7 +10,7 @@ const COMMON = 500;
 /** Ranked full-text search. The files are the source of truth, so the index is in memory and synced before a search. */
 export class SearchIndex {
   readonly #db = new Database(":memory:");
-  /** Each indexed text's row, and each row's notes. */
+  /** Row ids by a note's content. */
   readonly #rows = new Map<string, number>();
   #notes = new Map<number, Note>();
   #files: Note[][] = [];

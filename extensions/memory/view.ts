@@ -2,7 +2,6 @@
 
 export type Scope = "project" | "global";
 
-/** One entry of the history. */
 export interface Change {
   id: number;
   at: number;

@@ -43,7 +43,7 @@ export class Account {
     writeFileAtomic.sync(this.#file, JSON.stringify(given), { mode: 0o600 });
   }
 
-  /** Attachments stay, since conversations name them. */
+  /** Keeps the attachments, since conversations refer to them. */
   forget(): void {
     for (const name of ["credentials.json", "state.json", "outbox"])
       rmSync(join(this.dir, name), { recursive: true, force: true });

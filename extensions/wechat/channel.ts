@@ -11,7 +11,7 @@ export interface Attachment {
 export interface Inbound {
   id: string;
   isFromOwner: boolean;
-  /** What a reply has to carry. The newest counts. */
+  /** Replies must carry the newest one. */
   replyToken?: string;
   /** With any voice message's transcript. */
   text: string;
@@ -25,9 +25,9 @@ export type Outbound = { text: string } | { name: string; bytes: Buffer };
 export interface Channel {
   readonly name: string;
   readonly limits: {
-    /** Of one message. */
+    /** Per message. */
     chars: number;
-    /** Messages to the owner for each one from them. */
+    /** How many messages the bot may send for each one from the owner. */
     sends: number;
     gapMs: number;
     bytes: number;

@@ -85,7 +85,7 @@ export class Connection {
     });
   }
 
-  /** Returns whether anything was under way. */
+  /** Returns whether there was a chat or a login to end. */
   async #disconnect(): Promise<boolean> {
     const [chat, login] = [this.#chat, this.#login];
     this.#chat = undefined;

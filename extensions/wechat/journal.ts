@@ -37,7 +37,7 @@ const state = z.object({
   seen: z.array(z.string()).default([]),
   inbox: z.array(inboxItem).default([]),
   outbox: z.array(outboxItem).default([]),
-  /** Since the owner's last message. */
+  /** Messages sent since the owner last wrote. */
   sends: z.int().default(0),
   /** Whether the service has ever confirmed a message with its id. */
   confirms: z.boolean().default(false),

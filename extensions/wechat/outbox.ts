@@ -51,7 +51,7 @@ export class Outbox {
     return this.flush();
   }
 
-  /** The bytes are kept, since the file may change before they can go. */
+  /** Stores a copy, since the file may change before it is sent. */
   addFile(name: string, bytes: Buffer): Promise<void> {
     const file = randomUUID();
     mkdirSync(join(this.#journal.dir, "outbox"), { recursive: true, mode: 0o700 });

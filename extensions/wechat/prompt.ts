@@ -9,7 +9,6 @@ import { imageType, storeMedia } from "./media.ts";
 const INLINE_BYTES = 3 * 1024 * 1024;
 const RETRY_MS = 1000;
 
-/** What is needed to fetch a message's attachments and look up what it quotes. */
 export interface PromptContext {
   channel: Channel;
   journal: Journal;

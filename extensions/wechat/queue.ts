@@ -19,7 +19,6 @@ The pack's commands work too, such as /plan <request> and /board list.`;
 
 type QueueServices = Needs<"pi" | "session" | "registry" | "offers" | "notices">;
 
-/** The connection that a queue belongs to. */
 interface QueueOwner extends PromptContext {
   replies: Replies;
   questions: Questions;

@@ -3,7 +3,7 @@ import { setting, type ValuesOf } from "../../lib/config/setting.ts";
 
 const address = z.url({ protocol: /^https?$/ });
 
-/** None of these is a project's to change. */
+/** A project's settings cannot change these. */
 export const SETTINGS = {
   "wechat.approvalMinutes": setting({
     schema: z.number().positive().max(1440).default(10),

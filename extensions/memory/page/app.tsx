@@ -8,7 +8,7 @@ import { usePlace } from "../../../lib/web/use-place.ts";
 import type { Overview } from "../view.ts";
 import { History, Injected, Notes } from "./views.tsx";
 
-/** An editor, and other Pi processes, send no event here. */
+/** Edits by hand or by another Pi send no event, so the page polls. */
 const POLL_MS = 2000;
 const VIEWS = { notes: "Notes", history: "History", injected: "Injected" };
 

@@ -10,7 +10,7 @@ const IDS = ["message_id", "msg_id", "svr_id"];
 const NEVER_CONNECTED = /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(?:NET|HOST)UNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
 
 interface ApiRequest {
-  /** Without one, it is a GET. */
+  /** Without a body, it is a GET. */
   body?: object;
   token?: string;
   timeoutMs: number;
