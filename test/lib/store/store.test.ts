@@ -103,7 +103,7 @@ test("a transaction that throws leaves nothing behind", () => {
 
 test("processes that create the database at the same moment all get to write", async () => {
   const { file, open } = setUp();
-  const script = `const { Store } = await import(${JSON.stringify(import.meta.resolve("../../lib/store/store.ts"))});
+  const script = `const { Store } = await import(${JSON.stringify(import.meta.resolve("../../../lib/store/store.ts"))});
     for (let round = 0; round < 20; round++) {
       while (Date.now() < ${Date.now() + 1500} + round * 40);
       Store.open(${JSON.stringify(file)} + (round || ""), ${JSON.stringify(V2)}, console.log).run("INSERT INTO notes (text) VALUES ('x')");
