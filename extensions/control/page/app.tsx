@@ -1,22 +1,15 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import { Facts, FailureText, Header, Notice, ViewNotice } from "../../../lib/web/frame.tsx";
 import { Keys } from "../../../lib/web/keys.tsx";
 import { Navigation } from "../../../lib/web/navigation.tsx";
-import { useFetched } from "../../../lib/web/use-fetched.ts";
-import { useLive, usePolling } from "../../../lib/web/use-live.ts";
 import { usePlace } from "../../../lib/web/use-place.ts";
+import { usePolledState } from "../../../lib/web/use-polled-state.ts";
 import type { Overview } from "../view.ts";
 
-/** The state has many sources, other processes included, so the page polls. */
 const POLL_MS = 1500;
 
 export function App(): JSX.Element {
-  const [version, setVersion] = useState(0);
-  const refresh = (): void => setVersion((before) => before + 1);
-  const connection = useLive({ sync: refresh, events: {} });
-  usePolling(connection, () => document.hidden || refresh(), POLL_MS);
-  const [overview, failure] = useFetched<Overview>("state", version);
+  const { state: overview, failure, connection } = usePolledState<Overview>(POLL_MS, { whileHidden: false });
   const whyNotOpened = new URLSearchParams(`why=${usePlace()}`).get("why");
   const pages = overview?.commands.flatMap(({ key, page }) => (page ? { name: key, title: page } : [])) ?? [];
   const keys = pages.slice(0, 9).map(({ name, title }, index) => ({
