@@ -4,27 +4,43 @@ import type { z } from "zod";
 import { isProblem, Problem } from "../input/problem.ts";
 import { validate } from "../input/validate.ts";
 import { messageOf } from "../text/format.ts";
-import type { Grant, Mount } from "./mount.ts";
+import type { Page } from "./pages.ts";
 
 const MAX_BODY_BYTES = 1024 * 1024;
 const READS = ["GET", "HEAD"];
 const LOOPBACK_NAMES = ["127.0.0.1", "localhost", "[::1]"];
 const LOOPBACK_PEER = /^(::1$|(::ffff:)?127\.)/;
 
+/** Whom a token stands for. */
+export interface Grant {
+  id: string;
+  role: "owner" | "reviewer";
+  token: string;
+}
+
 /** What a mount's routes know about a request that passed the envelope. */
 export interface RouteEnv {
   Bindings: HttpBindings & { grant: Grant; body: string; local: boolean };
 }
 
-/** One listener, as the envelope sees it. */
-export interface Door {
+/** What the envelope needs of a mount to check a request and pass it on. */
+export interface Mounted {
+  readonly name: string;
+  readonly methods: readonly string[];
+  readonly page: Page | undefined;
+  readonly app: Hono<RouteEnv>;
+  grantFor(token: string): Grant | undefined;
+}
+
+/** What one listener serves, and to whom. */
+export interface Site {
   /** The one role whose tokens open anything here. */
   role: Grant["role"];
   /** Host names beside the loopback ones. */
   hosts: readonly string[];
   /** A tunnel's origin, which a page has even where the tunnel rewrites Host. */
   publicOrigin?: string;
-  mounts(): Mount[];
+  mounts(): Mounted[];
   asset(name: string): Promise<Response | undefined>;
   /** Trades a single-use ticket for the path that it stands for. */
   redeem(ticket: string): string | undefined;
@@ -33,41 +49,41 @@ export interface Door {
 const GONE = "This link is not valid, or its page has closed. Open the page again from Pi, or ask for a new link.";
 
 /** The checks that every request passes, in order, before any route runs. */
-export function envelope(door: Door): Hono<{ Bindings: HttpBindings }> {
+export function envelope(site: Site): Hono<{ Bindings: HttpBindings }> {
   const app = new Hono<{ Bindings: HttpBindings }>();
   app.onError(answerError);
   app.all("*", async (c) => {
     const [, name = "", token = "", rest] = new URL(c.req.url).pathname.split("/");
-    const named = door.mounts().filter((mount) => mount.name === name);
+    const named = site.mounts().filter((mount) => mount.name === name);
     const writes = !READS.includes(c.req.method);
 
     // Mounts of one name may differ in their methods. Without a token, any of theirs will do.
-    const meant = named.find((mount) => mount.grantFor(token));
-    const listed = meant?.methods ?? [...new Set(named.flatMap((mount) => mount.methods))];
+    const addressed = named.find((mount) => mount.grantFor(token));
+    const listed = addressed?.methods ?? [...new Set(named.flatMap((mount) => mount.methods))];
     const methods = name === "assets" || name === "open" ? READS : listed;
     if (methods.length > 0 && !methods.includes(c.req.method)) {
       c.header("Allow", methods.join(", "));
       throw new Problem(405, `${c.req.method} is not allowed here.`);
     }
     const host = c.req.header("host")?.toLowerCase() ?? "";
-    if (![...LOOPBACK_NAMES, ...door.hosts].includes(host.replace(/:\d+$/, ""))) {
+    if (![...LOOPBACK_NAMES, ...site.hosts].includes(host.replace(/:\d+$/, ""))) {
       throw new Problem(403, "This host name is not served here. Behind a tunnel, set share.publicUrl.");
     }
     const origin = c.req.header("origin");
-    if (writes && origin !== undefined && origin !== `http://${host}` && origin !== door.publicOrigin) {
+    if (writes && origin !== undefined && origin !== `http://${host}` && origin !== site.publicOrigin) {
       throw new Problem(403, "Another site may not write here. Behind a tunnel, set share.publicUrl.");
     }
     // Read before the token is checked, so that a slow upload cannot outlast its link's revocation.
     const body = writes && c.req.method !== "DELETE" ? await readJsonText(c) : "";
 
-    if (name === "assets") return (await door.asset(token)) ?? gone();
-    if (name === "open") return c.redirect(door.redeem(token) ?? gone());
+    if (name === "assets") return (await site.asset(token)) ?? gone();
+    if (name === "open") return c.redirect(site.redeem(token) ?? gone());
     for (const mount of named) {
       const grant = mount.grantFor(token);
-      if (grant?.role !== door.role) continue;
+      if (grant?.role !== site.role) continue;
       // Pages use relative URLs, which need the closing slash.
       if (rest === undefined && mount.page) return c.redirect(`/${name}/${token}/`, 308);
-      const local = door.role === "owner" && LOOPBACK_PEER.test(c.env.incoming.socket.remoteAddress ?? "");
+      const local = site.role === "owner" && LOOPBACK_PEER.test(c.env.incoming.socket.remoteAddress ?? "");
       return mount.app.fetch(c.req.raw, { ...c.env, grant, body, local });
     }
     return gone();

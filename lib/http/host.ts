@@ -18,7 +18,7 @@ export function hostMatches(entry: string, host: string): boolean {
   return isOnPort && (isWild ? asked.name.endsWith(listed.name.slice(1)) : asked.name === listed.name);
 }
 
-/** Any other entry matches nothing, which a list of refusals must not pass over in silence. */
+/** Whether `entry` is well formed. A malformed one matches nothing, which in a deny list has to be reported. */
 export function isHostEntry(entry: string): boolean {
   return /^(?:\*|(?:\*\.)?[^*,;.][^*,;]*)$/.test(parse(entry)?.name ?? "");
 }

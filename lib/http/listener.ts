@@ -4,7 +4,7 @@ import type { AddressInfo, Socket } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { Problem } from "../input/problem.ts";
 import { messageOf } from "../text/format.ts";
-import { type Door, envelope } from "./envelope.ts";
+import { envelope, type Site } from "./envelope.ts";
 
 const HEADERS = new Map([
   [
@@ -18,8 +18,8 @@ const HEADERS = new Map([
 ]);
 
 const MAX_CONNECTIONS = 1024;
-const SILENCE_MS = 45_000;
-const LAST_ANSWER_MS = 1000;
+const REVIEWER_TIMEOUT_MS = 45_000;
+const CLOSE_GRACE_MS = 1000;
 
 export interface Listener {
   /** Such as `http://127.0.0.1:7400`. */
@@ -27,13 +27,13 @@ export interface Listener {
   close(): void;
 }
 
-/** Streams need a token, and each token has only a few. */
+/** An event stream is never evicted to make room: it needs a token, and each token may have only a few. */
 function isStream(response: ServerResponse | undefined): boolean {
   return response?.getHeader("content-type") === "text/event-stream" && !response.writableEnded;
 }
 
-/** What `destroySoon` does, which Bun 1.3 lacks. */
-function hangUp(socket: Socket): void {
+/** Bun 1.3 lacks `socket.destroySoon`. */
+function destroySoon(socket: Socket): void {
   socket.end(() => socket.destroy());
 }
 
@@ -42,11 +42,11 @@ export function hostOf(address: string): string {
 }
 
 /** Opens a socket with the envelope in front of it. `setting` names the port for the error message. */
-export async function listen(address: string, port: number, setting: string, door: Door): Promise<Listener> {
+export async function listen(address: string, port: number, setting: string, site: Site): Promise<Listener> {
   // Left alone, the adapter replaces Pi's own Request and Response.
-  const answer = getRequestListener(envelope(door).fetch, { overrideGlobalObjects: false });
+  const answer = getRequestListener(envelope(site).fetch, { overrideGlobalObjects: false });
   const timeouts = { headersTimeout: 10_000, requestTimeout: 30_000, connectionsCheckingInterval: 2000 };
-  /** Each with its latest answer. The one that has been silent longest comes first. */
+  /** Each with its latest response. The one that has been idle longest comes first. */
   const connections = new Map<Socket, ServerResponse | undefined>();
   const server = createServer(timeouts, (request, response) => {
     if (connections.delete(request.socket)) connections.set(request.socket, response);
@@ -64,7 +64,7 @@ export async function listen(address: string, port: number, setting: string, doo
     stalest.destroy();
   });
   // The owner's requests may wait for a question in the terminal. A stream's heartbeat keeps it open.
-  if (door.role === "reviewer") server.timeout = SILENCE_MS;
+  if (site.role === "reviewer") server.timeout = REVIEWER_TIMEOUT_MS;
   try {
     await once(server.listen(port, address), "listening");
   } catch (error) {
@@ -82,14 +82,14 @@ export async function listen(address: string, port: number, setting: string, doo
     origin: `http://${hostOf(address)}:${(server.address() as AddressInfo).port}`,
     close() {
       server.close();
-      // Kept alive, a connection would go on reaching this door after the next listener has taken the port.
+      // Kept alive, a connection would go on reaching these mounts after the next listener has taken the port.
       for (const [socket, response] of connections) {
-        if (!response || response.writableFinished) hangUp(socket);
-        else if (response.headersSent) response.once("finish", () => hangUp(socket));
+        if (!response || response.writableFinished) destroySoon(socket);
+        else if (response.headersSent) response.once("finish", () => destroySoon(socket));
         else response.setHeader("Connection", "close");
       }
       // The request that caused this still has to get its answer.
-      setTimeout(() => server.closeAllConnections(), LAST_ANSWER_MS).unref();
+      setTimeout(() => server.closeAllConnections(), CLOSE_GRACE_MS).unref();
     },
   };
 }

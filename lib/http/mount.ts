@@ -2,19 +2,12 @@ import { timingSafeEqual } from "node:crypto";
 import { Hono } from "hono";
 import { nanoid } from "nanoid";
 import { isProblem, Problem } from "../input/problem.ts";
-import { answerError, ownerOnly, type RouteEnv } from "./envelope.ts";
+import { answerError, type Grant, type Mounted, ownerOnly, type RouteEnv } from "./envelope.ts";
 import { type Page, pageHtml } from "./pages.ts";
 import { Streams } from "./streams.ts";
 
 const OWNER = "owner";
-const LINGER_MS = 60_000;
-
-/** Whom a token stands for. */
-export interface Grant {
-  id: string;
-  role: "owner" | "reviewer";
-  token: string;
-}
+const IDLE_TIMEOUT_MS = 60_000;
 
 export interface MountOptions {
   name: string;
@@ -42,8 +35,8 @@ export function newToken(): string {
   return nanoid(22);
 }
 
-/** The unit of exposure: `/<name>/<token>/`, with its own tokens, methods and lifetime. */
-export class Mount {
+/** One app, served under `/<name>/<token>/`, with its own tokens, methods and lifetime. */
+export class Mount implements Mounted {
   readonly name: string;
   readonly methods: readonly string[];
   readonly page: Page | undefined;
@@ -52,7 +45,7 @@ export class Mount {
   /** The owner's URL. It goes to the person only: never to the model, a file or a command line. */
   readonly url: string;
   readonly since = performance.now();
-  /** Those that passed the envelope. */
+  /** How many requests have passed the envelope. */
   requests = 0;
 
   readonly #options: MountOptions;
@@ -61,7 +54,7 @@ export class Mount {
   #closed = false;
   #held = false;
   #visited = false;
-  #linger: NodeJS.Timeout | undefined;
+  #idleTimer: NodeJS.Timeout | undefined;
 
   constructor(options: MountOptions, host: MountHost) {
     this.#options = options;
@@ -117,23 +110,23 @@ export class Mount {
     );
   }
 
-  /** While held, the mount stays without the owner's tab. */
+  /** While held, the mount stays open even when the owner has no tab on it. */
   hold(held: boolean): void {
     this.#held = held;
-    this.#watchOwner();
+    this.#resetIdleTimer();
   }
 
   /** The URL has been given out again, so the wait for the owner's first tab starts anew. */
   expectOwner(): void {
     this.#visited = false;
-    this.#watchOwner();
+    this.#resetIdleTimer();
   }
 
-  /** Gives the mount back. Open pages are told `reason`. */
+  /** Stops serving the mount. Open pages are told `reason`. */
   close(reason: string): void {
     if (this.#closed) return;
     this.#closed = true;
-    clearTimeout(this.#linger);
+    clearTimeout(this.#idleTimer);
     this.#grants.clear();
     this.streams.end(reason);
     this.#host.release(this);
@@ -141,7 +134,7 @@ export class Mount {
   }
 
   #presenceChanged(): void {
-    this.#watchOwner();
+    this.#resetIdleTimer();
     try {
       this.#options.onPresence?.();
     } catch (error) {
@@ -151,11 +144,11 @@ export class Mount {
   }
 
   /** A page that nobody has opened yet waits for ever: the owner may come hours later. */
-  #watchOwner(): void {
-    clearTimeout(this.#linger);
+  #resetIdleTimer(): void {
+    clearTimeout(this.#idleTimer);
     if (this.ownerPresent) this.#visited = true;
     else if (this.#visited && !this.#held && !this.#closed) {
-      this.#linger = setTimeout(() => this.close("idle"), LINGER_MS).unref();
+      this.#idleTimer = setTimeout(() => this.close("idle"), IDLE_TIMEOUT_MS).unref();
     }
   }
 }

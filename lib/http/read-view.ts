@@ -6,7 +6,7 @@ import type { Mount } from "./mount.ts";
 import { ownLink } from "./own-link.ts";
 import type { Page } from "./pages.ts";
 
-/** How long a mount has stood, in seconds, and how many requests it has answered. */
+/** How long a mount has been served, in seconds, and how many requests it has answered. */
 export interface Traffic {
   uptime: number;
   requests: number;
@@ -14,7 +14,7 @@ export interface Traffic {
 
 export type ViewServices = Needs<"session" | "notices" | "remote" | "server">;
 
-/** A page for the owner that only shows: GET and HEAD, mounted when it is opened and given back when it is left. */
+/** A read-only page for the owner. It is mounted when it is opened, and closed after its last tab. */
 export class ReadView {
   readonly #services: ViewServices;
   readonly #name: string;
@@ -64,9 +64,9 @@ export class ReadView {
   /** Mounts the page, unless it is mounted. */
   serve(): Promise<Mount> {
     return this.#inTurn(async () => {
-      if (!this.#services.session.ctx.hasUI)
-        throw new Error("A page needs a Pi that stays open, so print mode has none.");
-      this.#services.remote.assertLocalTurn();
+      const { session, remote } = this.#services;
+      if (!session.ctx.hasUI) throw new Error("A page needs a Pi that stays open, so print mode has none.");
+      remote.assertLocalTurn();
       const server = await this.#services.server();
       if (!this.#mount || this.#mount.closed) {
         this.#mount = await server.mount({

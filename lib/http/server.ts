@@ -1,7 +1,7 @@
 import type { Settings } from "../config/settings.ts";
 import { Problem } from "../input/problem.ts";
 import { serial } from "../runtime/serial.ts";
-import type { Door } from "./envelope.ts";
+import type { Site } from "./envelope.ts";
 import { hostOf, type Listener, listen } from "./listener.ts";
 import { Mount, type MountOptions, newToken } from "./mount.ts";
 import { assetName, pageAsset } from "./pages.ts";
@@ -14,6 +14,7 @@ export interface ServerHost {
   notify(message: string, level: "error"): void;
   /** A request waits for this, so that no route runs between two sessions. */
   settled?(): Promise<void>;
+  /** The owner posted from a page, so they are at the computer. */
   ownerActed?(): void;
   /** The port that each setting of 0 last got. It outlives the server. */
   lastPorts?: Map<string, number>;
@@ -40,11 +41,11 @@ export class Server {
   mount(options: MountOptions): Promise<Mount> {
     return this.#inTurn(async () => {
       const port = (await this.#host.settings())["serve.port"];
-      const door = {
-        ...this.#door("owner", () => this.mounts),
+      const site = {
+        ...this.#site("owner", () => this.mounts),
         redeem: (ticket: string) => this.#redeem(ticket),
       };
-      this.#listener ??= await this.#listen("127.0.0.1", port, "serve.port", door);
+      this.#listener ??= await this.#listen("127.0.0.1", port, "serve.port", site);
       const mount = new Mount(options, {
         origin: this.#listener.origin,
         report: (error) => this.#host.notify(`The ${options.name} page failed: ${error.message}`, "error"),
@@ -74,7 +75,7 @@ export class Server {
   async openBrowser(ticket: () => string | Promise<string>): Promise<void> {
     if (!(await this.#host.settings())["serve.openBrowser"]) return;
     const { default: open } = await import("open");
-    // The URL has been printed, so an absent or failing opener needs no word.
+    // The URL has been printed, so an absent or failing opener is not reported.
     open(await ticket()).then(
       (opener) => opener.on("error", () => {}),
       () => {},
@@ -97,7 +98,7 @@ export class Server {
       const settings = await this.#host.settings();
       const tunnel = settings["share.publicUrl"] ? new URL(settings["share.publicUrl"]) : undefined;
       const listener = await this.#listen(address, settings["share.port"], "share.port", {
-        ...this.#door("reviewer", () => [mount]),
+        ...this.#site("reviewer", () => [mount]),
         hosts: [hostOf(address), ...(tunnel ? [tunnel.hostname] : [])],
         publicOrigin: tunnel?.origin,
       });
@@ -128,16 +129,16 @@ export class Server {
   }
 
   /** Where any port will do, the last one comes first: a browser keeps a page's drafts under its port. */
-  async #listen(address: string, port: number, setting: string, door: Door): Promise<Listener> {
-    if (port !== 0) return listen(address, port, setting, door);
-    const on = (wanted: number): Promise<Listener> => listen(address, wanted, setting, door);
+  async #listen(address: string, port: number, setting: string, site: Site): Promise<Listener> {
+    if (port !== 0) return listen(address, port, setting, site);
+    const on = (wanted: number): Promise<Listener> => listen(address, wanted, setting, site);
     const last = this.#host.lastPorts?.get(setting);
     const listener = await (last ? on(last).catch(() => on(0)) : on(0));
     this.#host.lastPorts?.set(setting, Number(new URL(listener.origin).port));
     return listener;
   }
 
-  #door(role: Door["role"], mounts: () => Mount[]): Door {
+  #site(role: Site["role"], mounts: () => Mount[]): Site {
     const asset = async (file: string): Promise<Response | undefined> => {
       const [wanted, extension = ""] = file.split(/\.(.*)/);
       const mount = mounts().find(({ name, page }) => page && assetName(name, page) === wanted);
@@ -155,7 +156,7 @@ export class Server {
   #release(mount: Mount): void {
     this.unshare(mount);
     this.#mounts.delete(mount);
-    for (const [ticket, held] of this.#tickets) if (held.mount === mount) this.#tickets.delete(ticket);
+    for (const [ticket, issued] of this.#tickets) if (issued.mount === mount) this.#tickets.delete(ticket);
     if (this.#mounts.size > 0) return;
     this.#listener?.close();
     this.#listener = undefined;

@@ -2,8 +2,7 @@ import type { ServerResponse } from "node:http";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Context } from "hono";
 import { Problem } from "../input/problem.ts";
-import type { RouteEnv } from "./envelope.ts";
-import type { Grant } from "./mount.ts";
+import type { Grant, RouteEnv } from "./envelope.ts";
 
 /** Counted per token, so that no reviewer can crowd out another or the owner. */
 const MAX_STREAMS_PER_TOKEN = 8;

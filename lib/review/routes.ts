@@ -1,8 +1,7 @@
 import { Hono } from "hono";
 import { renderSVG } from "uqr";
 import { z } from "zod";
-import { bodyOf, type RouteEnv } from "../http/envelope.ts";
-import type { Grant } from "../http/mount.ts";
+import { bodyOf, type Grant, type RouteEnv } from "../http/envelope.ts";
 import type { Needs } from "../hub/extension.ts";
 import type { Services } from "../hub/services.ts";
 import { freeText } from "../input/validate.ts";
