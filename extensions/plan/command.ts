@@ -2,45 +2,39 @@ import { ownLink } from "../../lib/http/own-link.ts";
 import { ownAddress } from "../../lib/http/share.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { openComments } from "../../lib/review/feedback.ts";
-import { shareInTerminal } from "../../lib/review/share-command.ts";
 import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
-import type { Approval } from "./decisions.ts";
-import { isUndecided, type Mode } from "./mode.ts";
+import { type Approval, approve, cancel, requestChanges } from "./decisions.ts";
+import type { PlanMode } from "./mode.ts";
 import { nearMiss } from "./near-miss.ts";
-import type { Review } from "./review/review.ts";
+import { askRemotely } from "./remote.ts";
+import { adoptDecision } from "./resume.ts";
+import type { PlanReview } from "./review/review.ts";
 import type { PlanReviews } from "./reviews.ts";
+import { isUndecided } from "./state.ts";
 
-type Subcommand = (mode: Mode, reviews: PlanReviews) => Promise<void> | void;
+type Subcommand = (mode: PlanMode, reviews: PlanReviews) => Promise<void> | void;
 
 /** An address has a dot or a colon, so `/plan share state` is a request. */
 const SHARE = /^share(?:\s+(localhost|\S*[.:]\S*))?$/;
 const LISTED_PLANS = 12;
 
-const decisions = (): Promise<typeof import("./decisions.ts")> => import("./decisions.ts");
-
 const SUBCOMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, Subcommand>([
   ["review", (mode, reviews) => open(mode, reviews, latest(mode, reviews))],
   ["list", list],
-  ["approve", (mode, reviews) => approve(mode, reviews, {})],
-  ["approve fresh", (mode, reviews) => approve(mode, reviews, { clearContext: true })],
-  ["approve worktree", (mode, reviews) => approve(mode, reviews, { worktree: true })],
-  ["approve cards", (mode, reviews) => approve(mode, reviews, { cards: true })],
+  ["approve", (mode, reviews) => approveInView(mode, reviews, {})],
+  ["approve fresh", (mode, reviews) => approveInView(mode, reviews, { clearContext: true })],
+  ["approve worktree", (mode, reviews) => approveInView(mode, reviews, { worktree: true })],
+  ["approve cards", (mode, reviews) => approveInView(mode, reviews, { cards: true })],
   ["changes", (mode, reviews) => askForChanges(mode, undecided(mode, reviews))],
-  ["cancel", async (mode, reviews) => (await decisions()).cancel(mode, undecided(mode, reviews))],
-  [
-    "unshare",
-    ({ extension }, reviews) =>
-      extension.notices.notify(
-        reviews.stopSharing() ? "Sharing is off, and every link is revoked." : "Nothing is shared.",
-      ),
-  ],
+  ["cancel", (mode, reviews) => cancel(mode, undecided(mode, reviews))],
+  ["unshare", (_mode, { registry, subject }) => registry.unshare(subject)],
 ]);
 
 /** A subcommand has to be the whole argument. Anything else is a request, unless the person says otherwise. */
-export async function runCommand(argument: string, mode: Mode, reviews: () => Promise<PlanReviews>): Promise<void> {
+export async function runCommand(argument: string, mode: PlanMode, reviews: () => Promise<PlanReviews>): Promise<void> {
   const { command } = mode;
   const { session, notices } = mode.extension;
-  if (isUndecided(mode.state.plan?.status)) await notices.attempt(async () => (await reviews()).followStore());
+  await adoptDecision(mode, reviews);
   if (argument === "") return mode.toggle();
   if (argument === "done" && !mode.state.work) return notices.notify("No plan is under way, so there is no widget.");
   if (argument === "done") return mode.update({ work: undefined });
@@ -67,7 +61,7 @@ export async function runCommand(argument: string, mode: Mode, reviews: () => Pr
     : startPlan(mode, argument);
 }
 
-async function changeOrStart(mode: Mode, review: Review, request: string): Promise<void> {
+async function changeOrStart(mode: PlanMode, review: PlanReview, request: string): Promise<void> {
   const { command } = mode;
   const { session } = mode.extension;
   const change = "Change this plan, with my text as the note";
@@ -81,18 +75,19 @@ async function changeOrStart(mode: Mode, review: Review, request: string): Promi
   session.ctx.ui.setEditorText(`${command.name} ${request}`);
 }
 
-async function startPlan(mode: Mode, request: string): Promise<void> {
+async function startPlan(mode: PlanMode, request: string): Promise<void> {
+  const { session, notices } = mode.extension;
   const start = (): Promise<void> => {
     mode.enter(true);
     return mode.extension.prompt(request);
   };
   // A turn that is revising the old plan would otherwise save it as the new one.
-  if (mode.extension.session.ctx.isIdle() || !isUndecided(mode.state.plan?.status)) return start();
-  mode.extension.notices.notify("The new plan starts when the agent's turn ends.");
-  mode.extension.session.whenIdle(start);
+  if (session.ctx.isIdle() || !isUndecided(mode.state.plan?.status)) return start();
+  notices.notify("The new plan starts when the agent's turn ends.");
+  session.whenIdle(start);
 }
 
-async function approve(mode: Mode, reviews: PlanReviews, how: Approval): Promise<void> {
+async function approveInView(mode: PlanMode, reviews: PlanReviews, how: Approval): Promise<void> {
   const { hasUI, ui } = mode.extension.session.ctx;
   const inView = reviews.inView();
   const review = inView?.plan.status === "approved" ? inView : undecided(mode, reviews);
@@ -104,18 +99,18 @@ async function approve(mode: Mode, reviews: PlanReviews, how: Approval): Promise
     const question = `"${sanitizeLine(title, 44)}" is already approved.`;
     if ((await ui.select(question, ["Leave it", yes])) !== yes) return;
   }
-  await (await decisions()).approve(mode, review, { ...how, revision, again });
+  await approve(mode, review, { ...how, revision, again });
 }
 
 /** The plan in view or, in a conversation that has none, the repository's newest. */
-function latest(mode: Mode, reviews: PlanReviews): Review {
+function latest(mode: PlanMode, reviews: PlanReviews): PlanReview {
   const id = reviews.inView()?.id ?? reviews.plans.list()[0]?.id;
   if (!id) throw new Problem(404, `There is no plan here yet. Start one with ${mode.command.name} <request>.`);
   return reviews.review(id);
 }
 
-/** Never a plan that the person has not been shown in this conversation. */
-function undecided({ command }: Mode, reviews: PlanReviews): Review {
+/** The plan that a typed decision is about: never one that the person has not been shown in this conversation. */
+function undecided({ command }: PlanMode, reviews: PlanReviews): PlanReview {
   const review = reviews.inView();
   if (review && (review.mount || isUndecided(review.plan.status))) return review;
   throw new Problem(
@@ -125,27 +120,24 @@ function undecided({ command }: Mode, reviews: PlanReviews): Review {
 }
 
 /** For the home page. */
-export async function latestUrl(mode: Mode, reviews: PlanReviews): Promise<string> {
+export async function latestUrl(mode: PlanMode, reviews: PlanReviews): Promise<string> {
   const review = latest(mode, reviews);
-  await catchUp(review);
-  const { url } = await reviews.serve(review);
-  review.mount?.expectOwner();
-  return url;
+  await syncWithFile(review);
+  return reviews.registry.urlOf(await reviews.serve(review));
 }
 
-async function open(mode: Mode, reviews: PlanReviews, review: Review): Promise<void> {
-  const remark = await catchUp(review);
-  if (mode.extension.remote.current && review === reviews.own() && review.plan.status === "pending") {
-    (await import("./remote.ts")).askRemotely(mode, review);
+async function open(mode: PlanMode, reviews: PlanReviews, review: PlanReview): Promise<void> {
+  const { remote, notices } = mode.extension;
+  const remark = await syncWithFile(review);
+  if (remote.current && review === reviews.own() && review.plan.status === "pending") {
+    askRemotely(mode, review);
   }
   const url = await reviews.show(review);
-  mode.extension.notices.notify(
-    ownLink(`Review "${review.plan.title}" (revision ${review.revision().number})`, url) + remark,
-  );
+  notices.notify(ownLink(`Review "${review.plan.title}" (revision ${review.revision().number})`, url) + remark);
 }
 
 /** Takes a draft, or an edit made by hand, into the review. Returns what the person should know of that. */
-async function catchUp(review: Review): Promise<string> {
+async function syncWithFile(review: PlanReview): Promise<string> {
   const { status } = review.plan;
   if (status === "draft") {
     await review.submitFile();
@@ -162,7 +154,7 @@ async function catchUp(review: Review): Promise<string> {
   }
 }
 
-async function list(mode: Mode, reviews: PlanReviews): Promise<void> {
+async function list(mode: PlanMode, reviews: PlanReviews): Promise<void> {
   const { command } = mode;
   const { session, remote, notices } = mode.extension;
   const plans = reviews.plans.list();
@@ -190,11 +182,10 @@ async function list(mode: Mode, reviews: PlanReviews): Promise<void> {
   }
 }
 
-async function askForChanges(mode: Mode, review: Review, typed?: string): Promise<void> {
-  const { ui } = mode.extension.session.ctx;
-  const { requestChanges } = await decisions();
-  const shown = await review.shown();
-  const open = openComments(review.comments.list().map((comment) => review.view(comment, shown)));
+async function askForChanges(mode: PlanMode, review: PlanReview, typed?: string): Promise<void> {
+  const { session, notices } = mode.extension;
+  const { ui } = session.ctx;
+  const open = openComments(review.views(await review.shown()));
   const unsent = open.filter(({ sent, role }) => !sent && role !== "agent");
   const own = unsent.filter(({ role }) => role === "owner");
 
@@ -213,20 +204,17 @@ async function askForChanges(mode: Mode, review: Review, typed?: string): Promis
   if (note === undefined) return;
   const unchanged = chosen.filter(({ id, edits }) => review.comments.get(id).edited === edits);
   if (unchanged.length < chosen.length)
-    mode.extension.notices.notify(
-      `Not sent, because edited meanwhile: ${count(chosen.length - unchanged.length, "comment")}.`,
-    );
+    notices.notify(`Not sent, because edited meanwhile: ${count(chosen.length - unchanged.length, "comment")}.`);
   await requestChanges(mode, review, { note: note.trim(), comments: unchanged.map(({ id }) => id) });
 }
 
-async function share(mode: Mode, reviews: PlanReviews, typed: string | undefined): Promise<void> {
-  const { command, extension } = mode;
-  const given = typed && ownAddress(typed);
+async function share(mode: PlanMode, reviews: PlanReviews, typed: string | undefined): Promise<void> {
+  const address = typed && ownAddress(typed);
   const review = latest(mode, reviews);
-  await catchUp(review);
-  const { sharing } = await reviews.serve(review);
-  await shareInTerminal(extension, sharing, given, {
-    command: command.name,
+  await syncWithFile(review);
+  await reviews.registry.share(await reviews.serve(review), {
+    address,
+    command: mode.command.name,
     subject: "plan",
     title: `"${review.plan.title}"`,
   });

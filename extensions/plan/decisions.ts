@@ -1,11 +1,11 @@
 import { Problem } from "../../lib/input/problem.ts";
 import { type ChangeRequest, chooseComments, summaryOf } from "../../lib/review/feedback.ts";
 import { messageOf } from "../../lib/text/format.ts";
-import { deliver } from "./delivery.ts";
+import { outboxOf } from "./delivery.ts";
 import { describeFeedback } from "./feedback.ts";
 import { stepsGuidance } from "./guidance.ts";
-import type { Mode } from "./mode.ts";
-import type { Review } from "./review/review.ts";
+import type { PlanMode } from "./mode.ts";
+import type { PlanReview } from "./review/review.ts";
 import type { Status } from "./review/view.ts";
 import { stepsIn, type Work } from "./steps.ts";
 
@@ -22,18 +22,19 @@ export interface Approval {
   again?: boolean;
 }
 
-export async function approve(mode: Mode, review: Review, approval: Approval): Promise<void> {
+export async function approve(mode: PlanMode, review: PlanReview, approval: Approval): Promise<void> {
   const { revision, clearContext, worktree, cards, note, again } = approval;
+  const { offers } = mode.extension;
   if (review.plan.guest && (clearContext || worktree)) {
     throw new Problem(400, `Nothing was approved: this plan is from ${review.plan.guest}, which works where it is.`);
   }
   if (cards && (clearContext || worktree)) {
     throw new Problem(400, "Nothing was approved: cards start no work, so they need no conversation or worktree.");
   }
-  if (worktree && !mode.extension.offers.worktree?.isPossible()) {
+  if (worktree && !offers.worktree?.isPossible()) {
     throw new Problem(409, "Nothing was approved: a worktree needs a git repository and the worktree extension.");
   }
-  const obstacle = worktree && (await mode.extension.offers.worktree?.obstacle());
+  const obstacle = worktree && (await offers.worktree?.obstacle());
   if (obstacle) throw new Problem(409, `Nothing was approved. ${obstacle} Or approve without a worktree.`);
   if (review.start && !review.start.failure)
     throw new Problem(409, "This plan is approved, and its work is about to start.");
@@ -81,7 +82,7 @@ export async function approve(mode: Mode, review: Review, approval: Approval): P
   review.setStatus("approved");
   if (worktree) awaitStart(mode, review);
   else review.mount?.close("approved");
-  deliver(mode, {
+  outboxOf(mode).send({
     kind: "approved",
     summary: `Approved: ${title} (revision ${number})`,
     content: content.filter(Boolean).join("\n\n"),
@@ -92,7 +93,7 @@ export async function approve(mode: Mode, review: Review, approval: Approval): P
 }
 
 /** Making a worktree can fail, so the page stays until it is known whether the work has started. */
-function awaitStart(mode: Mode, review: Review): void {
+function awaitStart(mode: PlanMode, review: PlanReview): void {
   review.start = {};
   review.changed();
   mode.onStart = (failure) => {
@@ -104,24 +105,24 @@ function awaitStart(mode: Mode, review: Review): void {
 }
 
 async function approveAsCards(
-  mode: Mode,
-  review: Review,
+  mode: PlanMode,
+  review: PlanReview,
   { number, markdown, note }: { number: number; markdown: string; note: string | undefined },
   lead: (string | undefined)[],
 ): Promise<void> {
-  const { board } = mode.extension.offers;
+  const { offers, notices } = mode.extension;
   const { id, file, title, guest } = review.plan;
   const { steps, why } = stepsIn(markdown);
-  if (!board) throw new Problem(409, "Nothing was approved: cards need the board extension, which is off.");
+  if (!offers.board) throw new Problem(409, "Nothing was approved: cards need the board extension, which is off.");
   if (why) throw new Problem(409, `Nothing was approved: cards need a list of steps in the plan, and ${why}.`);
-  const { cards, next } = await board.addPlan({ id, revision: number, title, file, steps, note });
+  const { cards, next } = await offers.board.addPlan({ id, revision: number, title, file, steps, note });
   const made = cards.length === 1 ? `card ${cards[0]}` : `cards ${cards[0]} to ${cards.at(-1)}`;
   const content = [...lead, `Its steps are on the board as ${made}. Start no work until you are given a card.`];
   if (guest) decideForGuest(mode, review, "approved", content);
   else {
     review.setStatus("approved");
     review.mount?.close("approved");
-    deliver(mode, {
+    outboxOf(mode).send({
       kind: "approved",
       summary: `Approved: ${title} (revision ${number})`,
       content: [...content, "Plan mode is off."].filter(Boolean).join("\n\n"),
@@ -129,12 +130,17 @@ async function approveAsCards(
       quiet: true,
     });
   }
-  mode.extension.notices.notify(`The plan is on the board as ${made}. ${next}`);
+  notices.notify(`The plan is on the board as ${made}. ${next}`);
 }
 
-/** This conversation hears nothing of it. */
-function decideForGuest({ extension }: Mode, review: Review, status: Status, told: (string | undefined)[]): void {
-  review.setStatus(status, told.filter(Boolean).join("\n\n"));
+/** Stores the decision for the other agent to collect. This conversation's model is not told. */
+function decideForGuest(
+  { extension }: PlanMode,
+  review: PlanReview,
+  status: Status,
+  paragraphs: (string | undefined)[],
+): void {
+  review.setStatus(status, paragraphs.filter(Boolean).join("\n\n"));
   if (status === "changes-requested") review.changed();
   else review.mount?.close(status);
   extension.notices.notify(
@@ -142,24 +148,29 @@ function decideForGuest({ extension }: Mode, review: Review, status: Status, tol
   );
 }
 
-export async function requestChanges(mode: Mode, review: Review, request: ChangeRequest): Promise<void> {
+export async function requestChanges(mode: PlanMode, review: PlanReview, request: ChangeRequest): Promise<void> {
   const { note = "" } = request;
   const shown = await review.shown();
-  const comments = review.comments.list().map((comment) => review.view(comment, shown));
+  const comments = review.views(shown);
   const chosen = chooseComments(review, comments, request);
   const { id, file, guest } = review.plan;
   const content = describeFeedback({
-    ...{ file, comments, note, revision: shown.number, text: shown.text },
-    chosen: new Set(chosen),
+    file,
+    comments,
+    chosen,
+    note,
+    revision: shown.number,
+    text: shown.text,
     isGuest: guest !== null,
     fileDiffers: differsOrUnreadable(mode, review),
   });
+  // At once, since from here the request is stored: in the database for a guest, or else in the session.
   review.comments.markSent(chosen);
   if (guest) return decideForGuest(mode, review, "changes-requested", [content]);
   review.setStatus("changes-requested");
   review.changed();
   const sent = summaryOf(chosen, note);
-  deliver(mode, {
+  outboxOf(mode).send({
     kind: "changes",
     summary: sent ? `Changes requested: ${sent}` : "Changes requested",
     content,
@@ -167,7 +178,7 @@ export async function requestChanges(mode: Mode, review: Review, request: Change
   });
 }
 
-export function cancel(mode: Mode, review: Review): void {
+export function cancel(mode: PlanMode, review: PlanReview): void {
   const { id, file, title, status, guest } = review.plan;
   const content = "The owner cancelled the review. The plan is not approved: do not carry it out.";
   review.mount?.close("cancelled");
@@ -176,7 +187,7 @@ export function cancel(mode: Mode, review: Review): void {
   if (guest) decideForGuest(mode, review, "cancelled", [content]);
   else review.setStatus("cancelled");
   if (mode.state.plan?.id !== id) return;
-  deliver(mode, {
+  outboxOf(mode).send({
     kind: "cancelled",
     summary: `Review cancelled: ${title}`,
     content,
@@ -184,12 +195,12 @@ export function cancel(mode: Mode, review: Review): void {
   });
 }
 
-function restoreFile({ extension }: Mode, review: Review): void {
+function restoreFile({ extension }: PlanMode, review: PlanReview): void {
   const restored = review.restoreFile();
   if (restored) extension.notices.notify(restored);
 }
 
-function differsOrUnreadable(mode: Mode, review: Review): boolean {
+function differsOrUnreadable(mode: PlanMode, review: PlanReview): boolean {
   try {
     restoreFile(mode, review);
     return review.fileDiffers();

@@ -1,16 +1,17 @@
 import { blockquote, describeThreads } from "../../lib/review/feedback.ts";
+import type { CommentView } from "../../lib/review/view.ts";
 import { outsideBlock, sanitizeLine } from "../../lib/text/format.ts";
 import type { PlanComment } from "./review/view.ts";
 
 export interface Feedback {
   file: string;
   revision: number;
-  /** The revision as rendered, which the comments' spans count in. */
+  /** The revision as rendered, in which the comments' spans are offsets. */
   text: string;
   /** Every comment of the review, in order. */
   comments: PlanComment[];
-  /** The ids of those that the owner ticked. */
-  chosen: ReadonlySet<string>;
+  /** Those that the owner ticked. */
+  chosen: CommentView[];
   note: string;
   fileDiffers: boolean;
   /** The plan is another agent's, which has other tools. */

@@ -7,12 +7,12 @@ import { freeText, parseArguments } from "../../lib/input/validate.ts";
 import { AGENT } from "../../lib/review/comments.ts";
 import { LIMITS } from "../../lib/review/limits.ts";
 import { messageOf } from "../../lib/text/format.ts";
-import type { Mode } from "./mode.ts";
-import type { Review } from "./review/review.ts";
+import type { PlanMode } from "./mode.ts";
+import type { PlanReview } from "./review/review.ts";
 import type { PlanReviews } from "./reviews.ts";
 
 const MAX_OPEN = 8;
-const LOOK_MS = 100;
+const POLL_MS = 100;
 
 const request = z.object({
   action: z.enum(["submit", "collect", "reply"]),
@@ -28,7 +28,7 @@ const request = z.object({
 export async function reviewPlan(
   input: object,
   { client, signal }: Caller,
-  mode: Mode,
+  mode: PlanMode,
   reviews: PlanReviews,
 ): Promise<string> {
   const { action, id, content, comment, text, wait } = parseArguments(request, input);
@@ -42,13 +42,13 @@ export async function reviewPlan(
   }
   // Looked up each time, since another Pi may take the decision.
   for (const until = Date.now() + wait * 1000; review.plan.status === "pending" && Date.now() < until; ) {
-    await sleep(LOOK_MS, undefined, { signal, ref: false });
+    await sleep(POLL_MS, undefined, { signal, ref: false });
   }
   const { status, decision } = review.plan;
   return `Status: ${status}\n${status === "pending" ? "The owner has not decided yet. Call collect again." : decision}`;
 }
 
-function guestReview(reviews: PlanReviews, id: string | undefined): Review {
+function guestReview(reviews: PlanReviews, id: string | undefined): PlanReview {
   if (!id) throw new Problem(400, "Give the id that submit returned.");
   if (!reviews.plans.list().some((plan) => plan.id === id && plan.guest)) {
     throw new Problem(404, "No plan was submitted under that id.");
@@ -57,10 +57,10 @@ function guestReview(reviews: PlanReviews, id: string | undefined): Review {
 }
 
 async function submit(
-  known: Review | undefined,
+  known: PlanReview | undefined,
   content: string,
   guest: string,
-  mode: Mode,
+  mode: PlanMode,
   reviews: PlanReviews,
 ): Promise<string> {
   const { command } = mode;

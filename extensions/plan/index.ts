@@ -1,8 +1,10 @@
 import { defineExtension } from "../../lib/hub/define.ts";
 import { renderDecision } from "../../lib/review/message.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
-import { Mode } from "./mode.ts";
-import { DECISION, renderPlanCall } from "./terminal.ts";
+import { PlanMode } from "./mode.ts";
+import { resume } from "./resume.ts";
+import { DECISION_MESSAGE } from "./state.ts";
+import { renderPlanCall } from "./terminal.ts";
 import type { PlanArguments } from "./tool.ts";
 
 const FLAG = "belay-plan";
@@ -16,7 +18,7 @@ export default defineExtension({
 
   load(pi) {
     pi.registerFlag(FLAG, { type: "boolean", description: "Start in plan mode (read-only)" });
-    pi.registerMessageRenderer(DECISION, renderDecision);
+    pi.registerMessageRenderer(DECISION_MESSAGE, renderDecision);
   },
 
   async start(extension, event) {
@@ -45,7 +47,7 @@ export default defineExtension({
       },
       run: async (argument) => (await import("./command.ts")).runCommand(argument, mode, reviews),
     });
-    const mode = new Mode(extension, command);
+    const mode = new PlanMode(extension, command);
     const reviews = lazy(async () => (await import("./reviews.ts")).PlanReviews.open(mode));
 
     mode.hasTool = extension.tool<PlanArguments>(
@@ -104,10 +106,11 @@ export default defineExtension({
         call: async (input, caller) => (await import("./guest.ts")).reviewPlan(input, caller, mode, await reviews()),
       },
     };
-    const policy = lazy(async () => ({ rule: (await import("./rule.ts")).planModeRule(mode) }));
+    const policy = lazy(async () => ({ rule: (await import("./rule.ts")).planModeRule(mode.hasTool) }));
     gate.addPolicy(() => (mode.state.planning ? policy() : undefined));
 
-    await mode.restore(event, reviews);
+    await mode.restore();
+    await resume(mode, event, reviews);
     if (event.reason === "startup" && pi.getFlag(FLAG)) {
       (await import("./start-flag.ts")).startInPlanMode(FLAG, mode);
     }

@@ -1,40 +1,15 @@
-import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { Command } from "../../lib/hub/registry.ts";
 import { processState } from "../../lib/runtime/process-state.ts";
-import type { Decision } from "./delivery.ts";
-import type { Told } from "./guidance.ts";
-import type { Status } from "./review/view.ts";
-import type { PlanReviews } from "./reviews.ts";
-import type { Work } from "./steps.ts";
-import { progressLines } from "./terminal.ts";
+import { progressLines } from "./progress.ts";
+import { chosenModel, type ModeDetails, type PlanState, STATE_ENTRY } from "./state.ts";
 
-export const STATE_ENTRY = "belay-plan";
-/** Set while an approval starts a fresh conversation, which Pi would give the default model. */
-export const chosenModel = processState<Pick<ExtensionContext, "model" | "thinkingLevel">>("plan.chosenModel");
 const stateAtFork = processState<PlanState>("plan.stateAtFork");
-
-/** Kept in the Pi session, one whole copy per change, so that it follows resume, compaction and `/reload`. */
-export interface PlanState {
-  planning: boolean;
-  /** The plan that this conversation is about. */
-  plan?: { id: string; file: string; status: Status };
-  /** The approved plan's steps. */
-  work?: Work;
-  /** Decisions that were taken while the agent was busy. */
-  waiting?: Decision[];
-}
-
 const NEVER_PLANNED: PlanState = { planning: false };
 
-export function isUndecided(status: Status | undefined): boolean {
-  return status === "pending" || status === "changes-requested";
-}
-
 /** Plan mode: whether it is on, and what the terminal shows of it. */
-export class Mode {
+export class PlanMode {
   readonly extension: Extension;
-  readonly pi: ExtensionAPI;
   readonly command: Command;
   /** False where another package holds the `plan` tool. */
   hasTool = false;
@@ -47,7 +22,6 @@ export class Mode {
 
   constructor(extension: Extension, command: Command) {
     this.extension = extension;
-    this.pi = extension.pi;
     this.command = command;
   }
 
@@ -57,7 +31,7 @@ export class Mode {
 
   update(change: Partial<PlanState>): void {
     this.#state = { ...this.#state, ...change };
-    this.pi.appendEntry(STATE_ENTRY, this.#state);
+    this.extension.pi.appendEntry(STATE_ENTRY, this.#state);
     if (this.#state.plan?.status !== "pending") this.remoteQuestion?.abort();
     this.#paint();
   }
@@ -66,28 +40,28 @@ export class Mode {
   enter(newRequest = false): void {
     const { planning, plan } = this.#state;
     const finished = plan?.status === "approved" || plan?.status === "cancelled";
-    const anew = planning ? newRequest && plan?.status !== "draft" : newRequest || finished;
-    this.update({ planning: true, plan: anew ? undefined : plan });
+    const startsNew = planning ? newRequest && plan?.status !== "draft" : newRequest || finished;
+    this.update({ planning: true, plan: startsNew ? undefined : plan });
   }
 
   toggle(): void {
+    const { notices } = this.extension;
     if (this.#state.planning) {
       this.update({ planning: false });
-      this.extension.notices.notify("Plan mode is off. The agent can change files again.");
+      notices.notify("Plan mode is off. The agent can change files again.");
     } else {
       this.enter();
-      this.extension.notices.notify(
+      notices.notify(
         `Plan mode is on: the agent can look but not change. Say what to plan; ${this.command.name} leaves it.`,
       );
     }
   }
 
   /** Reads the state from the session, and follows the session from then on. */
-  async restore(event: SessionStartEvent, reviews: () => Promise<PlanReviews>): Promise<void> {
-    const { pi } = this;
-    const { session, notices } = this.extension;
+  async restore(): Promise<void> {
+    const { pi, session } = this.extension;
     const forked = stateAtFork.take();
-    if (forked) this.#moveFrom(forked);
+    if (forked) this.#switchBranch(forked);
     else this.#state = this.#saved();
     this.#paint();
 
@@ -95,34 +69,22 @@ export class Mode {
     if (chosen?.model) await pi.setModel(chosen.model);
     if (chosen?.thinkingLevel) pi.setThinkingLevel(chosen.thinkingLevel);
 
-    const followStore = (): Promise<void> =>
-      notices.attempt(async () => isUndecided(this.#state.plan?.status) && (await reviews()).followStore());
     session.onMove(() => this.#paint());
-    pi.on("session_tree", () => {
-      this.#moveFrom(this.#state);
-      return followStore();
-    });
+    pi.on("session_tree", () => this.#switchBranch(this.#state));
     pi.on("session_shutdown", ({ reason }) => {
       if (reason === "fork") stateAtFork.value = this.#state;
     });
     this.extension.keepTold(async (run) => {
       // A decision that starts the run says itself what mode follows.
-      const told = run?.messageType === "custom" && (run.message.details as Partial<Told> | undefined)?.told;
+      const told = run?.messageType === "custom" && (run.message.details as ModeDetails | undefined)?.told;
       // A conversation that never planned loads nothing.
       if (told || this.#state === NEVER_PLANNED) return undefined;
-      return (await import("./guidance.ts")).reminder(this);
+      return (await import("./guidance.ts")).reminder(this, session.ctx.sessionManager.getBranch());
     });
-
-    if (this.#state.waiting?.length) (await import("./delivery.ts")).deliverLeftOver(this);
-    else if (event.reason !== "new") {
-      await followStore();
-      if (this.#state.plan?.status === "pending")
-        notices.notify(`A plan is waiting for your review. Open it with ${this.command.name} review.`);
-    }
   }
 
-  /** Going back to before plan mode began is not leaving it. */
-  #moveFrom(before: PlanState): void {
+  /** Takes the state of the branch that a fork or `/tree` led to. Plan mode stays on, even on a branch from before it began. */
+  #switchBranch(before: PlanState): void {
     this.#state = this.#saved();
     if (before.waiting && !before.planning) this.onStart?.("The conversation went to another branch first.");
     if (before.planning) this.update(before);
@@ -138,13 +100,11 @@ export class Mode {
 
   #paint(): void {
     const { planning, plan, work } = this.#state;
+    const { session, notices } = this.extension;
     const reviewing = plan?.status === "pending" ? "in review" : undefined;
-    this.extension.notices.setStatus(
-      "plan",
-      planning ? `plan mode (${reviewing ?? "read-only"})` : reviewing && `plan ${reviewing}`,
-    );
-    const lines = work && !planning ? progressLines(work, this.extension.session.ctx) : undefined;
-    if (lines || this.#hasWidget) this.extension.session.ctx.ui.setWidget(STATE_ENTRY, lines);
+    notices.setStatus("plan", planning ? `plan mode (${reviewing ?? "read-only"})` : reviewing && `plan ${reviewing}`);
+    const lines = work && !planning ? progressLines(work, session.ctx) : undefined;
+    if (lines || this.#hasWidget) session.ctx.ui.setWidget(STATE_ENTRY, lines);
     this.#hasWidget = lines !== undefined;
   }
 }

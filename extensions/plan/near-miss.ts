@@ -1,6 +1,6 @@
 import { isTypoOf } from "../../lib/text/typo.ts";
 
-/** The subcommand that `typed` would be but for its case, closing punctuation or one slip of the fingers. */
+/** The subcommand that `typed` would be but for its case, closing punctuation or one typo. */
 export function nearMiss(typed: string, subcommands: readonly string[]): string | undefined {
   const word = typed
     .toLowerCase()

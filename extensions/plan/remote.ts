@@ -1,21 +1,19 @@
 import { sanitizeLine } from "../../lib/text/format.ts";
 import { type Approval, approve, cancel } from "./decisions.ts";
-import type { Mode } from "./mode.ts";
-import type { Review } from "./review/review.ts";
+import type { PlanMode } from "./mode.ts";
+import type { PlanReview } from "./review/review.ts";
 import { stepsIn } from "./steps.ts";
 
 const CANCEL = "Cancel the review";
 
 /** Puts the whole plan to the owner in their chat. Like a review in a page, this never times out. */
-export function askRemotely(mode: Mode, review: Review): void {
-  const { extension } = mode;
-  const { notices } = extension;
-  const remote = extension.remote.current;
-  const { offers } = extension;
+export function askRemotely(mode: PlanMode, review: PlanReview): void {
+  const { notices, offers } = mode.extension;
+  const remote = mode.extension.remote.current;
   const { number, markdown } = review.revision();
-  const ways = new Map<string, Approval>([["Approve and start", {}]]);
-  if (offers.worktree?.isPossible()) ways.set("Approve, in a worktree", { worktree: true });
-  if (offers.board) ways.set("Approve as cards", { cards: true });
+  const approvals = new Map<string, Approval>([["Approve and start", {}]]);
+  if (offers.worktree?.isPossible()) approvals.set("Approve, in a worktree", { worktree: true });
+  if (offers.board) approvals.set("Approve as cards", { cards: true });
   mode.remoteQuestion?.abort();
   mode.remoteQuestion = new AbortController();
   const { signal } = mode.remoteQuestion;
@@ -26,10 +24,10 @@ export function askRemotely(mode: Mode, review: Review): void {
   const text = `${markdown.trim()}\n\n${starts}\n\nApprove revision ${number} of this plan? To change it, just say how.`;
 
   void notices.attempt(async () => {
-    const picked = await remote?.ask({ text, options: [...ways.keys(), CANCEL], signal });
+    const picked = await remote?.ask({ text, options: [...approvals.keys(), CANCEL], signal });
     if (picked === undefined) return;
     if (review.plan.status !== "pending") throw new Error("Nothing was done: that plan has been decided on meanwhile.");
     if (picked === CANCEL) cancel(mode, review);
-    else await approve(mode, review, { ...ways.get(picked), revision: number });
+    else await approve(mode, review, { ...approvals.get(picked), revision: number });
   });
 }

@@ -2,25 +2,17 @@ import { z } from "zod";
 import { bodyOf } from "../../lib/http/envelope.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { LIMITS } from "../../lib/review/limits.ts";
-import {
-  changeRequest,
-  commonRoutes,
-  commonState,
-  nothing,
-  type Routes,
-  said,
-  words,
-} from "../../lib/review/routes.ts";
+import { commonRoutes, commonState, emptyBody, postFields, type Routes, words } from "../../lib/review/routes.ts";
 import type { Sharing } from "../../lib/review/sharing.ts";
 import { approve, cancel, requestChanges } from "./decisions.ts";
-import type { Mode } from "./mode.ts";
-import type { Review } from "./review/review.ts";
+import type { PlanMode } from "./mode.ts";
+import type { PlanReview } from "./review/review.ts";
 import { diffRevisions } from "./review/revision-diff.ts";
 import type { PlanReviewState } from "./review/view.ts";
 
 const revision = z.int().positive();
 
-const newComment = said
+const newComment = postFields
   .extend({
     quote: words("A quote", LIMITS.quote)
       .nullish()
@@ -47,24 +39,33 @@ const approval = z.object({
   again: z.boolean().optional(),
 });
 
-export function reviewRoutes(mode: Mode, review: Review, sharing: Sharing): Routes {
-  const { routes, ownerRoutes } = commonRoutes(mode.extension, review, sharing, newComment);
+export function reviewRoutes(mode: PlanMode, review: PlanReview, sharing: Sharing): Routes {
+  const { notices, offers } = mode.extension;
+  const { routes, ownerRoutes } = commonRoutes(notices, review, sharing, newComment, (request) =>
+    requestChanges(mode, review, request),
+  );
   routes
     .get("/state", async (c) => {
       const common = await commonState(c.env.grant, review, sharing);
       const shown = await review.shown();
       const { title, status, guest } = review.plan;
-      const { worktree, board } = mode.extension.offers;
+      const { worktree, board } = offers;
       return c.json<PlanReviewState>({
-        ...{ ...common, title, status, guest },
+        ...common,
+        title,
+        status,
+        guest,
         offers: { worktree: !guest && (worktree?.isPossible() ?? false), cards: board !== undefined },
-        ...{ revision: shown.number, markdown: shown.markdown, html: shown.html, outline: shown.outline },
+        revision: shown.number,
+        markdown: shown.markdown,
+        html: shown.html,
+        outline: shown.outline,
         steps: shown.steps.steps.map((step) => step.title),
         whyNoSteps: shown.steps.why,
         // The cause may name the owner's folders.
         start:
           review.start?.failure && common.role !== "owner" ? { failure: "The owner has been told why." } : review.start,
-        comments: review.comments.list().map((comment) => review.view(comment, shown)),
+        comments: review.views(shown),
       });
     })
     .get("/diff", (c) => {
@@ -77,21 +78,17 @@ export function reviewRoutes(mode: Mode, review: Review, sharing: Sharing): Rout
     });
 
   ownerRoutes
-    .post("/request-changes", async (c) => {
-      await requestChanges(mode, review, bodyOf(c, changeRequest));
-      return c.json({});
-    })
     .post("/approve", async (c) => {
       await approve(mode, review, bodyOf(c, approval));
       return c.json({});
     })
     .post("/cancel", (c) => {
-      bodyOf(c, nothing);
+      bodyOf(c, emptyBody);
       cancel(mode, review);
       return c.json({});
     })
     .post("/refresh", async (c) => {
-      bodyOf(c, nothing);
+      bodyOf(c, emptyBody);
       return c.json({ revision: await review.submitFile() });
     });
 

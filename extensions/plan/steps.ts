@@ -1,13 +1,13 @@
 import { count, sanitizeLine } from "../../lib/text/format.ts";
 import {
   ASIDE,
-  areOrders,
+  areImperative,
   CHANGES,
   CONDITIONAL,
   CONTAINER,
+  DEFERRED,
+  MAYBE_STEPS,
   nameOf,
-  PERHAPS,
-  PUT_OFF,
   SECTION,
   STEPS,
   TASKS,
@@ -77,7 +77,7 @@ function choose(top: Block[]): Block[] | string {
   const visit = (blocks: Block[]): void => {
     for (const block of blocks.filter(({ kind }) => kind === "heading")) {
       if (LABEL.test(block.text)) labelled.push(block);
-      else if ([STEPS, TASKS, CHANGES, PERHAPS, CONTAINER].some((named) => named.test(nameOf(block)))) {
+      else if ([STEPS, TASKS, CHANGES, MAYBE_STEPS, CONTAINER].some((named) => named.test(nameOf(block)))) {
         sections.push(block);
         visit(block.children);
       }
@@ -91,16 +91,16 @@ function choose(top: Block[]): Block[] | string {
       .map((section) => ({ section, steps: stepsUnder(section.children) }));
   const unnamed = [onlyList(top), top.filter(isNumbered)].map((steps) => ({ section: undefined, steps }));
   return (
-    theOne(under(STEPS)) ??
-    (labelled.length > 0 ? inOneRun(labelled.filter(({ text }) => !PUT_OFF.test(text))) : undefined) ??
-    theOne(under(TASKS)) ??
-    theOne(under(CHANGES)) ??
-    theOne([...under(PERHAPS), ...unnamed].filter(({ steps }) => areOrders(steps))) ??
+    soleCandidate(under(STEPS)) ??
+    (labelled.length > 0 ? numberedOnce(labelled.filter(({ text }) => !DEFERRED.test(text))) : undefined) ??
+    soleCandidate(under(TASKS)) ??
+    soleCandidate(under(CHANGES)) ??
+    soleCandidate([...under(MAYBE_STEPS), ...unnamed].filter(({ steps }) => areImperative(steps))) ??
     "it has no list that is clearly its steps"
   );
 }
 
-function theOne(candidates: Candidate[]): Block[] | string | undefined {
+function soleCandidate(candidates: Candidate[]): Block[] | string | undefined {
   const filled = candidates.filter(({ steps }) => steps.length > 0);
   const isHeading = ({ section }: Candidate): boolean => (section?.depth ?? 0) < BOLD;
   // "Implementation" may hold "Tasks", and a lead-in counts only where no heading does.
@@ -119,7 +119,7 @@ function theOne(candidates: Candidate[]): Block[] | string | undefined {
 }
 
 /** "Step 1" twice is two lists, such as those of two options. */
-function inOneRun(labelled: Block[]): Block[] | string {
+function numberedOnce(labelled: Block[]): Block[] | string {
   const numbers = labelled.map(({ text }) => LABEL.exec(text)?.slice(1).join("").toLowerCase());
   if (labelled.length === 0) return "all of its phases are put off";
   const twice = labelled.find((_, at) => numbers.indexOf(numbers[at]) < at);
@@ -131,7 +131,7 @@ function stepsUnder(given: Block[]): Block[] {
   const blocks = given.flatMap(withoutAside);
   const parts = blocks.filter(({ kind }) => kind === "heading");
   const numbered = parts.filter(isNumbered);
-  if (numbered.length > 0) return numbered.filter(({ text }) => !PUT_OFF.test(text));
+  if (numbered.length > 0) return numbered.filter(({ text }) => !DEFERRED.test(text));
   const ordered = (some: Block[]): Block[] => flat(some).filter(({ kind }) => kind === "ordered");
   const direct = blocks.filter(({ kind }) => kind === "ordered");
   // A list may go on after a remark in bold.
@@ -151,7 +151,7 @@ function stepsUnder(given: Block[]): Block[] {
   return rows.every((row) => titleCell(row, TEXT_COLUMN)) ? rows : [];
 }
 
-/** What follows a lead-in stands in its place, unless that says that it is for something else. */
+/** Drops asides, such as a rollback section, and replaces a lead-in with what it introduces. */
 function withoutAside(block: Block): Block[] {
   if (block.kind !== "heading" || isNumbered(block)) return [block];
   const name = nameOf(block);

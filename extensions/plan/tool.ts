@@ -6,11 +6,13 @@ import { endTurnDespiteOthers, replyWith } from "../../lib/pi/end-turn.ts";
 import { AGENT } from "../../lib/review/comments.ts";
 import { LIMITS } from "../../lib/review/limits.ts";
 import { count, messageOf, stripControlChars } from "../../lib/text/format.ts";
-import { planningGuidance, type Told } from "./guidance.ts";
-import type { Mode } from "./mode.ts";
+import { planningGuidance } from "./guidance.ts";
+import type { PlanMode } from "./mode.ts";
 import { readPlanFile } from "./plan-file.ts";
-import type { Review } from "./review/review.ts";
+import { askRemotely } from "./remote.ts";
+import type { PlanReview } from "./review/review.ts";
 import type { PlanReviews } from "./reviews.ts";
+import type { ModeDetails } from "./state.ts";
 import { describeSteps, type StepStatus, stepsIn } from "./steps.ts";
 
 export interface PlanArguments {
@@ -22,20 +24,21 @@ export interface PlanArguments {
   status?: StepStatus;
 }
 
-type Result = AgentToolResult<Partial<Told>>;
+type Result = AgentToolResult<ModeDetails>;
 
 const isSubmit = (call: ToolCall): boolean => call.name === "plan" && call.arguments.action === "submit";
 
 export async function runTool(
   id: string,
   input: PlanArguments,
-  mode: Mode,
+  mode: PlanMode,
   reviews: () => Promise<PlanReviews>,
 ): Promise<Result> {
-  const answer = (text: string, details: Partial<Told> = {}): Result => ({
+  const { pi, session } = mode.extension;
+  const answer = (text: string, details: ModeDetails = {}): Result => ({
     content: [{ type: "text", text }],
     details,
-    terminate: input.action === "submit" || replyWith(id, mode.extension.session.ctx).some(isSubmit),
+    terminate: input.action === "submit" || replyWith(id, session.ctx).some(isSubmit),
   });
   switch (input.action) {
     case "enter":
@@ -52,7 +55,7 @@ export async function runTool(
       // Models do send the text along with the submit, and it must not be dropped.
       if (input.content) await (await reviews()).write(input.content);
       const outcome = await submit(mode, await reviews());
-      if (replyWith(id, mode.extension.session.ctx).some(({ name }) => name !== "plan")) endTurnDespiteOthers(mode.pi);
+      if (replyWith(id, session.ctx).some(({ name }) => name !== "plan")) endTurnDespiteOthers(pi);
       return answer(outcome);
     }
     case "reply":
@@ -62,19 +65,19 @@ export async function runTool(
   }
 }
 
-function checkMayRevise({ state }: Mode): void {
+function checkMayRevise({ state }: PlanMode): void {
   const decided = state.waiting?.findLast(({ kind }) => kind !== "changes");
   if (decided) throw new Error(`The owner has just ${decided.kind} this plan. End your turn; the decision follows.`);
   if (!state.planning) throw new Error("Plan mode is off. Call plan enter first.");
 }
 
-function ownReview(reviews: PlanReviews): Review {
+function ownReview(reviews: PlanReviews): PlanReview {
   const review = reviews.own();
   if (!review) throw new Error("There is no plan yet. Save one with plan write first.");
   return review;
 }
 
-async function submit(mode: Mode, reviews: PlanReviews): Promise<string> {
+async function submit(mode: PlanMode, reviews: PlanReviews): Promise<string> {
   const { command } = mode;
   const { session, remote, notices } = mode.extension;
   const review = ownReview(reviews);
@@ -89,8 +92,8 @@ async function submit(mode: Mode, reviews: PlanReviews): Promise<string> {
     return where;
   }
   if (remote.current) {
-    (await import("./remote.ts")).askRemotely(mode, review);
-    return `No page was opened, because the user is in ${remote.current?.name}. Revision ${revision} goes to them there. Stop here: the decision will arrive as a message.`;
+    askRemotely(mode, review);
+    return `No page was opened, because the user is in ${remote.current.name}. Revision ${revision} goes to them there. Stop here: the decision will arrive as a message.`;
   }
   try {
     const url = await reviews.show(review);
@@ -104,7 +107,7 @@ async function submit(mode: Mode, reviews: PlanReviews): Promise<string> {
   return `Revision ${revision} is with the user for review. Stop here: the decision will arrive as a message.`;
 }
 
-async function reply(review: Review, { comment, text = "" }: PlanArguments): Promise<string> {
+async function reply(review: PlanReview, { comment, text = "" }: PlanArguments): Promise<string> {
   const words = stripControlChars(text).trim();
   if (!comment || !words) throw new Error("plan reply needs comment (a thread id, such as c1) and text.");
   if (words.length > LIMITS.text) throw new Error(`A reply may have ${count(LIMITS.text, "character")} at most.`);
@@ -112,7 +115,7 @@ async function reply(review: Review, { comment, text = "" }: PlanArguments): Pro
   return `Replied in thread ${posted.comment.parent}.`;
 }
 
-function markStep(mode: Mode, { step, status = "done" }: PlanArguments): string {
+function markStep(mode: PlanMode, { step, status = "done" }: PlanArguments): string {
   const { work, planning } = mode.state;
   if (!work || planning) throw new Error("There is no approved plan with steps under way.");
   const marked = step === undefined ? undefined : work.steps[step - 1];

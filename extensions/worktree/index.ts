@@ -58,7 +58,7 @@ export default defineExtension({
     });
     const position = new Position(extension, command, diff.name);
     const page = lazy(async () => (await import("./routes.ts")).worktreesPage(position));
-    const reviews = lazy(async () => (await import("./diff/reviews.ts")).Reviews.open(position));
+    const reviews = lazy(async () => (await import("./diff/reviews.ts")).DiffReviews.open(position));
 
     extension.tool<WorktreeArguments>(
       {

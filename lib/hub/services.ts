@@ -4,6 +4,7 @@ import { Config } from "../config/config.ts";
 import type { Server } from "../http/server.ts";
 import { Gate } from "../policy/gate.ts";
 import { CurrentProject } from "../project/current.ts";
+import type { ReviewRegistry } from "../review/registry.ts";
 import { lazy } from "../runtime/lazy.ts";
 import { Stores } from "../store/stores.ts";
 import { Notices } from "../terminal/notices.ts";
@@ -24,6 +25,7 @@ export interface Services {
   readonly stores: Stores;
   readonly gate: Gate;
   server(): Promise<Server>;
+  reviews(): Promise<ReviewRegistry>;
 }
 
 export function createServices(): Services {
@@ -38,5 +40,8 @@ export function createServices(): Services {
   const stores = new Stores(session, project, notices);
   const gate = new Gate({ session, registry, offers, config, asker });
   const server = lazy(async () => (await import("../http/start.ts")).startServer(session, config, notices, remote));
-  return { registry, session, offers, remote, notices, asker, config, project, stores, gate, server };
+  const reviews = lazy(async () =>
+    (await import("../review/registry.ts")).ReviewRegistry.open({ session, remote, notices, config, server }, stores),
+  );
+  return { registry, session, offers, remote, notices, asker, config, project, stores, gate, server, reviews };
 }

@@ -2,7 +2,7 @@ import { Problem } from "../input/problem.ts";
 import type { Store } from "../store/store.ts";
 import { count, sanitizeLine } from "../text/format.ts";
 import { LIMITS } from "./limits.ts";
-import type { CommentKind, Role, Span } from "./view.ts";
+import type { CommentFields, CommentKind, CommentView, Role, Span } from "./view.ts";
 
 export interface Author {
   id: string;
@@ -13,25 +13,16 @@ export const AGENT: Author = { id: "agent", role: "agent" };
 const FIXED_NAMES = { owner: "Owner", agent: "Agent" };
 const RESERVED = ["owner", "theowner", "agent", "theagent", "you", "pi", "user", "theuser", "assistant", "system"];
 
-export interface Comment {
-  id: string;
-  parent: string | null;
-  authorId: string;
-  author: string;
-  role: Role;
-  kind: CommentKind;
-  text: string;
-  replacement: string | null;
-  quote: string | null;
+/** A row of the table. */
+export interface Comment extends CommentFields {
   revision: number;
   spanStart: number | null;
   spanEnd: number | null;
   resolved: 0 | 1;
   sent: 0 | 1;
-  /** How many times. */
+  /** How many times it has been edited. */
   edited: number;
   deleted: 0 | 1;
-  createdAt: number;
 }
 
 export interface NewComment {
@@ -47,7 +38,7 @@ export interface NewComment {
   key?: string;
 }
 
-/** The stored comments and reviewers' names of one review. A deleted comment keeps its row, so its id stays dead. */
+/** The stored comments and reviewers' names of one review. A deleted comment keeps its row, so its id is never used again. */
 export class Comments {
   readonly #store: Store;
   readonly #review: string;
@@ -144,9 +135,10 @@ export class Comments {
     this.#set(thread, "resolved = ?", Number(resolved));
   }
 
-  markSent(ids: readonly string[]): void {
+  /** A comment that has been edited since it was chosen stays unsent, because the agent gets its old wording. */
+  markSent(chosen: readonly Pick<CommentView, "id" | "edits">[]): void {
     this.#store.transaction(() => {
-      for (const id of ids) this.#set(id, "sent = 1");
+      for (const { id, edits } of chosen) if (this.get(id).edited === edits) this.#set(id, "sent = 1");
     });
   }
 

@@ -2,12 +2,12 @@ import type { Mount } from "../http/mount.ts";
 import type { Author, Comment, Comments, NewComment } from "./comments.ts";
 import type { CommentView } from "./view.ts";
 
-/** What a post says, wherever it is placed. */
-export type Said = Pick<NewComment, "kind" | "text" | "parent" | "replacement" | "name" | "key">;
+/** The part of a new comment that does not depend on what is reviewed. */
+export type PostFields = Pick<NewComment, "kind" | "text" | "parent" | "replacement" | "name" | "key">;
 export type Anchor = Pick<NewComment, "revision" | "span" | "quote">;
 
 /** Comments on a plan or a diff. Every change is stored first, then sent to the open pages, if there are any. */
-export abstract class Review<Post extends Said = Said> {
+export abstract class Review<Post extends PostFields = PostFields> {
   readonly id: string;
   readonly comments: Comments;
   /** Set while the page is served. */
@@ -27,7 +27,7 @@ export abstract class Review<Post extends Said = Said> {
   async post(author: Author, post: Post): Promise<{ comment: Comment; isNew: boolean }> {
     const stored = (): Comment | undefined => this.comments.posted(author, post.key);
     const anchor: Anchor = stored() ? { revision: 0 } : await this.anchor(post);
-    // Asked again, since the first try may have been under way meanwhile.
+    // Checked again: an earlier try of this post may have been stored during the wait.
     const earlier = stored();
     if (earlier) return { comment: earlier, isNew: false };
     const comment = this.comments.add(author, { ...post, ...anchor });
@@ -47,11 +47,20 @@ export abstract class Review<Post extends Said = Said> {
   protected abstract publish(id: string): Promise<void> | void;
 }
 
-/** All of a comment's view but where it stands now. */
+/** A comment as a page gets it, except for its place, which the subject works out. */
 export function viewOf(comment: Comment): Omit<CommentView, "outdated"> {
   const { id, parent, authorId, author, role, kind, text, replacement, quote, createdAt } = comment;
   return {
-    ...{ id, parent, authorId, author, role, kind, text, replacement, quote, createdAt },
+    id,
+    parent,
+    authorId,
+    author,
+    role,
+    kind,
+    text,
+    replacement,
+    quote,
+    createdAt,
     resolved: comment.resolved === 1,
     sent: comment.sent === 1,
     edited: comment.edited > 0,

@@ -2,13 +2,13 @@ import { Hono } from "hono";
 import { renderSVG } from "uqr";
 import { z } from "zod";
 import { bodyOf, type Grant, type RouteEnv } from "../http/envelope.ts";
-import type { Needs } from "../hub/extension.ts";
-import type { Services } from "../hub/services.ts";
 import { freeText } from "../input/validate.ts";
+import type { Notices } from "../terminal/notices.ts";
 import { sanitizeLine } from "../text/format.ts";
 import type { Comment } from "./comments.ts";
+import type { ChangeRequest } from "./feedback.ts";
 import { LIMITS } from "./limits.ts";
-import type { Review, Said } from "./review.ts";
+import type { PostFields, Review } from "./review.ts";
 import type { Sharing } from "./sharing.ts";
 import type { ReviewState } from "./view.ts";
 
@@ -21,14 +21,14 @@ export const words = (what: string, max = LIMITS.text): z.ZodType<string, string
 
 const id = z.string().max(64);
 
-/** What every post has. Each review adds how a comment is placed. */
-export const said = z.object({
+/** What every post has. Each subject adds how a comment is placed. */
+export const postFields = z.object({
   text: words("A comment").default(""),
   name: z.string().max(1000).optional(),
   parent: id.optional(),
   key: id.optional(),
 });
-export const changeRequest = z.object({
+const changeRequest = z.object({
   note: words("A note").optional(),
   comments: z.array(id).optional(),
   edits: z.record(id, z.int()).optional(),
@@ -36,15 +36,16 @@ export const changeRequest = z.object({
 const editedComment = z.object({ id, text: words("A comment"), replacement: words("A replacement").optional() });
 const resolution = z.object({ id, resolved: z.boolean().default(true) });
 const newLink = z.object({ address: z.string().max(64), reviewer: id.optional() });
-const one = z.object({ id });
-export const nothing = z.object({});
+const byId = z.object({ id });
+export const emptyBody = z.object({});
 
-/** The routes of comments and sharing, to which a review adds its own. */
-export function commonRoutes<Post extends Said>(
-  services: Services,
+/** The routes that every review has, to which a subject adds its own. */
+export function commonRoutes<Post extends PostFields>(
+  notices: Notices,
   review: Review<Post>,
   sharing: Sharing,
   post: z.ZodType<Post>,
+  requestChanges: (request: ChangeRequest) => Promise<void>,
 ): Routes {
   const routes = new Hono<RouteEnv>()
     .post("/comments/*", (c, next) => {
@@ -54,7 +55,7 @@ export function commonRoutes<Post extends Said>(
     .post("/comments", async (c) => {
       const { comment, isNew } = await review.post(c.env.grant, bodyOf(c, post));
       if (isNew && comment.role === "reviewer") {
-        announce(services, comment);
+        announce(notices, comment);
         sharing.changed();
       }
       return c.json({ id: comment.id });
@@ -62,11 +63,11 @@ export function commonRoutes<Post extends Said>(
     .post("/comments/edit", async (c) => {
       const { id, text, replacement } = bodyOf(c, editedComment);
       await review.change(id, (comments) => comments.edit(c.env.grant, id, text, replacement));
-      if (c.env.grant.role === "reviewer") announce(services, review.comments.get(id));
+      if (c.env.grant.role === "reviewer") announce(notices, review.comments.get(id));
       return c.json({});
     })
     .post("/comments/delete", async (c) => {
-      const { id } = bodyOf(c, one);
+      const { id } = bodyOf(c, byId);
       await review.change(id, (comments) => comments.delete(c.env.grant, id));
       return c.json({});
     });
@@ -75,6 +76,10 @@ export function commonRoutes<Post extends Said>(
     .post("/comments/resolve", async (c) => {
       const { id, resolved } = bodyOf(c, resolution);
       await review.change(id, (comments) => comments.setResolved(comments.threadOf(id).id, resolved));
+      return c.json({});
+    })
+    .post("/request-changes", async (c) => {
+      await requestChanges(bodyOf(c, changeRequest));
       return c.json({});
     })
     .get("/share", async (c) => c.json(await sharing.view()))
@@ -88,11 +93,11 @@ export function commonRoutes<Post extends Said>(
       return c.json(await sharing.link(address, reviewer));
     })
     .post("/share/revoke", (c) => {
-      sharing.revoke(bodyOf(c, one).id);
+      sharing.revoke(bodyOf(c, byId).id);
       return c.json({});
     })
     .post("/share/stop", (c) => {
-      bodyOf(c, nothing);
+      bodyOf(c, emptyBody);
       sharing.stop();
       return c.json({});
     });
@@ -105,15 +110,12 @@ export async function commonState(
   review: Review,
   sharing: Sharing,
 ): Promise<Omit<ReviewState, "comments">> {
-  const owners = grant.role === "owner" ? { sharing: await sharing.view() } : {};
+  const forOwner = grant.role === "owner" ? { sharing: await sharing.view() } : {};
   const you = { id: grant.id, name: review.comments.nameOf(grant) ?? null };
-  return { id: review.id, role: grant.role, you, limits: LIMITS, ...owners };
+  return { id: review.id, role: grant.role, you, limits: LIMITS, ...forOwner };
 }
 
-function announce(
-  { notices }: Needs<"notices">,
-  { author, kind, parent, text, quote, replacement, edited }: Comment,
-): void {
+function announce(notices: Notices, { author, kind, parent, text, quote, replacement, edited }: Comment): void {
   const did = { comment: parent ? "replied" : "commented", replace: "suggested", strike: "struck" }[kind];
   const said = { comment: text, replace: replacement, strike: quote }[kind];
   notices.notify(`${author} ${did}${edited ? " (edited)" : ""}: ${sanitizeLine(said ?? "", 160)}`);

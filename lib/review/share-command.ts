@@ -1,18 +1,28 @@
 import { renderUnicodeCompact } from "uqr";
 import { shareAddresses } from "../http/share.ts";
-import type { Needs } from "../hub/extension.ts";
-import type { Services } from "../hub/services.ts";
+import type { Session } from "../hub/session.ts";
+import type { Notices } from "../terminal/notices.ts";
 import type { Sharing } from "./sharing.ts";
 
-/** Makes one link and prints it. Without a `given` address, the person picks one. */
+export interface ShareRequest {
+  /** Without one, the person picks it. */
+  address: string | undefined;
+  /** The command that has `share` and `unshare`, such as `/plan`. */
+  command: string;
+  /** What is reviewed, as a sentence names it: "plan" or "diff". */
+  subject: string;
+  title: string;
+  note?: string;
+}
+
 export async function shareInTerminal(
-  services: Services,
+  session: Session,
+  notices: Notices,
   sharing: Sharing,
-  given: string | undefined,
-  { command, subject, title, note }: { command: string; subject: string; title: string; note?: string },
+  { address: given, command, subject, title, note }: ShareRequest,
 ): Promise<void> {
   const before = await sharing.view();
-  const address = given ?? before.address ?? (await pickAddress(services, before.publicUrl));
+  const address = given ?? before.address ?? (await pickAddress(session, before.publicUrl));
   if (!address) return;
 
   const { url } = await sharing.link(address);
@@ -33,10 +43,10 @@ export async function shareInTerminal(
     note,
     `${command} share makes another; ${command} unshare revokes all.`,
   ];
-  services.notices.notify(lines.filter(Boolean).join("\n"));
+  notices.notify(lines.filter(Boolean).join("\n"));
 }
 
-async function pickAddress({ session }: Needs<"session">, publicUrl: string | null): Promise<string | undefined> {
+async function pickAddress(session: Session, publicUrl: string | null): Promise<string | undefined> {
   if (publicUrl) return "127.0.0.1";
   const options = shareAddresses().map(
     ({ address, label, loopback }) => `${address}  (${loopback ? "this machine, or a tunnel" : label})`,

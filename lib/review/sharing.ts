@@ -1,8 +1,8 @@
 import { nanoid } from "nanoid";
+import type { Config } from "../config/config.ts";
 import type { Mount } from "../http/mount.ts";
 import type { Server } from "../http/server.ts";
 import { shareAddresses } from "../http/share.ts";
-import type { Services } from "../hub/services.ts";
 import { Problem } from "../input/problem.ts";
 import { LIMITS, MAX_LINKS } from "./limits.ts";
 import type { Review } from "./review.ts";
@@ -17,13 +17,13 @@ export interface Link {
 
 /** A review's links. They last as long as its page; the names bound to them are stored with the review. */
 export class Sharing {
-  readonly #services: Services;
+  readonly #config: Config;
   readonly #server: Server;
   readonly #review: Review;
   readonly #writes = new Map<string, number[]>();
 
-  constructor(services: Services, server: Server, review: Review) {
-    this.#services = services;
+  constructor(config: Config, server: Server, review: Review) {
+    this.#config = config;
     this.#server = server;
     this.#review = review;
   }
@@ -76,7 +76,7 @@ export class Sharing {
   }
 
   async view(): Promise<SharingView> {
-    const publicUrl = (await this.#services.config.settings())["share.publicUrl"] ?? null;
+    const publicUrl = (await this.#config.settings())["share.publicUrl"] ?? null;
     const mount = this.#mount;
     const share = this.#server.shareOf(mount);
     const names = new Map(this.#review.comments.reviewers().map(({ id, name }) => [id, name]));

@@ -10,7 +10,8 @@ export interface Span {
   end: number;
 }
 
-export interface CommentView {
+/** What a page gets exactly as it is stored. */
+export interface CommentFields {
   id: string;
   /** The first comment of its thread; null for that one. */
   parent: string | null;
@@ -21,17 +22,20 @@ export interface CommentView {
   text: string;
   replacement: string | null;
   quote: string | null;
-  /** It has a quote, and what the page shows no longer does. */
+  createdAt: number;
+}
+
+export interface CommentView extends CommentFields {
+  /** The text that it quotes is no longer in what is reviewed. */
   outdated: boolean;
   resolved: boolean;
   /** The agent has been given it. */
   sent: boolean;
   edited: boolean;
-  /** How many times, which tells one wording from the next. */
+  /** How many times it has been edited, which identifies its wording. */
   edits: number;
   /** Only its place remains, because others replied to it. */
   deleted: boolean;
-  createdAt: number;
 }
 
 export interface ReviewerView {
@@ -64,7 +68,7 @@ export interface ReviewState<Comment extends CommentView = CommentView> {
   id: string;
   role: "owner" | "reviewer";
   you: { id: string; name: string | null };
-  /** What the comments' places count in, for a review that sends its changed comments one by one. */
+  /** The revision that the comments' spans refer to. Only a review that streams its changed comments has one. */
   revision?: number;
   comments: Comment[];
   limits: Limits;

@@ -1,7 +1,7 @@
 import { Problem } from "../../../lib/input/problem.ts";
 import { type Rendered, renderMarkdown } from "../../../lib/markdown/render.ts";
 import type { Comment, Comments } from "../../../lib/review/comments.ts";
-import { type Anchor, Review as CommonReview, type Said, viewOf } from "../../../lib/review/review.ts";
+import { type Anchor, type PostFields, Review, viewOf } from "../../../lib/review/review.ts";
 import type { Span } from "../../../lib/review/view.ts";
 import { titleOf } from "../outline.ts";
 import { isGone, readPlanFile, writePlanFile } from "../plan-file.ts";
@@ -11,7 +11,7 @@ import { Passages } from "./anchor.ts";
 import type { PlanComment, Start } from "./view.ts";
 
 /** The latest revision, rendered, with the places of the comments that have been looked up in it. */
-export interface Shown extends Rendered {
+export interface RenderedRevision extends Rendered {
   number: number;
   markdown: string;
   passages: Passages;
@@ -22,19 +22,19 @@ export interface Shown extends Rendered {
 /** A page quotes the rendered text, but a program may quote the Markdown. */
 const MARKUP = /^ *(#+|[-*>]|\d+\.) |[*`~|]|\b_|_\b/gm;
 
-interface Post extends Said {
+interface Post extends PostFields {
   quote?: string;
   revision?: number;
   start?: number;
 }
 
 /** One plan's revisions and comments. */
-export class Review extends CommonReview<Post> {
+export class PlanReview extends Review<Post> {
   /** Set from an approval until its work has started, where that takes a while and can fail. */
   start: Start | undefined;
   readonly #plans: Plans;
   readonly #passages = new Map<number, Passages>();
-  #shown: Shown | undefined;
+  #shown: RenderedRevision | undefined;
 
   constructor(id: string, plans: Plans, comments: Comments) {
     super(id, comments);
@@ -59,17 +59,17 @@ export class Review extends CommonReview<Post> {
     const markdown = readPlanFile(this.plan.file);
     const rendered = await renderMarkdown(markdown);
     const number = this.#plans.submit(this.id, titleOf(markdown), markdown, rendered.text);
-    this.#show(number, markdown, rendered);
+    this.#setShown(number, markdown, rendered);
     this.start = undefined;
     this.changed();
     return number;
   }
 
   /** Stores text that was never submitted as the next revision, and leaves the status alone. */
-  async keep(markdown: string): Promise<number> {
+  async addRevision(markdown: string): Promise<number> {
     const rendered = await renderMarkdown(markdown);
     const number = this.#plans.addRevision(this.id, markdown, rendered.text);
-    this.#show(number, markdown, rendered);
+    this.#setShown(number, markdown, rendered);
     this.changed();
     return number;
   }
@@ -88,11 +88,11 @@ export class Review extends CommonReview<Post> {
     return readPlanFile(this.plan.file) !== this.#plans.revision(this.id)?.markdown;
   }
 
-  async shown(): Promise<Shown> {
+  async shown(): Promise<RenderedRevision> {
     // Looked at again after rendering, since a new revision may have come meanwhile.
     while (this.#shown?.number !== this.#plans.latestNumber(this.id)) {
       const { number, markdown } = this.revision();
-      this.#show(number, markdown, await renderMarkdown(markdown));
+      this.#setShown(number, markdown, await renderMarkdown(markdown));
     }
     return this.#shown;
   }
@@ -103,7 +103,12 @@ export class Review extends CommonReview<Post> {
     this.start = undefined;
   }
 
-  view(comment: Comment, shown: Shown): PlanComment {
+  /** Every comment, with its place in `shown`. */
+  views(shown: RenderedRevision): PlanComment[] {
+    return this.comments.list().map((comment) => this.#view(comment, shown));
+  }
+
+  #view(comment: Comment, shown: RenderedRevision): PlanComment {
     const span = this.#spanOf(comment, shown);
     return { ...viewOf(comment), revision: comment.revision, span, outdated: comment.quote !== null && span === null };
   }
@@ -119,12 +124,12 @@ export class Review extends CommonReview<Post> {
     const shown = await this.shown();
     // With its thread's first comment, which a reply can reopen.
     const ids = new Set([this.comments.threadOf(id).id, id]);
-    const comments = [...ids].map((one) => this.view(this.comments.get(one), shown));
+    const comments = [...ids].map((one) => this.#view(this.comments.get(one), shown));
     this.mount?.streams.send("comments", { revision: shown.number, comments });
   }
 
   /** Always followed from the revision that it was written on, so a thread finds text that has come back. */
-  #spanOf({ id, revision, spanStart, spanEnd }: Comment, shown: Shown): Span | null {
+  #spanOf({ id, revision, spanStart, spanEnd }: Comment, shown: RenderedRevision): Span | null {
     if (spanStart === null || spanEnd === null) return null;
     if (!shown.spans.has(id)) {
       // Damage to the database may have taken it.
@@ -143,7 +148,7 @@ export class Review extends CommonReview<Post> {
     return passages;
   }
 
-  #show(number: number, markdown: string, rendered: Rendered): void {
+  #setShown(number: number, markdown: string, rendered: Rendered): void {
     this.#shown = {
       ...rendered,
       number,

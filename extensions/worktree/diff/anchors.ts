@@ -26,20 +26,21 @@ export class Anchors {
     this.#store = store;
   }
 
-  /** The newest review of `subject`, which names a checkout, a branch and a base. The checkout may have moved since. */
-  latest(subject: string): string | undefined {
+  /** The newest review under `key`, which names a checkout, a branch and a base. The checkout may have moved since. */
+  latest(key: string): string | undefined {
     const sql = `SELECT id FROM diff_reviews
       WHERE json_remove(subject, '$[0]') = json_remove(?, '$[0]') ORDER BY rowid DESC`;
-    return this.#store.get<{ id: string }>(sql, subject)?.id;
+    return this.#store.get<{ id: string }>(sql, key)?.id;
   }
 
-  begin(subject: string): string {
+  begin(key: string): string {
     const id = `diff-${crypto.randomUUID()}`;
-    this.#store.run("INSERT INTO diff_reviews VALUES (?, ?)", id, subject);
+    this.#store.run("INSERT INTO diff_reviews VALUES (?, ?)", id, key);
     return id;
   }
 
-  keep(path: string, side: Side, text: Text): number {
+  /** Stores one side of a file, unless that very text is stored, and returns its id. */
+  save(path: string, side: Side, text: Text): number {
     const json = JSON.stringify(text);
     const digest = createHash("sha256")
       .update(JSON.stringify([path, side]))

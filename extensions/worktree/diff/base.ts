@@ -4,7 +4,7 @@ import { quoted, type Repository, targetOf } from "../repository.ts";
 
 /** What a review compares its checkout with. */
 export interface Base {
-  /** In words. Reviews of one checkout with different labels are different reviews. */
+  /** As the person reads it. Reviews of one checkout with different labels are different reviews. */
   label: string;
   /** A ref, which is followed, or a commit's id. Absent before the first commit. */
   revision: string | undefined;
@@ -22,7 +22,7 @@ export async function baseOf(repository: Repository, dir: string, given: string 
     return { label: given, revision: ref.startsWith("refs/") && ref !== `refs/heads/${branch}` ? ref : commit };
   }
   const target = tree && (await targetOf(repository, tree));
-  // Held to this commit, so that what the agent commits stays in view.
+  // A commit's id rather than HEAD, so that what the agent commits stays in view.
   return target ? { label: target.name, revision: `refs/heads/${target.name}` } : { label: "HEAD", revision: head };
 }
 

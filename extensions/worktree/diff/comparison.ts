@@ -9,8 +9,8 @@ import { type Base, forkPoint } from "./base.ts";
 import { type Changes, changesSince, versionOf } from "./changes.ts";
 import type { ChangedFile, VersionedDiff } from "./view.ts";
 
-/** Older versions are kept too, since a comment may be written on one. */
-const KEPT_LINES = 200_000;
+/** The size of the cache of diffs. It holds older versions too, since a comment may be written on one. */
+const MAX_CACHED_LINES = 200_000;
 
 export interface Listing extends Changes {
   commit: string | undefined;
@@ -48,7 +48,7 @@ export class Comparison {
     this.#listing = undefined;
   }
 
-  /** With a function, it is told of each change. Without one, nothing is watched. */
+  /** Calls `onChange` after each change in the checkout. Passing nothing stops watching. */
   watch(onChange: (() => void) | undefined): void {
     if (Boolean(onChange) === Boolean(this.#unwatch)) return;
     this.#unwatch?.();
@@ -67,7 +67,7 @@ export class Comparison {
     const forget = (): void => {
       if (this.#listing === listing) this.#listing = undefined;
     };
-    // Only while it is watched is it known to stay true.
+    // The listing is cached only while a watcher would invalidate it.
     listing.then(() => this.#unwatch || forget(), forget);
     this.#listing = listing;
     return listing;
@@ -96,7 +96,7 @@ export class Comparison {
       let lines = 0;
       for (const [old, each] of [...this.#diffs].reverse()) {
         lines += each.lines;
-        if (lines > KEPT_LINES) this.#diffs.delete(old);
+        if (lines > MAX_CACHED_LINES) this.#diffs.delete(old);
       }
       return { version: found.version, diff: found.diff };
     });

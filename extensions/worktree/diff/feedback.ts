@@ -6,6 +6,7 @@ import {
   describeThreads,
   summaryOf,
 } from "../../../lib/review/feedback.ts";
+import type { CommentView } from "../../../lib/review/view.ts";
 import { sanitizeLine } from "../../../lib/text/format.ts";
 import { COMMENTS, type Position } from "../position.ts";
 import type { DiffReview } from "./review.ts";
@@ -13,37 +14,46 @@ import type { DiffComment } from "./view.ts";
 
 const QUOTED_CHARS = 2000;
 
-/** Hands the chosen comments to the agent once it is idle. Only then do they count as sent, so a crash loses none. */
-export async function sendToAgent(position: Position, review: DiffReview, request: ChangeRequest): Promise<void> {
-  const { extension } = position;
-  const { session, notices } = extension;
+/** Comments on their way to the agent. */
+export interface DiffFeedback {
+  review: DiffReview;
+  summary: string;
+  chosen: CommentView[];
+  /** The message's first paragraph, and those after it. */
+  lead: string;
+  body: string[];
+}
+
+export async function feedbackOf(review: DiffReview, request: ChangeRequest): Promise<DiffFeedback> {
   const { dir, base } = review.comparison;
   const { note = "" } = request;
   const comments = await review.placed(await review.comparison.list().catch(() => undefined));
   const chosen = chooseComments(review, comments, request);
   if (chosen.length === 0 && !note) throw new Problem(400, "There is nothing to send. Write a comment or a note.");
-  const summary = `Diff review: ${summaryOf(chosen, note)}`;
-  const threads = describeThreads(comments, new Set(chosen), "diff", placeOf);
-
-  review.waiting = true;
-  if (!session.ctx.isIdle()) notices.notify(`${summary}. The agent gets this when its turn ends.`);
-  review.changed();
-  session.whenIdle(() => {
-    const content = [
-      `The owner reviewed the changes in ${dir} against ${sanitizeLine(base.label)}.`,
-      dir !== position.top && "This conversation is in another checkout: go there with the worktree tool first.",
+  return {
+    review,
+    chosen,
+    summary: `Diff review: ${summaryOf(chosen, note)}`,
+    lead: `The owner reviewed the changes in ${dir} against ${sanitizeLine(base.label)}.`,
+    body: [
       note && `The owner's note:\n${note}`,
-      ...threads,
+      ...describeThreads(comments, chosen, "diff", placeOf),
       "Make the changes that are asked for, or say why not. Then say briefly what you did about each.",
-    ];
-    const message = { customType: COMMENTS, content: content.filter(Boolean).join("\n\n"), display: true };
-    extension.pi.sendMessage({ ...message, details: { summary } }, { triggerTurn: true });
-    review.waiting = false;
-    // One that was edited meanwhile has not been sent as it now reads.
-    const asRead = comments.filter(({ id, edits }) => chosen.includes(id) && review.comments.get(id).edited === edits);
-    review.comments.markSent(asRead.map(({ id }) => id));
-    review.changed();
-  });
+    ],
+  };
+}
+
+/** The comments count as sent only from here, so a crash while they wait loses none. */
+export function deliver({ extension, top }: Position, { review, summary, chosen, lead, body }: DiffFeedback): void {
+  const elsewhere =
+    review.comparison.dir !== top && "This conversation is in another checkout: go there with the worktree tool first.";
+  const content = [lead, elsewhere, ...body].filter(Boolean).join("\n\n");
+  extension.pi.sendMessage(
+    { customType: COMMENTS, content, display: true, details: { summary } },
+    { triggerTurn: true },
+  );
+  review.comments.markSent(chosen);
+  review.changed();
 }
 
 function placeOf({ path, lines, quote, outdated }: DiffComment): string[] {

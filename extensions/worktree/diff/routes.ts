@@ -2,19 +2,19 @@ import { basename } from "node:path";
 import { z } from "zod";
 import { bodyOf } from "../../../lib/http/envelope.ts";
 import { isProblem, Problem } from "../../../lib/input/problem.ts";
-import { changeRequest, commonRoutes, commonState, type Routes, said } from "../../../lib/review/routes.ts";
+import type { Outbox } from "../../../lib/review/outbox.ts";
+import { commonRoutes, commonState, postFields, type Routes } from "../../../lib/review/routes.ts";
 import type { Sharing } from "../../../lib/review/sharing.ts";
+import type { Notices } from "../../../lib/terminal/notices.ts";
 import { messageOf } from "../../../lib/text/format.ts";
-import type { Position } from "../position.ts";
 import type { Listing } from "./comparison.ts";
-import { sendToAgent } from "./feedback.ts";
+import { type DiffFeedback, feedbackOf } from "./feedback.ts";
 import type { DiffReview } from "./review.ts";
 import type { DiffReviewState } from "./view.ts";
-import type { Withheld } from "./withheld.ts";
 
 const line = z.int().positive().optional();
 
-const newComment = said
+const newComment = postFields
   .extend({
     kind: z.literal("comment").default("comment"),
     path: z.string().min(1).max(4096).optional(),
@@ -33,16 +33,18 @@ const newComment = said
 const release = z.object({ path: z.string().max(4096), version: z.string().max(64) });
 
 export function diffRoutes(
-  position: Position,
+  notices: Notices,
+  outbox: Outbox<DiffFeedback>,
   review: DiffReview,
-  withheld: Withheld,
   sharing: Sharing,
-  command: string,
 ): Routes {
-  const { comparison } = review;
-  const { routes, ownerRoutes } = commonRoutes(position.extension, review, sharing, newComment);
+  const { comparison, withheld } = review;
+  const { routes, ownerRoutes } = commonRoutes(notices, review, sharing, newComment, async (request) => {
+    outbox.send(await feedbackOf(review, request));
+    review.changed();
+  });
   /** What git says may name the owner's folders. */
-  const tellable = (error: unknown, isOwner: boolean): string =>
+  const safeMessage = (error: unknown, isOwner: boolean): string =>
     isOwner || (isProblem(error) && error.code)
       ? messageOf(error)
       : "The owner's Pi cannot read this diff at the moment.";
@@ -55,15 +57,20 @@ export function diffRoutes(
       try {
         listing = await comparison.list();
       } catch (error) {
-        failure = tellable(error, grant.role === "owner");
+        failure = safeMessage(error, grant.role === "owner");
       }
       const files = await withheld.marked(listing?.files ?? []);
       const comments = await review.placed(listing);
       return c.json<DiffReviewState>({
         ...(await commonState(grant, review, sharing)),
-        ...{ title: comparison.branch ?? basename(comparison.dir), base: comparison.base.label, failure, command },
-        ...{ files, unlisted: listing?.unlisted ?? 0, waiting: review.waiting },
-        comments: grant.role === "owner" ? comments : await withheld.withoutQuotes(comments, files),
+        title: comparison.branch ?? basename(comparison.dir),
+        base: comparison.base.label,
+        failure,
+        command: review.command,
+        files,
+        unlisted: listing?.unlisted ?? 0,
+        waiting: outbox.waiting.some((feedback) => feedback.review === review),
+        comments: grant.role === "owner" ? comments : await review.forReviewer(comments, files),
       });
     })
     .get("/file", async (c) => {
@@ -71,14 +78,10 @@ export function diffRoutes(
         const found = await comparison.find(c.req.query("path") ?? "");
         return c.json(await (c.env.grant.role === "owner" ? comparison.diff(...found) : withheld.diffFor(...found)));
       } catch (error) {
-        throw new Problem(isProblem(error) ? error.status : 409, tellable(error, c.env.grant.role === "owner"));
+        throw new Problem(isProblem(error) ? error.status : 409, safeMessage(error, c.env.grant.role === "owner"));
       }
     });
 
-  ownerRoutes.post("/request-changes", async (c) => {
-    await sendToAgent(position, review, bodyOf(c, changeRequest));
-    return c.json({});
-  });
   ownerRoutes.post("/share/file", (c) => {
     const { path, version } = bodyOf(c, release);
     withheld.release(path, version);

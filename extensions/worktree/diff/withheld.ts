@@ -1,12 +1,11 @@
 import { join } from "node:path";
 import { MAX_DIFF_BYTES } from "../../../lib/changes/file-diff.ts";
 import { withFile } from "../../../lib/documents/file.ts";
-import type { Services } from "../../../lib/hub/services.ts";
+import type { Needs } from "../../../lib/hub/extension.ts";
 import { Problem } from "../../../lib/input/problem.ts";
 import { fileHoldsSecret, isSecretFile, knownSecrets } from "../../../lib/text/secrets.ts";
-import type { Listing } from "./comparison.ts";
+import type { Comparison, Listing } from "./comparison.ts";
 import { sideOf, type Text } from "./follow.ts";
-import type { DiffReview } from "./review.ts";
 import type { ChangedFile, DiffComment, VersionedDiff } from "./view.ts";
 
 const BY_NAME = "such files usually hold secrets";
@@ -14,9 +13,10 @@ const BY_GUARD = "the guard keeps it from the agent";
 const BY_CONTENT = "it seems to hold a secret";
 
 /** Which of a diff's files are kept from reviewers. */
-export class Withheld {
-  readonly #services: Services;
-  readonly #review: DiffReview;
+export class WithheldFiles {
+  readonly #services: Needs<"offers" | "config">;
+  readonly #comparison: Comparison;
+  readonly #onChange: () => void;
   /** By path: whether that version of the file has a secret in it. */
   readonly #scanned = new Map<string, { version: string; hasSecret: boolean }>();
   /** By path: the version that the owner has let reviewers see. */
@@ -24,14 +24,15 @@ export class Withheld {
   /** By comment: whether the file had a secret in it when that was written. */
   readonly #quoted = new Map<string, boolean>();
 
-  constructor(services: Services, review: DiffReview) {
+  constructor(services: Needs<"offers" | "config">, comparison: Comparison, onChange: () => void) {
     this.#services = services;
-    this.#review = review;
+    this.#comparison = comparison;
+    this.#onChange = onChange;
   }
 
   /** The files, each with the reason if it is withheld. A secret that was only removed is found when its diff is asked for. */
   async marked(files: ChangedFile[]): Promise<ChangedFile[]> {
-    const [byPath, known] = await Promise.all([this.#byPath(), this.#known()]);
+    const [byPath, known] = await Promise.all([this.#byPath(), this.#knownSecrets()]);
     const marked: ChangedFile[] = [];
     for (const file of files) {
       const why = byPath(file) ?? ((await this.#scan(file, known)) ? BY_CONTENT : undefined);
@@ -43,9 +44,9 @@ export class Withheld {
   /** The diff for a reviewer. What is checked is the very text that they would get, old lines included. */
   async diffFor(file: ChangedFile, listing: Listing): Promise<VersionedDiff> {
     const [found, byPath, known] = await Promise.all([
-      this.#review.comparison.diff(file, listing),
+      this.#comparison.diff(file, listing),
       this.#byPath(),
-      this.#known(),
+      this.#knownSecrets(),
     ]);
     if (this.#released.get(file.path) === found.version) return found;
     if (!byPath(file)) {
@@ -53,19 +54,23 @@ export class Withheld {
         return found;
       const wasKnown = this.#scanned.get(file.path)?.hasSecret;
       this.#scanned.set(file.path, { version: found.version, hasSecret: true });
-      if (!wasKnown) this.#review.changed();
+      if (!wasKnown) this.#onChange();
     }
     throw new Problem(403, "This file may hold secrets, so it is withheld.", "withheld");
   }
 
   /** A comment quotes its lines as they were, so it must not show a reviewer what its file would not. */
-  async withoutQuotes(comments: DiffComment[], files: ChangedFile[]): Promise<DiffComment[]> {
-    const [byPath, known] = await Promise.all([this.#byPath(), this.#known()]);
+  async withoutQuotes(
+    comments: DiffComment[],
+    files: ChangedFile[],
+    fileWhenPosted: (id: string) => { path: string; text(): Text },
+  ): Promise<DiffComment[]> {
+    const [byPath, known] = await Promise.all([this.#byPath(), this.#knownSecrets()]);
     return comments.map((comment) => {
       const { id, path, quote } = comment;
       if (path === null || quote === null) return comment;
       const file = files.find((each) => each.path === path);
-      const then = this.#review.textUnder(id);
+      const then = fileWhenPosted(id);
       if (!this.#quoted.has(id)) this.#quoted.set(id, hasSecret(then.path, then.text(), known));
       const isReleased = file && this.#released.get(path) === file.version && !comment.outdated;
       const isSecret = file?.withheld || byPath({ path, from: then.path }) || this.#quoted.get(id);
@@ -73,10 +78,10 @@ export class Withheld {
     });
   }
 
-  /** It holds until the file changes. */
+  /** Lets reviewers see the file until it next changes. */
   release(path: string, version: string): void {
     this.#released.set(path, version);
-    this.#review.changed();
+    this.#onChange();
   }
 
   async #byPath(): Promise<(file: Pick<ChangedFile, "path" | "from">) => string | undefined> {
@@ -84,11 +89,11 @@ export class Withheld {
     return ({ path, from = path }) => {
       const paths = [...new Set([path, from])];
       if (paths.some(isSecretFile)) return BY_NAME;
-      return paths.some((each) => isHidden?.(join(this.#review.comparison.dir, each))) ? BY_GUARD : undefined;
+      return paths.some((each) => isHidden?.(join(this.#comparison.dir, each))) ? BY_GUARD : undefined;
     };
   }
 
-  async #known(): Promise<string[]> {
+  async #knownSecrets(): Promise<string[]> {
     return knownSecrets(await this.#services.config.settings());
   }
 
@@ -96,7 +101,7 @@ export class Withheld {
     const last = this.#scanned.get(path);
     if (last?.version === version) return last.hasSecret;
     // A link, or a file that is gone or huge, has no content of its own to show.
-    const text = await withFile(join(this.#review.comparison.dir, path), path, async (file) =>
+    const text = await withFile(join(this.#comparison.dir, path), path, async (file) =>
       (await file.stat()).size <= MAX_DIFF_BYTES ? file.readFile("utf8") : "",
     ).catch(() => "");
     const hasSecret = !text.includes("\0") && fileHoldsSecret(path, text, known);

@@ -25,7 +25,7 @@ async function inReview(plan, options) {
   return { pi, page, owner: client(url), written: results[0].text };
 }
 
-test("the model, the dialog, the agent and the widget all get the work, and never the way back", async () => {
+test("the model, the dialog, the agent and the widget all get the steps, and never the rollback", async () => {
   const { pi, page, written } = await inReview(WITH_ROLLBACK);
   expect(written).toContain("2 steps:\n1. Add the outbox\n2. Write the dispatcher\n");
   const shown = page.getByRole("list", { name: "Steps" }).getByRole("listitem");

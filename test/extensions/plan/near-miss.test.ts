@@ -15,6 +15,6 @@ test.each([
   ["--help", "help"],
 ])("%s is taken for a slip of %s", (typed, meant) => expect(nearMiss(typed, NAMES)).toBe(meant));
 
-test.each(["cache", "tests", "improve", "list all", "share state", "缓存"])("%s is no slip", (typed) =>
+test.each(["cache", "tests", "improve", "list all", "share state", "缓存"])("%s is no typo", (typed) =>
   expect(nearMiss(typed, NAMES)).toBeUndefined(),
 );

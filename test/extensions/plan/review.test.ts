@@ -348,7 +348,7 @@ describe("approval", () => {
   });
 });
 
-describe("the mount is given back", () => {
+describe("the page closes", () => {
   test("on cancel, which leaves plan mode on and the comments in place", async () => {
     const { pi, owner } = await startReview();
     const stream = await owner.stream();

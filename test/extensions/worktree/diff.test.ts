@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { until } from "../../support/wait.ts";
-import { button, client, conversation } from "../plan/review.ts";
+import { button, client, conversation, isClosed, startReview } from "../plan/review.ts";
 import { makeRepo, put, startIn } from "./support.ts";
 
 const numbered = (amount) => Array.from({ length: amount }, (_, at) => `const line${at + 1} = ${at + 1};\n`).join("");
@@ -93,6 +93,43 @@ test("comments wait for the agent's turn to end, outlive Pi, and are left behind
   repo.commit(repo.cwd, {});
   await next.send({ type: "new_session" });
   expect((await (await review(next)).state()).comments).toEqual([]);
+});
+
+test("the page says that comments wait until the last of two sends has gone, and an edited one stays unsent", async () => {
+  const repo = makeRepo();
+  put(repo.cwd, { "a.txt": "one\n" });
+  const pi = await startIn(repo);
+  const owner = await review(pi);
+  const [first, second] = [Promise.withResolvers(), Promise.withResolvers()];
+  pi.model.steps.push(
+    () => first.promise,
+    () => second.promise,
+  );
+  await pi.send({ type: "prompt", message: "work" });
+  await until(() => pi.model.requests.length === 1);
+  for (const text of ["Earlier", "Later"]) {
+    const { id } = await owner.post("comments", { text });
+    await owner.post("request-changes", { comments: [id] });
+  }
+  await owner.post("comments/edit", { id: "c2", text: "Reworded" });
+  first.resolve("done");
+  expect(conversation(await until(() => pi.model.requests[1]))).toContain("The owner: Earlier");
+  expect(await owner.state()).toMatchObject({ waiting: true, comments: [{ sent: true }, { sent: false }] });
+  second.resolve("done");
+  expect(conversation(await until(() => pi.model.requests[2]))).toContain("The owner: Later");
+  expect(await owner.state()).toMatchObject({ waiting: false, comments: [{ sent: true }, { sent: false }] });
+});
+
+test("a plan and a diff are served and shared side by side, and unsharing one leaves the other's link", async () => {
+  const { pi, owner: plan } = await startReview();
+  const diff = await review(pi);
+  const [planLink, diffLink] = [await plan.link(), await diff.link()];
+  await planLink.post("comments", { text: "On the plan", name: "A" });
+  expect((await diffLink.state()).comments).toEqual([]);
+  expect(await pi.say("/diff unshare")).toContain("every link is revoked");
+  await isClosed(diffLink.url);
+  expect(await pi.say("/diff unshare")).toContain("Nothing is shared");
+  expect((await planLink.state()).comments).toMatchObject([{ text: "On the plan" }]);
 });
 
 test("the page: context, words, ranges, a draft through an edit, viewed marks, split, the keys and a phone", async () => {
