@@ -1,4 +1,4 @@
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 
 /** A request that failed, with a sentence to show. */
 export class Failure extends Error {
@@ -27,7 +27,7 @@ async function request<Answer>(route: string, init: RequestInit): Promise<Answer
   let response: Response;
   let answer: Answer & { error?: string; code?: string };
   try {
-    response = await fetch(route, { ...init, signal: AbortSignal.timeout(PATIENCE_MS) });
+    response = await fetch(route, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) });
     answer = await response.json();
   } catch {
     throw new Failure("Pi did not answer. Check that it is running, then try again.", "unreachable");

@@ -25,7 +25,7 @@ export function Prose({ html, element }: Props): JSX.Element {
   // A diagram shrinks to fit only while it can be read; after that it scrolls.
   useEffect(() => {
     for (const image of element.current?.querySelectorAll("img") ?? []) {
-      image.style.minWidth = `${Number(image.getAttribute("width")) * READABLE}px`;
+      image.style.minWidth = `${Number(image.getAttribute("width")) * MIN_READABLE_SCALE}px`;
     }
   }, [html, element]);
   return (
@@ -36,7 +36,7 @@ export function Prose({ html, element }: Props): JSX.Element {
   );
 }
 
-const READABLE = 0.7;
+const MIN_READABLE_SCALE = 0.7;
 
 function Zoom({ image, onClose }: { image: HTMLImageElement; onClose(): void }): JSX.Element {
   const fit = Math.min((innerWidth - 96) / image.naturalWidth, (innerHeight - 190) / image.naturalHeight, 2);

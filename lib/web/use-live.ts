@@ -27,18 +27,18 @@ function follow({ sync, events }: Listeners, report: (connection: Connection) =>
   let source: EventSource | undefined;
   let timer: ReturnType<typeof setTimeout> | undefined;
   let delay = 250;
-  // Some tunnels hold a stream back. The page must load even so.
+  // Some tunnels buffer the stream. The page must load even so.
   const firstSync = setTimeout(sync, FIRST_SYNC_MS);
 
   const stop = (): void => {
     source?.close();
     clearTimeout(timer);
   };
-  const expectWord = (): void => {
+  const resetSilenceTimer = (): void => {
     clearTimeout(timer);
-    timer = setTimeout(lose, SILENCE_MS);
+    timer = setTimeout(onLost, SILENCE_MS);
   };
-  const lose = async (): Promise<void> => {
+  const onLost = async (): Promise<void> => {
     stop();
     // An EventSource does not say why it failed.
     const answer = await fetch("events", { method: "HEAD", signal: AbortSignal.timeout(2000) }).catch(() => undefined);
@@ -49,9 +49,9 @@ function follow({ sync, events }: Listeners, report: (connection: Connection) =>
   };
   const connect = (): void => {
     source = new EventSource("events");
-    source.onerror = lose;
-    expectWord();
-    source.addEventListener("ping", expectWord);
+    source.onerror = onLost;
+    resetSilenceTimer();
+    source.addEventListener("ping", resetSilenceTimer);
     source.addEventListener("ready", () => {
       clearTimeout(firstSync);
       delay = 250;
@@ -71,10 +71,10 @@ function follow({ sync, events }: Listeners, report: (connection: Connection) =>
   return stop;
 }
 
-/** Calls `look` every `ms` while the stream is open, for what other processes change without an event. */
-export function usePolling({ state }: Connection, look: () => void, ms: number): void {
+/** Calls `poll` every `ms` while the stream is open, for what other processes change without an event. */
+export function usePolling({ state }: Connection, poll: () => void, ms: number): void {
   useEffect(() => {
-    const timer = state === "live" ? setInterval(look, ms) : undefined;
+    const timer = state === "live" ? setInterval(poll, ms) : undefined;
     return () => clearInterval(timer);
   }, [state]);
 }

@@ -20,7 +20,7 @@ export function App(): JSX.Element {
 
   return (
     <>
-      <Navigation way={{ home: location.pathname, pages, current: "" }} />
+      <Navigation links={{ home: location.pathname, pages, current: "" }} />
       <Header
         title={overview?.name ?? "Home"}
         badge={

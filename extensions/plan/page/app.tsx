@@ -15,13 +15,13 @@ import { Notices, StatusBadge } from "./notices.tsx";
 import { Outline } from "./outline.tsx";
 import { OwnerActions, type OwnerDialog } from "./owner-actions.tsx";
 import type { TextMap } from "./text-map.ts";
-import { type Session, threadsInOrder } from "./threads.ts";
+import { type Client, threadsInOrder } from "./threads.ts";
 
 type View = "Plan" | "Outline" | "Changes" | "Source";
 
 export function App(): JSX.Element {
-  const { session, connection, failure } = useReview<PlanReviewState>("plan");
-  if (session) return <ReviewPage session={session} connection={connection} />;
+  const { client, connection, failure } = useReview<PlanReviewState>("plan");
+  if (client) return <ReviewPage client={client} connection={connection} />;
   return (
     <>
       <Header title="Plan review" />
@@ -31,8 +31,8 @@ export function App(): JSX.Element {
   );
 }
 
-function ReviewPage({ session, connection }: { session: Session; connection: Connection }): JSX.Element {
-  const { state, ended } = session;
+function ReviewPage({ client, connection }: { client: Client; connection: Connection }): JSX.Element {
+  const { state, ended } = client;
   const [view, setView] = useState<View>("Plan");
   const [dialog, setDialog] = useState<OwnerDialog>();
   const [raised, setRaised] = useState(false);
@@ -113,7 +113,7 @@ function ReviewPage({ session, connection }: { session: Session; connection: Con
       <Header title={state.title} badge={<StatusBadge state={state} connection={connection} />}>
         {deciding && (
           <OwnerActions
-            session={session}
+            client={client}
             open={open}
             dialog={dialog}
             onDialog={setDialog}
@@ -137,7 +137,11 @@ function ReviewPage({ session, connection }: { session: Session; connection: Con
           </div>
           <div hidden={view !== "Plan"}>
             <PlanDocument
-              {...{ html: state.html, threads: open, active, drafted, map }}
+              html={state.html}
+              threads={open}
+              active={active}
+              drafted={drafted}
+              map={map}
               onMap={setMap}
               onPropose={ended ? undefined : propose}
               onPick={(id) => {
@@ -156,9 +160,17 @@ function ReviewPage({ session, connection }: { session: Session; connection: Con
           {view === "Changes" && <DiffView revision={state.revision} />}
           {view === "Source" && <pre class="source">{state.markdown}</pre>}
         </main>
-        <CommentsPanel {...{ session, open, resolved, raised }} activeId={focus.id} onRaise={setRaised} onPick={goTo}>
+        <CommentsPanel
+          client={client}
+          open={open}
+          resolved={resolved}
+          raised={raised}
+          activeId={focus.id}
+          onRaise={setRaised}
+          onPick={goTo}
+        >
           <NewComment
-            session={session}
+            client={client}
             propose={proposeRef}
             onTarget={setDrafted}
             onPosted={(id) => {

@@ -1,14 +1,14 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import { ThreadCard } from "../../../lib/web/review/thread-card.tsx";
-import type { Session, Thread } from "./threads.ts";
+import type { Client, Thread } from "./threads.ts";
 
 interface Props {
-  session: Session;
+  client: Client;
   open: Thread[];
   resolved: Thread[];
   activeId: string | undefined;
-  /** On a narrow screen the panel is a sheet that can be put away. */
+  /** On a narrow screen the panel is a bottom sheet, which is raised or collapsed. */
   raised: boolean;
   onRaise(raised: boolean): void;
   onPick(id: string): void;
@@ -17,7 +17,7 @@ interface Props {
 }
 
 export function CommentsPanel({
-  session,
+  client,
   open,
   resolved,
   activeId,
@@ -29,7 +29,7 @@ export function CommentsPanel({
   const [showResolved, setShowResolved] = useState(false);
   const cards = (threads: Thread[]): JSX.Element[] =>
     threads.map((thread) => (
-      <ThreadCard key={thread.first.id} session={session} thread={thread} active={thread.first.id === activeId}>
+      <ThreadCard key={thread.first.id} client={client} thread={thread} active={thread.first.id === activeId}>
         <Quote first={thread.first} onPick={onPick} />
       </ThreadCard>
     ));
@@ -52,7 +52,7 @@ export function CommentsPanel({
           {cards(open)}
           {open.length === 0 && (
             <p class="empty">
-              {session.ended
+              {client.ended
                 ? "No open comments."
                 : "Select text in the plan to comment on it, suggest a replacement or strike it."}
             </p>

@@ -3,45 +3,45 @@ import { useState } from "preact/hooks";
 import { Dialog } from "../../../lib/web/dialog.tsx";
 import { FailureText } from "../../../lib/web/frame.tsx";
 import { Note } from "../../../lib/web/review/send-dialog.tsx";
-import { saidIn } from "../../../lib/web/review/threads.ts";
+import { sendableIn } from "../../../lib/web/review/threads.ts";
 import { useAction } from "../../../lib/web/use-action.ts";
 import { useStored } from "../../../lib/web/use-stored.ts";
-import type { Session, Thread } from "./threads.ts";
+import type { Client, Thread } from "./threads.ts";
 
 type Where = "here" | "fresh" | "cards";
 
 interface Props {
-  session: Session;
+  client: Client;
   open: Thread[];
   onClose(): void;
 }
 
 export function ApproveDialog({
-  session,
+  client,
   open,
   onClose,
   onShowChanges,
 }: Props & { onShowChanges(): void }): JSX.Element {
   // The revision that was on the page when the dialog opened, whatever arrives behind it.
-  const [{ revision, steps, whyNoSteps }] = useState(session.state);
-  const [note = "", setNote] = useStored<string>(session.draftKey("approve"));
+  const [{ revision, steps, whyNoSteps }] = useState(client.state);
+  const [note = "", setNote] = useStored<string>(client.draftKey("approve"));
   const [where, setWhere] = useState<Where>("here");
-  const { offers, guest } = session.state;
+  const { offers, guest } = client.state;
   const cards = where === "cards";
   const [worktree, setWorktree] = useState(false);
   const { busy, failure, run } = useAction();
-  const unsent = open.flatMap(saidIn).filter(({ sent }) => !sent).length;
+  const unsent = open.flatMap(sendableIn).filter(({ sent }) => !sent).length;
   // Another Pi may have approved it, which this page learns only by trying.
-  const again = session.state.status === "approved" || failure?.code === "approved";
+  const again = client.state.status === "approved" || failure?.code === "approved";
   const approve = (): Promise<void> =>
-    session
+    client
       .send("approve", { revision, clearContext: where === "fresh", worktree: worktree && !cards, cards, note, again })
       .then(() => {
         // With a worktree the page stays, and the note is needed again if that fails.
         if (worktree && !cards) onClose();
         else setNote(undefined);
       });
-  const showChanges = (): Promise<void> => session.send("refresh").then(onShowChanges);
+  const showChanges = (): Promise<void> => client.send("refresh").then(onShowChanges);
   const option = (value: Where, name: string, detail: string): JSX.Element => (
     <label class="choice">
       <input type="radio" name="context" checked={where === value} onChange={() => setWhere(value)} />
@@ -97,7 +97,7 @@ export function ApproveDialog({
           does not send any.
         </p>
       )}
-      {again && !session.state.start && (
+      {again && !client.state.start && (
         <p class="callout warning" role="alert">
           This plan is already approved. Approving it again starts the work again.
         </p>
@@ -110,7 +110,7 @@ export function ApproveDialog({
           </button>
         ) : (
           <button type="button" class="primary" disabled={busy} onClick={() => run(approve)}>
-            {again && !session.state.start ? "Approve again" : cards ? "Approve as cards" : "Approve and start"}
+            {again && !client.state.start ? "Approve again" : cards ? "Approve as cards" : "Approve and start"}
           </button>
         )}
       </div>
@@ -118,7 +118,7 @@ export function ApproveDialog({
   );
 }
 
-export function CancelDialog({ session, onClose }: Props): JSX.Element {
+export function CancelDialog({ client, onClose }: Props): JSX.Element {
   const { busy, failure, run } = useAction();
   return (
     <Dialog title="Cancel this review?" onClose={onClose}>
@@ -131,7 +131,7 @@ export function CancelDialog({ session, onClose }: Props): JSX.Element {
         <button type="button" data-first onClick={onClose}>
           Keep reviewing
         </button>
-        <button type="button" class="danger" disabled={busy} onClick={() => run(() => session.send("cancel"))}>
+        <button type="button" class="danger" disabled={busy} onClick={() => run(() => client.send("cancel"))}>
           Cancel the review
         </button>
       </div>

@@ -4,7 +4,7 @@ import type { CommentKind, Span } from "../../../lib/review/view.ts";
 import { Composer, type Draft, focusComposer, newKey } from "../../../lib/web/review/composer.tsx";
 import { useStored } from "../../../lib/web/use-stored.ts";
 import type { Selected } from "./text-map.ts";
-import type { Session } from "./threads.ts";
+import type { Client } from "./threads.ts";
 
 interface NewDraft extends Draft, Partial<Selected> {
   revision?: number;
@@ -14,7 +14,7 @@ interface NewDraft extends Draft, Partial<Selected> {
 export type Propose = (kind: CommentKind, selected: Selected | undefined, cited?: string) => void;
 
 interface Props {
-  session: Session;
+  client: Client;
   /** Filled in here. The draft stays in this component, so that typing does not redraw the page. */
   propose: RefObject<Propose | null>;
   onTarget(span: Span | undefined): void;
@@ -29,16 +29,16 @@ function typedIn({ text, replacement, quote }: NewDraft): string {
   return [replacement !== quote && replacement, text].filter(Boolean).join("\n");
 }
 
-export function NewComment({ session, propose, onTarget, onPosted }: Props): JSX.Element {
-  const { revision } = session.state;
-  const [draft = EMPTY, setDraft] = useStored<NewDraft>(session.draftKey("new"));
-  const [aside = [], setAside] = useStored<NewDraft[]>(session.draftKey("aside"));
+export function NewComment({ client, propose, onTarget, onPosted }: Props): JSX.Element {
+  const { revision } = client.state;
+  const [draft = EMPTY, setDraft] = useStored<NewDraft>(client.draftKey("new"));
+  const [otherDrafts = [], setOtherDrafts] = useStored<NewDraft[]>(client.draftKey("aside"));
   const { start, end, quote } = draft;
 
   /** Puts `next` in the form in place of `from`. Any other draft with words in it is set aside, with its own quote. */
-  const takeUp = (next: NewDraft, from: NewDraft | undefined): void => {
-    const others = [draft, ...aside].filter((one) => one !== from && typedIn(one).trim());
-    setAside(others.length > 0 ? others : undefined);
+  const switchTo = (next: NewDraft, from: NewDraft | undefined): void => {
+    const others = [draft, ...otherDrafts].filter((one) => one !== from && typedIn(one).trim());
+    setOtherDrafts(others.length > 0 ? others : undefined);
     setDraft(next);
     focusComposer(".new-comment");
   };
@@ -46,26 +46,26 @@ export function NewComment({ session, propose, onTarget, onPosted }: Props): JSX
     if (!selected && !cited) return focusComposer(".new-comment");
     const isSame = (one: NewDraft): boolean =>
       one.quote === selected?.quote && (!selected || (one.start === selected.start && one.revision === revision));
-    const begun = [draft, ...aside].find(isSame);
-    const own = begun ?? EMPTY;
+    const existing = [draft, ...otherDrafts].find(isSame);
+    const own = existing ?? EMPTY;
     const words = {
       comment: { text: [typedIn(own), cited && `${cited.replace(/^/gm, "> ")}\n`].filter(Boolean).join("\n") },
       strike: { text: typedIn(own) },
       replace: { text: own.text, replacement: own.replacement ?? selected?.quote },
     }[kind];
-    takeUp({ ...selected, ...words, kind, revision, key: newKey() }, begun);
+    switchTo({ ...selected, ...words, kind, revision, key: newKey() }, existing);
   };
   useEffect(() => {
     onTarget(start !== undefined && end !== undefined && draft.revision === revision ? { start, end } : undefined);
   }, [start, end, draft.revision, revision]);
 
-  const latest = useRef({ draft, aside });
-  latest.current = { draft, aside };
+  const latest = useRef({ draft, otherDrafts });
+  latest.current = { draft, otherDrafts };
   const submit = async (fields: NewDraft): Promise<void> => {
-    const { id } = await session.send<{ id: string }>("comments", fields);
-    // Another draft may have been taken up while this one was on its way.
-    const { draft: current, aside: others } = latest.current;
-    if (current.key !== fields.key) return setAside(others.filter(({ key }) => key !== fields.key));
+    const { id } = await client.send<{ id: string }>("comments", fields);
+    // Another draft may have been put in the form while this one was being posted.
+    const { draft: current, otherDrafts: others } = latest.current;
+    if (current.key !== fields.key) return setOtherDrafts(others.filter(({ key }) => key !== fields.key));
     setDraft(undefined);
     onPosted(id);
   };
@@ -73,7 +73,7 @@ export function NewComment({ session, propose, onTarget, onPosted }: Props): JSX
   return (
     <div class="new-comment">
       <Composer
-        session={session}
+        client={client}
         draft={draft}
         label={quote ? "Comment on this text" : "Comment on the whole plan"}
         submitLabel={SUBMIT_LABELS[draft.kind]}
@@ -83,11 +83,11 @@ export function NewComment({ session, propose, onTarget, onPosted }: Props): JSX
       >
         {quote && <div class={`quote ${draft.kind}`}>{quote}</div>}
       </Composer>
-      {aside.length > 0 && (
+      {otherDrafts.length > 0 && (
         <ul class="drafts" aria-label="Unsent drafts">
-          {aside.map((one) => (
+          {otherDrafts.map((one) => (
             <li key={one.key}>
-              <button type="button" class="quiet" title="Go on with this draft" onClick={() => takeUp(one, one)}>
+              <button type="button" class="quiet" title="Go on with this draft" onClick={() => switchTo(one, one)}>
                 <b>Draft:</b> {typedIn(one)}
                 <br />
                 on {one.quote ? <q>{one.quote}</q> : "the whole plan"}

@@ -34,7 +34,7 @@ interface Props {
   onShowChanges?(): void;
 }
 
-/** The one thing that the reader most needs to know about the page's condition. */
+/** Shows the most important notice only. */
 export function Notices({ state, connection, onShowChanges }: Props): JSX.Element | null {
   const [seen, setSeen] = useState(state?.revision ?? 0);
   const again = state?.role === "owner" ? "run /plan review in Pi" : "ask the owner for a new link";

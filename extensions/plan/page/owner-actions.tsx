@@ -2,22 +2,22 @@ import type { JSX } from "preact";
 import { SendDialog } from "../../../lib/web/review/send-dialog.tsx";
 import { ShareButton, ShareDialog } from "../../../lib/web/review/share-dialog.tsx";
 import { ApproveDialog, CancelDialog } from "./decision-dialogs.tsx";
-import type { Session, Thread } from "./threads.ts";
+import type { Client, Thread } from "./threads.ts";
 
 export type OwnerDialog = "share" | "changes" | "approve" | "cancel";
 
 interface Props {
-  session: Session;
+  client: Client;
   open: Thread[];
   dialog: OwnerDialog | undefined;
   onDialog(dialog: OwnerDialog | undefined): void;
   onShowChanges(): void;
 }
 
-export function OwnerActions({ session, open, dialog, onDialog, onShowChanges }: Props): JSX.Element {
-  const { sharing } = session.state;
-  const isApproved = session.state.status === "approved";
-  const shared = { session, open, onClose: () => onDialog(undefined) };
+export function OwnerActions({ client, open, dialog, onDialog, onShowChanges }: Props): JSX.Element {
+  const { sharing } = client.state;
+  const isApproved = client.state.status === "approved";
+  const shared = { client, open, onClose: () => onDialog(undefined) };
   const showChanges = (): void => {
     onDialog(undefined);
     onShowChanges();

@@ -1,8 +1,8 @@
 import { type Thread as AnyThread, threadsOf } from "../../../lib/web/review/threads.ts";
-import type { Session as AnySession } from "../../../lib/web/review/use-review.ts";
+import type { ReviewClient } from "../../../lib/web/review/use-review.ts";
 import type { PlanComment, PlanReviewState } from "../review/view.ts";
 
-export type Session = AnySession<PlanReviewState>;
+export type Client = ReviewClient<PlanReviewState>;
 export type Thread = AnyThread<PlanComment>;
 
 /** In reading order: on the whole plan, then as their text stands, then the outdated. */

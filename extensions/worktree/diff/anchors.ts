@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Schema, Store } from "../../../lib/store/store.ts";
-import type { Text } from "./follow.ts";
+import type { NumberedLines } from "./follow.ts";
 import type { Side } from "./view.ts";
 
 export const diffSchema: Schema = {
@@ -40,7 +40,7 @@ export class Anchors {
   }
 
   /** Stores one side of a file, unless that very text is stored, and returns its id. */
-  save(path: string, side: Side, text: Text): number {
+  save(path: string, side: Side, text: NumberedLines): number {
     const json = JSON.stringify(text);
     const digest = createHash("sha256")
       .update(JSON.stringify([path, side]))
@@ -54,7 +54,7 @@ export class Anchors {
     return this.#store.get("SELECT path, side FROM diff_anchors WHERE id = ?", id);
   }
 
-  text(id: number): Text {
+  text(id: number): NumberedLines {
     return JSON.parse(
       this.#store.get<{ text: string }>("SELECT text FROM diff_anchors WHERE id = ?", id)?.text ?? "[]",
     );

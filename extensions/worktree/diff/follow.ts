@@ -8,11 +8,11 @@ import type { Side } from "./view.ts";
 const MAX_EDITS = 1500;
 
 /** The lines of one side that a diff shows, each with its number. A very long file has gaps. */
-export type Text = [number: number, text: string][];
+export type NumberedLines = [number: number, text: string][];
 
-export function sideOf(diff: FileDiff, side: Side): Text {
+export function sideOf(diff: FileDiff, side: Side): NumberedLines {
   const lines = diff.kind === "text" ? diff.hunks.flat() : [];
-  return lines.flatMap((line): Text => (line[side] ? [[line[side], textOf(line.html)]] : []));
+  return lines.flatMap((line): NumberedLines => (line[side] ? [[line[side], textOf(line.html)]] : []));
 }
 
 export interface Followed extends Span {
@@ -21,7 +21,7 @@ export interface Followed extends Span {
 }
 
 /** Returns the function that tells where lines of `then` are in `now`, if anywhere. Spans count in line numbers. */
-export function follower(then: Text, now: Text): (span: Span) => Followed | undefined {
+export function follower(then: NumberedLines, now: NumberedLines): (span: Span) => Followed | undefined {
   // Indenting a line does not make it another.
   const [was, is] = [then, now].map((text) => text.map(([, line]) => line.trim())) as [string[], string[]];
   const kept = new Map<number, number>();

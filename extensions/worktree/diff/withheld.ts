@@ -5,7 +5,7 @@ import type { Needs } from "../../../lib/hub/extension.ts";
 import { Problem } from "../../../lib/input/problem.ts";
 import { fileHoldsSecret, isSecretFile, knownSecrets } from "../../../lib/text/secrets.ts";
 import type { Comparison, Listing } from "./comparison.ts";
-import { sideOf, type Text } from "./follow.ts";
+import { type NumberedLines, sideOf } from "./follow.ts";
 import type { ChangedFile, DiffComment, VersionedDiff } from "./view.ts";
 
 const BY_NAME = "such files usually hold secrets";
@@ -63,7 +63,7 @@ export class WithheldFiles {
   async withoutQuotes(
     comments: DiffComment[],
     files: ChangedFile[],
-    fileWhenPosted: (id: string) => { path: string; text(): Text },
+    fileWhenPosted: (id: string) => { path: string; text(): NumberedLines },
   ): Promise<DiffComment[]> {
     const [byPath, known] = await Promise.all([this.#byPath(), this.#knownSecrets()]);
     return comments.map((comment) => {
@@ -110,6 +110,6 @@ export class WithheldFiles {
   }
 }
 
-function hasSecret(path: string, text: Text, known: string[]): boolean {
+function hasSecret(path: string, text: NumberedLines, known: string[]): boolean {
   return fileHoldsSecret(path, text.map(([, line]) => line).join("\n"), known);
 }

@@ -4,18 +4,18 @@ import type { CommentKind } from "../../review/view.ts";
 import { FailureText } from "../frame.tsx";
 import { useAction } from "../use-action.ts";
 import { useStored } from "../use-stored.ts";
-import type { Session } from "./use-review.ts";
+import type { ReviewClient } from "./use-review.ts";
 
 export interface Draft {
   kind: CommentKind;
   text: string;
   replacement?: string;
-  /** Names this very wording, so that sending it again after a lost answer does not post it twice. */
+  /** Changes with every edit, so that sending it again after a lost answer does not post it twice. */
   key?: string;
 }
 
 interface Props<Fields extends Draft> {
-  session: Session;
+  client: ReviewClient;
   draft: Fields;
   label: string;
   submitLabel: string;
@@ -35,8 +35,8 @@ function isSubmitKey(event: KeyboardEvent): boolean {
 
 /** The form for a new comment, a reply or an edit. */
 export function Composer<Fields extends Draft>(props: Props<Fields>): JSX.Element {
-  const { session, draft, label, submitLabel, onChange, onSubmit, onDiscard, children } = props;
-  const { you, limits } = session.state;
+  const { client, draft, label, submitLabel, onChange, onSubmit, onDiscard, children } = props;
+  const { you, limits } = client.state;
   const [name = "", setName] = useStored<string>("belay:name");
   const { busy, failure, run } = useAction();
   const ready = { comment: draft.text, replace: draft.replacement, strike: "yes" }[draft.kind]?.trim();
@@ -49,7 +49,7 @@ export function Composer<Fields extends Draft>(props: Props<Fields>): JSX.Elemen
 
   const submit = (event: Event): void => {
     event.preventDefault();
-    if (ready && !session.ended) run(() => onSubmit({ ...draft, name: you.name ? undefined : name }));
+    if (ready && !client.ended) run(() => onSubmit({ ...draft, name: you.name ? undefined : name }));
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     if (isSubmitKey(event)) submit(event);
@@ -103,7 +103,7 @@ export function Composer<Fields extends Draft>(props: Props<Fields>): JSX.Elemen
             Discard
           </button>
         )}
-        <button type="submit" disabled={!ready || session.ended}>
+        <button type="submit" disabled={!ready || client.ended}>
           {submitLabel}
         </button>
       </div>

@@ -5,12 +5,12 @@ import { Dialog } from "../dialog.tsx";
 import { FailureText } from "../frame.tsx";
 import { useAction } from "../use-action.ts";
 import { useStored } from "../use-stored.ts";
-import { Author, Words } from "./thread-card.tsx";
-import { saidIn, type Thread } from "./threads.ts";
-import type { Session } from "./use-review.ts";
+import { Author, CommentBody } from "./thread-card.tsx";
+import { sendableIn, type Thread } from "./threads.ts";
+import type { ReviewClient } from "./use-review.ts";
 
 interface Props<Comment extends CommentView> {
-  session: Session;
+  client: ReviewClient;
   title: string;
   open: Thread<Comment>[];
   onClose(): void;
@@ -37,14 +37,14 @@ export function Note({ note, onChange }: { note: string; onChange(note: string):
 
 /** Chooses the comments that go to the agent, and sends them. */
 export function SendDialog<Comment extends CommentView>({
-  session,
+  client,
   title,
   open,
   onClose,
   children,
 }: Props<Comment>): JSX.Element {
-  const [note = "", setNote] = useStored<string>(session.draftKey("changes"));
-  const comments = open.flatMap(saidIn);
+  const [note = "", setNote] = useStored<string>(client.draftKey("changes"));
+  const comments = open.flatMap(sendableIn);
   // A tick is for one wording: a comment that arrives or is edited later is not sent unread.
   const [ticked, setTicked] = useState(() => editsOf(comments.filter(({ sent }) => !sent)));
   const isTicked = ({ id, edits }: CommentView): boolean => ticked[id] === edits;
@@ -54,7 +54,7 @@ export function SendDialog<Comment extends CommentView>({
     setTicked({ ...ticked, [comment.id]: isTicked(comment) ? undefined : comment.edits });
   const all = chosen.length === comments.length;
   const send = async (): Promise<void> => {
-    await session.send("request-changes", { note, comments: chosen.map(({ id }) => id), edits: editsOf(chosen) });
+    await client.send("request-changes", { note, comments: chosen.map(({ id }) => id), edits: editsOf(chosen) });
     setNote(undefined);
     onClose();
   };
@@ -73,7 +73,7 @@ export function SendDialog<Comment extends CommentView>({
             {open.map((thread) => (
               <div key={thread.first.id}>
                 {children(thread.first)}
-                {saidIn(thread).map((comment) => (
+                {sendableIn(thread).map((comment) => (
                   <label key={comment.id} class="choice">
                     <input type="checkbox" checked={isTicked(comment)} onChange={() => toggle(comment)} />
                     <span>
@@ -81,7 +81,7 @@ export function SendDialog<Comment extends CommentView>({
                       {ticked[comment.id] !== undefined && !isTicked(comment) && (
                         <span class="badge warning">edited just now</span>
                       )}
-                      <Words comment={comment} />
+                      <CommentBody comment={comment} />
                     </span>
                   </label>
                 ))}

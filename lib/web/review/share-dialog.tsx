@@ -4,10 +4,10 @@ import type { ReviewerView, SharingView } from "../../review/view.ts";
 import { Dialog } from "../dialog.tsx";
 import { FailureText } from "../frame.tsx";
 import { useAction } from "../use-action.ts";
-import type { Session } from "./use-review.ts";
+import type { ReviewClient } from "./use-review.ts";
 
 interface Props {
-  session: Session;
+  client: ReviewClient;
   sharing: SharingView;
   onClose(): void;
   /** What else the owner should know before they share. */
@@ -34,15 +34,15 @@ export function ShareButton({ sharing, onClick }: { sharing: SharingView | undef
   );
 }
 
-export function ShareDialog({ session, sharing, onClose, children }: Props): JSX.Element {
+export function ShareDialog({ client, sharing, onClose, children }: Props): JSX.Element {
   const { addresses, publicUrl, reviewers } = sharing;
-  const { limits } = session.state;
+  const { limits } = client.state;
   const [picked, setPicked] = useState(publicUrl ? "127.0.0.1" : addresses[0]?.address);
   const [shown, setShown] = useState<string>();
   const { busy, failure, run } = useAction();
   const address = sharing.address ?? picked;
   const link = (reviewer?: string): void =>
-    run(async () => setShown((await session.send<{ id: string }>("share", { address, reviewer })).id));
+    run(async () => setShown((await client.send<{ id: string }>("share", { address, reviewer })).id));
 
   return (
     <Dialog title="Share this review" onClose={onClose}>
@@ -69,8 +69,8 @@ export function ShareDialog({ session, sharing, onClose, children }: Props): JSX
           New link
         </button>
       </div>
-      <Reach
-        subject={session.subject}
+      <ExposureNote
+        subject={client.subject}
         sharing={sharing}
         loopback={addresses.some((one) => one.address === address && one.loopback)}
       />
@@ -97,7 +97,7 @@ export function ShareDialog({ session, sharing, onClose, children }: Props): JSX
                     <button
                       type="button"
                       class="quiet danger"
-                      onClick={() => run(() => session.send("share/revoke", { id: reviewer.id }))}
+                      onClick={() => run(() => client.send("share/revoke", { id: reviewer.id }))}
                     >
                       Revoke
                     </button>
@@ -122,7 +122,7 @@ export function ShareDialog({ session, sharing, onClose, children }: Props): JSX
       )}
       {sharing.address && (
         <div class="row end">
-          <button type="button" class="danger" onClick={() => run(() => session.send("share/stop"))}>
+          <button type="button" class="danger" onClick={() => run(() => client.send("share/stop"))}>
             Stop sharing
           </button>
         </div>
@@ -137,7 +137,7 @@ function Presence({ reviewer: { name, connected } }: { reviewer: ReviewerView })
   );
 }
 
-function Reach({
+function ExposureNote({
   subject,
   sharing: { publicUrl, listensOn },
   loopback,

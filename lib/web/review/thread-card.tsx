@@ -6,11 +6,11 @@ import { useAction } from "../use-action.ts";
 import { useStored } from "../use-stored.ts";
 import { Composer, type Draft, focusComposer } from "./composer.tsx";
 import type { Thread } from "./threads.ts";
-import type { Session } from "./use-review.ts";
+import type { ReviewClient } from "./use-review.ts";
 import "./review.css";
 
 interface Props {
-  session: Session;
+  client: ReviewClient;
   thread: Thread;
   active: boolean;
   /** What the thread is about. It may depend only on its first comment. */
@@ -19,19 +19,19 @@ interface Props {
 
 /** Drawn again only when something that it shows has changed: one new comment must not redraw five hundred. */
 export function ThreadCard(props: Props): JSX.Element {
-  const { session, thread, active } = props;
+  const { client, thread, active } = props;
   const replies = JSON.stringify(thread.replies);
-  return useMemo(() => <Card {...props} />, [thread.first, replies, active, session.ended, session.state.you.name]);
+  return useMemo(() => <Card {...props} />, [thread.first, replies, active, client.ended, client.state.you.name]);
 }
 
-function Card({ session, thread: { first, replies }, active, children }: Props): JSX.Element {
-  const [reply, setReply] = useStored<Draft>(session.draftKey(`reply:${first.id}`));
+function Card({ client, thread: { first, replies }, active, children }: Props): JSX.Element {
+  const [reply, setReply] = useStored<Draft>(client.draftKey(`reply:${first.id}`));
   const { failure, run } = useAction();
   const startReply = (): void => {
     setReply(reply ?? { kind: "comment", text: "" });
     focusComposer(`#thread-${first.id} > .composer`);
   };
-  const resolve = (): void => run(() => session.send("comments/resolve", { id: first.id, resolved: !first.resolved }));
+  const resolve = (): void => run(() => client.send("comments/resolve", { id: first.id, resolved: !first.resolved }));
 
   return (
     <article
@@ -41,27 +41,27 @@ function Card({ session, thread: { first, replies }, active, children }: Props):
     >
       {children}
       {[first, ...replies].map((comment) => (
-        <CommentItem key={comment.id} session={session} comment={comment} />
+        <CommentItem key={comment.id} client={client} comment={comment} />
       ))}
       {reply ? (
         <Composer
-          session={session}
+          client={client}
           draft={reply}
           label="Reply"
           submitLabel="Reply"
           onChange={setReply}
           onDiscard={() => setReply(undefined)}
           onSubmit={(fields) =>
-            session.send("comments", { ...fields, parent: first.id }).then(() => setReply(undefined))
+            client.send("comments", { ...fields, parent: first.id }).then(() => setReply(undefined))
           }
         />
       ) : (
-        !session.ended && (
+        !client.ended && (
           <div class="row thread-actions">
             <button type="button" class="quiet" name="reply" onClick={startReply}>
               Reply
             </button>
-            {session.state.role === "owner" && (
+            {client.state.role === "owner" && (
               <button type="button" class="quiet" name="resolve" onClick={resolve}>
                 {first.resolved ? "Reopen" : "Resolve"}
               </button>
@@ -85,9 +85,9 @@ export function replyInThread(): void {
   focusComposer(".thread.active > .composer");
 }
 
-function CommentItem({ session, comment }: { session: Session; comment: CommentView }): JSX.Element {
+function CommentItem({ client, comment }: { client: ReviewClient; comment: CommentView }): JSX.Element {
   const { id, kind, text, replacement } = comment;
-  const [edit, setEdit] = useStored<Draft>(session.draftKey(`edit:${id}`));
+  const [edit, setEdit] = useStored<Draft>(client.draftKey(`edit:${id}`));
   const [deleting, setDeleting] = useState(false);
   const { failure, run } = useAction();
   if (comment.deleted) return <p class="comment muted">This comment was deleted.</p>;
@@ -96,7 +96,7 @@ function CommentItem({ session, comment }: { session: Session; comment: CommentV
     setEdit({ kind, text, replacement: replacement ?? undefined });
     focusComposer(`#comment-${id}`);
   };
-  const mine = comment.authorId === session.state.you.id && !session.ended;
+  const mine = comment.authorId === client.state.you.id && !client.ended;
   return (
     <div class="comment" id={`comment-${id}`}>
       <div class="byline">
@@ -114,7 +114,7 @@ function CommentItem({ session, comment }: { session: Session; comment: CommentV
             <button
               type="button"
               class={deleting ? "quiet danger" : "quiet"}
-              onClick={() => (deleting ? run(() => session.send("comments/delete", { id })) : setDeleting(true))}
+              onClick={() => (deleting ? run(() => client.send("comments/delete", { id })) : setDeleting(true))}
             >
               {deleting ? "Delete for good" : "Delete"}
             </button>
@@ -123,16 +123,16 @@ function CommentItem({ session, comment }: { session: Session; comment: CommentV
       </div>
       {edit ? (
         <Composer
-          session={session}
+          client={client}
           draft={edit}
           label="Edit the comment"
           submitLabel="Save"
           onChange={setEdit}
           onDiscard={() => setEdit(undefined)}
-          onSubmit={(fields) => session.send("comments/edit", { ...fields, id }).then(() => setEdit(undefined))}
+          onSubmit={(fields) => client.send("comments/edit", { ...fields, id }).then(() => setEdit(undefined))}
         />
       ) : (
-        <Words comment={comment} />
+        <CommentBody comment={comment} />
       )}
       <FailureText failure={failure} />
     </div>
@@ -158,7 +158,7 @@ function withCode(text: string): (string | JSX.Element)[] {
   return text.split(CODE).map((part, at) => (at % 3 === 0 || !part ? part : <code key={at}>{part}</code>));
 }
 
-export function Words({ comment: { kind, text, replacement } }: { comment: CommentView }): JSX.Element {
+export function CommentBody({ comment: { kind, text, replacement } }: { comment: CommentView }): JSX.Element {
   return (
     <>
       {kind === "replace" && <ins class="words">{replacement}</ins>}

@@ -15,6 +15,6 @@ export function threadsOf<Comment extends CommentView>(comments: Comment[]): Thr
 }
 
 /** What people have said in a thread, which is what can be sent to the agent. */
-export function saidIn({ first, replies }: Thread): CommentView[] {
+export function sendableIn({ first, replies }: Thread): CommentView[] {
   return [first, ...replies].filter(({ deleted, role }) => !deleted && role !== "agent");
 }

@@ -3,15 +3,15 @@ import type { CommentView, ReviewState, SharingView } from "../../review/view.ts
 import { type Failure, get, post } from "../api.ts";
 import { type Connection, useLive } from "../use-live.ts";
 
-/** What the parts of the page work with. */
-export interface Session<State extends ReviewState = ReviewState> {
+/** A review as the page's components see it. */
+export interface ReviewClient<State extends ReviewState = ReviewState> {
   state: State;
   /** What is reviewed, as a sentence names it: "plan" or "diff". */
   subject: string;
   ended: boolean;
-  /** A write, whose effect shows even where the stream is down. */
+  /** Posts to a route. While the stream is down it also fetches the state, so that the effect shows. */
   send<Answer>(route: string, body?: object): Promise<Answer>;
-  /** Where to keep a draft: apart for each review and each person. */
+  /** A draft's storage key, which differs for each review and each person. */
   draftKey(slot: string): string;
 }
 
@@ -21,12 +21,12 @@ interface Update {
 }
 
 /** The page's copy of the review: fetched whole, then kept current by the stream. */
-class Copy {
+class ReviewCache {
   state: ReviewState | undefined;
   failure: Failure | undefined;
   readonly #onChange: () => void;
   /** Updates that came while a fetch was on its way, and that its answer may lack. */
-  #meanwhile: Update[] | undefined;
+  #updatesDuringFetch: Update[] | undefined;
   #stale = false;
   #sharingFetches = 0;
 
@@ -35,41 +35,41 @@ class Copy {
   }
 
   async sync(): Promise<void> {
-    this.#stale = this.#meanwhile !== undefined;
+    this.#stale = this.#updatesDuringFetch !== undefined;
     if (this.#stale) return;
-    this.#meanwhile = [];
+    this.#updatesDuringFetch = [];
     try {
       const fetched = await get<ReviewState>("state");
-      this.state = this.#meanwhile.reduce(applied, fetched);
+      this.state = this.#updatesDuringFetch.reduce(applyUpdate, fetched);
       this.failure = undefined;
     } catch (failure) {
       this.failure = failure as Failure;
     }
-    this.#meanwhile = undefined;
+    this.#updatesDuringFetch = undefined;
     this.#onChange();
     if (this.#stale) await this.sync();
   }
 
   update(update: Update): void {
-    this.#meanwhile?.push(update);
+    this.#updatesDuringFetch?.push(update);
     if (!this.state) return;
-    // Its spans count in another text.
+    // Its spans refer to another revision than the one that is shown.
     if (update.revision !== this.state.revision) void this.sync();
-    this.state = applied(this.state, update);
+    this.state = applyUpdate(this.state, update);
     this.#onChange();
   }
 
   async syncSharing(): Promise<void> {
-    if (this.#meanwhile) this.#stale = true;
-    const turn = ++this.#sharingFetches;
+    if (this.#updatesDuringFetch) this.#stale = true;
+    const fetchNumber = ++this.#sharingFetches;
     const sharing = await get<SharingView>("share").catch(() => undefined);
-    if (!sharing || !this.state || turn !== this.#sharingFetches) return;
+    if (!sharing || !this.state || fetchNumber !== this.#sharingFetches) return;
     this.state = { ...this.state, sharing };
     this.#onChange();
   }
 }
 
-function applied(state: ReviewState, { revision, comments }: Update): ReviewState {
+function applyUpdate(state: ReviewState, { revision, comments }: Update): ReviewState {
   if (revision !== state.revision) return state;
   const byId = new Map([...state.comments, ...comments].map((comment) => [comment.id, comment]));
   const name = state.you.name ?? comments.find(({ authorId }) => authorId === state.you.id)?.author ?? null;
@@ -78,31 +78,31 @@ function applied(state: ReviewState, { revision, comments }: Update): ReviewStat
 
 export function useReview<State extends ReviewState>(
   subject: string,
-): { session?: Session<State>; connection: Connection; failure?: Failure } {
+): { client?: ReviewClient<State>; connection: Connection; failure?: Failure } {
   const [, redraw] = useState({});
-  const [copy] = useState(() => new Copy(() => redraw({})));
+  const [cache] = useState(() => new ReviewCache(() => redraw({})));
   const connection = useLive({
-    sync: () => copy.sync(),
+    sync: () => cache.sync(),
     events: {
-      review: () => copy.sync(),
-      sharing: () => copy.syncSharing(),
-      comments: (update: Update) => copy.update(update),
+      review: () => cache.sync(),
+      sharing: () => cache.syncSharing(),
+      comments: (update: Update) => cache.update(update),
     },
   });
   const streamIsDown = useRef(true);
   streamIsDown.current = connection.state !== "live" && connection.state !== "ended";
-  const { state, failure } = copy;
+  const { state, failure } = cache;
   if (!state) return { connection, failure };
 
   const send = async <Answer>(route: string, body?: object): Promise<Answer> => {
     const answer = await post<Answer>(route, body);
-    if (streamIsDown.current) await copy.sync();
+    if (streamIsDown.current) await cache.sync();
     return answer;
   };
   const draftKey = (slot: string): string => `belay:${subject}:${state.id}:${state.you.id}:${slot}`;
   return {
     connection,
-    session: { state: state as State, subject, send, draftKey, ended: connection.state === "ended" },
+    client: { state: state as State, subject, send, draftKey, ended: connection.state === "ended" },
   };
 }
 

@@ -6,7 +6,7 @@ import { focusComposer } from "../../../../lib/web/review/composer.tsx";
 import { SendDialog } from "../../../../lib/web/review/send-dialog.tsx";
 import { ShareButton, ShareDialog } from "../../../../lib/web/review/share-dialog.tsx";
 import { pressInThread, replyInThread } from "../../../../lib/web/review/thread-card.tsx";
-import { saidIn, threadsOf } from "../../../../lib/web/review/threads.ts";
+import { sendableIn, threadsOf } from "../../../../lib/web/review/threads.ts";
 import { useReview, whyEnded } from "../../../../lib/web/review/use-review.ts";
 import type { Connection } from "../../../../lib/web/use-live.ts";
 import { useStored } from "../../../../lib/web/use-stored.ts";
@@ -14,11 +14,11 @@ import type { ChangedFile, DiffReviewState } from "../view.ts";
 import { Counts, FileCard, idOf } from "./file-card.tsx";
 import { FileTree } from "./file-tree.tsx";
 import { pick, step } from "./picking.ts";
-import { Card, NewComment, nameOf, type Session, type Thread } from "./threads.tsx";
+import { Card, type Client, NewComment, nameOf, type Thread } from "./threads.tsx";
 
 export function App(): JSX.Element {
-  const { session, connection, failure } = useReview<DiffReviewState>("diff");
-  if (session) return <ReviewPage session={session} connection={connection} />;
+  const { client, connection, failure } = useReview<DiffReviewState>("diff");
+  if (client) return <ReviewPage client={client} connection={connection} />;
   return (
     <>
       <Header title="Diff review" />
@@ -48,15 +48,15 @@ function Notices({ state, connection }: { state: DiffReviewState | undefined; co
   );
 }
 
-function ReviewPage({ session, connection }: { session: Session; connection: Connection }): JSX.Element {
-  const { state, ended } = session;
+function ReviewPage({ client, connection }: { client: Client; connection: Connection }): JSX.Element {
+  const { state, ended } = client;
   const { files } = state;
   const [dialog, setDialog] = useState<"share" | "send">();
   const [activeId, setActiveId] = useState<string>();
   const [listed, setListed] = useState(false);
   const [split = false, setSplit] = useStored<boolean>("belay:split");
   // A mark is for one version of a file, so an edit takes it off.
-  const [viewed = {}, setViewed] = useStored<Record<string, string>>(session.draftKey("viewed"));
+  const [viewed = {}, setViewed] = useStored<Record<string, string>>(client.draftKey("viewed"));
   const latest = useRef(viewed);
   latest.current = viewed;
   const isViewed = ({ path, version }: ChangedFile): boolean => viewed[path] === version;
@@ -75,7 +75,7 @@ function ReviewPage({ session, connection }: { session: Session; connection: Con
   }, [state.comments, files]);
   const isOpen = ({ first }: Thread): boolean => !first.resolved;
   const open = [...byFile.values(), elsewhere].flat().filter(isOpen);
-  const unsent = open.flatMap(saidIn).filter(({ sent }) => !sent).length;
+  const unsent = open.flatMap(sendableIn).filter(({ sent }) => !sent).length;
 
   /** The file of the picked lines, or else the first in view. */
   const inView = (): Element | null => {
@@ -126,7 +126,7 @@ function ReviewPage({ session, connection }: { session: Session; connection: Con
   ];
   const sum = (field: "added" | "removed"): number => files.reduce((total, file) => total + (file[field] ?? 0), 0);
   const withheld = files.flatMap(({ path, withheld }) => (withheld ? path : []));
-  const shared = { session, onClose: () => setDialog(undefined) };
+  const shared = { client, onClose: () => setDialog(undefined) };
 
   return (
     <>
@@ -170,7 +170,8 @@ function ReviewPage({ session, connection }: { session: Session; connection: Con
             <Counts added={sum("added")} removed={sum("removed")} />
           </p>
           <FileTree
-            {...{ files, isViewed }}
+            files={files}
+            isViewed={isViewed}
             openThreads={({ path }) => byFile.get(path)?.filter(isOpen).length ?? 0}
             onPick={(path) => {
               setListed(false);
@@ -186,7 +187,10 @@ function ReviewPage({ session, connection }: { session: Session; connection: Con
           {files.map((file) => (
             <FileCard
               key={file.path}
-              {...{ session, file, activeId, split }}
+              client={client}
+              file={file}
+              activeId={activeId}
+              split={split}
               threads={byFile.get(file.path) ?? []}
               viewed={isViewed(file)}
               onViewed={(is) => setViewed({ ...latest.current, [file.path]: is ? file.version : "" })}
@@ -197,10 +201,10 @@ function ReviewPage({ session, connection }: { session: Session; connection: Con
             {elsewhere.map((thread) => (
               <div key={thread.first.id}>
                 {thread.first.path && <code class="muted">{thread.first.path} is no longer changed</code>}
-                <Card {...{ session, thread, activeId }} />
+                <Card client={client} thread={thread} activeId={activeId} />
               </div>
             ))}
-            {!ended && <NewComment session={session} />}
+            {!ended && <NewComment client={client} />}
             {!ended && files.length > 0 && (
               <p class="muted">To comment on lines, click a line number, or drag over several.</p>
             )}

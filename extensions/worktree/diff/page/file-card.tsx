@@ -9,12 +9,12 @@ import { useFetched } from "../../../../lib/web/use-fetched.ts";
 import { useStored } from "../../../../lib/web/use-stored.ts";
 import type { ChangedFile, VersionedDiff } from "../view.ts";
 import { pick, pickByPointer, pickedIn } from "./picking.ts";
-import { Card, NewComment, type Session, type Target, type Thread } from "./threads.tsx";
+import { Card, type Client, NewComment, type Target, type Thread } from "./threads.tsx";
 
 const GENERATED = /(?:^|\/)(?:package-lock\.json|pnpm-lock\.yaml|go\.sum|[^/]*\.lock|[^/]*\.min\.(?:js|css))$/;
 
 interface Props {
-  session: Session;
+  client: Client;
   file: ChangedFile;
   threads: Thread[];
   activeId: string | undefined;
@@ -38,24 +38,24 @@ export function Counts({ added, removed }: { added?: number; removed?: number })
 
 /** Drawn again only when something that it shows has changed. */
 export function FileCard(props: Props): JSX.Element {
-  const { session, file, threads, activeId, split, viewed } = props;
+  const { client, file, threads, activeId, split, viewed } = props;
   const active = threads.some(({ first }) => first.id === activeId) && activeId;
-  const shown = JSON.stringify([file, threads, active, split, viewed, session.ended, session.state.you.name]);
+  const shown = JSON.stringify([file, threads, active, split, viewed, client.ended, client.state.you.name]);
   return useMemo(() => <File {...props} />, [shown]);
 }
 
 function File(props: Props): JSX.Element {
-  const { session, file, threads, activeId, viewed, onViewed } = props;
+  const { client, file, threads, activeId, viewed, onViewed } = props;
   const { path, from, kind, withheld, added = 0, removed = 0 } = file;
-  const isHidden = withheld !== undefined && session.state.role !== "owner";
+  const isHidden = withheld !== undefined && client.state.role !== "owner";
   const section = useRef<HTMLElement>(null);
-  const [target, setTarget] = useStored<Target>(session.draftKey(`target:${path}`));
-  const [chosen, setChosen] = useState<boolean>();
+  const [target, setTarget] = useStored<Target>(client.draftKey(`target:${path}`));
+  const [expanded, setExpanded] = useState<boolean>();
   const [near, setNear] = useState(false);
   const isActive = threads.some(({ first }) => first.id === activeId);
-  const isOpen = chosen ?? (!viewed && (threads.length > 0 || !GENERATED.test(path)));
-  useEffect(() => setChosen(undefined), [viewed]);
-  useEffect(() => void (isActive && setChosen(true)), [isActive, activeId]);
+  const isOpen = expanded ?? (!viewed && (threads.length > 0 || !GENERATED.test(path)));
+  useEffect(() => setExpanded(undefined), [viewed]);
+  useEffect(() => void (isActive && setExpanded(true)), [isActive, activeId]);
   useEffect(() => {
     const root = section.current?.closest("main");
     const observer = new IntersectionObserver((seen) => seen.some((each) => each.isIntersecting) && setNear(true), {
@@ -70,12 +70,14 @@ function File(props: Props): JSX.Element {
   const startComment = (): void => {
     const lines = section.current && pickedIn(section.current);
     setTarget(lines ? { ...lines, version: version.current } : {});
-    setChosen(true);
+    setExpanded(true);
     focusComposer(`#${CSS.escape(idOf(path))} .new-comment`);
   };
   const composer = target && (
     <NewComment
-      {...{ session, path, target }}
+      client={client}
+      path={path}
+      target={target}
       onDone={() => {
         setTarget(undefined);
         pick(undefined);
@@ -91,10 +93,10 @@ function File(props: Props): JSX.Element {
       class="file"
       id={idOf(path)}
       aria-label={path}
-      onPointerDown={(event) => session.ended || pickByPointer(event, startComment)}
+      onPointerDown={(event) => client.ended || pickByPointer(event, startComment)}
     >
       <header>
-        <button type="button" class="quiet fold" aria-expanded={isOpen} onClick={() => setChosen(!isOpen)}>
+        <button type="button" class="quiet fold" aria-expanded={isOpen} onClick={() => setExpanded(!isOpen)}>
           <ChangeMark kind={kind} />
           <code>
             {from && <span class="muted">{from} → </span>}
@@ -105,7 +107,7 @@ function File(props: Props): JSX.Element {
         {open > 0 && <span class="badge info">{open} open</span>}
         {withheld && <span class="badge warning">withheld</span>}
         <span class="grow" />
-        {!session.ended && (
+        {!client.ended && (
           <button type="button" class="quiet" name="comment" onClick={startComment}>
             Comment
           </button>
@@ -117,16 +119,16 @@ function File(props: Props): JSX.Element {
       {isOpen && (onFile.length > 0 || (target && !target.start)) && (
         <div class="discussion">
           {onFile.map((thread) => (
-            <Card key={thread.first.id} {...{ session, thread, activeId }} />
+            <Card key={thread.first.id} client={client} thread={thread} activeId={activeId} />
           ))}
           {!target?.start && composer}
         </div>
       )}
-      {isOpen && withheld && <WithheldNotice {...{ session, file }} />}
+      {isOpen && withheld && <WithheldNotice client={client} file={file} />}
       {isOpen &&
         !isHidden &&
         (near || isActive ? (
-          <Lines {...props} {...{ target, composer }} onVersion={(shown) => (version.current = shown)} />
+          <Lines {...props} target={target} composer={composer} onVersion={(shown) => (version.current = shown)} />
         ) : (
           <div class="unloaded" style={{ "--lines": added + removed + 6 }} />
         ))}
@@ -134,17 +136,17 @@ function File(props: Props): JSX.Element {
   );
 }
 
-function WithheldNotice({ session, file: { path, version, withheld } }: Pick<Props, "session" | "file">): JSX.Element {
+function WithheldNotice({ client, file: { path, version, withheld } }: Pick<Props, "client" | "file">): JSX.Element {
   const { busy, failure, run } = useAction();
-  if (session.state.role !== "owner")
+  if (client.state.role !== "owner")
     return (
       <p class="withheld muted">This file may hold secrets, so its lines are not shown. The owner can show them.</p>
     );
   return (
     <div class="withheld row">
       <span class="grow">Reviewers see only this file's name, since {withheld}.</span>
-      {!session.ended && (
-        <button type="button" disabled={busy} onClick={() => run(() => session.send("share/file", { path, version }))}>
+      {!client.ended && (
+        <button type="button" disabled={busy} onClick={() => run(() => client.send("share/file", { path, version }))}>
           Show it to reviewers
         </button>
       )}
@@ -156,7 +158,7 @@ function WithheldNotice({ session, file: { path, version, withheld } }: Pick<Pro
 function Lines(
   props: Props & { target?: Target; composer?: JSX.Element; onVersion(version: string): void },
 ): JSX.Element {
-  const { session, file, threads, activeId, split, target, composer, onVersion } = props;
+  const { client, file, threads, activeId, split, target, composer, onVersion } = props;
   const [answer, failure] = useFetched<VersionedDiff>(`file?path=${encodeURIComponent(file.path)}`, file.version);
   const isActive = answer !== undefined && threads.some(({ first }) => first.id === activeId);
   useEffect(() => {
@@ -176,22 +178,22 @@ function Lines(
     const key = `${thread.first.lines?.side} ${thread.first.lines?.end}`;
     byLine.set(key, [...(byLine.get(key) ?? []), thread]);
   }
-  const written = target?.start ? lineOf(target, answer) : undefined;
+  const composerLine = target?.start ? lineOf(target, answer) : undefined;
   const below = (line: DiffLine): JSX.Element | undefined => {
     const here = [byLine.get(`before ${line.before}`) ?? [], byLine.get(`after ${line.after}`) ?? []].flat();
-    if (here.length === 0 && line !== written) return undefined;
+    if (here.length === 0 && line !== composerLine) return undefined;
     return (
       <div class="discussion">
         {here.map((thread) => (
-          <Card key={thread.first.id} {...{ session, thread, activeId }} />
+          <Card key={thread.first.id} client={client} thread={thread} activeId={activeId} />
         ))}
-        {line === written && composer}
+        {line === composerLine && composer}
       </div>
     );
   };
   return (
     <>
-      {target?.start && !written && <div class="discussion">{composer}</div>}
+      {target?.start && !composerLine && <div class="discussion">{composer}</div>}
       <DiffLines diff={answer.diff} split={split} below={below} />
     </>
   );

@@ -1,6 +1,6 @@
 import type { Lines } from "../view.ts";
 
-// Picked lines are marked in the DOM, because drawing ten thousand lines again for each step would show.
+// Picked lines are marked in the DOM, because redrawing ten thousand lines for each step would lag.
 
 let anchor: HTMLElement | undefined;
 let focus: HTMLElement | undefined;
@@ -40,7 +40,7 @@ export function step(file: Element | null, by: number, extend: boolean): void {
   row?.scrollIntoView({ block: "nearest" });
 }
 
-/** The lines that are picked in `file`. They count in the new file, unless all are removed ones. */
+/** The lines that are picked in `file`. Their numbers are the new file's, unless all are removed ones. */
 export function pickedIn(file: Element): (Lines & { last: string }) | undefined {
   const rows = pickedRows().filter((row) => file.contains(row));
   const isOld = rows[0]?.matches(".diff-pair > :first-child") && rows.some((row) => row.matches(".removed"));

@@ -2,17 +2,17 @@ import type { JSX } from "preact";
 import { Composer, type Draft } from "../../../../lib/web/review/composer.tsx";
 import { ThreadCard } from "../../../../lib/web/review/thread-card.tsx";
 import type { Thread as AnyThread } from "../../../../lib/web/review/threads.ts";
-import type { Session as AnySession } from "../../../../lib/web/review/use-review.ts";
+import type { ReviewClient } from "../../../../lib/web/review/use-review.ts";
 import { useStored } from "../../../../lib/web/use-stored.ts";
 import type { DiffComment, DiffReviewState, Lines } from "../view.ts";
 
-export type Session = AnySession<DiffReviewState>;
+export type Client = ReviewClient<DiffReviewState>;
 export type Thread = AnyThread<DiffComment>;
 
 /** What a comment is being written on: a file, or lines of one version of it. */
 export interface Target extends Partial<Lines> {
   version?: string;
-  /** The lines as they read then, to find them again while the agent edits. */
+  /** The text of the last line, by which it is found again while the agent edits. */
   last?: string;
 }
 
@@ -22,18 +22,10 @@ export function nameOf({ side, start, end }: Partial<Lines>): string {
   return `${side === "before" ? "old " : ""}${start === end ? `line ${start}` : `lines ${start}–${end}`}`;
 }
 
-export function Card({
-  session,
-  thread,
-  activeId,
-}: {
-  session: Session;
-  thread: Thread;
-  activeId?: string;
-}): JSX.Element {
+export function Card({ client, thread, activeId }: { client: Client; thread: Thread; activeId?: string }): JSX.Element {
   const { id, author, text, lines, quote, outdated, resolved } = thread.first;
   const card = (
-    <ThreadCard session={session} thread={thread} active={id === activeId}>
+    <ThreadCard client={client} thread={thread} active={id === activeId}>
       {(outdated || (lines && lines.start !== lines.end)) && (
         <div class="byline muted">
           {lines && `On ${nameOf(lines)}`}
@@ -55,7 +47,7 @@ export function Card({
 }
 
 interface Props {
-  session: Session;
+  client: Client;
   /** Absent for a comment on the whole diff. */
   path?: string;
   target?: Target;
@@ -63,8 +55,8 @@ interface Props {
 }
 
 /** The draft stays in this component, so that typing does not redraw the diff. */
-export function NewComment({ session, path, target = {}, onDone }: Props): JSX.Element {
-  const [draft = EMPTY, setDraft] = useStored<Draft>(session.draftKey(`new:${path ?? ""}`));
+export function NewComment({ client, path, target = {}, onDone }: Props): JSX.Element {
+  const [draft = EMPTY, setDraft] = useStored<Draft>(client.draftKey(`new:${path ?? ""}`));
   const done = (): void => {
     setDraft(undefined);
     onDone?.();
@@ -73,12 +65,12 @@ export function NewComment({ session, path, target = {}, onDone }: Props): JSX.E
   return (
     <div class="new-comment">
       <Composer
-        session={session}
+        client={client}
         draft={draft}
         label={`Comment on ${subject}`}
         submitLabel="Comment"
         onChange={setDraft}
-        onSubmit={(fields) => session.send("comments", { ...fields, ...target, last: undefined, path }).then(done)}
+        onSubmit={(fields) => client.send("comments", { ...fields, ...target, last: undefined, path }).then(done)}
         onDiscard={path || draft.text ? done : undefined}
       />
     </div>
