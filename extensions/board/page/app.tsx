@@ -3,8 +3,8 @@ import { useRef, useState } from "preact/hooks";
 import { FailureText, Header, ViewNotice } from "../../../lib/web/frame.tsx";
 import { Keys } from "../../../lib/web/keys.tsx";
 import { useFetched } from "../../../lib/web/use-fetched.ts";
+import { useFragment } from "../../../lib/web/use-fragment.ts";
 import { useLive } from "../../../lib/web/use-live.ts";
-import { usePlace } from "../../../lib/web/use-place.ts";
 import type { CardSummary, Overview, Stage } from "../view.ts";
 import { CardDetail } from "./detail.tsx";
 import { HolderBadge, Tile } from "./tile.tsx";
@@ -29,7 +29,7 @@ export function App(): JSX.Element {
     version,
   );
   const { stages, command = "/board", repository } = overview ?? {};
-  const open = Number(/^\d+$/.exec(usePlace())?.[0]) || undefined;
+  const open = Number(/^\d+$/.exec(useFragment())?.[0]) || undefined;
   const isEmpty = stages && Object.values(stages).every(({ total }) => total === 0);
 
   const step = (by: number): void => {

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { Facts, FailureText, Header, Notice, ViewNotice } from "../../../lib/web/frame.tsx";
 import { Keys } from "../../../lib/web/keys.tsx";
 import { Navigation } from "../../../lib/web/navigation.tsx";
-import { usePlace } from "../../../lib/web/use-place.ts";
+import { useFragment } from "../../../lib/web/use-fragment.ts";
 import { usePolledState } from "../../../lib/web/use-polled-state.ts";
 import type { Overview } from "../view.ts";
 
@@ -10,7 +10,7 @@ const POLL_MS = 1500;
 
 export function App(): JSX.Element {
   const { state: overview, failure, connection } = usePolledState<Overview>(POLL_MS, { whileHidden: false });
-  const whyNotOpened = new URLSearchParams(`why=${usePlace()}`).get("why");
+  const whyNotOpened = new URLSearchParams(`why=${useFragment()}`).get("why");
   const pages = overview?.commands.flatMap(({ key, page }) => (page ? { name: key, title: page } : [])) ?? [];
   const keys = pages.slice(0, 9).map(({ name, title }, index) => ({
     key: String(index + 1),

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Header, Notice, ViewNotice } from "../../../lib/web/frame.tsx";
 import { Keys } from "../../../lib/web/keys.tsx";
-import { usePlace } from "../../../lib/web/use-place.ts";
+import { useFragment } from "../../../lib/web/use-fragment.ts";
 import { File } from "./file.tsx";
 import { Entries } from "./folder.tsx";
 import { QuickOpen } from "./quick-open.tsx";
@@ -13,7 +13,7 @@ import { useTree } from "./use-tree.ts";
 export function App(): JSX.Element {
   const tree = useTree();
   const { rootInfo, git, lastEvent, connection } = tree;
-  const current = parseFragment(usePlace());
+  const current = parseFragment(useFragment());
   const query = current.options.get("q");
   const [finding, setFinding] = useState(false);
   const field = useRef<HTMLInputElement>(null);

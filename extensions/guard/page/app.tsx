@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { FailureText, Header, ViewNotice } from "../../../lib/web/frame.tsx";
 import { Keys } from "../../../lib/web/keys.tsx";
-import { usePlace } from "../../../lib/web/use-place.ts";
+import { useFragment } from "../../../lib/web/use-fragment.ts";
 import { usePolledState } from "../../../lib/web/use-polled-state.ts";
 import type { Overview } from "../audit/entry.ts";
 import { ConversationList } from "./conversation-list.tsx";
@@ -13,7 +13,7 @@ const POLL_MS = 2000;
 
 export function App(): JSX.Element {
   const { state: overview, failure, connection, version } = usePolledState<Overview>(POLL_MS);
-  const fragment = usePlace();
+  const fragment = useFragment();
   const [filter, setFilter] = useState<Filter>(FILTERS[0]);
 
   const { conversations = [], current, days } = overview ?? {};

@@ -3,8 +3,8 @@ import { useRef, useState } from "preact/hooks";
 import { FailureText, Header, ViewNotice } from "../../../lib/web/frame.tsx";
 import { Keys } from "../../../lib/web/keys.tsx";
 import { useFetched } from "../../../lib/web/use-fetched.ts";
+import { useFragment } from "../../../lib/web/use-fragment.ts";
 import { useLive, usePolling } from "../../../lib/web/use-live.ts";
-import { usePlace } from "../../../lib/web/use-place.ts";
 import type { Overview } from "../view.ts";
 import { History, Injected, Notes } from "./views.tsx";
 
@@ -20,7 +20,7 @@ export function App(): JSX.Element {
   const [search, setSearch] = useState("");
   const field = useRef<HTMLInputElement>(null);
   const [overview, failure] = useFetched<Overview>(`state?${new URLSearchParams({ search })}`, version);
-  const place = usePlace();
+  const place = useFragment();
   const view = Object.hasOwn(VIEWS, place) ? place : "notes";
 
   return (

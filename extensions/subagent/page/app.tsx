@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { FailureText, Header, ViewNotice } from "../../../lib/web/frame.tsx";
 import { Keys } from "../../../lib/web/keys.tsx";
-import { usePlace } from "../../../lib/web/use-place.ts";
+import { useFragment } from "../../../lib/web/use-fragment.ts";
 import { usePolledState } from "../../../lib/web/use-polled-state.ts";
 import type { Overview } from "../view.ts";
 import { Definitions } from "./definitions.tsx";
@@ -16,7 +16,7 @@ export function App(): JSX.Element {
   const { state: overview, failure, connection } = usePolledState<Overview>(POLL_MS);
   const live = connection.state === "live";
 
-  const fragment = usePlace();
+  const fragment = useFragment();
   const go = (to: string | undefined): void => {
     if (to !== undefined) location.hash = to;
   };
