@@ -1,13 +1,11 @@
 import { once } from "node:events";
 import { Agent, request } from "node:http";
-import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { Hono } from "hono";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { bodyOf } from "../../../lib/http/envelope.ts";
 import { Server } from "../../../lib/http/server.ts";
-import { checkout } from "../../../scripts/paths.js";
 import { client, isClosed } from "../../extensions/plan/review.ts";
 import { defer } from "../../support/cleanup.ts";
 import { resolveFiles } from "../../support/settings.ts";
@@ -24,7 +22,7 @@ async function setUp() {
     .post("/echo", (c) => c.json(bodyOf(c, z.object({ word: z.string() }))))
     .get("/fail", () => Promise.reject(new Error("/home/secret")));
   const ownerRoutes = new Hono().get("/private", (c) => c.json({}));
-  const page = { dir: join(checkout, "extensions/plan/page"), title: "Page" };
+  const page = { dir: "plan/page", title: "Page" };
   const mount = (name, methods) => server.mount({ name, methods, page, routes, ownerRoutes });
   const [review, view] = await Promise.all([mount("review", ["GET", "HEAD", "POST"]), mount("view", ["GET", "HEAD"])]);
   return { server, review, view, reported };
@@ -113,7 +111,7 @@ test("a share carries one mount, its scripts, and none of the owner's routes or 
 
 test("two mounts of one name each have their own page and methods, and a share carries only its own", async () => {
   const { server, review } = await setUp();
-  const page = { dir: join(checkout, "extensions/subagent/page"), title: "Other page" };
+  const page = { dir: "subagent/page", title: "Other page" };
   const mount = (methods) => server.mount({ name: "view", methods, page, ownerRoutes: new Hono() });
   const list = await server.mount({ name: "review", methods: ["GET"], page, ownerRoutes: new Hono() });
   const scriptOf = async (url) => new URL((await send(url)).body.match(/src="(.*?)"/)[1], url);
@@ -157,11 +155,11 @@ test("streams are bounded for each token, and a closed one makes room", async ()
 
 test("the next session's page is not answered for by a connection that was kept alive", async () => {
   const settings = resolveFiles([]).settings;
-  const kept = new Map();
+  const lastPorts = new Map();
   const agent = new Agent({ keepAlive: true });
   defer(() => agent.destroy());
   function mountInNewSession() {
-    const server = new Server({ settings: async () => settings, notify() {}, kept });
+    const server = new Server({ settings: async () => settings, notify() {}, lastPorts });
     defer(() => server.close());
     const routes = new Hono()
       .get("/state", (c) => c.json({}))
