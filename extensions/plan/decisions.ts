@@ -7,6 +7,7 @@ import { stepsGuidance } from "./guidance.ts";
 import type { PlanMode } from "./mode.ts";
 import type { PlanReview } from "./review/review.ts";
 import type { Status } from "./review/view.ts";
+import type { Decision } from "./state.ts";
 import { stepsIn, type Work } from "./steps.ts";
 
 export interface Approval {
@@ -66,7 +67,7 @@ export async function approve(mode: PlanMode, review: PlanReview, approval: Appr
     );
   }
 
-  const { id, file, title, guest } = review.plan;
+  const { file, title, guest } = review.plan;
   const approved = `The owner approved revision ${number} of the plan (${file}).`;
   const noted = note && `The owner's note:\n${note}`;
   if (cards) return approveAsCards(mode, review, { number, markdown, note }, [approved, noted]);
@@ -79,16 +80,26 @@ export async function approve(mode: PlanMode, review: PlanReview, approval: Appr
     `<plan>\n${markdown.trim()}\n</plan>`,
     work && stepsGuidance(work),
   ];
+  sendApproval(mode, review, number, content, { work, fresh: clearContext, worktree: worktree ? title : undefined });
+}
+
+function sendApproval(
+  mode: PlanMode,
+  review: PlanReview,
+  revision: number,
+  paragraphs: (string | undefined)[],
+  { work, ...how }: Pick<Decision, "fresh" | "worktree" | "quiet"> & { work?: Work },
+): void {
+  const { id, file, title } = review.plan;
   review.setStatus("approved");
-  if (worktree) awaitStart(mode, review);
-  else review.mount?.close("approved");
+  if (how.worktree === undefined) review.mount?.close("approved");
+  else awaitStart(mode, review);
   outboxOf(mode).send({
     kind: "approved",
-    summary: `Approved: ${title} (revision ${number})`,
-    content: content.filter(Boolean).join("\n\n"),
+    summary: `Approved: ${title} (revision ${revision})`,
+    content: paragraphs.filter(Boolean).join("\n\n"),
     state: { planning: false, plan: { id, file, status: "approved" }, work },
-    fresh: clearContext,
-    worktree: worktree ? title : undefined,
+    ...how,
   });
 }
 
@@ -119,17 +130,7 @@ async function approveAsCards(
   const made = cards.length === 1 ? `card ${cards[0]}` : `cards ${cards[0]} to ${cards.at(-1)}`;
   const content = [...lead, `Its steps are on the board as ${made}. Start no work until you are given a card.`];
   if (guest) decideForGuest(mode, review, "approved", content);
-  else {
-    review.setStatus("approved");
-    review.mount?.close("approved");
-    outboxOf(mode).send({
-      kind: "approved",
-      summary: `Approved: ${title} (revision ${number})`,
-      content: [...content, "Plan mode is off."].filter(Boolean).join("\n\n"),
-      state: { planning: false, plan: { id, file, status: "approved" }, work: undefined },
-      quiet: true,
-    });
-  }
+  else sendApproval(mode, review, number, [...content, "Plan mode is off."], { quiet: true });
   notices.notify(`The plan is on the board as ${made}. ${next}`);
 }
 

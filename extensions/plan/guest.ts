@@ -4,7 +4,6 @@ import { ownLink } from "../../lib/http/own-link.ts";
 import type { Caller } from "../../lib/hub/offers.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { freeText, parseArguments } from "../../lib/input/validate.ts";
-import { AGENT } from "../../lib/review/comments.ts";
 import { LIMITS } from "../../lib/review/limits.ts";
 import { messageOf } from "../../lib/text/format.ts";
 import type { PlanMode } from "./mode.ts";
@@ -37,8 +36,7 @@ export async function reviewPlan(
   const review = guestReview(reviews, id);
   if (action === "reply") {
     if (!comment || !text) throw new Problem(400, "reply needs comment (a thread id, such as c1) and text.");
-    const posted = await review.post(AGENT, { kind: "comment", parent: comment.trim(), text });
-    return `Replied in thread ${posted.comment.parent}.`;
+    return review.reply(comment, text);
   }
   // Looked up each time, since another Pi may take the decision.
   for (const until = Date.now() + wait * 1000; review.plan.status === "pending" && Date.now() < until; ) {

@@ -3,7 +3,6 @@ import type { ToolCall } from "@earendil-works/pi-ai";
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import { ownLink } from "../../lib/http/own-link.ts";
 import { endTurnDespiteOthers, replyWith } from "../../lib/pi/end-turn.ts";
-import { AGENT } from "../../lib/review/comments.ts";
 import { LIMITS } from "../../lib/review/limits.ts";
 import { count, messageOf, stripControlChars } from "../../lib/text/format.ts";
 import { planningGuidance } from "./guidance.ts";
@@ -107,12 +106,11 @@ async function submit(mode: PlanMode, reviews: PlanReviews): Promise<string> {
   return `Revision ${revision} is with the user for review. Stop here: the decision will arrive as a message.`;
 }
 
-async function reply(review: PlanReview, { comment, text = "" }: PlanArguments): Promise<string> {
+function reply(review: PlanReview, { comment, text = "" }: PlanArguments): Promise<string> {
   const words = stripControlChars(text).trim();
   if (!comment || !words) throw new Error("plan reply needs comment (a thread id, such as c1) and text.");
   if (words.length > LIMITS.text) throw new Error(`A reply may have ${count(LIMITS.text, "character")} at most.`);
-  const posted = await review.post(AGENT, { kind: "comment", parent: comment.trim(), text: words });
-  return `Replied in thread ${posted.comment.parent}.`;
+  return review.reply(comment, words);
 }
 
 function markStep(mode: PlanMode, { step, status = "done" }: PlanArguments): string {

@@ -1,6 +1,6 @@
 import { Problem } from "../../../lib/input/problem.ts";
 import { type Rendered, renderMarkdown } from "../../../lib/markdown/render.ts";
-import type { Comment, Comments } from "../../../lib/review/comments.ts";
+import { AGENT, type Comment, type Comments } from "../../../lib/review/comments.ts";
 import { type Anchor, type PostFields, Review, viewOf } from "../../../lib/review/review.ts";
 import type { Span } from "../../../lib/review/view.ts";
 import { titleOf } from "../outline.ts";
@@ -101,6 +101,12 @@ export class PlanReview extends Review<Post> {
   setStatus(status: Plan["status"], decision?: string): void {
     this.#plans.update(this.id, { status, decision });
     this.start = undefined;
+  }
+
+  /** Posts the agent's answer in a thread, and returns what to tell the agent. */
+  async reply(thread: string, text: string): Promise<string> {
+    const { comment } = await this.post(AGENT, { kind: "comment", parent: thread.trim(), text });
+    return `Replied in thread ${comment.parent}.`;
   }
 
   /** Every comment, with its place in `shown`. */

@@ -6,7 +6,6 @@ import {
   describeThreads,
   summaryOf,
 } from "../../../lib/review/feedback.ts";
-import type { CommentView } from "../../../lib/review/view.ts";
 import { sanitizeLine } from "../../../lib/text/format.ts";
 import { COMMENTS, type Position } from "../position.ts";
 import type { DiffReview } from "./review.ts";
@@ -18,42 +17,37 @@ const QUOTED_CHARS = 2000;
 export interface DiffFeedback {
   review: DiffReview;
   summary: string;
-  chosen: CommentView[];
-  /** The message's first paragraph, and those after it. */
-  lead: string;
-  body: string[];
+  deliver(): void;
 }
 
-export async function feedbackOf(review: DiffReview, request: ChangeRequest): Promise<DiffFeedback> {
+export async function feedbackOf(
+  position: Position,
+  review: DiffReview,
+  request: ChangeRequest,
+): Promise<DiffFeedback> {
+  const { pi } = position.extension;
   const { dir, base } = review.comparison;
   const { note = "" } = request;
   const comments = await review.placed(await review.comparison.list().catch(() => undefined));
   const chosen = chooseComments(review, comments, request);
   if (chosen.length === 0 && !note) throw new Problem(400, "There is nothing to send. Write a comment or a note.");
-  return {
-    review,
-    chosen,
-    summary: `Diff review: ${summaryOf(chosen, note)}`,
-    lead: `The owner reviewed the changes in ${dir} against ${sanitizeLine(base.label)}.`,
-    body: [
+  const summary = `Diff review: ${summaryOf(chosen, note)}`;
+
+  const deliver = (): void => {
+    const paragraphs = [
+      `The owner reviewed the changes in ${dir} against ${sanitizeLine(base.label)}.`,
+      dir !== position.top && "This conversation is in another checkout: go there with the worktree tool first.",
       note && `The owner's note:\n${note}`,
       ...describeThreads(comments, chosen, "diff", placeOf),
       "Make the changes that are asked for, or say why not. Then say briefly what you did about each.",
-    ],
+    ];
+    const content = paragraphs.filter(Boolean).join("\n\n");
+    pi.sendMessage({ customType: COMMENTS, content, display: true, details: { summary } }, { triggerTurn: true });
+    // Not sooner, so that a crash while they wait leaves them to be sent again.
+    review.comments.markSent(chosen);
+    review.changed();
   };
-}
-
-/** The comments count as sent only from here, so a crash while they wait loses none. */
-export function deliver({ extension, top }: Position, { review, summary, chosen, lead, body }: DiffFeedback): void {
-  const elsewhere =
-    review.comparison.dir !== top && "This conversation is in another checkout: go there with the worktree tool first.";
-  const content = [lead, elsewhere, ...body].filter(Boolean).join("\n\n");
-  extension.pi.sendMessage(
-    { customType: COMMENTS, content, display: true, details: { summary } },
-    { triggerTurn: true },
-  );
-  review.comments.markSent(chosen);
-  review.changed();
+  return { review, summary, deliver };
 }
 
 function placeOf({ path, lines, quote, outdated }: DiffComment): string[] {

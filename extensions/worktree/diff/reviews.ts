@@ -15,7 +15,7 @@ import { chosenTree, readRepository, some, typed } from "../repository.ts";
 import { Anchors, diffSchema } from "./anchors.ts";
 import { baseOf } from "./base.ts";
 import { Comparison } from "./comparison.ts";
-import { type DiffFeedback, deliver } from "./feedback.ts";
+import type { DiffFeedback } from "./feedback.ts";
 import { DiffReview, type DiffReviewOptions } from "./review.ts";
 import { diffRoutes } from "./routes.ts";
 
@@ -38,14 +38,14 @@ export class DiffReviews {
 
   private constructor(position: Position, anchors: Anchors, registry: ReviewRegistry) {
     const { session, notices } = position.extension;
-    const outbox = new Outbox<DiffFeedback>({ session, notices }, (feedback) => deliver(position, feedback));
+    const outbox = new Outbox<DiffFeedback>({ session, notices }, ({ deliver }) => deliver());
     this.#position = position;
     this.#anchors = anchors;
     this.#registry = registry;
     this.#subject = {
       mount: "worktree",
       page: { dir: "worktree/diff/page", title: "Diff review" },
-      routes: (review, sharing) => diffRoutes(notices, outbox, review, sharing),
+      routes: (review, sharing) => diffRoutes(position, outbox, review, sharing),
       command: (review) => review.command,
       onPresence: (review) =>
         review.comparison.watch(review.mount?.streams.count() ? () => review.changed() : undefined),

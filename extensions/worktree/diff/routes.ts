@@ -5,8 +5,8 @@ import { isProblem, Problem } from "../../../lib/input/problem.ts";
 import type { Outbox } from "../../../lib/review/outbox.ts";
 import { commonRoutes, commonState, postFields, type Routes } from "../../../lib/review/routes.ts";
 import type { Sharing } from "../../../lib/review/sharing.ts";
-import type { Notices } from "../../../lib/terminal/notices.ts";
 import { messageOf } from "../../../lib/text/format.ts";
+import type { Position } from "../position.ts";
 import type { Listing } from "./comparison.ts";
 import { type DiffFeedback, feedbackOf } from "./feedback.ts";
 import type { DiffReview } from "./review.ts";
@@ -33,14 +33,15 @@ const newComment = postFields
 const release = z.object({ path: z.string().max(4096), version: z.string().max(64) });
 
 export function diffRoutes(
-  notices: Notices,
+  position: Position,
   outbox: Outbox<DiffFeedback>,
   review: DiffReview,
   sharing: Sharing,
 ): Routes {
+  const { notices } = position.extension;
   const { comparison, withheld } = review;
   const { routes, ownerRoutes } = commonRoutes(notices, review, sharing, newComment, async (request) => {
-    outbox.send(await feedbackOf(review, request));
+    outbox.send(await feedbackOf(position, review, request));
     review.changed();
   });
   /** What git says may name the owner's folders. */
