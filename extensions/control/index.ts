@@ -1,6 +1,7 @@
 import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { defineExtension } from "../../lib/hub/define.ts";
+import { afterStart } from "../../lib/pi/after-start.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
 
 const DAY_MS = 24 * 3_600_000;
@@ -46,15 +47,13 @@ export default defineExtension({
       writeFileSync(file, new Date().toISOString(), { mode: 0o600 });
       return true;
     };
-    // The first event after every extension has started.
-    const greet = pi.on("resources_discover", () => {
-      greet();
-      return notices.attempt(() => {
+    afterStart(pi, () =>
+      notices.attempt(() => {
         if (!isDue("greeted", Number.MAX_VALUE)) return;
         const guard = registry.running.has("guard") ? ", the guard included" : ", but not the guard";
         notices.notify(`pi-belay: ${registry.running.size} extensions are on${guard}. ${name} shows them all.`);
-      });
-    });
+      }),
+    );
     const check = pi.on("agent_settled", () => {
       check();
       if (/^(?:1|true|yes)$/i.test(process.env.PI_OFFLINE ?? "")) return;

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { defineExtension } from "../../lib/hub/define.ts";
+import { keepInContext } from "../../lib/pi/keep-in-context.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
 import type { Scope } from "./view.ts";
 
@@ -61,7 +62,7 @@ export default defineExtension({
     offers.memory = { tool };
 
     // A message and not the system prompt, so the prompt cache holds and no note gains the system's authority.
-    extension.keepTold(async () =>
+    keepInContext(extension.pi, async () =>
       Object.values(paths).some((path) => existsSync(path)) ? (await noteFiles()).snapshotIfMissing() : undefined,
     );
   },

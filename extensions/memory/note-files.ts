@@ -1,7 +1,8 @@
 import { lstatSync } from "node:fs";
 import { stampOf } from "../../lib/config/files.ts";
 import { readText } from "../../lib/fs/text-file.ts";
-import type { Message, Needs } from "../../lib/hub/extension.ts";
+import type { Needs } from "../../lib/hub/extension.ts";
+import type { Message } from "../../lib/pi/keep-in-context.ts";
 import { messageOf } from "../../lib/text/format.ts";
 import { linesOf, type Note, parseNotes } from "./notes.ts";
 import { DEFAULT_BUDGET_BYTES, type Snapshot, snapshotOf } from "./snapshot.ts";

@@ -1,5 +1,6 @@
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { Command } from "../../lib/hub/registry.ts";
+import { keepInContext } from "../../lib/pi/keep-in-context.ts";
 import { processState } from "../../lib/runtime/process-state.ts";
 import { progressLines } from "./progress.ts";
 import { chosenModel, type ModeDetails, type PlanState, STATE_ENTRY } from "./state.ts";
@@ -74,7 +75,7 @@ export class PlanMode {
     pi.on("session_shutdown", ({ reason }) => {
       if (reason === "fork") stateAtFork.value = this.#state;
     });
-    this.extension.keepTold(async (run) => {
+    keepInContext(pi, async (run) => {
       // A decision that starts the run says itself what mode follows.
       const told = run?.messageType === "custom" && (run.message.details as ModeDetails | undefined)?.told;
       // A conversation that never planned loads nothing.

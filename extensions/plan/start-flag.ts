@@ -1,3 +1,4 @@
+import { afterStart } from "../../lib/pi/after-start.ts";
 import { swallowedWord } from "../../lib/pi/flag.ts";
 import type { PlanMode } from "./mode.ts";
 
@@ -7,9 +8,7 @@ export function startInPlanMode(flag: string, mode: PlanMode): void {
   const prompt = swallowedWord(flag);
   if (!prompt) return;
 
-  // The first event after every extension has started, and so after every rule is in force.
-  const stop = extension.pi.on("resources_discover", async () => {
-    stop();
+  afterStart(extension.pi, async () => {
     if ((await extension.offers.worktree?.arrive()) !== false) await extension.prompt(prompt);
   });
 }

@@ -4,6 +4,7 @@ import { actorOf } from "../../lib/conversation/actor.ts";
 import { writeJsonFile } from "../../lib/fs/json-file.ts";
 import type { Needs } from "../../lib/hub/extension.ts";
 import type { Actor } from "../../lib/hub/offers.ts";
+import { afterStart } from "../../lib/pi/after-start.ts";
 
 export const MESSAGE = "belay-session-message";
 /** Long enough for a prompt on the command line to start first. */
@@ -45,9 +46,7 @@ export class Presence {
     session.onMove(() => this.publish());
     session.onEnd((reason) => reason === "reload" || this.#leave());
 
-    // The first event after every extension has started.
-    const stop = pi.on("resources_discover", async () => {
-      stop();
+    afterStart(pi, async () => {
       if (!session.ctx.hasUI) return look();
       const first = setTimeout(look, FIRST_LOOK_MS).unref();
       session.onEnd(() => clearTimeout(first));

@@ -1,11 +1,11 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { type ExtensionAPI, getPackageDir, parseArgs } from "@earendil-works/pi-coding-agent";
+import { type ExtensionAPI, parseArgs } from "@earendil-works/pi-coding-agent";
 import { PACK } from "../../lib/build/dist.ts";
 import { contains } from "../../lib/fs/path.ts";
 import type { Needs } from "../../lib/hub/extension.ts";
 import type { SubagentWorktree } from "../../lib/hub/offers.ts";
-import { isStandalone, scriptLaunch } from "../../lib/runtime/platform.ts";
+import { piProgram } from "../../lib/pi/installation.ts";
 import type { RunConfig } from "./agents/run-config.ts";
 import { runEnvironment } from "./child/descendants.ts";
 import { type Brief, depth } from "./child/protocol.ts";
@@ -95,11 +95,4 @@ function packEntries(pi: ExtensionAPI): string[] {
   return [...pi.getCommands(), ...pi.getAllTools()]
     .map(({ sourceInfo }) => sourceInfo.path)
     .filter((path) => existsSync(path) && contains(PACK_EXTENSIONS, path));
-}
-
-/** Not `process.argv[1]`, which under Pi's SDK is the program that embeds it. */
-function piProgram(): string[] {
-  if (isStandalone()) return [];
-  const { bin } = JSON.parse(readFileSync(join(getPackageDir(), "package.json"), "utf8")) as { bin: { pi: string } };
-  return scriptLaunch(join(getPackageDir(), bin.pi)).args;
 }

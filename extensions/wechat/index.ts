@@ -1,4 +1,5 @@
 import { defineExtension } from "../../lib/hub/define.ts";
+import { afterStart } from "../../lib/pi/after-start.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
 import { processState } from "../../lib/runtime/process-state.ts";
 import type { OwnerLocation } from "./connection.ts";
@@ -34,11 +35,6 @@ export default defineExtension({
     });
 
     const where = lastConnection.value;
-    if (!where) return;
-    // The first event after every extension has started, and so after every rule is in force.
-    const stop = pi.on("resources_discover", () => {
-      stop();
-      return notices.attempt(async () => (await connection()).start(where));
-    });
+    if (where) afterStart(pi, () => notices.attempt(async () => (await connection()).start(where)));
   },
 });

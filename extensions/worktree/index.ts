@@ -1,5 +1,6 @@
-import { movedTo } from "../../lib/conversation/identity.ts";
+import { movedToDir, movedToFile } from "../../lib/conversation/identity.ts";
 import { defineExtension } from "../../lib/hub/define.ts";
+import { afterStart } from "../../lib/pi/after-start.ts";
 import { renderDecision } from "../../lib/review/message.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
 import { COMMENTS, FLAG, inheritedTrust, Position } from "./position.ts";
@@ -21,9 +22,8 @@ export default defineExtension({
     });
   },
 
-  start(extension, event) {
-    const { pi, session, offers, gate } = extension;
-    const travel = () => import("./travel.ts");
+  async start(extension, event) {
+    const { pi, session, notices, offers, gate } = extension;
 
     const command = extension.command("worktree", {
       description: "Work in a checkout of its own",
@@ -81,16 +81,16 @@ export default defineExtension({
     const policy = lazy(async () => ({ rule: (await import("./bounds/rule.ts")).worktreeRule(position) }));
     gate.addPolicy(() => (position.worktree || position.leaving ? policy() : undefined));
 
-    const hasToGo =
-      (event.reason === "startup" && pi.getFlag(FLAG)) ||
-      (event.reason !== "reload" && movedTo(session.ctx.sessionManager) !== undefined);
+    const { sessionManager } = session.ctx;
+    const hasMoved = event.reason !== "reload" && Boolean(movedToFile(sessionManager) ?? movedToDir(sessionManager));
+    const startsElsewhere = hasMoved || (event.reason === "startup" && pi.getFlag(FLAG));
+    position.leaving = hasMoved;
     const arrive = lazy(async () => {
       // Or the session that it leads to would wait for this too.
-      stop?.();
-      return !hasToGo || (await import("./arrival.ts")).arrive(position, event);
+      cancel?.();
+      return !startsElsewhere || (await import("./arrival.ts")).goToStart(position, event);
     });
-    // The first event after every extension has started.
-    const stop = hasToGo ? pi.on("resources_discover", async () => void (await arrive())) : undefined;
+    const cancel = startsElsewhere ? afterStart(pi, arrive) : undefined;
 
     offers.worktree = {
       current: () => position.worktree,
@@ -98,11 +98,15 @@ export default defineExtension({
       list: async () => (await (await import("./repository.ts")).readRepository(position, "model")).trees,
       obstacle: async () => (await import("./make/create.ts")).obstacle(position),
       arrive,
-      enter: async (...args) => (await travel()).enter(position, ...args),
+      enter: async (...args) => (await import("./travel.ts")).enter(position, ...args),
       changes: async () => (await import("./diff/summary.ts")).summaryOf(position),
       review: async (name) => (await reviews()).show(name),
       createForSubagent: async (about, signal) =>
         (await import("./subagent-worktree.ts")).createForSubagent(position, about, signal),
     };
+
+    if (position.worktree && (event.reason === "new" || event.reason === "fork")) {
+      await notices.attempt(async () => (await import("./session-home.ts")).fileNewSession(position));
+    }
   },
 });

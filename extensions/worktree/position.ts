@@ -1,6 +1,6 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { hasTrustRequiringProjectResources } from "@earendil-works/pi-coding-agent";
+import { type ExtensionCommandContext, hasTrustRequiringProjectResources } from "@earendil-works/pi-coding-agent";
 import { realLocation } from "../../lib/fs/path.ts";
 import { findCheckout, pointerTarget } from "../../lib/git/checkout.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
@@ -11,12 +11,14 @@ import { sanitizeLine } from "../../lib/text/format.ts";
 import { type Linked, linkedAt, occupy } from "./linked.ts";
 
 export const FLAG = "belay-worktree";
+/** The message that tells the model of a move. */
+export const MOVED = "belay-worktree";
 export const COMMENTS = "belay-diff-comments";
 /** The answer to give when Pi asks whether to trust the folder that a move leads to. */
 export const inheritedTrust = processState<{ cwd: string; trusted: "yes" | "no" }>("worktree.inheritedTrust");
 
 /**
- * Where the conversation is. It is read on arrival and not again, so that removing or rewriting `.git` neither lifts
+ * Where the conversation is. It is read at the start and after a move only, so that removing or rewriting `.git` neither lifts
  * the worktree's bounds nor bars the way back.
  */
 export class Position {
@@ -37,9 +39,9 @@ export class Position {
   below = "";
   /** Whether Pi has had reason to decide about this folder's trust. */
   vetted = false;
-  /** The model has asked for a move, which comes when its turn ends. */
+  /** A move is due: the model has asked for one, or a resumed conversation is not yet back in its worktree. */
   leaving = false;
-  /** Hears that the worktree in `dir` was removed. */
+  /** Called after the worktree in `dir` was removed. */
   onRemoved: ((dir: string) => void) | undefined;
   /** How many comments on the checkout in `dir` are open and unsent. */
   openComments: ((dir: string) => number) | undefined;
@@ -50,13 +52,25 @@ export class Position {
     this.command = command;
     this.diffCommand = diffCommand;
     this.look();
-    this.extension.session.onMove(() => this.look());
-    this.extension.session.onEnd(() => this.#vacate?.());
+    extension.session.onMove(() => {
+      this.leaving = false;
+      this.look();
+    });
+    extension.session.onEnd(() => this.#vacate?.());
+  }
+
+  /** The working directory's counterpart in another checkout, or else the top of that. */
+  sameFolderIn(top: string): string {
+    return existsSync(join(top, this.below)) ? join(top, this.below) : top;
+  }
+
+  /** Runs `work` with a command's context, which alone can switch sessions. */
+  inCommand<Result>(work: (ctx: ExtensionCommandContext) => Promise<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => this.command.withContext((ctx) => work(ctx).then(resolve, reject)));
   }
 
   look(): void {
-    const { extension } = this;
-    const { session, notices } = extension;
+    const { pi, session, notices } = this.extension;
     const { top, git } = findCheckout(session.ctx.cwd) ?? {};
     this.#vacate?.();
     this.#vacate = undefined;
@@ -72,7 +86,7 @@ export class Position {
       );
     }
     if (!this.worktree) return;
-    const who = session.subagent ? `subagent ${session.subagent.name}` : extension.pi.getSessionName();
+    const who = session.subagent ? `subagent ${session.subagent.name}` : pi.getSessionName();
     try {
       this.#vacate = occupy(this.worktree, who ?? "Pi");
     } catch (error) {

@@ -8,7 +8,6 @@ import { occupy } from "./linked.ts";
 import { create } from "./make/create.ts";
 import type { Position } from "./position.ts";
 import { readRepository, some, typed } from "./repository.ts";
-import { sameFolderIn } from "./travel.ts";
 import { unfamiliar } from "./trust.ts";
 
 const LISTED = 30;
@@ -23,7 +22,7 @@ export async function createForSubagent(
   const start = [repository.main, ...repository.trees].find((each) => each?.dir === position.top)?.head ?? "";
   const { worktree, notes } = await create(position, repository, { about }, "model", signal);
   const vacate = occupy(worktree, "Pi, for a subagent", "loan");
-  const cwd = sameFolderIn(worktree.dir, position);
+  const cwd = position.sameFolderIn(worktree.dir);
 
   async function report(): Promise<string> {
     const { trees, git } = await readRepository(position);

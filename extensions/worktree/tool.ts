@@ -2,7 +2,7 @@ import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import { endTurnDespiteOthers, replyWith } from "../../lib/pi/end-turn.ts";
 import { messageOf } from "../../lib/text/format.ts";
 import { describe, overviewOf } from "./overview.ts";
-import type { Position } from "./position.ts";
+import { MOVED, type Position } from "./position.ts";
 import { type Trip, travel, tripHome, tripInto } from "./travel.ts";
 
 export interface WorktreeArguments {
@@ -16,8 +16,7 @@ export async function runTool(
   signal: AbortSignal | undefined,
   position: Position,
 ): Promise<AgentToolResult<undefined>> {
-  const { extension } = position;
-  const { session } = extension;
+  const { pi, session } = position.extension;
   const answer = (text: string, terminate = false): AgentToolResult<undefined> => ({
     content: [{ type: "text", text }],
     details: undefined,
@@ -32,24 +31,24 @@ export async function runTool(
       : await tripInto(position, { name: name?.trim() || undefined }, "model", signal);
   if (!trip) return answer("This conversation is in that worktree already.");
   signal?.throwIfAborted();
-  if (replyWith(id, session.ctx).length !== 1) endTurnDespiteOthers(extension.pi);
+  if (replyWith(id, session.ctx).length !== 1) endTurnDespiteOthers(pi);
   travelAfterTurn(position, trip);
   return answer(`Moving to ${trip.cwd}. You go on from there.`, true);
 }
 
 /** Only a command can switch sessions, and only between runs. */
 function travelAfterTurn(position: Position, trip: Trip): void {
-  const { extension, command } = position;
+  const { pi } = position.extension;
   position.leaving = true;
-  const stop = extension.pi.on("agent_settled", () => {
+  const stop = pi.on("agent_settled", () => {
     stop();
-    command.withContext(async (ctx) => {
+    position.command.withContext(async (ctx) => {
       position.leaving = false;
       try {
         await travel(position, ctx, trip, true);
       } catch (error) {
         const content = `The move to ${trip.cwd} failed: ${messageOf(error)}`;
-        extension.pi.sendMessage({ customType: "belay-worktree", content, display: true });
+        pi.sendMessage({ customType: MOVED, content, display: true });
       }
     });
   });

@@ -1,16 +1,14 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { mainCheckout } from "../../lib/git/checkout.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { messageOf } from "../../lib/text/format.ts";
+import { remove } from "./cleanup/remove.ts";
 import { type Linked, othersIn } from "./linked.ts";
 import { create, type Wanted } from "./make/create.ts";
-import type { Position } from "./position.ts";
+import { MOVED, type Position } from "./position.ts";
 import { findTree, notFound, quoted, type Requester, readRepository, some } from "./repository.ts";
+import { fileUnderMain } from "./session-home.ts";
 import { settleTrust } from "./trust.ts";
-
-const MOVED = "belay-worktree";
 
 /** A move that is ready to be made. */
 export interface Trip {
@@ -48,7 +46,7 @@ export async function tripInto(
   const { worktree, notes } = found
     ? { worktree: found, notes: others ? [`${others} is at work there too.`] : [] }
     : await create(position, repository, { ...wanted, about }, requester, signal);
-  const cwd = sameFolderIn(worktree.dir, position);
+  const cwd = position.sameFolderIn(worktree.dir);
   await settleTrust(position, cwd, requester);
   return { cwd, worktree, notes };
 }
@@ -62,7 +60,7 @@ export async function tripHome(position: Position, keep: boolean): Promise<Trip>
       409,
       `This repository is bare, so it has no main checkout. ${command.name} enter <name> goes elsewhere.`,
     );
-  const cwd = sameFolderIn(main, position);
+  const cwd = position.sameFolderIn(main);
   // The model cannot have changed the main checkout from here.
   await settleTrust(position, cwd, "person");
   const tidy = worktree.made && !keep ? worktree.dir : undefined;
@@ -76,21 +74,20 @@ export async function travel(
   { cwd, worktree, notes, tidy }: Trip,
   goOn = false,
 ): Promise<void> {
-  const { session, notices } = position.extension;
+  const { extension } = position;
+  const { pi, session, notices } = extension;
+  await ctx.waitForIdle();
+  fileUnderMain(position);
   await session.move(ctx, cwd);
   const told = [...notes];
-  if (tidy) {
-    const { remove } = await import("./cleanup/remove.ts");
-    told.push(await remove(position, tidy, true).then(({ text }) => text, messageOf));
-  }
+  if (tidy) told.push(await remove(position, tidy, true).then(({ text }) => text, messageOf));
   const where = worktree ? `In the worktree ${quoted(worktree.name)}: ${cwd}` : `Back in the main checkout: ${cwd}`;
   notices.notify([where, ...told].join("\n"));
   const bounds = worktree ? "Writes outside it are refused. " : "";
   const content = [where, ...told, `${bounds}Paths from earlier in this conversation point to another checkout.`];
   const message = { customType: MOVED, content: content.join("\n"), display: false };
-  const { extension } = position;
-  if (goOn) await extension.startRun(() => extension.pi.sendMessage(message, { triggerTurn: true }));
-  else extension.pi.sendMessage(message);
+  if (goOn) await extension.startRun(() => pi.sendMessage(message, { triggerTurn: true }));
+  else pi.sendMessage(message);
 }
 
 /** The person's way in. */
@@ -130,8 +127,4 @@ async function holdingInput(
     if (held.length > 0) extension.session.ctx.ui.setEditorText(held.join("\n\n"));
     throw error;
   }
-}
-
-export function sameFolderIn(top: string, { below }: Position): string {
-  return existsSync(join(top, below)) ? join(top, below) : top;
 }

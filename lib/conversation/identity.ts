@@ -1,39 +1,53 @@
 import type { ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { processState } from "../runtime/process-state.ts";
 
-/** The entry with which a session takes over a conversation. */
-export const MOVED_HERE = "belay-moved-here";
-/** The entry that is left in the session that it came from. */
+// The session entries that tell which conversation a session file holds, and where it went.
+
+export const WORKS_IN = "belay-cwd";
 export const MOVED_TO = "belay-moved-to";
+/** Only read. In 0.1.0 each move made a session with a new id, which took over the conversation with this entry. */
+const MOVED_HERE = "belay-moved-here";
 
-/** The event that began a resume, while that is being led on to the session where the conversation went on. */
-export const resumedBy = processState<SessionStartEvent>("resumedBy");
+/** Why a session was started, while that start is being redirected to the file in which its conversation went on. */
+export const redirectedStart = processState<SessionStartEvent>("redirectedStart");
 
-export interface Moved {
-  /** The session that the entry is about. A fork copies the entry, and is another conversation. */
+interface About {
+  /** A fork copies the entry, but has another id and is another conversation. */
   session: string;
-  conversation: string;
-  /** The other session's file. */
-  file: string | undefined;
+}
+
+export interface WorksIn extends About {
+  /** Absent for the directory in the file's header. */
+  cwd?: string;
+}
+
+export interface MovedTo extends About {
+  file: string;
 }
 
 type Session = ExtensionContext["sessionManager"];
 
 export function conversationOf(session: Session): string {
-  return noteIn(session, MOVED_HERE)?.conversation ?? session.getSessionId();
+  return lastEntry<About & { conversation: string }>(session, MOVED_HERE)?.conversation ?? session.getSessionId();
+}
+
+/** The directory that the conversation last moved to, unless the session runs there. */
+export function movedToDir(session: Session): string | undefined {
+  const cwd = lastEntry<WorksIn>(session, WORKS_IN)?.cwd;
+  return cwd === session.getCwd() ? undefined : cwd;
 }
 
 /** The file in which the conversation went on, unless it has gone on here too. */
-export function movedTo(session: Session): string | undefined {
+export function movedToFile(session: Session): string | undefined {
   const last = session
     .getEntries()
     .findLast((entry) => entry.type === "message" || (entry.type === "custom" && entry.customType === MOVED_TO));
-  return last?.type === "custom" ? noteIn(session, MOVED_TO)?.file : undefined;
+  return last?.type === "custom" ? lastEntry<MovedTo>(session, MOVED_TO)?.file : undefined;
 }
 
-function noteIn(session: Session, type: string): Moved | undefined {
+function lastEntry<Data extends About>(session: Session, type: string): Data | undefined {
   return session
     .getEntries()
-    .flatMap((entry) => (entry.type === "custom" && entry.customType === type ? [entry.data as Moved] : []))
-    .findLast((note) => note.session === session.getSessionId());
+    .flatMap((entry) => (entry.type === "custom" && entry.customType === type ? [entry.data as Data] : []))
+    .findLast((data) => data.session === session.getSessionId());
 }

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve, sep } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { fileURLToPath } from "node:url";
 import { hasEntry } from "./letter-case.ts";
 import { realLocation } from "./path.ts";
 
@@ -57,11 +57,6 @@ export function typedPath(typed: string, cwd: string): string {
 /** Without the `@` that Pi 1.10's completion puts before a path, unless something here really starts with that. */
 export function withoutMention(path: string, cwd: string): string {
   return path.startsWith("@") && !hasEntry(join(cwd, path.split("/")[0] ?? "")) ? path.slice(1) : path;
-}
-
-/** An absolute path in a form that leaves a tool nothing to trim, flatten or expand. */
-export function literalPath(path: string): string {
-  return /[^\S ]| $/.test(path) ? pathToFileURL(path).href : path;
 }
 
 function lookAlikes(written: string, cwd: string): string[] {

@@ -1,12 +1,8 @@
-import type {
-  BeforeAgentStartEvent,
-  ExtensionAPI,
-  ExtensionCommandContext,
-  ToolDefinition,
-} from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { TSchema, TUnsafe } from "typebox";
 import { warnIfReplaced } from "../build/pack.ts";
 import { normalizeArguments } from "../input/tool-arguments.ts";
+import { registerCommandWithContext } from "../pi/command-context.ts";
 import type { OwnTool } from "../policy/action.ts";
 import { processState } from "../runtime/process-state.ts";
 import type { SharedTool } from "./offers.ts";
@@ -14,12 +10,10 @@ import type { Command, CommandDefinition } from "./registry.ts";
 import type { Services } from "./services.ts";
 
 const STRICT = { type: "json_schema", strict: "prefer" } as const;
-const toldClashes = processState<Set<string>>("toldClashes");
+const reportedClashes = processState<Set<string>>("reportedClashes");
 
 /** A tool whose parameters are plain JSON Schema, which costs nothing to load. */
 export type PlainTool<Input> = Omit<ToolDefinition<TUnsafe<Input>>, "parameters"> & { parameters: object };
-
-export type Message = Parameters<ExtensionAPI["sendMessage"]>[0];
 
 /** What an extension starts with: its `pi`, the services, and ways to register without clashing with other packages. */
 export type Extension = Registrar & Services;
@@ -45,7 +39,7 @@ class Registrar {
     const taken = this.#holderOf(tool.name);
     if (taken) {
       this.#services.registry.clashes.set(tool.name, taken);
-      this.#tellOnce(
+      this.#reportClash(
         `${taken} already provides a "${tool.name}" tool, so pi-belay's is off. Remove that one to use it.`,
       );
       return false;
@@ -97,21 +91,21 @@ class Registrar {
   }
 
   command(wanted: string, definition: CommandDefinition): Command {
+    const { registry, notices, remote } = this.#services;
     const { description, usage } = definition;
     const taken = this.pi.getCommands().find(({ name }) => name.split(":")[0] === wanted)?.sourceInfo.path;
-    if (taken) this.#services.registry.clashes.set(`/${wanted}`, taken);
+    if (taken) registry.clashes.set(`/${wanted}`, taken);
     const name = taken ? `belay-${wanted}` : wanted;
-    if (taken) this.#tellOnce(`Another package has /${wanted}, so pi-belay's is /${name}.`);
-    const waiting = new Map<string, (ctx: ExtensionCommandContext) => Promise<void>>();
+    if (taken) this.#reportClash(`Another package has /${wanted}, so pi-belay's is /${name}.`);
     const forms = Object.entries({ ...usage, help: "show this" });
 
     const run: Command["run"] = async (argument, ctx) => {
       if (argument !== "help") return definition.run(argument, ctx);
       const width = Math.max(...forms.map(([form]) => form.length));
-      this.#services.notices.notify(forms.map(([form, what]) => `/${name} ${form.padEnd(width)}  ${what}`).join("\n"));
+      notices.notify(forms.map(([form, what]) => `/${name} ${form.padEnd(width)}  ${what}`).join("\n"));
     };
 
-    this.pi.registerCommand(name, {
+    const withContext = registerCommandWithContext(this.pi, name, {
       description,
       getArgumentCompletions: (typed) => {
         const matches = forms
@@ -121,11 +115,9 @@ class Registrar {
         return matches.length === 0 || matches.some(({ value }) => value === typed) ? null : matches;
       },
       handler: (argument, ctx) =>
-        this.#services.notices.attempt(() => {
-          const work = waiting.get(argument);
-          if (work) return waiting.delete(argument) && work(ctx);
-          this.#services.remote.end();
-          warnIfReplaced(this.#services.notices);
+        notices.attempt(() => {
+          remote.end();
+          warnIfReplaced(notices);
           return run(argument.trim(), ctx);
         }),
     });
@@ -134,15 +126,9 @@ class Registrar {
       ...definition,
       name: `/${name}`,
       run,
-      withContext: (work) => {
-        const ticket = crypto.randomUUID();
-        waiting.set(ticket, work);
-        // A package that registers the same name later makes Pi number both.
-        const ours = this.pi.getCommands().find((each) => each.description === description);
-        this.pi.sendUserMessage(`/${ours?.name ?? name} ${ticket}`, { expandPromptTemplates: true });
-      },
+      withContext: (work) => withContext((ctx) => notices.attempt(() => work(ctx))),
     };
-    this.#services.registry.commands.set(wanted, command);
+    registry.commands.set(wanted, command);
     return command;
   }
 
@@ -152,7 +138,7 @@ class Registrar {
     return this.startRun(() => this.pi.sendUserMessage(text, { deliverAs: "followUp" }));
   }
 
-  /** `send` sets the agent off. Print mode exits when its caller returns, so there this awaits the run. */
+  /** `send` starts a run. Print mode exits when its caller returns, so there this awaits the run. */
   async startRun(send: () => void): Promise<void> {
     const { hasUI, model, modelRegistry } = this.#services.session.ctx;
     // With no model to answer, Pi reports that and starts no run.
@@ -160,25 +146,6 @@ class Registrar {
     const settled = waits && new Promise<void>((resolve) => this.pi.on("agent_settled", () => resolve()));
     send();
     await settled;
-  }
-
-  /** Keeps a hidden message before the model. `missing` returns it whenever the context lacks it. */
-  keepTold(missing: (run?: BeforeAgentStartEvent) => Promise<Message | undefined>): void {
-    const { pi } = this;
-    pi.on("before_agent_start", async (run) => ({ message: await missing(run) }));
-    // A compaction in the middle of a run has no before_agent_start after it.
-    pi.on("session_compact", async ({ willRetry }, { signal }) => {
-      const message = await missing();
-      if (!message) return;
-      pi.sendMessage(message, { triggerTurn: false });
-      if (!signal && !willRetry) return;
-      // Pi holds that back until the turn is over, which is one request too late.
-      const stop = pi.on("context", ({ messages }) => {
-        stop();
-        if (messages.some((one) => one.role === "custom" && one.content === message.content)) return undefined;
-        return { messages: [...messages, { ...message, role: "custom", timestamp: Date.now() }] };
-      });
-    });
   }
 
   #holderOf(tool: string): string | undefined {
@@ -194,9 +161,9 @@ class Registrar {
     if (source) this.#services.registry.tools.set(tool.name, { source, describe });
   }
 
-  #tellOnce(message: string): void {
-    toldClashes.value ??= new Set();
-    if (!toldClashes.value.has(message)) this.#services.notices.notify(message, "warning");
-    toldClashes.value.add(message);
+  #reportClash(message: string): void {
+    reportedClashes.value ??= new Set();
+    if (!reportedClashes.value.has(message)) this.#services.notices.notify(message, "warning");
+    reportedClashes.value.add(message);
   }
 }

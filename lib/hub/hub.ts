@@ -1,7 +1,7 @@
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { warnIfReplaced } from "../build/pack.ts";
 import { isDisabled, readSettingsFiles } from "../config/files.ts";
-import { resumedBy } from "../conversation/identity.ts";
+import { redirectedStart } from "../conversation/identity.ts";
 import { hasSqlite, NO_SQLITE } from "../runtime/platform.ts";
 import { processState } from "../runtime/process-state.ts";
 import { drawTools } from "../terminal/draw-tools.ts";
@@ -52,7 +52,7 @@ export class Hub {
       stop();
       if (!session.isLive) this.#startServices(api, ctx);
       if (failure) return notices.notify(failure, "error");
-      return this.#start(definition, api, resumedBy.value ?? event);
+      return this.#start(definition, api, redirectedStart.value ?? event);
     });
   }
 

@@ -25,7 +25,7 @@ export class Session {
   readonly #attempt: (work: () => unknown) => Promise<void>;
   readonly #apis = new Map<string, RebindableApi>();
   readonly #closers: Closer[] = [];
-  readonly #followers: (() => unknown)[] = [];
+  readonly #moveListeners: (() => unknown)[] = [];
   #ctx: ExtensionContext | undefined;
   #conversation: string | undefined;
   #move: Move | undefined;
@@ -71,7 +71,7 @@ export class Session {
 
   /** During a move Pi loads each extension again. Returns false for one that was not loaded before. */
   rebind(extension: string, pi: ExtensionAPI): boolean {
-    if (this.#apis.has(extension)) this.#move?.offer(extension, pi);
+    if (this.#apis.has(extension)) this.#move?.adopt(extension, pi);
     return this.#apis.has(extension);
   }
 
@@ -93,19 +93,19 @@ export class Session {
       this.#move = undefined;
       if (!next) return;
       this.#ctx = next;
-      for (const follow of this.#followers) void this.#attempt(follow);
+      for (const listener of this.#moveListeners) void this.#attempt(listener);
     });
     return this.#move.run(ctx, dir);
   }
 
   /** For redoing what was made from the working directory, and for repainting widgets, which Pi clears. */
-  onMove(follow: () => unknown): void {
-    this.#followers.push(follow);
+  onMove(listener: () => unknown): void {
+    this.#moveListeners.push(listener);
   }
 
   /** Resolves at once, or when the move that is under way is over. */
   async settled(): Promise<void> {
-    await this.#move?.over;
+    await this.#move?.finished;
   }
 
   /** Closers run last to first, so a thing closes before what it was built on. */

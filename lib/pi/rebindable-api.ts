@@ -1,16 +1,58 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 
 type Method = (...args: unknown[]) => unknown;
-type Registration = (pi: ExtensionAPI) => unknown;
+type Call = (pi: ExtensionAPI) => unknown;
+type MethodName = Exclude<keyof ExtensionAPI, "on" | "events">;
 
-/** One extension's `pi`, which stays good when the conversation moves to another Pi session. */
+/**
+ * What a move means for each of Pi's methods. A `registration` is repeated in the next session, a `write` waits for the
+ * next session, and a `direct` call goes to whichever session there is. tsc fails here when Pi adds a method.
+ */
+export const METHODS: Record<MethodName, "registration" | "write" | "direct"> = {
+  registerCommand: "registration",
+  registerEntryRenderer: "registration",
+  registerFlag: "registration",
+  registerMarkdownTransformer: "registration",
+  registerMcpServer: "registration",
+  registerMessageRenderer: "registration",
+  registerPendingNamespace: "registration",
+  registerProvider: "registration",
+  registerShortcut: "registration",
+  registerTool: "registration",
+  registerToolRenderer: "registration",
+  registerVirtualModel: "registration",
+  unregisterMcpServer: "registration",
+  unregisterProvider: "registration",
+  unregisterVirtualModel: "registration",
+  appendEntry: "write",
+  appendUsage: "write",
+  sendMessage: "write",
+  sendUserMessage: "write",
+  exec: "direct",
+  getActiveTools: "direct",
+  getAllTools: "direct",
+  getCommands: "direct",
+  getFlag: "direct",
+  getMcpServers: "direct",
+  getPendingNamespaces: "direct",
+  getSessionName: "direct",
+  getSettings: "direct",
+  getThinkingLevel: "direct",
+  setActiveTools: "direct",
+  setLabel: "direct",
+  setModel: "direct",
+  setSessionName: "direct",
+  setThinkingLevel: "direct",
+};
+
+/** One extension's `pi`, which stays valid when the conversation moves to another Pi session. */
 export class RebindableApi {
   readonly api: ExtensionAPI;
-  /** What is registered, and what Pi returned for it: for a handler, the way to take it back. */
-  readonly #registered = new Map<Registration, unknown>();
+  /** Each registration with what Pi returned for it: for a handler, the function that removes it. */
+  readonly #registered = new Map<Call, unknown>();
   #pi: ExtensionAPI;
-  /** During a move, what is to be written to the next session. */
-  #held: Registration[] | undefined;
+  /** During a move, the calls that wait for the next session. */
+  #queue: Call[] | undefined;
   #ended = false;
 
   constructor(pi: ExtensionAPI) {
@@ -19,35 +61,18 @@ export class RebindableApi {
       emit: (channel, data) => this.#write((to) => to.events.emit(channel, data)),
       on: (channel, handler) => this.#register((to) => to.events.on(channel, handler)),
     };
-    // To an extension, a move is neither an end nor a beginning. And a session that was replaced in the middle of an
-    // event goes on to its other handlers.
-    const on = (event: string, handler: Method): unknown => {
-      const isHeard = (from: ExtensionAPI): boolean =>
-        from === this.#pi && !(event.startsWith("session_") ? this.#held : this.#ended);
-      const registration: Registration = (to) =>
-        (to.on as Method)(event, (...args: unknown[]) => (isHeard(to) ? handler(...args) : undefined));
-      return event === "session_start" ? registration(this.#pi) : this.#register(registration);
-    };
-    const method = (name: keyof ExtensionAPI, args: unknown[]): unknown => {
-      const call: Registration = (to) => (to[name] as Method)(...args);
-      if (/^(?:un)?register/.test(name)) return this.#register(call);
-      return /^(?:send|append)/.test(name) ? this.#write(call) : call(this.#pi);
-    };
-    this.api = new Proxy(pi, {
-      get: (first, name: keyof ExtensionAPI) => {
-        if (name === "events") return events;
-        if (name === "on") return on;
-        return typeof first[name] === "function" ? (...args: unknown[]) => method(name, args) : this.#pi[name];
-      },
-    });
+    // An older Pi lacks some.
+    const names = (Object.keys(METHODS) as MethodName[]).filter((name) => name in pi);
+    const methods = names.map((name) => [name, (...args: unknown[]) => this.#call(name, args)]);
+    this.api = { ...Object.fromEntries(methods), events, on: this.#on.bind(this) };
   }
 
   end(): void {
     this.#ended = true;
   }
 
-  hold(): void {
-    this.#held ??= [];
+  pause(): void {
+    this.#queue ??= [];
   }
 
   /** Registers everything again, with the next session. */
@@ -56,18 +81,36 @@ export class RebindableApi {
     for (const registration of this.#registered.keys()) this.#registered.set(registration, registration(pi));
   }
 
-  release(): void {
-    const held = this.#held ?? [];
-    this.#held = undefined;
-    for (const write of held) write(this.#pi);
+  resume(): void {
+    const queue = this.#queue ?? [];
+    this.#queue = undefined;
+    for (const write of queue) write(this.#pi);
   }
 
-  #write(write: Registration): void {
-    if (this.#held) this.#held.push(write);
+  #call(name: MethodName, args: unknown[]): unknown {
+    const call: Call = (to) => (to[name] as Method)(...args);
+    if (METHODS[name] === "registration") return this.#register(call);
+    return METHODS[name] === "write" ? this.#write(call) : call(this.#pi);
+  }
+
+  /**
+   * An extension does not see the session events of a move. Nor does it see an event of a replaced session, which Pi
+   * goes on delivering if an earlier handler of that event replaced it.
+   */
+  #on(event: string, handler: Method): unknown {
+    const isDelivered = (from: ExtensionAPI): boolean =>
+      from === this.#pi && !(event.startsWith("session_") ? this.#queue : this.#ended);
+    const registration: Call = (to) =>
+      (to.on as Method)(event, (...args: unknown[]) => (isDelivered(to) ? handler(...args) : undefined));
+    return event === "session_start" ? registration(this.#pi) : this.#register(registration);
+  }
+
+  #write(write: Call): void {
+    if (this.#queue) this.#queue.push(write);
     else write(this.#pi);
   }
 
-  #register(registration: Registration): () => void {
+  #register(registration: Call): () => void {
     this.#registered.set(registration, undefined);
     this.#write((to) => {
       if (this.#registered.has(registration))

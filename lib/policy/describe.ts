@@ -1,16 +1,9 @@
 import { lstatSync } from "node:fs";
-import { type ToolCallEvent, type ToolInfo, VERSION } from "@earendil-works/pi-coding-agent";
+import type { ToolCallEvent, ToolInfo } from "@earendil-works/pi-coding-agent";
 import { hasEntry } from "../fs/letter-case.ts";
 import { realLocation } from "../fs/path.ts";
-import {
-  absolutePath,
-  existingPath,
-  literalPath,
-  pathToRead,
-  possiblePaths,
-  spellings,
-  withoutMention,
-} from "../fs/tool-path.ts";
+import { absolutePath, existingPath, pathToRead, possiblePaths, spellings, withoutMention } from "../fs/tool-path.ts";
+import { DROPS_MENTION, literalPath } from "../pi/file-tools.ts";
 import { analyzeScript } from "../shell/analysis.ts";
 import { messageOf, stripControlChars } from "../text/format.ts";
 import type { Action, Effect, OwnTool } from "./action.ts";
@@ -27,8 +20,7 @@ type Describe = (input: Record<string, unknown>, context: CallContext) => Descri
 function fileTool(find: typeof absolutePath, effect: (paths: string[], context: CallContext) => Effect): Describe {
   return (input, context) => {
     const written = String(input.path ?? ".");
-    // There the person's prompts mark each file with an @, which the model repeats.
-    const named = find(VERSION.startsWith("1.10.") ? withoutMention(written, context.cwd) : written, context.cwd);
+    const named = find(DROPS_MENTION ? withoutMention(written, context.cwd) : written, context.cwd);
     const opens = realLocation(named);
     return { ...effect([opens], context), named: [named], opens };
   };

@@ -2,6 +2,7 @@ import type { ExtensionAPI, ToolExecutionEndEvent } from "@earendil-works/pi-cod
 import type { Settings } from "../../../lib/config/settings.ts";
 import { costOf } from "../../../lib/conversation/cost.ts";
 import type { Needs } from "../../../lib/hub/extension.ts";
+import { relabelAbort } from "../../../lib/pi/end-turn.ts";
 import type { Deny } from "../../../lib/policy/rule.ts";
 import { lazy } from "../../../lib/runtime/lazy.ts";
 import { count, messageOf, sanitizeLine } from "../../../lib/text/format.ts";
@@ -159,13 +160,7 @@ export class Ceilings {
     if (this.#stopped) return;
     this.#stopped = why;
     const detail = `Stopped: ${why}`;
-    // The request that is never sent leaves an empty reply, whose error is what print mode and a parent agent report.
-    const forget = this.#pi.on("message_end", ({ message }) => {
-      if (message.role !== "assistant") return undefined;
-      forget();
-      if (!this.#stopped || !["aborted", "error"].includes(message.stopReason)) return undefined;
-      return { message: { ...message, stopReason: "aborted", errorMessage: detail } };
-    });
+    relabelAbort(this.#pi, { stopReason: "aborted", errorMessage: detail });
     if (this.#services.session.ctx.hasUI) this.#services.notices.notify(detail, "warning");
     await this.#services.notices.attempt(() => this.#note({ type: "stop", detail }));
   }

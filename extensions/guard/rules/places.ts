@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
+import { homedir } from "node:os";
 import { dirname, join, parse, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { PACK } from "../../../lib/build/dist.ts";
@@ -9,6 +9,7 @@ import { isUnder, leadsTo, namesBelow, realLocation } from "../../../lib/fs/path
 import { readLoosely } from "../../../lib/fs/text-file.ts";
 import { spellings } from "../../../lib/fs/tool-path.ts";
 import { type Checkout, checkoutsOf, findCheckout } from "../../../lib/git/checkout.ts";
+import { compileCaches } from "../../../lib/pi/installation.ts";
 import { configHome, credentialStores, PROCESS_SECRETS, readableState } from "./credentials.ts";
 import { PathList } from "./path-list.ts";
 
@@ -84,7 +85,7 @@ export class Places {
       ...(installed
         ? [installed]
         : ["dist", "extensions", "lib", "agents", "node_modules", "package.json"].map((name) => join(PACK, name))),
-      ...["jiti", "node-compile-cache"].map((name) => join(tmpdir(), name)),
+      ...compileCaches(),
     ]);
   }
 

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import type { ExtensionFactory } from "@earendil-works/pi-coding-agent";
 import type { Needs } from "../../../lib/hub/extension.ts";
 import { Hub } from "../../../lib/hub/hub.ts";
+import { afterStart } from "../../../lib/pi/after-start.ts";
 import { killDescendants } from "./descendants.ts";
 import { askParent, type Brief, CHECKPOINT, type Checkpoint, type CheckpointReply } from "./protocol.ts";
 
@@ -61,8 +62,7 @@ function enforce(brief: Brief, { pi, session, gate }: Needs<"pi" | "session" | "
     return { messages: [...messages, { role: "user", content: LAST_REQUEST, timestamp: Date.now() }] };
   });
 
-  // The first event after every extension has started, so every rule is in force and every provider is there.
-  pi.on("resources_discover", async (_event, ctx) => {
+  afterStart(pi, async (ctx) => {
     const { provider, id } = brief.model;
     const model = ctx.modelRegistry.find(provider, id);
     if (!model || !(await pi.setModel(model)))
