@@ -1,25 +1,24 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { Problem } from "../../lib/input/problem.ts";
 import { messageOf } from "../../lib/text/format.ts";
+import { checkRemoval } from "./cleanup/blockers.ts";
+import { keptMessage, prune, removeWorktree } from "./cleanup/remove.ts";
+import { mergeWorktree } from "./merge.ts";
+import { enter, mainDestination, moveTo } from "./move.ts";
+import { describe, overviewOf } from "./overview.ts";
 import type { Position } from "./position.ts";
-import { chosenTree, notFound, quoted, readRepository, type Tree } from "./repository.ts";
-import { enter, travel, tripHome } from "./travel.ts";
+import { chosenTree, missingMessage, quoted, readRepository, type Tree } from "./repository.ts";
 
 type Subcommand = (words: string[], ctx: ExtensionCommandContext, position: Position) => Promise<unknown>;
 
-const cleanup = (): Promise<typeof import("./cleanup/remove.ts")> => import("./cleanup/remove.ts");
-
-/** Each with the most words that it takes. */
+/** By name, each with its maximum number of arguments. */
 const SUBCOMMANDS = new Map<string, [number, Subcommand]>([
   ["enter", [2, ([name, base], ctx, position) => enter(position, ctx, { name, base })]],
   ["exit", [1, exit]],
   ["list", [0, list]],
   ["merge", [Number.POSITIVE_INFINITY, merge]],
   ["remove", [1, remove]],
-  [
-    "prune",
-    [0, async (_words, _ctx, position) => position.extension.notices.notify(await (await cleanup()).prune(position))],
-  ],
+  ["prune", [0, async (_words, _ctx, position) => position.extension.notices.notify(await prune(position))]],
 ]);
 
 export async function runCommand(argument: string, ctx: ExtensionCommandContext, position: Position): Promise<void> {
@@ -42,11 +41,10 @@ export async function runCommand(argument: string, ctx: ExtensionCommandContext,
 async function exit([keep]: string[], ctx: ExtensionCommandContext, position: Position): Promise<void> {
   if (keep !== undefined && keep !== "keep")
     throw new Problem(400, `Only "keep" may follow ${position.command.name} exit.`);
-  await travel(position, ctx, await tripHome(position, keep !== undefined));
+  await moveTo(position, ctx, await mainDestination(position, keep !== undefined));
 }
 
 async function list(_words: string[], _ctx: ExtensionCommandContext, position: Position): Promise<void> {
-  const { describe, overviewOf } = await import("./overview.ts");
   position.extension.notices.notify(describe(await overviewOf(position, "person")));
 }
 
@@ -54,14 +52,12 @@ async function remove([name]: string[], ctx: ExtensionCommandContext, position: 
   const { notices } = position.extension;
   const repository = await readRepository(position);
   const tree = chosenTree(repository, position, name);
-  const { remove, kept } = await cleanup();
   if (tree.dir === position.top) {
-    const { holdingsOf } = await import("./cleanup/held.ts");
-    const { holds } = await holdingsOf(position, repository, tree);
-    if (holds.length > 0) return notices.notify(kept(tree, holds), "warning");
-    await travel(position, ctx, { ...(await tripHome(position, true)), notes: [] });
+    const { blockers } = await checkRemoval(position, repository, tree);
+    if (blockers.length > 0) return notices.notify(keptMessage(tree, blockers), "warning");
+    await moveTo(position, ctx, { ...(await mainDestination(position, true)), notes: [] });
   }
-  const { removed, text } = await remove(position, tree.dir);
+  const { removed, text } = await removeWorktree(position, tree.dir);
   notices.notify(text, removed ? "info" : "warning");
 }
 
@@ -84,29 +80,29 @@ async function merge(words: string[], ctx: ExtensionCommandContext, position: Po
   const repository = await readRepository(position);
   const tree = chosenTree(repository, position, name);
   const options = { squash: rest.length < words.length, message };
-  const merged = await (await import("./merge.ts")).merge(position, repository, tree, options);
+  const merged = await mergeWorktree(position, repository, tree, options);
   if (!merged) return notices.notify("Nothing was merged.");
   const cards = await offers.board?.merged(tree.dir).catch(messageOf);
-  await finish(tree, cards ? `${merged}\n${cards}` : merged, ctx, position, repository.main !== undefined);
+  await cleanUpAfterMerge(tree, cards ? `${merged}\n${cards}` : merged, ctx, position, repository.main !== undefined);
 }
 
 /** A merged worktree is left and, if the pack made it and it holds nothing more, removed. */
-async function finish(
+async function cleanUpAfterMerge(
   tree: Tree,
   merged: string,
   ctx: ExtensionCommandContext,
   position: Position,
   hasMain: boolean,
 ): Promise<void> {
+  const { notices } = position.extension;
   const isHere = tree.dir === position.top;
   // Without git's record of it, a folder that was only moved could not be reconnected.
-  if (tree.missing && !isHere)
-    return position.extension.notices.notify(`${merged}\n${notFound(tree, position)}`, "warning");
+  if (tree.missing && !isHere) return notices.notify(`${merged}\n${missingMessage(tree, position)}`, "warning");
   if (isHere && hasMain) {
-    const trip = await tripHome(position, false);
-    await travel(position, ctx, { ...trip, notes: [merged, ...trip.notes] });
+    const destination = await mainDestination(position, false);
+    await moveTo(position, ctx, { ...destination, notes: [merged, ...destination.notes] });
     return;
   }
-  const tidied = tree.made && !isHere && (await (await cleanup()).remove(position, tree.dir, true)).text;
-  position.extension.notices.notify([merged, tidied].filter(Boolean).join("\n"));
+  const removal = tree.made && !isHere && (await removeWorktree(position, tree.dir, true)).text;
+  notices.notify([merged, removal].filter(Boolean).join("\n"));
 }

@@ -8,7 +8,7 @@ import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
 export type Git = (...args: string[]) => Promise<string>;
 
 /** A hook may be a file that the agent can edit, and a submodule's config one that it has written. */
-const CAUTIOUS = [`core.hooksPath=${devNull}`, "core.fsmonitor=false", "submodule.recurse=false"];
+const SAFE_CONFIG = [`core.hooksPath=${devNull}`, "core.fsmonitor=false", "submodule.recurse=false"];
 const IDENTITY = ["AUTHOR", "COMMITTER"].flatMap((who) => [`GIT_${who}_NAME`, `GIT_${who}_EMAIL`]);
 
 /**
@@ -23,7 +23,7 @@ export function hostGit(dir: string, abort?: AbortSignal): Git {
         abort,
         binary: ["git", "--no-optional-locks"],
         unsafe: { allowUnsafeCustomBinary: true, allowUnsafeConfigPaths: true },
-        config: CAUTIOUS,
+        config: SAFE_CONFIG,
         allowConfig: ["core.hooksPath", "core.fsmonitor", "submodule.*", "protocol.file.allow", "remote.origin.url"],
         allowEnvironment: IDENTITY,
         errors: everyFailure,
@@ -31,9 +31,9 @@ export function hostGit(dir: string, abort?: AbortSignal): Git {
       return (await git.raw(args)).replace(/\n$/, "");
     } catch (error) {
       abort?.throwIfAborted();
-      const said = messageOf(error).replace(/^Preparing worktree.*\n|^(?:fatal|error): |^hint:.*/gm, "");
+      const message = messageOf(error).replace(/^Preparing worktree.*\n|^(?:fatal|error): |^hint:.*/gm, "");
       const command = args.find((word, at) => !word.startsWith("-") && args[at - 1] !== "-c");
-      throw Object.assign(new Problem(409, `git ${command} failed: ${sanitizeLine(said, 600)}`), { cause: error });
+      throw Object.assign(new Problem(409, `git ${command} failed: ${sanitizeLine(message, 600)}`), { cause: error });
     }
   };
 }

@@ -79,16 +79,16 @@ export default defineExtension({
     );
 
     const policy = lazy(async () => ({ rule: (await import("./bounds/rule.ts")).worktreeRule(position) }));
-    gate.addPolicy(() => (position.worktree || position.leaving ? policy() : undefined));
+    gate.addPolicy(() => (position.worktree || position.isMoveDue ? policy() : undefined));
 
     const { sessionManager } = session.ctx;
     const hasMoved = event.reason !== "reload" && Boolean(movedToFile(sessionManager) ?? movedToDir(sessionManager));
     const startsElsewhere = hasMoved || (event.reason === "startup" && pi.getFlag(FLAG));
-    position.leaving = hasMoved;
+    position.isMoveDue = hasMoved;
     const arrive = lazy(async () => {
       // Or the session that it leads to would wait for this too.
       cancel?.();
-      return !startsElsewhere || (await import("./arrival.ts")).goToStart(position, event);
+      return !startsElsewhere || (await import("./startup.ts")).goToStart(position, event);
     });
     const cancel = startsElsewhere ? afterStart(pi, arrive) : undefined;
 
@@ -98,7 +98,7 @@ export default defineExtension({
       list: async () => (await (await import("./repository.ts")).readRepository(position, "model")).trees,
       obstacle: async () => (await import("./make/create.ts")).obstacle(position),
       arrive,
-      enter: async (...args) => (await import("./travel.ts")).enter(position, ...args),
+      enter: async (...args) => (await import("./move.ts")).enter(position, ...args),
       changes: async () => (await import("./diff/summary.ts")).summaryOf(position),
       review: async (name) => (await reviews()).show(name),
       createForSubagent: async (about, signal) =>

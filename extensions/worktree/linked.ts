@@ -5,14 +5,14 @@ import type { Worktree } from "../../lib/hub/offers.ts";
 import { identityOf, isAlive } from "../../lib/runtime/process.ts";
 import { sanitizeLine } from "../../lib/text/format.ts";
 
-// What is kept in git's own folder for a worktree, and so goes when the worktree does. Reading it starts no git.
+// The pack's files in git's own folder for a worktree, which git deletes with the worktree. Reading them starts no git.
 
 const RECORD = "belay.json";
-const USER = "belay-user-";
+const IN_USE = "belay-user-";
 const MAX_BYTES = 8 * 1024 * 1024;
 
 /** What the pack knows of a worktree that it made. */
-export interface Made {
+export interface WorktreeRecord {
   name: string;
   /** The branch that it started from, which a merge goes to. */
   target?: string;
@@ -21,32 +21,32 @@ export interface Made {
   ignored: Record<string, string>;
 }
 
-export interface Linked extends Worktree {
+export interface LinkedWorktree extends Worktree {
   /** Where git keeps its HEAD and index. */
   admin: string;
-  made?: Made;
+  made?: WorktreeRecord;
 }
 
-export function linkedAt(dir: string, admin: string): Linked {
+export function linkedAt(dir: string, admin: string): LinkedWorktree {
   const made = readRecord(admin);
   return { dir, admin, made, name: made?.name ?? basename(dir) };
 }
 
-export function writeRecord(admin: string, made: Made): void {
+export function writeRecord(admin: string, made: WorktreeRecord): void {
   replace(join(admin, RECORD), JSON.stringify(made));
 }
 
 /** Tells other processes that this one works there, until the returned function is called or the process dies. */
-export function occupy({ admin }: Linked, who: string, role = "here"): () => void {
-  const file = join(admin, `${USER}${process.pid}-${role}`);
+export function markInUse({ admin }: LinkedWorktree, who: string, role = "here"): () => void {
+  const file = join(admin, `${IN_USE}${process.pid}-${role}`);
   replace(file, `${identityOf(process.pid)}\n${sanitizeLine(who, 60)}`);
   return () => rmSync(file, { force: true });
 }
 
 /** Who works there, apart from this conversation. */
-export function othersIn({ admin }: Linked): string[] {
+export function othersIn({ admin }: LinkedWorktree): string[] {
   const files = (existsSync(admin) ? readdirSync(admin) : []).filter(
-    (name) => name.startsWith(USER) && name !== `${USER}${process.pid}-here`,
+    (name) => name.startsWith(IN_USE) && name !== `${IN_USE}${process.pid}-here`,
   );
   return files.flatMap((name) => {
     const [identity = "", who = ""] = readOrNothing(join(admin, name)).split("\n");
@@ -55,7 +55,7 @@ export function othersIn({ admin }: Linked): string[] {
 }
 
 /** A confined command can write here, so a record that is not as it was written counts as none. */
-function readRecord(admin: string): Made | undefined {
+function readRecord(admin: string): WorktreeRecord | undefined {
   try {
     const { name, target, madeBranch, ignored } = JSON.parse(readText(join(admin, RECORD), MAX_BYTES));
     const isWhole = [name, target ?? ""].every((text) => typeof text === "string") && typeof ignored === "object";

@@ -2,9 +2,10 @@ import { copyFileSync, existsSync, lstatSync, mkdtempSync, rmSync, type Stats, w
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { withGit } from "../../lib/git/run.ts";
+import type { Offers } from "../../lib/hub/offers.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
-import { modules, operationIn } from "./cleanup/held.ts";
+import { operationIn, submoduleBlockers } from "./cleanup/blockers.ts";
 import { hasWorkOf } from "./cleanup/merged.ts";
 import { divergence, fieldsOf, type Git, hostGit, mergeTrees } from "./git.ts";
 import { othersIn } from "./linked.ts";
@@ -22,7 +23,7 @@ export interface MergeOptions {
  * Merges a worktree's commits and uncommitted changes into its target, if the person says yes. Every commit is built
  * aside first, so up to the last step both sides stay as they were. Returns what happened, or nothing after a no.
  */
-export async function merge(
+export async function mergeWorktree(
   position: Position,
   repository: Repository,
   tree: Tree,
@@ -33,7 +34,8 @@ export async function merge(
   const refusal = (why: string): Problem => new Problem(409, `Nothing was merged: ${why}`);
   const { branch, head } = tree;
   const target = await targetOf(repository, tree);
-  const [operation, [other]] = [operationIn(tree.admin), othersIn(tree)];
+  const operation = operationIn(tree.admin);
+  const [other] = othersIn(tree);
   if (operation) throw refusal(`a ${operation} is under way in ${tree.dir}. Finish or abort it first.`);
   if (other) throw refusal(`${other} is at work in ${quoted(tree.name)}. Let it finish first.`);
   if (!branch || !head) throw refusal(`${quoted(tree.name)} is on no branch. Run git switch -c <branch> there.`);
@@ -44,14 +46,14 @@ export async function merge(
     );
   }
 
-  const files = tree.missing ? undefined : await snapshot(position, repository, tree);
-  const loose = files ? await namesBetween(git, head, files) : [];
+  const files = tree.missing ? undefined : await snapshot(offers, repository, tree);
+  const uncommitted = files ? await namesBetween(git, head, files) : [];
   const inIndex = async (...filter: string[]): Promise<string[]> =>
     fieldsOf(await git(`--git-dir=${tree.admin}`, "diff-index", "--cached", "--name-only", "-z", ...filter, head));
   const unresolved = await inIndex("--diff-filter=U");
   if (unresolved.length > 0)
     throw refusal(`the conflict in ${some(unresolved)} is not resolved. Mend it, then git add it.`);
-  const onlyStaged = files ? (await inIndex()).filter((path) => !loose.includes(path)) : [];
+  const onlyStaged = files ? (await inIndex()).filter((path) => !uncommitted.includes(path)) : [];
   if (onlyStaged.length > 0) {
     throw refusal(
       `a change to ${some(onlyStaged)} is staged but not in the file. See it with git diff --cached, then unstage it or put it in the file.`,
@@ -62,20 +64,20 @@ export async function merge(
     .filter(Boolean);
   const title =
     message ??
-    (subjects.length === 1 && loose.length === 0 ? subjects[0] : undefined) ??
+    (subjects.length === 1 && uncommitted.length === 0 ? subjects[0] : undefined) ??
     (await offers.board?.titleFor(tree.dir).catch(() => undefined)) ??
     titleOf(tree.name);
   const commit = await committer(git);
-  const source = files && loose.length > 0 ? await commit(files, [head], title) : head;
+  const source = files && uncommitted.length > 0 ? await commit(files, [head], title) : head;
   /** Index first: the other way round, a crash in between would leave the reverse of the commit staged. */
-  const commitLoose = async (): Promise<void> => {
+  const commitUncommitted = async (): Promise<void> => {
     if (source === head) return;
     await hostGit(tree.dir)("read-tree", "--reset", "-i", source);
     await git("update-ref", "-m", `commit: ${sanitizeLine(title)}`, `refs/heads/${branch}`, source, head);
   };
   if (await hasWorkOf(git, source, target.tip)) {
     // As after a merge that was cut short.
-    await position.inTurn(commitLoose);
+    await position.serialize(commitUncommitted);
     return `${target.name} already has all that can be merged from ${quoted(tree.name)}.`;
   }
 
@@ -86,15 +88,15 @@ export async function merge(
     );
   }
   const changed = await namesBetween(git, target.tip, result.tree);
-  const stranded = await strandedModule(position, repository, tree, changed);
-  if (stranded) throw refusal(stranded);
+  const problem = await submoduleProblem(offers, repository, tree, changed);
+  if (problem) throw refusal(problem);
   const comments = position.openComments?.(tree.dir) ?? 0;
   const detail = [
     tree.missing && `Its folder is not at ${tree.dir}, so only its commits are merged.`,
     comments > 0 && `Its review has ${count(comments, "open comment")} that the agent has not been sent.`,
     subjects.length > 0 &&
       `${count(subjects.length, "commit")}${squash ? `, squashed as "${title}"` : ""}: ${some(subjects, LISTED)}`,
-    loose.length > 0 && `Uncommitted, to be committed as "${sanitizeLine(title)}": ${some(loose, LISTED)}`,
+    uncommitted.length > 0 && `Uncommitted, to be committed as "${sanitizeLine(title)}": ${some(uncommitted, LISTED)}`,
     `${count(changed.length, "file")} will change in ${target.name}: ${some(changed, LISTED)}`,
   ];
   const question = { title: `Merge ${branch} into ${target.name}?`, detail: detail.filter(Boolean).join("\n") };
@@ -104,26 +106,26 @@ export async function merge(
 
   const isAhead = (await divergence(git, source, target.tip)).behind === 0;
   const body = subjects.length > 1 ? `\n\n${subjects.map((subject) => `* ${subject}`).join("\n")}` : "";
-  const unused = loose.length === 0 ? message : undefined;
+  const unused = uncommitted.length === 0 ? message : undefined;
   const tip = squash
     ? await commit(result.tree, [target.tip], title + body)
     : isAhead && !unused
       ? source
       : await commit(result.tree, [target.tip, source], unused ?? `Merge branch '${branch}' into ${target.name}`);
-  await position.inTurn(async () => {
+  await position.serialize(async () => {
     const now = await readRepository(position);
     if (now.trees.find(({ dir }) => dir === tree.dir)?.head !== head) throw refusal(`${branch} has moved meanwhile.`);
     await advance(now, target, tip).catch((error: Error) => {
       throw refusal(`${error.message}\nBoth sides are as they were.`);
     });
-    await commitLoose();
+    await commitUncommitted();
   });
   return `Merged ${branch} into ${target.name}: ${count(changed.length, "file")} changed, now at ${tip.slice(0, 8)}.`;
 }
 
-/** Why the target could not use a link to a commit that the merge would give it. */
-async function strandedModule(
-  position: Position,
+/** Why the merge would leave the target with a submodule link to a commit that it cannot get. */
+async function submoduleProblem(
+  offers: Offers,
   repository: Repository,
   tree: Tree,
   changed: string[],
@@ -139,18 +141,18 @@ async function strandedModule(
   if (nested.length > 0) {
     return `${some(nested)} is a repository of its own, whose files git would leave out. Delete its .git, or move it out.`;
   }
-  const [held] = links.length > 0 ? await modules(position, repository, tree) : [];
-  return held && `it needs ${held.what}. ${held.how}`;
+  const [blocker] = links.length > 0 ? await submoduleBlockers(offers, repository, tree) : [];
+  return blocker && `it needs ${blocker.what}. ${blocker.how}`;
 }
 
 /** The tree that committing everything would give. The worktree's own index is not touched. */
-function snapshot({ extension }: Position, { common }: Repository, { dir, admin }: Tree): Promise<string> {
+function snapshot(offers: Offers, { common }: Repository, { dir, admin }: Tree): Promise<string> {
   return withTempFolder((folder) => {
     const index = join(folder, "index");
     copyFileSync(join(admin, "index"), index);
     const { PATH, HOME, XDG_CONFIG_HOME } = process.env;
     return withGit(
-      extension.offers,
+      offers,
       dir,
       async (git) => {
         git.env({ PATH, HOME, XDG_CONFIG_HOME, GIT_INDEX_FILE: index });

@@ -1,7 +1,7 @@
 import { gitReader } from "../../lib/changes/reader.ts";
 import { readStatus } from "../../lib/changes/status.ts";
 import { count, sanitizeLine } from "../../lib/text/format.ts";
-import { operationIn } from "./cleanup/held.ts";
+import { operationIn } from "./cleanup/blockers.ts";
 import { divergence } from "./git.ts";
 import { othersIn } from "./linked.ts";
 import type { Position } from "./position.ts";
@@ -36,7 +36,10 @@ export async function overviewOf(position: Position, requester: Requester): Prom
     if (tree.locked) view.remarks.push("locked");
     if (tree.missing) view.remarks.push("folder is gone");
     checkouts.push({
-      ...{ ...view, name: tree.name, isMain: false, others: othersIn(tree) },
+      ...view,
+      name: tree.name,
+      isMain: false,
+      others: othersIn(tree),
       changes: tree.missing ? undefined : view.changes,
       against:
         target && tree.head ? { target: target.name, ...(await divergence(git, tree.head, target.tip)) } : undefined,

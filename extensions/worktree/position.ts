@@ -8,7 +8,7 @@ import type { Command } from "../../lib/hub/registry.ts";
 import { processState } from "../../lib/runtime/process-state.ts";
 import { serial } from "../../lib/runtime/serial.ts";
 import { sanitizeLine } from "../../lib/text/format.ts";
-import { type Linked, linkedAt, occupy } from "./linked.ts";
+import { type LinkedWorktree, linkedAt, markInUse } from "./linked.ts";
 
 export const FLAG = "belay-worktree";
 /** The message that tells the model of a move. */
@@ -27,41 +27,41 @@ export class Position {
   /** `/diff`, as the person types it. */
   readonly diffCommand: string;
   /** Changes to the repository's worktrees go one at a time. */
-  readonly inTurn = serial();
+  readonly serialize = serial();
   /** Set-up commands that the person has approved for this conversation. */
   readonly approved = new Set<string>();
 
   /** The top of this checkout, and the repository's git folder. */
   top: string | undefined;
   common: string | undefined;
-  worktree: Linked | undefined;
+  worktree: LinkedWorktree | undefined;
   /** The working directory, from `top`. */
-  below = "";
+  subfolder = "";
   /** Whether Pi has had reason to decide about this folder's trust. */
-  vetted = false;
+  isTrustDecided = false;
   /** A move is due: the model has asked for one, or a resumed conversation is not yet back in its worktree. */
-  leaving = false;
+  isMoveDue = false;
   /** Called after the worktree in `dir` was removed. */
   onRemoved: ((dir: string) => void) | undefined;
   /** How many comments on the checkout in `dir` are open and unsent. */
   openComments: ((dir: string) => number) | undefined;
-  #vacate: (() => void) | undefined;
+  #unmark: (() => void) | undefined;
 
   constructor(extension: Extension, command: Command, diffCommand: string) {
     this.extension = extension;
     this.command = command;
     this.diffCommand = diffCommand;
-    this.look();
+    this.refresh();
     extension.session.onMove(() => {
-      this.leaving = false;
-      this.look();
+      this.isMoveDue = false;
+      this.refresh();
     });
-    extension.session.onEnd(() => this.#vacate?.());
+    extension.session.onEnd(() => this.#unmark?.());
   }
 
   /** The working directory's counterpart in another checkout, or else the top of that. */
   sameFolderIn(top: string): string {
-    return existsSync(join(top, this.below)) ? join(top, this.below) : top;
+    return existsSync(join(top, this.subfolder)) ? join(top, this.subfolder) : top;
   }
 
   /** Runs `work` with a command's context, which alone can switch sessions. */
@@ -69,16 +69,17 @@ export class Position {
     return new Promise((resolve, reject) => this.command.withContext((ctx) => work(ctx).then(resolve, reject)));
   }
 
-  look(): void {
+  /** Reads the checkout of the working directory, and marks a worktree as in use. */
+  refresh(): void {
     const { pi, session, notices } = this.extension;
     const { top, git } = findCheckout(session.ctx.cwd) ?? {};
-    this.#vacate?.();
-    this.#vacate = undefined;
+    this.#unmark?.();
+    this.#unmark = undefined;
     this.top = top;
     this.common = git?.common;
     this.worktree = top && git && git.dir !== git.common ? linkedAt(top, git.dir) : undefined;
-    this.below = top ? relative(top, realLocation(session.ctx.cwd)) : "";
-    this.vetted = hasTrustRequiringProjectResources(session.ctx.cwd);
+    this.subfolder = top ? relative(top, realLocation(session.ctx.cwd)) : "";
+    this.isTrustDecided = hasTrustRequiringProjectResources(session.ctx.cwd);
     notices.setStatus("worktree", this.worktree && `worktree ${sanitizeLine(this.worktree.name, 28)}`);
     if (top && !git && isWorktreePointer(join(top, ".git"))) {
       notices.warnOnce(
@@ -88,7 +89,7 @@ export class Position {
     if (!this.worktree) return;
     const who = session.subagent ? `subagent ${session.subagent.name}` : pi.getSessionName();
     try {
-      this.#vacate = occupy(this.worktree, who ?? "Pi");
+      this.#unmark = markInUse(this.worktree, who ?? "Pi");
     } catch (error) {
       notices.warnOnce(`Other Pi sessions cannot see that this worktree is in use: ${(error as Error).message}`);
     }

@@ -9,9 +9,11 @@ import { gitFileTarget, linkedCheckouts } from "../../lib/git/checkout.ts";
  */
 export function relinkMoved(common: string): string[] {
   return linkedCheckouts(common).flatMap(({ top, dir: admin }) => {
-    const found = (existsSync(top) ? [top] : placesLike(top, common)).find((dir) => hasLost(dir, admin, common));
+    const found = (existsSync(top) ? [top] : candidatePaths(top, common)).find((dir) =>
+      isDisconnected(dir, admin, common),
+    );
     if (!found) return [];
-    // In this order, a crash in between leaves the first case above.
+    // In this order, a crash in between leaves a worktree at its recorded path, which the next call mends.
     writeFileSync(join(admin, "gitdir"), `${join(found, ".git")}\n`);
     writeFileSync(join(found, ".git"), `gitdir: ${admin}\n`);
     return found;
@@ -19,7 +21,7 @@ export function relinkMoved(common: string): string[] {
 }
 
 /** Where `old` is if it moved along with the repository: some end of its path, under a folder above `common`. */
-function placesLike(old: string, common: string): string[] {
+function candidatePaths(old: string, common: string): string[] {
   const names = old.slice(parse(old).root.length).split(sep);
   const places: string[] = [];
   for (let above = dirname(common); above !== dirname(above); above = dirname(above)) {
@@ -30,7 +32,7 @@ function placesLike(old: string, common: string): string[] {
 }
 
 /** Whether `dir` is a worktree of that name whose repository is no longer where it says. */
-function hasLost(dir: string, admin: string, common: string): boolean {
+function isDisconnected(dir: string, admin: string, common: string): boolean {
   const target = gitFileTarget(dir);
   const tail = join(sep, basename(common), "worktrees", basename(admin));
   return target?.endsWith(tail) === true && !existsSync(dirname(dirname(target)));

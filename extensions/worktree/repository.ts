@@ -6,11 +6,11 @@ import { findCheckout, linkedCheckouts, mainCheckout } from "../../lib/git/check
 import { Problem } from "../../lib/input/problem.ts";
 import { sanitizeLine } from "../../lib/text/format.ts";
 import { type Git, hostGit } from "./git.ts";
-import { type Linked, linkedAt } from "./linked.ts";
+import { type LinkedWorktree, linkedAt } from "./linked.ts";
 import type { Position } from "./position.ts";
 import { relinkMoved } from "./relink.ts";
 
-/** Who wants a thing done. The model gets less benefit of the doubt. */
+/** Who asked for an operation. The model is trusted less. */
 export type Requester = "person" | "model";
 
 interface State {
@@ -20,7 +20,7 @@ interface State {
   head?: string;
 }
 
-export interface Tree extends Linked, State {
+export interface Tree extends LinkedWorktree, State {
   locked: boolean;
   /** Its folder was deleted, or no longer leads to this repository. */
   missing: boolean;
@@ -37,16 +37,17 @@ export interface Repository {
 }
 
 export async function readRepository(position: Position, requester: Requester = "person"): Promise<Repository> {
-  // A repository that the agent made has a config of its making, which git on the host would obey.
-  if (!position.common && requester === "person") position.look();
+  const { session, notices } = position.extension;
+  // Only the person can bring in a new repository: the agent may have written its config, which git on the host obeys.
+  if (!position.common && requester === "person") position.refresh();
   const { common } = position;
-  if (!common && findCheckout(position.extension.session.ctx.cwd)?.git) {
+  if (!common && findCheckout(session.ctx.cwd)?.git) {
     throw new Problem(
       409,
       `This repository is newer than this Pi session. Ask the user to run ${position.command.name} enter.`,
     );
   }
-  if (!common && findCheckout(position.extension.session.ctx.cwd)) {
+  if (!common && findCheckout(session.ctx.cwd)) {
     throw new Problem(
       409,
       `This checkout's .git does not lead to its repository, as happens after a move. Run ${position.command.name} list in the main checkout, which mends that, or git worktree repair <this folder> there.`,
@@ -56,7 +57,7 @@ export async function readRepository(position: Position, requester: Requester = 
     throw new Problem(409, "This folder is not in a git repository. Make one with git init, and commit.");
   }
   const relinked = relinkMoved(common);
-  if (relinked.length > 0) position.extension.notices.notify(`Reconnected after a move: ${relinked.join(", ")}`);
+  if (relinked.length > 0) notices.notify(`Reconnected after a move: ${relinked.join(", ")}`);
   const mainDir = mainCheckout(common);
   const git = hostGit(mainDir ?? common);
   const [first, ...linked] = (await git("worktree", "list", "--porcelain", "-z")).split("\0\0").filter(Boolean);
@@ -81,8 +82,8 @@ function stateOf(entry: string): State {
   return { dir: realLocation(field("worktree ") ?? ""), branch: field("branch refs/heads/"), head };
 }
 
-/** For a worktree whose folder cannot be used. */
-export function notFound({ name, dir }: Tree, { command }: Position): string {
+/** What to say of a worktree whose folder cannot be used. */
+export function missingMessage({ name, dir }: Tree, { command }: Position): string {
   return `The folder of the worktree ${quoted(name)} was moved, deleted or damaged (${dir}), and what was not committed is not here. If you moved it, run git worktree repair <its new place>. Otherwise ${command.name} remove ${typed(name)} forgets it and keeps its commits.`;
 }
 
@@ -137,7 +138,7 @@ export function quoted(name: string): string {
   return `"${sanitizeLine(name, 80)}"`;
 }
 
-/** A word for a command that the person is told to type. */
+/** Quotes a word, if need be, for a command that the person is told to type. */
 export function typed(word: string): string {
   return /^[\p{L}\p{N}_./@+-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

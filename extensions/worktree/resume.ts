@@ -3,7 +3,7 @@ import type { SessionManager, SessionStartEvent } from "@earendil-works/pi-codin
 import { movedToDir, movedToFile, redirectedStart, WORKS_IN, type WorksIn } from "../../lib/conversation/identity.ts";
 import { openSession, refile } from "../../lib/pi/session-file.ts";
 import { MOVED, type Position } from "./position.ts";
-import { settleTrust } from "./trust.ts";
+import { inheritTrust } from "./trust.ts";
 
 const MAX_FILES = 1000;
 
@@ -23,7 +23,7 @@ export async function followToFile(position: Position, event: SessionStartEvent)
 
   const dir = last.getCwd();
   // Pi cannot open a session whose directory is gone.
-  if (existsSync(dir)) await settleTrust(position, dir, "person");
+  if (existsSync(dir)) await inheritTrust(position, dir, "person");
   else refile(last, cwd);
   const file = last.getSessionFile() ?? "";
   redirectedStart.value = event;
@@ -43,7 +43,7 @@ export async function followToDir(position: Position): Promise<void> {
   const dir = movedToDir(sessionManager);
   if (!dir) return;
   if (existsSync(dir)) {
-    await settleTrust(position, dir, "person");
+    await inheritTrust(position, dir, "person");
     return position.inCommand((ctx) => session.move(ctx, dir));
   }
   pi.appendEntry<WorksIn>(WORKS_IN, { session: sessionManager.getSessionId() });

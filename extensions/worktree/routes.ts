@@ -11,8 +11,8 @@ const DU_MS = 15_000;
 
 export function worktreesPage(position: Position): ReadView {
   const routes = new Hono<RouteEnv>()
-    // In turn, or a worktree could be removed halfway through being looked at.
-    .get("/state", async (c) => c.json(await position.inTurn(() => overviewOf(position, "person"))))
+    // Serialized, or a worktree could be removed while it is being read.
+    .get("/state", async (c) => c.json(await position.serialize(() => overviewOf(position, "person"))))
     .get("/disk", async (c) => {
       const dirs = position.common ? checkoutsOf(position.common) : [];
       return c.json<DiskUse>(Object.fromEntries(await Promise.all(dirs.map(async (dir) => [dir, await sizeOf(dir)]))));

@@ -3,18 +3,25 @@ import { ordered, setting, type ValuesOf } from "../../lib/config/setting.ts";
 
 /** What a package manager, a build or a test run makes again. */
 const DISPOSABLE = [
-  ...["node_modules", "dist", "build", "target", "coverage", ".cache", ".next", ".turbo", ".gradle", ".DS_Store"],
-  ...[
-    "__pycache__",
-    ".venv",
-    ".tox",
-    ".pytest_cache",
-    ".mypy_cache",
-    ".ruff_cache",
-    "*.pyc",
-    "*.egg-info",
-    "*.tsbuildinfo",
-  ],
+  "node_modules",
+  "dist",
+  "build",
+  "target",
+  "coverage",
+  ".cache",
+  ".next",
+  ".turbo",
+  ".gradle",
+  ".DS_Store",
+  "__pycache__",
+  ".venv",
+  ".tox",
+  ".pytest_cache",
+  ".mypy_cache",
+  ".ruff_cache",
+  "*.pyc",
+  "*.egg-info",
+  "*.tsbuildinfo",
 ];
 
 export const SETTINGS = {

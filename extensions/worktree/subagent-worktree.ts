@@ -1,14 +1,14 @@
 import { gitReader } from "../../lib/changes/reader.ts";
 import type { SubagentWorktree } from "../../lib/hub/offers.ts";
 import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
-import { remove } from "./cleanup/remove.ts";
+import { removeWorktree } from "./cleanup/remove.ts";
 import { changesSince } from "./diff/changes.ts";
 import { divergence } from "./git.ts";
-import { occupy } from "./linked.ts";
+import { markInUse } from "./linked.ts";
 import { create } from "./make/create.ts";
 import type { Position } from "./position.ts";
 import { readRepository, some, typed } from "./repository.ts";
-import { unfamiliar } from "./trust.ts";
+import { differingProjectFiles } from "./trust.ts";
 
 const LISTED = 30;
 
@@ -21,7 +21,7 @@ export async function createForSubagent(
   const repository = await readRepository(position, "model");
   const start = [repository.main, ...repository.trees].find((each) => each?.dir === position.top)?.head ?? "";
   const { worktree, notes } = await create(position, repository, { about }, "model", signal);
-  const vacate = occupy(worktree, "Pi, for a subagent", "loan");
+  const unmark = markInUse(worktree, "Pi, for a subagent", "subagent");
   const cwd = position.sameFolderIn(worktree.dir);
 
   async function report(): Promise<string> {
@@ -30,7 +30,7 @@ export async function createForSubagent(
     const { ahead } = await divergence(git, head, start);
     const { files, uncommitted } = await changesSince(gitReader(position.extension.offers, worktree.dir), start);
     if (ahead + files.length === 0) {
-      const { removed, text } = await remove(position, worktree.dir);
+      const { removed, text } = await removeWorktree(position, worktree.dir);
       return removed ? "It changed nothing, so its worktree was removed." : text;
     }
     const changes = files.map(
@@ -46,9 +46,9 @@ export async function createForSubagent(
   return {
     ...worktree,
     cwd,
-    isAlike: (await unfamiliar(position, cwd)).length === 0,
+    isAlike: (await differingProjectFiles(position, cwd)).length === 0,
     release: async () => {
-      vacate();
+      unmark();
       const text = await report().catch((error) => `Its worktree ${worktree.dir} is kept: ${messageOf(error)}`);
       return [text, ...notes.slice(1)].join("\n");
     },

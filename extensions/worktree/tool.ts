@@ -1,9 +1,9 @@
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import { endTurnDespiteOthers, replyWith } from "../../lib/pi/end-turn.ts";
 import { messageOf } from "../../lib/text/format.ts";
+import { type Destination, mainDestination, moveTo, worktreeDestination } from "./move.ts";
 import { describe, overviewOf } from "./overview.ts";
 import { MOVED, type Position } from "./position.ts";
-import { type Trip, travel, tripHome, tripInto } from "./travel.ts";
 
 export interface WorktreeArguments {
   action: "enter" | "exit" | "list";
@@ -25,29 +25,29 @@ export async function runTool(
   if (action === "list") return answer(describe(await overviewOf(position, "model")));
   if (session.subagent) throw new Error("Refused: a subagent works where it was started. Say what you need.");
 
-  const trip =
+  const destination =
     action === "exit"
-      ? await tripHome(position, false)
-      : await tripInto(position, { name: name?.trim() || undefined }, "model", signal);
-  if (!trip) return answer("This conversation is in that worktree already.");
+      ? await mainDestination(position, false)
+      : await worktreeDestination(position, { name: name?.trim() || undefined }, "model", signal);
+  if (!destination) return answer("This conversation is in that worktree already.");
   signal?.throwIfAborted();
   if (replyWith(id, session.ctx).length !== 1) endTurnDespiteOthers(pi);
-  travelAfterTurn(position, trip);
-  return answer(`Moving to ${trip.cwd}. You go on from there.`, true);
+  moveAfterTurn(position, destination);
+  return answer(`Moving to ${destination.cwd}. You go on from there.`, true);
 }
 
 /** Only a command can switch sessions, and only between runs. */
-function travelAfterTurn(position: Position, trip: Trip): void {
+function moveAfterTurn(position: Position, destination: Destination): void {
   const { pi } = position.extension;
-  position.leaving = true;
+  position.isMoveDue = true;
   const stop = pi.on("agent_settled", () => {
     stop();
     position.command.withContext(async (ctx) => {
-      position.leaving = false;
+      position.isMoveDue = false;
       try {
-        await travel(position, ctx, trip, true);
+        await moveTo(position, ctx, destination, true);
       } catch (error) {
-        const content = `The move to ${trip.cwd} failed: ${messageOf(error)}`;
+        const content = `The move to ${destination.cwd} failed: ${messageOf(error)}`;
         pi.sendMessage({ customType: MOVED, content, display: true });
       }
     });

@@ -1,24 +1,44 @@
+import { dirname, join } from "node:path";
 import { hasTrustRequiringProjectResources } from "@earendil-works/pi-coding-agent";
+import { globSync } from "tinyglobby";
 import { whyNot } from "../../lib/ask/question.ts";
 import { Problem } from "../../lib/input/problem.ts";
+import { digestOf } from "./cleanup/ignored.ts";
 import { inheritedTrust, type Position } from "./position.ts";
 import { type Requester, some } from "./repository.ts";
 
-/** The files that Pi would load in `cwd`, and that the conversation's own folder does not have as they are there. */
-export async function unfamiliar(position: Position, cwd: string): Promise<string[]> {
+/** Where Pi installs a project's packages, by what its settings say. */
+const INSTALLED = [".pi/npm/**", ".pi/git/**"];
+
+/** Pi's project files in `cwd` that differ from the conversation's own. All count if Pi never decided to trust those. */
+export async function differingProjectFiles(
+  { isTrustDecided, subfolder, extension }: Position,
+  cwd: string,
+): Promise<string[]> {
   if (!hasTrustRequiringProjectResources(cwd)) return [];
-  return (await import("./project-files.ts")).differing(position, cwd);
+  const patterns = [".pi", ".agents/skills"];
+  for (let up = "..", rest = subfolder; rest !== "" && rest !== "."; up += "/..", rest = dirname(rest)) {
+    patterns.push(`${up}/.agents/skills`);
+  }
+  const found: string[] = [];
+  for (const path of globSync(patterns, { cwd, dot: true, ignore: INSTALLED })) {
+    const [there, here] = await Promise.all(
+      [cwd, extension.session.ctx.cwd].map((dir) => digestOf(join(dir, path)).catch(() => dir)),
+    );
+    if (there !== here || !isTrustDecided) found.push(path);
+  }
+  return found;
 }
 
 /**
  * Pi asks about each new folder whether to trust it. With the same configuration the answer here holds there too.
  * Otherwise Pi decides, and since it may trust a whole parent folder, a move of the model's needs a yes first.
  */
-export async function settleTrust(position: Position, cwd: string, requester: Requester): Promise<void> {
-  const { vetted } = position;
+export async function inheritTrust(position: Position, cwd: string, requester: Requester): Promise<void> {
+  const { isTrustDecided } = position;
   const { session, asker } = position.extension;
-  const differing = await unfamiliar(position, cwd);
-  const inherits = vetted && differing.length === 0;
+  const differing = await differingProjectFiles(position, cwd);
+  const inherits = isTrustDecided && differing.length === 0;
   inheritedTrust.value = inherits ? { cwd, trusted: session.ctx.isProjectTrusted() ? "yes" : "no" } : undefined;
   if (differing.length === 0 || requester === "person") return;
   const question = {

@@ -9,7 +9,7 @@ const MAX_CONFIG_BYTES = 1024 * 1024;
 export interface Checkout {
   /** The top of the working tree. */
   top: string;
-  /** Where git keeps this tree's HEAD and index, and what all worktrees share. Absent if `.git` leads anywhere odd. */
+  /** Where git keeps this tree's HEAD and index, and what all worktrees share. Absent if `.git` does not lead to a repository that owns it. */
   git?: { dir: string; common: string };
 }
 

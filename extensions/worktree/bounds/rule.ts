@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { getPackageDir } from "@earendil-works/pi-coding-agent";
 import { isUnder, realLocation } from "../../../lib/fs/path.ts";
+import type { Needs } from "../../../lib/hub/extension.ts";
 import type { Rule, Verdict } from "../../../lib/policy/rule.ts";
 import type { Position } from "../position.ts";
 import { withKnownValues } from "./known-values.ts";
@@ -11,9 +12,10 @@ import { WorktreePaths } from "./worktree-paths.ts";
 /** Inside a worktree, what can be seen to write outside it is refused. */
 export function worktreeRule(position: Position): Rule {
   return (action, { settings }): Verdict | undefined => {
-    const { worktree, common, leaving, command } = position;
+    const { worktree, common, isMoveDue, command } = position;
     const { session } = position.extension;
-    if (leaving) return { kind: "deny", reason: "the conversation is about to move. Make this call again afterwards." };
+    if (isMoveDue)
+      return { kind: "deny", reason: "the conversation is about to move. Make this call again afterwards." };
     if (!worktree || !common) return undefined;
     const blocksReads = settings["guard.blockReadEscapes"];
     if (action.kind === "read" && !blocksReads) return undefined;
@@ -22,18 +24,18 @@ export function worktreeRule(position: Position): Rule {
       return { kind: "deny", reason: `this worktree's folder is gone. Tell the user; ${command.name} exit leaves it.` };
     }
     const bounds = new WorktreePaths(worktree.dir, common);
-    const way = session.subagent
+    const hint = session.subagent
       ? ""
       : `. The user merges it with ${command.name} merge, or leaves it with ${command.name} exit`;
     const deny = (why: string | undefined): Verdict | undefined =>
-      why ? { kind: "deny", reason: `${why} Work under ${bounds.top} or in a temp folder${way}.` } : undefined;
+      why ? { kind: "deny", reason: `${why} Work under ${bounds.top} or in a temp folder${hint}.` } : undefined;
     const written = (paths: string[]): Verdict | undefined => {
       const escaped = paths.find((path) => !bounds.allows(path));
       return deny(escaped && `${escaped} is outside this worktree.`);
     };
     const mayRead = (path: string, deep = false): boolean =>
       (deep ? bounds.allowsTree(path) : bounds.allows(path)) ||
-      meantToBeRead(position).some((dir) => isUnder(dir, path));
+      alwaysReadable(position.extension).some((dir) => isUnder(dir, path));
 
     switch (action.kind) {
       case "write":
@@ -59,11 +61,11 @@ export function worktreeRule(position: Position): Rule {
 }
 
 /** What Pi or the pack tells the model to read: skills, Pi's manual, plans, notes, answers and attachments. */
-function meantToBeRead({ extension }: Position): string[] {
-  const skills = extension.pi.getCommands().filter(({ source }) => source === "skill");
+function alwaysReadable({ pi, session }: Needs<"pi" | "session">): string[] {
+  const skills = pi.getCommands().filter(({ source }) => source === "skill");
   const own = [
     getPackageDir(),
-    ...["plans", "belay", "memory.md", "wechat/media"].map((name) => join(extension.session.agentDir, name)),
+    ...["plans", "belay", "memory.md", "wechat/media"].map((name) => join(session.agentDir, name)),
   ];
   return [...own, ...skills.map(({ sourceInfo }) => dirname(sourceInfo.path))].map(realLocation);
 }

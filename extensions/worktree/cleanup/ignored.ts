@@ -35,7 +35,7 @@ export async function digestIgnored(dir: string, settings: Settings): Promise<Re
 }
 
 /** Of the files under `ignored`, those that are neither as they were set up nor as the main checkout has them. */
-export async function onlyHere(
+export async function uniqueIgnoredFiles(
   dir: string,
   ignored: string[],
   known: { digests: Record<string, string>; main: string | undefined },

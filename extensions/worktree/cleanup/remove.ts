@@ -1,34 +1,36 @@
 import { rmdirSync } from "node:fs";
 import { dirname } from "node:path";
+import type { Config } from "../../../lib/config/config.ts";
 import { isUnder } from "../../../lib/fs/path.ts";
 import { count } from "../../../lib/text/format.ts";
 import type { Position } from "../position.ts";
 import { folderOf, quoted, type Repository, readRepository, type Tree } from "../repository.ts";
-import { type Hold, holdingsOf, modulesOf } from "./held.ts";
+import { type Blocker, checkRemoval, modulesOf } from "./blockers.ts";
 
-export interface Outcome {
+interface Outcome {
   removed: boolean;
   text: string;
 }
 
 /**
- * Removes a worktree that holds no work, and its branch if the pack made that and it is merged. With `ifDone`, one whose
- * commits only another ref holds stays too.
+ * Removes a worktree that holds no work, and its branch if the pack made that and it is merged. With `ifMerged`, an
+ * unmerged one stays even if another ref has its commits.
  */
-export function remove(position: Position, dir: string, ifDone = false): Promise<Outcome> {
-  return position.inTurn(async () => {
+export function removeWorktree(position: Position, dir: string, ifMerged = false): Promise<Outcome> {
+  return position.serialize(async () => {
     const repository = await readRepository(position);
     const tree = repository.trees.find((each) => each.dir === dir);
     if (!tree) return { removed: true, text: `${dir} is no longer a worktree.` };
-    const { holds, merged } = await holdingsOf(position, repository, tree);
-    if (holds.length > 0) return { removed: false, text: kept(tree, holds) };
-    if (ifDone && !merged) return { removed: false, text: `Kept the worktree ${quoted(tree.name)}: it is not merged.` };
+    const { blockers, merged } = await checkRemoval(position, repository, tree);
+    if (blockers.length > 0) return { removed: false, text: keptMessage(tree, blockers) };
+    if (ifMerged && !merged)
+      return { removed: false, text: `Kept the worktree ${quoted(tree.name)}: it is not merged.` };
 
     // Git wants force for any worktree with submodules, whatever they hold.
     const hasModules = modulesOf(tree).length > 0;
     await repository.git("worktree", "remove", ...(hasModules ? ["--force"] : []), tree.dir);
     position.onRemoved?.(tree.dir);
-    await tidyFolder(position, repository, tree);
+    await removeEmptyFolder(position.extension.config, repository, tree);
     const dropped = merged && (await dropBranch(repository, tree));
     const branch = dropped ? " and its branch" : `. Its branch ${tree.branch} stays`;
     const gone = tree.missing ? ` Its folder was not at ${tree.dir}, so no file was deleted.` : "";
@@ -36,10 +38,10 @@ export function remove(position: Position, dir: string, ifDone = false): Promise
   });
 }
 
-export function kept({ name, dir }: Tree, holds: Hold[]): string {
+export function keptMessage({ name, dir }: Tree, blockers: Blocker[]): string {
   return [
     `Kept the worktree ${quoted(name)} (${dir}). It holds:`,
-    ...holds.map(({ what, how }) => `- ${what}. ${how}`),
+    ...blockers.map(({ what, how }) => `- ${what}. ${how}`),
   ].join("\n");
 }
 
@@ -53,7 +55,7 @@ export async function prune(position: Position): Promise<string> {
     if (dir === position.top) lines.push(`Kept the worktree ${quoted(name)}: this conversation is in it.`);
     else
       lines.push(
-        await remove(position, dir).then(
+        await removeWorktree(position, dir).then(
           ({ text }) => text,
           (error) => `Kept ${quoted(name)}: ${error.message}`,
         ),
@@ -77,8 +79,8 @@ async function dropBranch({ git }: Repository, { made, branch, head }: Tree): Pr
   );
 }
 
-async function tidyFolder({ extension }: Position, repository: Repository, { dir }: Tree): Promise<void> {
-  if (dirname(dir) !== folderOf(repository, (await extension.config.settings())["worktree.dir"])) return;
+async function removeEmptyFolder(config: Config, repository: Repository, { dir }: Tree): Promise<void> {
+  if (dirname(dir) !== folderOf(repository, (await config.settings())["worktree.dir"])) return;
   try {
     rmdirSync(dirname(dir));
   } catch {

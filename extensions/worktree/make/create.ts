@@ -5,15 +5,16 @@ import { findCheckout } from "../../../lib/git/checkout.ts";
 import { Problem } from "../../../lib/input/problem.ts";
 import { count } from "../../../lib/text/format.ts";
 import { commitOf, hostGit } from "../git.ts";
-import { type Linked, linkedAt, type Made, writeRecord } from "../linked.ts";
+import { type LinkedWorktree, linkedAt, type WorktreeRecord, writeRecord } from "../linked.ts";
 import type { Position } from "../position.ts";
 import { findTree, folderOf, quoted, type Repository, type Requester, typed } from "../repository.ts";
+import { prepare } from "./prepare.ts";
 import { Progress } from "./progress.ts";
 
 const MAX_NAME = 100;
 const NO_COMMIT = "This repository has no commit yet. Make one, then try again.";
 
-export interface Wanted {
+export interface WorktreeRequest {
   name?: string;
   /** What the work is about, from which a free name is made. */
   about?: string;
@@ -22,12 +23,13 @@ export interface Wanted {
   apart?: boolean;
 }
 
-export interface Created {
-  worktree: Linked;
+interface Created {
+  worktree: LinkedWorktree;
   /** What happened, in sentences. */
   notes: string[];
 }
 
+/** Why no worktree can be made just now, if that is known beforehand. */
 export async function obstacle({ top }: Position): Promise<string | undefined> {
   return top && existsSync(top) && !(await commitOf(hostGit(top), "HEAD")) ? NO_COMMIT : undefined;
 }
@@ -36,16 +38,17 @@ export async function obstacle({ top }: Position): Promise<string | undefined> {
 export async function create(
   position: Position,
   repository: Repository,
-  wanted: Wanted,
+  wanted: WorktreeRequest,
   requester: Requester,
   signal?: AbortSignal,
 ): Promise<Created> {
-  const { config } = position.extension;
-  const settings = await config.settings();
+  const settings = await position.extension.config.settings();
   const folder = folderOf(repository, settings["worktree.dir"]);
   const progress = new Progress(position.extension, signal);
   try {
-    const { dir, made, notes } = await position.inTurn(() => checkOut(position, repository, wanted, folder, progress));
+    const { dir, made, notes } = await position.serialize(() =>
+      checkOut(position, repository, wanted, folder, progress),
+    );
     const admin = findCheckout(dir)?.git?.dir;
     if (!admin) throw new Problem(409, `git made ${dir}, but it does not lead back to this repository.`);
     writeRecord(admin, made);
@@ -56,7 +59,6 @@ export async function create(
       existsSync(join(source, ".worktreeinclude")) ||
       existsSync(join(dir, ".gitmodules"))
     ) {
-      const { prepare } = await import("./prepare.ts");
       notes.push(
         ...(await prepare(position, { ...worktree, made }, { source, common: repository.common, requester, progress })),
       );
@@ -70,10 +72,10 @@ export async function create(
 async function checkOut(
   position: Position,
   repository: Repository,
-  { name: given, about, base: chosen, apart }: Wanted,
+  { name: given, about, base: chosen, apart }: WorktreeRequest,
   folder: string,
   progress: Progress,
-): Promise<{ dir: string; made: Made; notes: string[] }> {
+): Promise<{ dir: string; made: WorktreeRecord; notes: string[] }> {
   const { main, trees } = repository;
   const base = chosen ?? (apart && position.worktree ? (position.worktree.made?.target ?? main?.branch) : undefined);
   const here = [main, ...trees].find((each) => each?.dir === position.top);

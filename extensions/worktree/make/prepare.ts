@@ -1,6 +1,6 @@
 import { messageOf } from "../../../lib/text/format.ts";
 import { digestIgnored } from "../cleanup/ignored.ts";
-import { type Linked, type Made, occupy, writeRecord } from "../linked.ts";
+import { type LinkedWorktree, markInUse, type WorktreeRecord, writeRecord } from "../linked.ts";
 import type { Position } from "../position.ts";
 import type { Requester } from "../repository.ts";
 import { copyIncluded } from "./include.ts";
@@ -17,7 +17,11 @@ interface Job {
 }
 
 /** Gets a new worktree ready for work. Returns what was done, and what failed. */
-export async function prepare(position: Position, worktree: Linked & { made: Made }, job: Job): Promise<string[]> {
+export async function prepare(
+  position: Position,
+  worktree: LinkedWorktree & { made: WorktreeRecord },
+  job: Job,
+): Promise<string[]> {
   const { dir, admin, made } = worktree;
   const { source, common, requester, progress } = job;
   const settings = await position.extension.config.settings();
@@ -26,13 +30,13 @@ export async function prepare(position: Position, worktree: Linked & { made: Mad
     "Submodules are not all set up": () => setUpSubmodules(dir, common, requester, progress),
     "The set-up did not finish": () => runSetup(position, dir, source, requester, progress),
   };
-  const vacate = occupy(worktree, "Pi, setting it up", "setup");
+  const unmark = markInUse(worktree, "Pi, setting it up", "setup");
   const notes: string[] = [];
   for (const [failure, step] of Object.entries(steps)) {
-    notes.push(...(await step().catch((error) => [`${failure}: ${progress.why(messageOf(error))}`])));
+    notes.push(...(await step().catch((error) => [`${failure}: ${progress.reasonFor(messageOf(error))}`])));
   }
   // Without the digests, such files only keep the worktree from being removed.
   if (notes.length > 0) writeRecord(admin, { ...made, ignored: await digestIgnored(dir, settings).catch(() => ({})) });
-  vacate();
+  unmark();
   return notes;
 }

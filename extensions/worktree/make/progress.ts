@@ -1,5 +1,6 @@
 import { matchesKey } from "@earendil-works/pi-tui";
-import type { Services } from "../../../lib/hub/services.ts";
+import type { Needs } from "../../../lib/hub/extension.ts";
+import type { Session } from "../../../lib/hub/session.ts";
 import { sanitizeLine } from "../../../lib/text/format.ts";
 
 const TICK_MS = 250;
@@ -8,25 +9,25 @@ const SHOWN_LINES = 3;
 /** Shows what is being done to a new worktree, once that takes long enough to notice. Escape stops it. */
 export class Progress {
   readonly signal: AbortSignal;
-  readonly #services: Services;
+  readonly #session: Session;
   readonly #key = `belay-worktree-${crypto.randomUUID()}`;
   readonly #stop = new AbortController();
-  readonly #clock: NodeJS.Timeout;
+  readonly #timer: NodeJS.Timeout;
   readonly #unlisten: () => void;
   #step: { title: string; since: number } | undefined;
   #output = "";
   #shown = "";
 
-  constructor(services: Services, signal?: AbortSignal) {
-    this.#services = services;
+  constructor({ session, notices }: Needs<"session" | "notices">, signal?: AbortSignal) {
+    this.#session = session;
     this.signal = AbortSignal.any([this.#stop.signal, ...(signal ? [signal] : [])]);
-    this.#clock = setInterval(() => services.notices.attempt(() => this.#paint()), TICK_MS);
-    this.#unlisten = services.session.ctx.ui.onTerminalInput((data) => {
+    this.#timer = setInterval(() => notices.attempt(() => this.#paint()), TICK_MS);
+    this.#unlisten = session.ctx.ui.onTerminalInput((data) => {
       if (this.#step && matchesKey(data, "escape")) this.#stop.abort();
       return undefined;
     });
-    services.session.onEnd(() => {
-      clearInterval(this.#clock);
+    session.onEnd(() => {
+      clearInterval(this.#timer);
       this.#stop.abort();
     });
   }
@@ -47,12 +48,13 @@ export class Progress {
     return all.filter(Boolean).slice(-lines);
   }
 
-  why(failure: string): string {
+  /** What to report for a step that threw `failure`. */
+  reasonFor(failure: string): string {
     return this.signal.aborted ? "it was stopped." : failure;
   }
 
   end(): void {
-    clearInterval(this.#clock);
+    clearInterval(this.#timer);
     this.#unlisten();
     this.step();
     this.#paint();
@@ -66,7 +68,7 @@ export class Progress {
       ...this.tail(SHOWN_LINES).map((line) => `  ${sanitizeLine(line, 74)}`),
     ];
     const text = lines?.join("\n") ?? "";
-    if (text !== this.#shown) this.#services.session.ctx.ui.setWidget(this.#key, lines);
+    if (text !== this.#shown) this.#session.ctx.ui.setWidget(this.#key, lines);
     this.#shown = text;
   }
 }

@@ -75,7 +75,7 @@ async function isApproved({ extension, approved }: Position, command: string, re
   }
 }
 
-/** Whether it is in the person's own settings. */
+/** Whether the command is in the person's own settings. */
 function isOwn(config: Config, command: string): boolean {
   const own = config.files().filter(({ scope }) => scope === "user");
   const given = own.flatMap((file) => givenValues(file, "worktree.setup"));

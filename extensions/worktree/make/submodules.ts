@@ -20,17 +20,17 @@ export async function setUpSubmodules(
   const ready: string[] = [];
   const left: string[] = [];
 
-  async function setUp(top: string, modules: string): Promise<void> {
+  async function setUp(top: string, submoduleBlockers: string): Promise<void> {
     if (!existsSync(join(top, ".gitmodules"))) return;
     const git = hostGit(top, progress.signal);
     for (const entry of fieldsOf(await git("config", "--file", ".gitmodules", "-z", "--list"))) {
       const [, name, path] = /^submodule\.(.+)\.path\n(.+)$/s.exec(entry) ?? [];
       if (!name || !path || !isUnder(top, join(top, path)) || !existsSync(join(top, path))) continue;
       const shown = join(top, path).slice(dir.length + 1);
-      const local = join(modules, name);
+      const local = join(submoduleBlockers, name);
       const update = ["submodule", "update", "--checkout"];
       progress.step(`Setting up the submodule ${shown}`);
-      if (isUnder(modules, local) && existsSync(join(local, "HEAD"))) {
+      if (isUnder(submoduleBlockers, local) && existsSync(join(local, "HEAD"))) {
         const fromLocal = [
           `submodule.${name}.url=${local}`,
           `submodule.${name}.active=true`,

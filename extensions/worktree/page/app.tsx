@@ -8,15 +8,15 @@ import { useLive, usePolling } from "../../../lib/web/use-live.ts";
 import type { CheckoutView, DiskUse, Overview } from "../view.ts";
 
 /** Other Pi processes, and git itself, send no event here. */
-const LOOK_MS = 4000;
+const POLL_MS = 4000;
 
 export function App(): JSX.Element {
-  const [beat, setBeat] = useState(0);
+  const [revision, setRevision] = useState(0);
   const [measured, setMeasured] = useState(0);
-  const again = (): void => setBeat((before) => before + 1);
-  const connection = useLive({ sync: again, events: {} });
-  usePolling(connection, () => document.hidden || again(), LOOK_MS);
-  const [overview, failure] = useFetched<Overview>("state", beat);
+  const reload = (): void => setRevision((before) => before + 1);
+  const connection = useLive({ sync: reload, events: {} });
+  usePolling(connection, () => document.hidden || reload(), POLL_MS);
+  const [overview, failure] = useFetched<Overview>("state", revision);
   const { checkouts = [], commands = { worktree: "/worktree", diff: "/diff" } } = overview ?? {};
   const [disk] = useFetched<DiskUse>("disk", `${measured} ${checkouts.map(({ dir }) => dir)}`);
 

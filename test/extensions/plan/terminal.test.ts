@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call } from "../../support/model.ts";
 import { startTerminal } from "../../support/terminal.ts";
+import { until } from "../../support/wait.ts";
 import { client, PLAN, submit, write } from "./review.ts";
 
 test("the terminal shows the mode, the URL, a colleague's comment and the progress, at 80 columns", async () => {
@@ -65,6 +66,13 @@ test.each(["regular", "fullscreen"])(
     const saved = globSync(join(terminal.agentDir, "sessions/**/*.jsonl")).map((file) => readFileSync(file, "utf8"));
     expect(saved.join()).toContain("One line");
     for (const url of urls) expect(saved.join()).not.toContain(url.split("/").at(-2));
+
+    terminal.keys("C-d");
+    await until(terminal.hasExited);
+    const args = ["--tui-mode", mode, "--continue"];
+    const resumed = await startTerminal({ scratch: terminal.scratch, columns: 80, rows: 150, args });
+    const history = await resumed.waitFor(/plan write 1 line.*A plan is waiting for your review/s);
+    expect(history).not.toMatch(/belay-notice|http:|A commented|[\da-f]{8}-[\da-f]{4}-[\da-f]{4}|undefined/);
   },
 );
 

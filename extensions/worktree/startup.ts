@@ -2,9 +2,9 @@ import { parseArgs, type SessionStartEvent } from "@earendil-works/pi-coding-age
 import type { Needs } from "../../lib/hub/extension.ts";
 import { swallowedWord } from "../../lib/pi/flag.ts";
 import { messageOf } from "../../lib/text/format.ts";
+import { enter } from "./move.ts";
 import { FLAG, type Position } from "./position.ts";
 import { followToDir, followToFile } from "./resume.ts";
-import { enter } from "./travel.ts";
 
 /** Goes where a resumed conversation last worked, and then where the flag says. False if no prompt is to run here. */
 export async function goToStart(position: Position, event: SessionStartEvent): Promise<boolean> {
@@ -13,7 +13,7 @@ export async function goToStart(position: Position, event: SessionStartEvent): P
   try {
     if (await followToFile(position, event)) return false;
     await followToDir(position);
-    position.leaving = false;
+    position.isMoveDue = false;
     if (event.reason !== "startup" || !pi.getFlag(FLAG)) return true;
     const { name, prompt } = flagOf(session.ctx.hasUI);
     const about = prompt ?? parseArgs(process.argv.slice(2)).messages[0];
@@ -22,7 +22,7 @@ export async function goToStart(position: Position, event: SessionStartEvent): P
     if (prompt) await extension.prompt(prompt);
     return true;
   } catch (error) {
-    position.leaving = false;
+    position.isMoveDue = false;
     notices.notify(messageOf(error), "error");
     if (event.reason === "startup") dropPrompts(extension);
     return false;

@@ -4,12 +4,13 @@ import { globSync } from "tinyglobby";
 import { type GitReader, gitReader } from "../../../lib/changes/reader.ts";
 import { readStatus } from "../../../lib/changes/status.ts";
 import { gitFileTarget } from "../../../lib/git/checkout.ts";
+import type { Offers } from "../../../lib/hub/offers.ts";
 import { count, messageOf } from "../../../lib/text/format.ts";
 import { fieldsOf } from "../git.ts";
 import { othersIn } from "../linked.ts";
 import type { Position } from "../position.ts";
 import { type Repository, some, type Tree, targetOf, typed } from "../repository.ts";
-import { onlyHere } from "./ignored.ts";
+import { uniqueIgnoredFiles } from "./ignored.ts";
 import { isMerged } from "./merged.ts";
 
 const MAX_HIDDEN = 500;
@@ -24,14 +25,14 @@ const OPERATIONS = {
 };
 
 /** One reason to keep a worktree. */
-export interface Hold {
+export interface Blocker {
   what: string;
   /** How to get at it, or to be rid of it. */
   how: string;
 }
 
-export interface Holdings {
-  holds: Hold[];
+interface RemovalCheck {
+  blockers: Blocker[];
   /** Its target has all of its commits' work. */
   merged: boolean;
 }
@@ -42,23 +43,27 @@ export function operationIn(admin: string): string | undefined {
 }
 
 /** Everything that removing the worktree would discard. A failure to find out is a reason to keep it too. */
-export async function holdingsOf(position: Position, repository: Repository, tree: Tree): Promise<Holdings> {
-  const holds: Hold[] = [];
+export async function checkRemoval(position: Position, repository: Repository, tree: Tree): Promise<RemovalCheck> {
+  const blockers: Blocker[] = [];
   let merged = false;
   try {
-    holds.push(...inUse(tree));
+    blockers.push(...inUse(tree));
     const target = await targetOf(repository, tree);
     merged = Boolean(target && tree.head && (await isMerged(repository.git, tree.head, target)));
-    holds.push(...(await commits(position, repository, tree, merged)));
-    if (tree.missing) holds.push(...(await leftOver(repository, tree)));
-    else holds.push(...(await files(position, repository, tree, "")), ...(await modules(position, repository, tree)));
+    blockers.push(...(await commits(position, repository, tree, merged)));
+    if (tree.missing) blockers.push(...(await missingFolderBlockers(repository, tree)));
+    else
+      blockers.push(
+        ...(await files(position, repository, tree, "")),
+        ...(await submoduleBlockers(position.extension.offers, repository, tree)),
+      );
   } catch (error) {
-    holds.push({ what: `what git cannot tell (${messageOf(error)})`, how: `Look at ${tree.dir} yourself.` });
+    blockers.push({ what: `what git cannot tell (${messageOf(error)})`, how: `Look at ${tree.dir} yourself.` });
   }
-  return { holds, merged };
+  return { blockers, merged };
 }
 
-function inUse(tree: Tree): Hold[] {
+function inUse(tree: Tree): Blocker[] {
   const operation = operationIn(tree.admin);
   const others = othersIn(tree);
   return [
@@ -70,22 +75,22 @@ function inUse(tree: Tree): Hold[] {
         what: `a detached HEAD at ${tree.head?.slice(0, 8)}`,
         how: `git -C ${typed(tree.dir)} switch -c <branch> gives it a name.`,
       },
-  ].filter((hold) => typeof hold === "object");
+  ].filter((each) => typeof each === "object");
 }
 
-async function commits({ command }: Position, { git }: Repository, tree: Tree, merged: boolean): Promise<Hold[]> {
+async function commits({ command }: Position, { git }: Repository, tree: Tree, merged: boolean): Promise<Blocker[]> {
   if (!tree.branch) return [];
   const elsewhere = [`--exclude=refs/heads/${tree.branch}`, "--glob=refs/heads", "--tags", "--remotes"];
   // Without its folder there is nothing to go back to, and the branch stays.
   const own = [...(merged || !tree.head || tree.missing ? [] : [tree.head]), "--glob=refs/worktree"];
-  const unheld = Number(await git(`--git-dir=${tree.admin}`, "rev-list", "--count", ...own, "--not", ...elsewhere));
-  if (unheld === 0) return [];
+  const unique = Number(await git(`--git-dir=${tree.admin}`, "rev-list", "--count", ...own, "--not", ...elsewhere));
+  if (unique === 0) return [];
   const how = `${command.name} merge ${typed(tree.name)} takes them, or push the branch ${tree.branch}.`;
-  return [{ what: `${count(unheld, "commit")} that no other branch has`, how }];
+  return [{ what: `${count(unique, "commit")} that no other branch has`, how }];
 }
 
 /** `within` is a submodule's path, with its closing slash. */
-async function files(position: Position, repository: Repository, tree: Tree, within: string): Promise<Hold[]> {
+async function files(position: Position, repository: Repository, tree: Tree, within: string): Promise<Blocker[]> {
   const { command } = position;
   const { offers, config } = position.extension;
   const git = gitReader(offers, join(tree.dir, within));
@@ -97,7 +102,7 @@ async function files(position: Position, repository: Repository, tree: Tree, wit
   });
   const submodules = index.filter(({ mode, path }) => mode === "160000" && existsSync(join(git.dir, path, ".git")));
   const named = (paths: string[]): string => some(paths.map((path) => within + path));
-  const listed = (paths: string[], noun: string, how: string): Hold[] =>
+  const listed = (paths: string[], noun: string, how: string): Blocker[] =>
     paths.length > 0 ? [{ what: `${count(paths.length, noun)}: ${named(paths)}`, how }] : [];
   const commit = within
     ? `Commit or discard that in ${git.dir}`
@@ -115,8 +120,8 @@ async function files(position: Position, repository: Repository, tree: Tree, wit
     digests: within ? {} : (tree.made?.ignored ?? {}),
     main: repository.main && join(repository.main.dir, within),
   };
-  const ignored = await onlyHere(git.dir, status.ignored, known, await config.settings());
-  const holds = [
+  const ignored = await uniqueIgnoredFiles(git.dir, status.ignored, known, await config.settings());
+  const blockers = [
     ...listed(changes(false), within ? "changed submodule file" : "modified or staged file", commit),
     ...listed(changes(true), within ? "untracked submodule file" : "untracked file", commit),
     ...listed(hidden, "edited file that git is told to skip", `Copy or restore that in ${git.dir}.`),
@@ -128,16 +133,16 @@ async function files(position: Position, repository: Repository, tree: Tree, wit
   ];
   for (const { path } of submodules) {
     if (isFile(join(git.dir, path, ".git")))
-      holds.push(...(await files(position, repository, tree, `${within}${path}/`)));
-    else holds.push({ what: `a repository of its own in ${named([path])}`, how: "Move it out, or delete it." });
+      blockers.push(...(await files(position, repository, tree, `${within}${path}/`)));
+    else blockers.push({ what: `a repository of its own in ${named([path])}`, how: "Move it out, or delete it." });
   }
-  return holds;
+  return blockers;
 }
 
 /** A worktree's submodules have repositories of their own, which go with it. */
-export async function modules({ extension }: Position, { common }: Repository, tree: Tree): Promise<Hold[]> {
-  const git = gitReader(extension.offers, tree.dir);
-  const holds: Hold[] = [];
+export async function submoduleBlockers(offers: Offers, { common }: Repository, tree: Tree): Promise<Blocker[]> {
+  const git = gitReader(offers, tree.dir);
+  const blockers: Blocker[] = [];
   for (const module of modulesOf(tree)) {
     const inRepository = (dir: string, ...args: string[]): Promise<string> =>
       readAll(git, `--git-dir=${join(dir, module)}`, `--work-tree=${tree.dir}`, ...args);
@@ -150,9 +155,9 @@ export async function modules({ extension }: Position, { common }: Repository, t
     );
     if (isKnown && unpushed.length <= MAX_HIDDEN) continue;
     const name = module.replace(/(?<=^|\/)modules\//g, "");
-    holds.push({ what: `commits or stashes that only its submodule ${name} has`, how: "Push them from there." });
+    blockers.push({ what: `commits or stashes that only its submodule ${name} has`, how: "Push them from there." });
   }
-  return holds;
+  return blockers;
 }
 
 export function modulesOf({ admin }: Tree): string[] {
@@ -160,19 +165,19 @@ export function modulesOf({ admin }: Tree): string[] {
 }
 
 /** What git still has of a worktree whose folder is gone. */
-async function leftOver({ git }: Repository, tree: Tree): Promise<Hold[]> {
+async function missingFolderBlockers({ git }: Repository, tree: Tree): Promise<Blocker[]> {
   if (existsSync(tree.dir)) throw new Error("its folder is there, but no longer leads to this repository");
   const beside = existsSync(dirname(tree.dir)) ? readdirSync(dirname(tree.dir)) : [];
   const moved = beside.map((name) => join(dirname(tree.dir), name)).find((dir) => gitFileTarget(dir) === tree.admin);
   if (moved)
     return [{ what: `files that were moved to ${moved}`, how: `git worktree repair ${typed(moved)} mends that.` }];
   const staged = fieldsOf(await git(`--git-dir=${tree.admin}`, "diff-index", "--cached", "--name-only", "-z", "HEAD"));
-  const kept = [
+  const remains = [
     staged.length > 0 && `staged changes to ${some(staged)}`,
     modulesOf(tree).length > 0 && "its submodules",
   ];
   const how = `git --git-dir=${typed(tree.admin)} still reads that; git worktree prune discards it.`;
-  return kept.filter((what) => what !== false).map((what) => ({ what, how }));
+  return remains.filter((what) => what !== false).map((what) => ({ what, how }));
 }
 
 async function readAll(git: GitReader, ...args: string[]): Promise<string> {
