@@ -1,5 +1,5 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import type { Message } from "../../lib/hub/extension.ts";
+import type { Message } from "../../lib/pi/keep-in-context.ts";
 import { Outbox } from "../../lib/review/outbox.ts";
 import type { PlanMode } from "./mode.ts";
 import { chosenModel, DECISION_MESSAGE, type Decision, type ModeDetails, STATE_ENTRY } from "./state.ts";

@@ -1,5 +1,5 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { Message } from "../../lib/hub/extension.ts";
+import type { Message } from "../../lib/pi/keep-in-context.ts";
 import type { ModeDetails, PlanState } from "./state.ts";
 import type { Work } from "./steps.ts";
 
