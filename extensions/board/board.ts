@@ -18,31 +18,26 @@ export class Board {
   readonly command: string;
 
   /** `onWorkSettled` is called when a run ends, unaborted, on a card that `/board work` started. */
-  static async open(
+  constructor(
     extension: Extension,
     current: CurrentCard,
     command: string,
     onWorkSettled: (board: Board) => Promise<void>,
-  ): Promise<Board> {
+  ) {
     const { pi, session, notices, stores } = extension;
-    const board = new Board(extension, new Cards(await stores.open(schema)), current, command);
-    // The process outlives the conversation on /new and /resume, so its cards would look as if they had a live holder.
-    session.onEnd((reason) => reason === "reload" || board.release(board.agent));
-    session.onMove(() => board.#linkWorktree());
-    const resync = (): Promise<void> => notices.attempt(() => current.card && board.sync());
-    pi.on("agent_settled", async ({ aborted }) => {
-      await resync();
-      if (current.card?.working && !aborted) await notices.attempt(() => onWorkSettled(board));
-    });
-    pi.on("session_info_changed", resync);
-    return board;
-  }
-
-  private constructor(extension: Extension, cards: Cards, current: CurrentCard, command: string) {
     this.extension = extension;
-    this.cards = cards;
+    this.cards = new Cards(stores.open(schema));
     this.current = current;
     this.command = command;
+    // The process outlives the conversation on /new and /resume, so its cards would look as if they had a live holder.
+    session.onEnd((reason) => reason === "reload" || this.release(this.agent));
+    session.onMove(() => this.#linkWorktree());
+    const resync = (): Promise<void> => notices.attempt(() => current.card && this.sync());
+    pi.on("agent_settled", async ({ aborted }) => {
+      await resync();
+      if (current.card?.working && !aborted) await notices.attempt(() => onWorkSettled(this));
+    });
+    pi.on("session_info_changed", resync);
   }
 
   /** This conversation's agent. */

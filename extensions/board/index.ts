@@ -45,7 +45,7 @@ export default defineExtension({
     const current = new CurrentCard(extension);
     const board = lazy(async () => {
       const { Board } = await import("./board.ts");
-      return Board.open(extension, current, command.name, async (opened) =>
+      return new Board(extension, current, command.name, async (opened) =>
         (await import("./work.ts")).finishIfDone(opened),
       );
     });

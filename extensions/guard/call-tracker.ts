@@ -39,7 +39,7 @@ export class CallTracker implements Policy {
     const { pi, session, stores } = services;
     this.#services = services;
     this.audit = new AuditRecorder(services, origin);
-    this.pins = lazy(async () => new Pins(await stores.open(PINS, "all")));
+    this.pins = lazy(async () => new Pins(stores.open(PINS, "all")));
     this.ceilings = new Ceilings(services, firstEntry, (event) => this.audit.note(event));
     this.#taint = new Taint(services, sources);
     this.#anomalies = new AnomalyDetector(session.ctx.cwd);

@@ -43,7 +43,7 @@ export class Memory {
     this.extension = extension;
     this.noteFiles = noteFiles;
     this.command = command;
-    this.history = lazy(async () => new History(await stores.open(schema, "all"), project.repo));
+    this.history = lazy(async () => new History(stores.open(schema, "all"), project.repo));
     session.onEnd(() => this.#index?.close());
   }
 

@@ -48,7 +48,7 @@ export default defineExtension({
       run: async (argument) => (await import("./command.ts")).runCommand(argument, mode, reviews),
     });
     const mode = new PlanMode(extension, command);
-    const reviews = lazy(async () => (await import("./reviews.ts")).PlanReviews.open(mode));
+    const reviews = lazy(async () => new (await import("./reviews.ts")).PlanReviews(mode, await extension.reviews()));
 
     mode.hasTool = extension.tool<PlanArguments>(
       {

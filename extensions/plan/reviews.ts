@@ -21,16 +21,11 @@ export class PlanReviews {
   /** What `plan write` last saved, which the next one may replace without keeping a revision. */
   #written: string | undefined;
 
-  static async open(mode: PlanMode): Promise<PlanReviews> {
-    const { session, project, stores, reviews } = mode.extension;
-    const plans = new Plans(await stores.open(schema));
-    return new PlanReviews(mode, plans, await reviews(), plansDir(session.agentDir, project.repo));
-  }
-
-  private constructor(mode: PlanMode, plans: Plans, registry: ReviewRegistry, dir: string) {
+  constructor(mode: PlanMode, registry: ReviewRegistry) {
+    const { session, project, stores } = mode.extension;
     this.#mode = mode;
-    this.#dir = dir;
-    this.plans = plans;
+    this.#dir = plansDir(session.agentDir, project.repo);
+    this.plans = new Plans(stores.open(schema));
     this.registry = registry;
     this.subject = {
       mount: "plan",

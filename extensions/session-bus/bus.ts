@@ -25,16 +25,11 @@ export class Bus {
   readonly #presence: Presence;
   readonly #mail: Mail;
 
-  static async open(extension: Extension, presence: Presence): Promise<Bus> {
-    const store = await extension.stores.open(schema);
-    return new Bus(extension, presence, new Mail(store, (recipient) => presence.fileOf(recipient, "mail")));
-  }
-
-  private constructor(extension: Extension, presence: Presence, mail: Mail) {
+  constructor(extension: Extension, presence: Presence) {
     this.#extension = extension;
     this.#presence = presence;
-    this.#mail = mail;
-    this.inbox = new Inbox(extension, presence, mail);
+    this.#mail = new Mail(extension.stores.open(schema), (recipient) => presence.fileOf(recipient, "mail"));
+    this.inbox = new Inbox(extension, presence, this.#mail);
   }
 
   latest(amount: number): Message[] {

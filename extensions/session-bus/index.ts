@@ -27,7 +27,7 @@ export default defineExtension({
     // A subagent reports to its parent alone.
     if (session.subagent) return;
     const handlers = () => import("./handlers.ts");
-    const bus = lazy(async () => (await import("./bus.ts")).Bus.open(extension, presence));
+    const bus = lazy(async () => new (await import("./bus.ts")).Bus(extension, presence));
 
     extension.command("sessions", {
       description: "See and message this repository's other Pi sessions",

@@ -38,7 +38,7 @@ export default defineExtension({
           ? (await page()).open()
           : (await import("./command.ts")).runCommand(argument, await pool(), notices),
     });
-    const pool = lazy(async () => (await import("./run-pool.ts")).RunPool.open(extension, command.name, isTrusted));
+    const pool = lazy(async () => new (await import("./run-pool.ts")).RunPool(extension, command.name, isTrusted));
     const page = lazy(async () => (await import("./routes.ts")).agentsPage(await pool(), extension));
 
     const hasCustom = [session.agentDir, join(session.ctx.cwd, ".pi")].some((dir) => existsSync(join(dir, "agents")));

@@ -31,16 +31,12 @@ export class RunPool implements RunHost {
   #timer: NodeJS.Timeout | undefined;
   #hasUnshownChange = false;
 
-  static async open(extension: Extension, command: string, isTrusted: () => boolean): Promise<RunPool> {
-    return new RunPool(extension, command, isTrusted, await RunStore.open(extension));
-  }
-
-  private constructor(extension: Extension, command: string, isTrusted: () => boolean, store: RunStore) {
+  constructor(extension: Extension, command: string, isTrusted: () => boolean) {
     this.#extension = extension;
     this.command = command;
     this.#isTrusted = isTrusted;
-    this.store = store;
-    this.inbox = new Inbox(extension, store);
+    this.store = new RunStore(extension);
+    this.inbox = new Inbox(extension, this.store);
     extension.offers.subagents = {
       count: () => this.#active.size,
       stop: () => this.stop(this.active, "The user stopped it."),

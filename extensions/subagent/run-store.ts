@@ -44,15 +44,10 @@ export class RunStore {
   readonly #answers: string;
   readonly #owner = identityOf(process.pid) ?? "";
 
-  static async open({ session, project, stores }: Needs<"session" | "project" | "stores">): Promise<RunStore> {
-    const runs = new RunStore(await stores.open(schema), join(session.agentDir, "belay", project.repo, "answers"));
-    runs.#cleanUp();
-    return runs;
-  }
-
-  private constructor(store: Store, answers: string) {
-    this.#store = store;
-    this.#answers = answers;
+  constructor({ session, project, stores }: Needs<"session" | "project" | "stores">) {
+    this.#store = stores.open(schema);
+    this.#answers = join(session.agentDir, "belay", project.repo, "answers");
+    this.#cleanUp();
   }
 
   save(run: RunRecord): void {

@@ -25,25 +25,15 @@ export class Connection {
   #hasExpired = false;
 
   /** `onEnd` is called when the Pi session ends, with the owner's location if the chat was connected. */
-  static async open(
-    extension: Extension,
-    command: string,
-    onEnd: (where: OwnerLocation | undefined) => void,
-  ): Promise<Connection> {
-    const { session, stores } = extension;
-    const connection = new Connection(extension, command, new Account(extension, await stores.open(schema, "all")));
-    session.onEnd(() => {
-      onEnd(connection.#chat && (connection.#chat.isRemote ? "chat" : "terminal"));
-      return connection.#disconnect();
-    });
-    return connection;
-  }
-
-  private constructor(extension: Extension, command: string, account: Account) {
+  constructor(extension: Extension, command: string, onEnd: (where: OwnerLocation | undefined) => void) {
     this.#extension = extension;
     this.#command = command;
-    this.#account = account;
+    this.#account = new Account(extension, extension.stores.open(schema, "all"));
     this.#syncTool = sendToolToggle(extension, () => this.#chat);
+    extension.session.onEnd(() => {
+      onEnd(this.#chat && (this.#chat.isRemote ? "chat" : "terminal"));
+      return this.#disconnect();
+    });
   }
 
   async run(argument: string): Promise<void> {

@@ -29,7 +29,7 @@ export default defineExtension({
     });
     const connection = lazy(async () => {
       const { Connection } = await import("./connection.ts");
-      return Connection.open(extension, command.name, (where) => {
+      return new Connection(extension, command.name, (where) => {
         lastConnection.value = where;
       });
     });

@@ -51,8 +51,8 @@ export class ReviewRegistry {
   /** Mounting takes a moment, and two callers must not each mount the same review. */
   readonly #inTurn = serial();
 
-  static async open(services: RegistryServices, stores: Stores): Promise<ReviewRegistry> {
-    return new ReviewRegistry(services, await stores.open(reviewSchema));
+  static open(services: RegistryServices, stores: Stores): ReviewRegistry {
+    return new ReviewRegistry(services, stores.open(reviewSchema));
   }
 
   private constructor(services: RegistryServices, store: Store) {

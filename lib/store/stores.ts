@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Session } from "../hub/session.ts";
 import type { CurrentProject } from "../project/current.ts";
 import type { Notices } from "../terminal/notices.ts";
-import type { Schema, Store } from "./store.ts";
+import { type Schema, Store } from "./store.ts";
 
 /** Opens the pack's databases, and closes them with the session. */
 export class Stores {
@@ -17,8 +17,7 @@ export class Stores {
   }
 
   /** Opens this repository's database, or the one shared by all, and migrates it to `schema`. */
-  async open(schema: Schema, scope: "repository" | "all" = "repository"): Promise<Store> {
-    const { Store } = await import("./store.ts");
+  open(schema: Schema, scope: "repository" | "all" = "repository"): Store {
     const dir = scope === "all" ? join(this.#session.agentDir, "belay") : this.#project.stateDir;
     const store = Store.open(join(dir, "state.db"), schema, (message) => this.#notices.notify(message, "warning"));
     this.#session.onEnd(() => store.close());

@@ -35,7 +35,7 @@ export class AuditRecorder {
   constructor(services: RecorderServices, origin: Origin) {
     this.#services = services;
     this.origin = origin;
-    this.log = lazy(async () => new AuditLog(await services.stores.open(AUDIT)));
+    this.log = lazy(async () => new AuditLog(services.stores.open(AUDIT)));
     services.pi.on("agent_settled", async () => void (await this.#flush()));
   }
 

@@ -48,7 +48,7 @@ export class Ceilings {
     this.#note = note;
     this.#counted = firstEntry;
     this.#ledger = lazy(async () => {
-      const ledger = new Ledger(await stores.open(SPEND, "all"));
+      const ledger = new Ledger(stores.open(SPEND, "all"));
       session.onEnd(() => this.#countCost(ledger));
       return ledger;
     });

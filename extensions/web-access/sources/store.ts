@@ -37,13 +37,9 @@ export class SourceStore {
   readonly #config: Config;
   readonly #store: Store;
 
-  static async open({ config, stores }: Needs<"config" | "stores">): Promise<SourceStore> {
-    return new SourceStore(config, await stores.open(schema));
-  }
-
-  private constructor(config: Config, store: Store) {
+  constructor({ config, stores }: Needs<"config" | "stores">) {
     this.#config = config;
-    this.#store = store;
+    this.#store = stores.open(schema);
     this.#prune();
   }
 
