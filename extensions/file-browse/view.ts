@@ -1,5 +1,5 @@
 // What the page receives. Browser code imports these types.
-import type { Change } from "../../lib/changes/view.ts";
+import type { Status } from "../../lib/changes/view.ts";
 
 export interface RootInfo {
   /** The root folder's name, and its full path. */
@@ -9,13 +9,9 @@ export interface RootInfo {
   command: string;
 }
 
-export interface GitState {
+export interface GitState extends Status {
   /** False outside a repository. */
   tracked: boolean;
-  branch?: string;
-  head?: string;
-  changes: Change[];
-  ignored: string[];
   failure?: string;
 }
 

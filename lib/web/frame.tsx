@@ -29,7 +29,7 @@ export function Header({ title, badge, children }: HeaderProps): JSX.Element {
           </svg>
           <span>pi-belay</span>
         </span>
-        <span class="header-title">{title}</span>
+        <span class="header-title one-line">{title}</span>
         {badge}
         <div class="header-actions">{children}</div>
       </header>
@@ -45,7 +45,7 @@ export function Notice({
   children: ComponentChildren;
 }): JSX.Element {
   return (
-    <div class={`notice ${tone}`} role="status">
+    <div class={`notice row ${tone}`} role="status">
       {children}
     </div>
   );
@@ -104,6 +104,11 @@ export function Facts({ facts }: { facts: Record<string, ComponentChildren> }): 
         ))}
     </dl>
   );
+}
+
+/** A `ref` for a list's current item, which scrolls to it as it becomes the current one. */
+export function reveal(item: HTMLElement | null): void {
+  item?.scrollIntoView({ block: "nearest" });
 }
 
 export function Time({ at }: { at: number }): JSX.Element {

@@ -70,11 +70,3 @@ function follow({ sync, events }: Listeners, report: (connection: Connection) =>
   connect();
   return stop;
 }
-
-/** Calls `poll` every `ms` while the stream is open, for what other processes change without an event. */
-export function usePolling({ state }: Connection, poll: () => void, ms: number): void {
-  useEffect(() => {
-    const timer = state === "live" ? setInterval(poll, ms) : undefined;
-    return () => clearInterval(timer);
-  }, [state]);
-}

@@ -1,6 +1,6 @@
-import { useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { useFetched } from "./use-fetched.ts";
-import { useLive, usePolling } from "./use-live.ts";
+import { useLive } from "./use-live.ts";
 
 /** A burst of `changed` events costs one fetch. */
 const DEBOUNCE_MS = 100;
@@ -9,7 +9,7 @@ const DEBOUNCE_MS = 100;
  * A page's `state` route, fetched again after a `changed` event and every `pollMs`, since subagents and other
  * Pi processes change the store without an event. `version` counts the refreshes.
  */
-export function usePolledState<State>(pollMs: number, { whileHidden = true } = {}) {
+export function usePolledState<State>(pollMs: number, { route = "state", whileHidden = true } = {}) {
   const [version, setVersion] = useState(0);
   const debounce = useRef<ReturnType<typeof setTimeout>>(undefined);
   const refresh = (): void => setVersion((before) => before + 1);
@@ -20,7 +20,11 @@ export function usePolledState<State>(pollMs: number, { whileHidden = true } = {
     }, DEBOUNCE_MS);
   };
   const connection = useLive({ sync: refresh, events: { changed } });
-  usePolling(connection, () => (whileHidden || !document.hidden) && refresh(), pollMs);
-  const [state, failure] = useFetched<State>("state", version);
+  useEffect(() => {
+    if (connection.state !== "live") return;
+    const timer = setInterval(() => (whileHidden || !document.hidden) && refresh(), pollMs);
+    return () => clearInterval(timer);
+  }, [connection.state]);
+  const [state, failure] = useFetched<State>(route, version);
   return { state, failure, connection, version };
 }

@@ -25,7 +25,7 @@ export function Badges({ card }: { card: CardSummary }): JSX.Element {
 
 export function Tile({ card }: { card: CardSummary }): JSX.Element {
   return (
-    <a class={`tile ${card.stage}`} href={`#${card.id}`}>
+    <a class={`tile stack ${card.stage}`} href={`#${card.id}`}>
       <span>
         <span class="muted">#{card.id}</span> {card.title}
       </span>

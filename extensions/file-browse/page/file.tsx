@@ -63,7 +63,7 @@ export function File({ tree, current: { path, options } }: { tree: LiveTree; cur
 
   return (
     <>
-      <div class="bar">
+      <div class="bar row">
         <nav class="crumbs" aria-label="Path">
           <a href="#/">{tree.rootInfo?.name ?? "root"}</a>
           {[...foldersOf(path), ...(path ? [path] : [])].map((each) => (
@@ -148,7 +148,7 @@ function History({ tree, path, open }: Props & { open: string | null }): JSX.Ele
   if (!commits) return <Waiting failure={failure} />;
   if (commits.length === 0) return <p class="empty">No commit has this file yet.</p>;
   return (
-    <ol class="commits">
+    <ol class="commits plain-list">
       {commits.map(({ id, subject, author, at, from }) => (
         <li key={id}>
           <a

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { ChangeMark } from "../../../lib/web/diff-lines.tsx";
-import { FailureText } from "../../../lib/web/frame.tsx";
+import { FailureText, reveal } from "../../../lib/web/frame.tsx";
 import { useFetched } from "../../../lib/web/use-fetched.ts";
 import type { Entry, Folder } from "../view.ts";
 import { linkTo, routeFor } from "./urls.ts";
@@ -24,7 +24,7 @@ export function Entries({ tree, path, current }: Props): JSX.Element {
     .filter(({ name }) => !folder?.entries.some((entry) => entry.name === name.split("/")[0]));
   if (!folder) return <FailureText failure={failure} />;
   return (
-    <ul>
+    <ul class="plain-list">
       {[...folder.entries, ...deleted.slice(0, 200)].map(({ name, kind }) => (
         <li key={name}>
           <Row tree={tree} current={current} name={name} kind={kind} path={prefix + name} />
@@ -64,8 +64,4 @@ function Row({ tree, path, current, name, kind }: Props & Entry): JSX.Element {
       {isOpen && <Entries tree={tree} path={path} current={current} />}
     </details>
   );
-}
-
-function reveal(link: HTMLElement | null): void {
-  link?.scrollIntoView({ block: "nearest" });
 }

@@ -1,6 +1,5 @@
 import type { JSX } from "preact";
-import { useEffect, useRef } from "preact/hooks";
-import { Time } from "../../../lib/web/frame.tsx";
+import { reveal, Time } from "../../../lib/web/frame.tsx";
 import type { Conversation } from "../audit/entry.ts";
 
 interface Props {
@@ -14,14 +13,10 @@ export function titleOf({ title }: Conversation): string {
 }
 
 export function ConversationList({ conversations, shown, current }: Props): JSX.Element {
-  const list = useRef<HTMLElement>(null);
-  useEffect(() => {
-    list.current?.querySelector('[aria-current="true"]')?.scrollIntoView({ block: "nearest" });
-  }, [shown.id]);
   return (
-    <nav class="split-list conversations" aria-label="Conversations" ref={list}>
+    <nav class="split-list conversations" aria-label="Conversations">
       {conversations.map((one) => (
-        <a key={one.id} href={`#${one.id}`} aria-current={one === shown}>
+        <a key={one.id} href={`#${one.id}`} aria-current={one === shown} ref={one === shown ? reveal : undefined}>
           <strong class="one-line">{titleOf(one)}</strong>
           <span class="row muted">
             {one.id === current && <span class="badge info">this Pi</span>}

@@ -74,7 +74,7 @@ export function Timeline({ conversation, version, filter, onFilter }: Props): JS
             Show earlier entries ({(passed.length - rows.length).toLocaleString()})
           </button>
         )}
-        <ol>
+        <ol class="plain-list">
           {rows.map((entry, index) => {
             const before = rows[index - 1];
             const sameDay = before && new Date(before.at).toDateString() === new Date(entry.at).toDateString();

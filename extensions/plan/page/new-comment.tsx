@@ -84,10 +84,15 @@ export function NewComment({ client, propose, onTarget, onPosted }: Props): JSX.
         {quote && <div class={`quote ${draft.kind}`}>{quote}</div>}
       </Composer>
       {otherDrafts.length > 0 && (
-        <ul class="drafts" aria-label="Unsent drafts">
+        <ul class="drafts plain-list" aria-label="Unsent drafts">
           {otherDrafts.map((one) => (
             <li key={one.key}>
-              <button type="button" class="quiet" title="Go on with this draft" onClick={() => switchTo(one, one)}>
+              <button
+                type="button"
+                class="quiet one-line"
+                title="Go on with this draft"
+                onClick={() => switchTo(one, one)}
+              >
                 <b>Draft:</b> {typedIn(one)}
                 <br />
                 on {one.quote ? <q>{one.quote}</q> : "the whole plan"}

@@ -33,7 +33,7 @@ export function Outline({
         <a
           key={id}
           href={`#${id}`}
-          class={`level-${level}`}
+          class={`one-line level-${level}`}
           aria-current={id === current ? "location" : undefined}
           onClick={() => onGo(id)}
         >

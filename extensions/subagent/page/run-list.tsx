@@ -1,6 +1,5 @@
 import type { JSX } from "preact";
-import { useEffect, useRef } from "preact/hooks";
-import { Time } from "../../../lib/web/frame.tsx";
+import { reveal, Time } from "../../../lib/web/frame.tsx";
 import type { ListedRun, Status } from "../view.ts";
 
 const TONES: Record<Status, string> = { queued: "", running: "info", done: "good", failed: "bad", stopped: "warning" };
@@ -10,14 +9,10 @@ export function StatusBadge({ status }: { status: Status }): JSX.Element {
 }
 
 export function RunList({ runs, shown }: { runs: ListedRun[]; shown: ListedRun }): JSX.Element {
-  const list = useRef<HTMLElement>(null);
-  useEffect(() => {
-    list.current?.querySelector('[aria-current="true"]')?.scrollIntoView({ block: "nearest" });
-  }, [shown.id]);
   return (
-    <nav class="split-list run-list" aria-label="Runs" ref={list}>
+    <nav class="split-list run-list" aria-label="Runs">
       {runs.map((run) => (
-        <a key={run.id} href={`#${run.id}`} aria-current={run === shown}>
+        <a key={run.id} href={`#${run.id}`} aria-current={run === shown} ref={run === shown ? reveal : undefined}>
           <span class="row">
             <strong>{run.agent}</strong>
             <StatusBadge status={run.status} />

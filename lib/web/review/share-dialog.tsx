@@ -133,7 +133,9 @@ export function ShareDialog({ client, sharing, onClose, children }: Props): JSX.
 
 function Presence({ reviewer: { name, connected } }: { reviewer: ReviewerView }): JSX.Element {
   return (
-    <bdi class={connected ? "presence connected" : "presence"}>{name ?? (connected ? "Guest" : "Unused link")}</bdi>
+    <bdi class={`presence one-line ${connected ? "connected" : ""}`}>
+      {name ?? (connected ? "Guest" : "Unused link")}
+    </bdi>
   );
 }
 

@@ -99,7 +99,7 @@ function CommentItem({ client, comment }: { client: ReviewClient; comment: Comme
   const mine = comment.authorId === client.state.you.id && !client.ended;
   return (
     <div class="comment" id={`comment-${id}`}>
-      <div class="byline">
+      <div class="byline row">
         <Author comment={comment} />
         <span class="muted">
           <Time at={comment.createdAt} />

@@ -95,7 +95,7 @@ function File(props: Props): JSX.Element {
       aria-label={path}
       onPointerDown={(event) => client.ended || pickByPointer(event, startComment)}
     >
-      <header>
+      <header class="row">
         <button type="button" class="quiet fold" aria-expanded={isOpen} onClick={() => setExpanded(!isOpen)}>
           <ChangeMark kind={kind} />
           <code>

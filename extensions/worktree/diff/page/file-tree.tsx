@@ -52,7 +52,7 @@ export function FileTree(props: Props): JSX.Element {
     );
   };
   return (
-    <ul>
+    <ul class="plain-list">
       {[...groups].map(([name, inner]) => (
         <li key={name}>{entry(name, inner)}</li>
       ))}

@@ -1,7 +1,221 @@
-import { render } from "preact";
-import { App } from "./app.tsx";
+import { type JSX, render } from "preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { ConnectionNotice, Header, Notice } from "../../../../lib/web/frame.tsx";
+import { type Key, Keys } from "../../../../lib/web/keys.tsx";
+import { focusComposer } from "../../../../lib/web/review/composer.tsx";
+import { SendDialog } from "../../../../lib/web/review/send-dialog.tsx";
+import { ShareButton, ShareDialog } from "../../../../lib/web/review/share-dialog.tsx";
+import { pressInThread, replyInThread } from "../../../../lib/web/review/thread-card.tsx";
+import { sendableIn, threadsOf } from "../../../../lib/web/review/threads.ts";
+import { useReview, whyEnded } from "../../../../lib/web/review/use-review.ts";
+import type { Connection } from "../../../../lib/web/use-live.ts";
+import { useStored } from "../../../../lib/web/use-stored.ts";
+import type { ChangedFile, DiffReviewState } from "../view.ts";
+import { Counts, FileCard, idOf } from "./file-card.tsx";
+import { FileTree } from "./file-tree.tsx";
+import { pick, step } from "./picking.ts";
+import { Card, type Client, NewComment, nameOf, type Thread } from "./threads.tsx";
 import "../../../../lib/web/split.css";
 import "../../../../lib/web/tree.css";
 import "./diff.css";
+
+function App(): JSX.Element {
+  const { client, connection, failure } = useReview<DiffReviewState>("diff");
+  if (client) return <ReviewPage client={client} connection={connection} />;
+  return (
+    <>
+      <Header title="Diff review" />
+      <Notices state={undefined} connection={connection} />
+      <main class="empty">{failure?.message ?? "Loading the changes…"}</main>
+    </>
+  );
+}
+
+function Notices({ state, connection }: { state: DiffReviewState | undefined; connection: Connection }): JSX.Element {
+  const again = state?.role === "owner" ? `run ${state.command} in Pi` : "ask the owner for a new link";
+  if (connection.state === "ended") {
+    return connection.reason === "removed" ? (
+      <Notice tone="good">This review has ended: its worktree was merged or removed. You can close this tab.</Notice>
+    ) : (
+      <Notice tone="warning">
+        This review has ended: {whyEnded(connection.reason)} Every comment is kept; to go on, {again}.
+      </Notice>
+    );
+  }
+  return (
+    <>
+      <ConnectionNotice connection={connection} advice={`If Pi has stopped, ${again}.`} />
+      {state?.waiting && <Notice tone="info">The agent gets the comments when its turn ends.</Notice>}
+      {state?.failure && <Notice tone="warning">{state.failure}</Notice>}
+    </>
+  );
+}
+
+function ReviewPage({ client, connection }: { client: Client; connection: Connection }): JSX.Element {
+  const { state, ended } = client;
+  const { files } = state;
+  const [dialog, setDialog] = useState<"share" | "send">();
+  const [activeId, setActiveId] = useState<string>();
+  const [listed, setListed] = useState(false);
+  const [split = false, setSplit] = useStored<boolean>("belay:split");
+  // A mark is for one version of a file, so an edit takes it off.
+  const [viewed = {}, setViewed] = useStored<Record<string, string>>(client.draftKey("viewed"));
+  const latest = useRef(viewed);
+  latest.current = viewed;
+  const isViewed = ({ path, version }: ChangedFile): boolean => viewed[path] === version;
+  const main = useRef<HTMLElement>(null);
+  useEffect(() => main.current?.focus(), []);
+
+  const [byFile, elsewhere] = useMemo(() => {
+    const grouped = new Map<string | null, Thread[]>(files.map(({ path }) => [path, []]));
+    const rest: Thread[] = [];
+    for (const thread of threadsOf(state.comments).sort(
+      (one, other) => (one.first.lines?.end ?? 0) - (other.first.lines?.end ?? 0),
+    )) {
+      (grouped.get(thread.first.path) ?? rest).push(thread);
+    }
+    return [grouped, rest];
+  }, [state.comments, files]);
+  const isOpen = ({ first }: Thread): boolean => !first.resolved;
+  const open = [...byFile.values(), elsewhere].flat().filter(isOpen);
+  const unsent = open.flatMap(sendableIn).filter(({ sent }) => !sent).length;
+
+  /** The file of the picked lines, or else the first in view. */
+  const inView = (): Element | null => {
+    const top = (main.current?.getBoundingClientRect().top ?? 0) + 20;
+    const cards = [...document.querySelectorAll(".file")];
+    const current =
+      document.querySelector("[data-picked]")?.closest(".file") ?? document.activeElement?.closest(".file");
+    return current ?? cards.find((card) => card.getBoundingClientRect().bottom > top) ?? null;
+  };
+  const show = (card: Element | null | undefined): void => {
+    pick(undefined);
+    card?.scrollIntoView();
+    card?.querySelector<HTMLElement>(".fold")?.focus({ preventScroll: true });
+  };
+  const stepFile = (by: number): void => {
+    const cards = [...document.querySelectorAll(".file")];
+    const here = inView();
+    show(here && (cards[cards.indexOf(here) + by] ?? here));
+  };
+  const stepThread = (by: number): void => {
+    const at = open.findIndex(({ first }) => first.id === activeId);
+    const id = open.at(at < 0 && by < 0 ? -1 : (at + by) % open.length)?.first.id;
+    setActiveId(id);
+    document.getElementById(`thread-${id}`)?.scrollIntoView({ block: "center" });
+  };
+  const press = (name: string): void => inView()?.querySelector<HTMLElement>(`header [name=${name}]`)?.click();
+  const deciding = state.role === "owner" && !ended;
+  const keys: Key[] = [
+    { key: "n", does: "Next file", run: () => stepFile(1) },
+    { key: "p", does: "Previous file", run: () => stepFile(-1) },
+    { key: "v", does: "Mark the file as viewed", run: () => press("viewed") },
+    { key: "]", does: "Pick the next line", run: () => step(inView(), 1, false) },
+    { key: "[", does: "Pick the previous line", run: () => step(inView(), -1, false) },
+    { key: "}", does: "Add the next line", run: () => step(inView(), 1, true) },
+    { key: "c", does: "Comment on the picked lines, or the file", run: () => press("comment") },
+    { key: "C", does: "Comment on the whole diff", run: () => focusComposer(".overall .new-comment") },
+    { key: "j", does: "Next thread", run: () => stepThread(1) },
+    { key: "k", does: "Previous thread", run: () => stepThread(-1) },
+    { key: "r", does: "Reply to the thread", run: replyInThread },
+    { key: "s", does: "Split or unify", run: () => setSplit(!split) },
+    ...(deciding
+      ? [
+          { key: "e", does: "Resolve the thread", run: () => pressInThread("resolve") },
+          { key: "S", does: "Share", run: () => setDialog("share") },
+          { key: "R", does: "Send to the agent", run: () => setDialog("send") },
+        ]
+      : []),
+  ];
+  const sum = (field: "added" | "removed"): number => files.reduce((total, file) => total + (file[field] ?? 0), 0);
+  const withheld = files.flatMap(({ path, withheld }) => (withheld ? path : []));
+  const shared = { client, onClose: () => setDialog(undefined) };
+
+  return (
+    <>
+      <Header title={state.title} badge={<span class="badge">against {state.base}</span>}>
+        <button type="button" class="back" aria-pressed={listed} onClick={() => setListed(!listed)}>
+          {listed ? "Diff" : "Files"}
+        </button>
+        <button type="button" onClick={() => setSplit(!split)}>
+          {split ? "Unified" : "Split"}
+        </button>
+        {deciding && <ShareButton sharing={state.sharing} onClick={() => setDialog("share")} />}
+        {deciding && (
+          <button type="button" class="primary" onClick={() => setDialog("send")}>
+            Send to agent{unsent > 0 && ` (${unsent})`}
+          </button>
+        )}
+        <Keys keys={keys} />
+      </Header>
+      {deciding && dialog === "share" && state.sharing && (
+        <ShareDialog {...shared} sharing={state.sharing}>
+          {withheld.length > 0 && (
+            <p>
+              Withheld from reviewers, as possible secrets: <code>{withheld.slice(0, 10).join(", ")}</code>
+              {withheld.length > 10 && ` and ${withheld.length - 10} more`}
+            </p>
+          )}
+        </ShareDialog>
+      )}
+      {deciding && dialog === "send" && (
+        <SendDialog {...shared} open={open} title="Send comments">
+          {({ path, lines }) => path && <code class="muted">{lines ? `${path}, ${nameOf(lines)}` : path}</code>}
+        </SendDialog>
+      )}
+      <Notices state={state} connection={connection} />
+      <div class={`split diff ${listed ? "listed" : ""}`}>
+        <nav class="tree" aria-label="Changed files">
+          <p class="row muted">
+            <span class="grow">
+              {files.filter(isViewed).length} of {files.length.toLocaleString()} viewed
+            </span>
+            <Counts added={sum("added")} removed={sum("removed")} />
+          </p>
+          <FileTree
+            files={files}
+            isViewed={isViewed}
+            openThreads={({ path }) => byFile.get(path)?.filter(isOpen).length ?? 0}
+            onPick={(path) => {
+              setListed(false);
+              requestAnimationFrame(() => show(document.getElementById(idOf(path))));
+            }}
+          />
+        </nav>
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard */}
+        <main ref={main} tabIndex={0}>
+          {files.length === 0 && !state.failure && (
+            <p class="empty">Nothing differs from {state.base}. Changes appear here as they are made.</p>
+          )}
+          {files.map((file) => (
+            <FileCard
+              key={file.path}
+              client={client}
+              file={file}
+              activeId={activeId}
+              split={split}
+              threads={byFile.get(file.path) ?? []}
+              viewed={isViewed(file)}
+              onViewed={(is) => setViewed({ ...latest.current, [file.path]: is ? file.version : "" })}
+            />
+          ))}
+          {state.unlisted > 0 && <p class="empty">{state.unlisted.toLocaleString()} more files are not shown.</p>}
+          <section class="overall" aria-label="The whole diff">
+            {elsewhere.map((thread) => (
+              <div key={thread.first.id}>
+                {thread.first.path && <code class="muted">{thread.first.path} is no longer changed</code>}
+                <Card client={client} thread={thread} activeId={activeId} />
+              </div>
+            ))}
+            {!ended && <NewComment client={client} />}
+            {!ended && files.length > 0 && (
+              <p class="muted">To comment on lines, click a line number, or drag over several.</p>
+            )}
+          </section>
+        </main>
+      </div>
+    </>
+  );
+}
 
 render(<App />, document.body);

@@ -27,7 +27,7 @@ export function Card({ client, thread, activeId }: { client: Client; thread: Thr
   const card = (
     <ThreadCard client={client} thread={thread} active={id === activeId}>
       {(outdated || (lines && lines.start !== lines.end)) && (
-        <div class="byline muted">
+        <div class="byline row muted">
           {lines && `On ${nameOf(lines)}`}
           {outdated && <span class="badge warning">{lines ? "changed since" : "outdated"}</span>}
         </div>
