@@ -3,7 +3,7 @@ import { get } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import writeFileAtomic from "write-file-atomic";
-import { z } from "zod";
+import * as z from "zod";
 import { readJsonFile } from "../../lib/fs/json-file.ts";
 import type { Mount } from "../../lib/http/mount.ts";
 import { ownLink } from "../../lib/http/own-link.ts";

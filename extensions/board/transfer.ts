@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { z } from "zod";
+import * as z from "zod";
 import { readLoosely, readText } from "../../lib/fs/text-file.ts";
 import { typedPath } from "../../lib/fs/tool-path.ts";
 import { Problem } from "../../lib/input/problem.ts";

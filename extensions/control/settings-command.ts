@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { closest } from "fastest-levenshtein";
-import { z } from "zod";
+import * as z from "zod";
 import type { SettingsSchema } from "../../lib/config/config.ts";
 import { editSetting } from "../../lib/config/edit.ts";
 import type { ExtensionInfo } from "../../lib/config/extension-info.ts";

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { DefaultPackageManager, SettingsManager } from "@earendil-works/pi-coding-agent";
-import { z } from "zod";
+import * as z from "zod";
 import { version } from "../../lib/build/pack.ts";
 import type { Needs } from "../../lib/hub/extension.ts";
 import { sanitizeLine } from "../../lib/text/format.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { cap, ordered, setting, type ValuesOf } from "../../lib/config/setting.ts";
 import { isHostEntry } from "../../lib/http/host.ts";
 

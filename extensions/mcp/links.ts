@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { z } from "zod";
+import * as z from "zod";
 import { bodyOf, type RouteEnv } from "../../lib/http/envelope.ts";
 import type { Mount } from "../../lib/http/mount.ts";
 import type { Needs } from "../../lib/hub/extension.ts";

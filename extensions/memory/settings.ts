@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { setting, type ValuesOf } from "../../lib/config/setting.ts";
 import { DEFAULT_BUDGET_BYTES } from "./snapshot.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Caller } from "../../lib/hub/offers.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { hasFiller } from "../../lib/input/tool-arguments.ts";

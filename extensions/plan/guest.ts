@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { ownLink } from "../../lib/http/own-link.ts";
 import type { Caller } from "../../lib/hub/offers.ts";
 import { Problem } from "../../lib/input/problem.ts";

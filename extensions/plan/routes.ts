@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { bodyOf } from "../../lib/http/envelope.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { LIMITS } from "../../lib/review/limits.ts";

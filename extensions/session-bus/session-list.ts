@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { handleOf } from "../../lib/conversation/actor.ts";
 import { readText } from "../../lib/fs/text-file.ts";
 import { branchIn } from "../../lib/git/checkout.ts";

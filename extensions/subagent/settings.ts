@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { cap, type ValuesOf } from "../../lib/config/setting.ts";
 
 export const SETTINGS = {

@@ -1,5 +1,5 @@
 import ipaddr from "ipaddr.js";
-import { z } from "zod";
+import * as z from "zod";
 import { setting, type ValuesOf } from "../../lib/config/setting.ts";
 import { isHostEntry } from "../../lib/http/host.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { z } from "zod";
+import * as z from "zod";
 import { readText } from "../../lib/fs/text-file.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { messageOf } from "../../lib/text/format.ts";

@@ -58,7 +58,9 @@ export default defineExtension({
     });
     const position = new Position(extension, command, diff.name);
     const page = lazy(async () => (await import("./routes.ts")).worktreesPage(position));
-    const reviews = lazy(async () => (await import("./diff/reviews.ts")).DiffReviews.open(position));
+    const reviews = lazy(
+      async () => new (await import("./diff/reviews.ts")).DiffReviews(position, await extension.reviews()),
+    );
 
     extension.tool<WorktreeArguments>(
       {

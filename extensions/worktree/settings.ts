@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ordered, setting, type ValuesOf } from "../../lib/config/setting.ts";
 
 /** What a package manager, a build or a test run makes again. */

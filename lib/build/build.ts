@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import * as esbuild from "esbuild";
 import { globSync } from "tinyglobby";
 import { DIST, markCurrent, PACK, readSources } from "./dist.ts";
@@ -12,6 +12,9 @@ const HELPERS = {
   "parser-process": "lib/documents/parser-process.ts",
   "highlight-worker": "lib/changes/highlight-worker.ts",
 };
+/** Every first tool call needs these, and each takes longer to load from its many files than all of our own code.
+ * Write `import * as z`, and do not use `z.core`, or all of zod comes along. */
+const BUNDLED = /^(?:zod|unbash)$/;
 const KEEP_MS = 7 * 24 * 3_600_000;
 
 /** Pi's own modules cannot be imported from disk, so `runBuilt` leaves them in a global. */
@@ -23,6 +26,15 @@ const piModules: esbuild.Plugin = {
       contents: `module.exports = globalThis[Symbol.for("pi-belay.piModules")][${JSON.stringify(path)}];`,
     }));
   },
+};
+
+/** Other packages load from node_modules, where their own files and native parts are. */
+const externalPackages: esbuild.Plugin = {
+  name: "external-packages",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^[^.]/ }, ({ path, kind }) =>
+      kind === "entry-point" || BUNDLED.test(path) ? undefined : { path, external: true },
+    ),
 };
 
 /**
@@ -56,13 +68,14 @@ async function bundle(outdir: string): Promise<void> {
     bundle: true,
     format: "esm",
     logLevel: "silent",
+    metafile: true,
     // An installed pack has no tsconfig.json, and must not pick up one from a folder above it.
     tsconfigRaw: { compilerOptions: { jsx: "react-jsx", jsxImportSource: "preact" } },
   };
-  const forNode: esbuild.BuildOptions = { ...common, outdir, platform: "node", packages: "external", splitting: true };
+  const forNode: esbuild.BuildOptions = { ...common, outdir, platform: "node", splitting: true };
   const results = await Promise.allSettled([
-    esbuild.build({ ...forNode, entryPoints: IN_PI, plugins: [piModules] }),
-    esbuild.build({ ...forNode, entryPoints: HELPERS, chunkNames: "helper-[name]-[hash]" }),
+    esbuild.build({ ...forNode, entryPoints: IN_PI, plugins: [piModules, externalPackages] }),
+    esbuild.build({ ...forNode, entryPoints: HELPERS, packages: "external", chunkNames: "helper-[name]-[hash]" }),
     esbuild.build({
       ...common,
       entryPoints: ["extensions/**/page/main.tsx"],
@@ -73,7 +86,18 @@ async function bundle(outdir: string): Promise<void> {
     }),
   ]);
   // Only now, so that nothing is still writing when the draft is removed.
-  for (const result of results) if (result.status === "rejected") throw result.reason;
+  const inputs = results.flatMap((result) => {
+    if (result.status === "rejected") throw result.reason;
+    return Object.keys(result.value.metafile?.inputs ?? {});
+  });
+  writeFileSync(join(outdir, "LICENSES.txt"), licensesOf(inputs));
+}
+
+/** The tarball passes on the code of the packages that are bundled, so it has to pass on their licenses. */
+function licensesOf(inputs: string[]): string {
+  const packages = new Set(inputs.flatMap((input) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
+  const files = [...packages].flatMap((folder) => globSync("LICENSE*", { cwd: join(PACK, folder), absolute: true }));
+  return files.map((file) => `${basename(dirname(file))}\n\n${readFileSync(file, "utf8")}`).join("\n\n");
 }
 
 /** A running Pi loads from its build on first use, so the previous one stays, and so does any from the last week. */

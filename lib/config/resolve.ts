@@ -1,6 +1,6 @@
 import { closest } from "fastest-levenshtein";
 import type { ExtensionInfo } from "./extension-info.ts";
-import { isRecord, mayDisable, type SettingsFile } from "./files.ts";
+import { givenValues, isRecord, mayDisable, type SettingsFile } from "./files.ts";
 import type { Setting, SettingsTable } from "./setting.ts";
 import type { Settings } from "./settings.ts";
 
@@ -89,10 +89,15 @@ export function resolveSettings(
   for (const name of closed) {
     const { strictest, isOptIn } = table.get(name) ?? {};
     // A ceiling of 0 must not halt a person who never set one.
-    if (isOptIn && !files.some(({ text }) => text?.includes(name.split(".").at(-1) ?? name))) closed.delete(name);
+    if (isOptIn && !files.some((file) => mayHave(file, name))) closed.delete(name);
     else values[name] = strictest ?? values[name];
   }
   return { settings: values as unknown as Settings, warnings, sources, closed };
+}
+
+/** Of a file that is no JSON, only its text can tell. */
+function mayHave(file: SettingsFile, name: string): boolean {
+  return file.problem ? Boolean(file.text?.includes(name.replace(/.*\./, ""))) : givenValues(file, name).length > 0;
 }
 
 /** People write both `{ "plan": { "shell": … } }` and, after reading the docs, `{ "plan.shell": … }`. */

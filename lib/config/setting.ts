@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 
 export interface Setting<Schema extends z.ZodType = z.ZodType> {
   /** With its default. */

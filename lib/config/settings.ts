@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ExtensionInfo } from "./extension-info.ts";
 import { type SettingsTable, setting, type ValuesOf } from "./setting.ts";
 

@@ -1,6 +1,6 @@
 import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
-import type { z } from "zod";
+import type * as z from "zod";
 import { isProblem, Problem } from "../input/problem.ts";
 import { validate } from "../input/validate.ts";
 import { messageOf } from "../text/format.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { count, sanitizeLine, stripControlChars } from "../text/format.ts";
 import { Problem } from "./problem.ts";
 

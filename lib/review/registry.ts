@@ -51,13 +51,9 @@ export class ReviewRegistry {
   /** Mounting takes a moment, and two callers must not each mount the same review. */
   readonly #inTurn = serial();
 
-  static open(services: RegistryServices, stores: Stores): ReviewRegistry {
-    return new ReviewRegistry(services, stores.open(reviewSchema));
-  }
-
-  private constructor(services: RegistryServices, store: Store) {
+  constructor(services: RegistryServices, stores: Stores) {
     this.#services = services;
-    this.#store = store;
+    this.#store = stores.open(reviewSchema);
   }
 
   /** All subjects share one table of comments, so a review's `id` has to be unique among them all. */

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { renderSVG } from "uqr";
-import { z } from "zod";
+import * as z from "zod";
 import { bodyOf, type Grant, type RouteEnv } from "../http/envelope.ts";
 import { freeText } from "../input/validate.ts";
 import type { Notices } from "../terminal/notices.ts";

@@ -3,9 +3,7 @@ import { lookup } from "node:dns/promises";
 import type { LookupFunction } from "node:net";
 import { pipeline, type Transform } from "node:stream";
 import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
-import "./bun-support.ts";
-// By its file: for the bare name Bun gives a stand-in, which ignores the dispatcher and so the address guard.
-import { Agent, type Dispatcher, ProxyAgent, request } from "undici/index.js";
+import type { Dispatcher } from "undici";
 import type { Settings } from "../../../lib/config/settings.ts";
 import { MIB } from "../../../lib/documents/limits.ts";
 import { hostMatches } from "../../../lib/http/host.ts";
@@ -14,6 +12,7 @@ import { readBody, rootCause, tooLarge, USER_AGENT } from "../body.ts";
 import { REFUSED, refusal } from "../refusal.ts";
 import { type AllowedPrivateHosts, addressRefusal, type Resolver } from "./address.ts";
 import { checkTarget, rawFileOf } from "./target.ts";
+import { Agent, ProxyAgent, request } from "./undici.ts";
 
 const MAX_BYTES = 25 * MIB;
 const MAX_REDIRECTS = 10;

@@ -1,7 +1,7 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { CallToolResultSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
-import { z } from "zod";
+import { $ZodError } from "zod/v4/core";
 import { textOf } from "../../../lib/conversation/entries.ts";
 import { checkStatus, Failure, type Hit, notUnderstood, type Provider, request } from "./provider.ts";
 
@@ -29,7 +29,7 @@ export function exaMcp(url: string): Provider {
       return hitsOf(await Promise.race([ask(), broken]));
     } catch (error) {
       if (error instanceof McpError) throw new Failure("it reported an error", { said: error.message });
-      throw error instanceof SyntaxError || error instanceof z.core.$ZodError ? notUnderstood() : error;
+      throw error instanceof SyntaxError || error instanceof $ZodError ? notUnderstood() : error;
     } finally {
       await client.close();
     }

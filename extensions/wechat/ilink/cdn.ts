@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, hash, randomBytes } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { type Attachment, ChannelError } from "../channel.ts";
 import { imageType } from "../media.ts";
 import { checkAddress, request } from "./api.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { callApi, checkAddress } from "./api.ts";
 
 const MAX_CODES = 3;

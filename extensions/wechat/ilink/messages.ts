@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Attachment, Inbound } from "../channel.ts";
 
 const FROM_BOT = 2;

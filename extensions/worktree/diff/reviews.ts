@@ -31,16 +31,11 @@ export class DiffReviews {
   /** The one that was last opened from where the conversation is now. */
   #last: ServedReview<DiffReview> | undefined;
 
-  static async open(position: Position): Promise<DiffReviews> {
-    const { stores, reviews } = position.extension;
-    return new DiffReviews(position, new Anchors(await stores.open(diffSchema)), await reviews());
-  }
-
-  private constructor(position: Position, anchors: Anchors, registry: ReviewRegistry) {
-    const { session, notices } = position.extension;
+  constructor(position: Position, registry: ReviewRegistry) {
+    const { session, notices, stores } = position.extension;
     const outbox = new Outbox<DiffFeedback>({ session, notices }, ({ deliver }) => deliver());
     this.#position = position;
-    this.#anchors = anchors;
+    this.#anchors = new Anchors(stores.open(diffSchema));
     this.#registry = registry;
     this.#subject = {
       mount: "worktree",

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { bodyOf } from "../../../lib/http/envelope.ts";
 import { isProblem, Problem } from "../../../lib/input/problem.ts";
 import type { Outbox } from "../../../lib/review/outbox.ts";

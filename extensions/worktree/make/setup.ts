@@ -53,7 +53,7 @@ export async function runSetup(
 async function isApproved({ extension, approved }: Position, command: string, requester: Requester): Promise<boolean> {
   const key = `${requester} ${command}`;
   if (approved.has(key) || (requester === "person" && isOwn(extension.config, command))) return true;
-  const store = await extension.stores.open(schema);
+  const store = extension.stores.open(schema);
   const sql = "SELECT 1 FROM approved_setups WHERE command = ? AND asker IN (?, 'model')";
   const isGranted = (): boolean => approved.has(key) || store.get(sql, command, requester) !== undefined;
   const onYes = (scope: Scope): void => {

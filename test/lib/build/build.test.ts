@@ -35,6 +35,8 @@ test("Pis that start together on an unbuilt pack all work, and leave one build",
   };
   await Promise.all([startsAll(), startsAll(), startsAll()]);
   expect(buildsIn(pack)).toHaveLength(1);
+  const licenses = readFileSync(join(pack, "dist", buildsIn(pack)[0], "LICENSES.txt"), "utf8");
+  expect(licenses.match(/^[a-z]+$/gm)).toEqual(expect.arrayContaining(["zod", "unbash", "preact", "fuzzysort"]));
 });
 
 test("a changed source is built again, a touched one is not, and a running Pi keeps its build", async () => {
