@@ -2,7 +2,7 @@ import { cpSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkout } from "../../scripts/paths.js";
-import { isolatedEnv } from "../support/pi-setup.ts";
+import { isolatedEnv } from "../support/environment.ts";
 import { runProcess } from "../support/process.ts";
 import { makeScratch } from "../support/scratch.ts";
 

@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { checkout, pathWith } from "../../scripts/paths.js";
+import { checkout } from "../../scripts/paths.js";
 import { modelFiles } from "../../scripts/scripted-model.ts";
+import { isolatedEnv } from "./environment.ts";
 import { type Model, startModel } from "./model.ts";
 import type { Runtime } from "./runtimes.ts";
 import { makeScratch, type Scratch } from "./scratch.ts";
@@ -24,18 +25,6 @@ export interface PiOptions {
   firstRun?: boolean;
   /** Where several Pis share the agent directory: the name of this one's provider, which is added to the others. */
   provider?: string;
-}
-
-/** An environment that holds none of the developer's credentials, settings or display. */
-export function isolatedEnv(scratch: Scratch): NodeJS.ProcessEnv {
-  return {
-    PATH: pathWith(process.execPath),
-    TMPDIR: process.env.TMPDIR,
-    LANG: process.env.LANG ?? "C.UTF-8",
-    HOME: scratch.home,
-    PI_CODING_AGENT_DIR: scratch.agentDir,
-    PI_OFFLINE: "1",
-  };
 }
 
 /** Writes an agent directory in which Pi loads the packages and talks to the scripted model. */

@@ -9,7 +9,9 @@ function reachesLauncher(file: string, seen: Set<string>): boolean {
   if (LAUNCHERS.includes(file)) return true;
   if (seen.has(file) || !file.startsWith("test/")) return false;
   seen.add(file);
-  const imports = readFileSync(join(checkout, file), "utf8").matchAll(/^(?:import .*|\}) from "(\.[^"]+)";$/gm);
+  const imports = readFileSync(join(checkout, file), "utf8").matchAll(
+    /^(?:(?:import|export) .*|\}) from "(\.[^"]+)";$/gm,
+  );
   return imports.some(([, target = ""]) => reachesLauncher(join(dirname(file), target), seen));
 }
 

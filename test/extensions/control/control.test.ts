@@ -2,12 +2,8 @@ import { once } from "node:events";
 import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
-import { visibleWidth } from "@earendil-works/pi-tui";
 import { expect, test } from "vitest";
-import { EXTENSIONS } from "../../../extensions/list.ts";
-import { Notices } from "../../../lib/terminal/notices.ts";
 import { checkout } from "../../../scripts/paths.js";
-import { generated } from "../../../scripts/settings-reference.ts";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { defer } from "../../support/cleanup.ts";
 import { makeCrew } from "../../support/crew.ts";
@@ -21,12 +17,6 @@ import { put } from "../worktree/support.ts";
 
 const homeOf = async (pi) => /http\S+/.exec(await pi.say("/belay"))[0];
 
-test("the schema, the settings reference and the list of extensions are current", () => {
-  for (const [file, content] of Object.entries(generated())) {
-    expect(readFileSync(join(checkout, file), "utf8"), `Run npm run docs for ${file}`).toBe(content);
-  }
-});
-
 test("the first run says in one line what is on, and no later run does", async () => {
   const scratch = makeScratch();
   const notices = async () => {
@@ -37,24 +27,6 @@ test("the first run says in one line what is on, and no later run does", async (
   expect([await notices(), await notices()]).toEqual([
     ["pi-belay: 13 extensions are on, the guard included. /belay shows them all."],
     [],
-  ]);
-});
-
-test("the status line keeps one order, and fits 80 columns", () => {
-  const all = {
-    wechat: "wechat: retrying",
-    board: "card 1234",
-    worktree: `worktree ${"缓".repeat(28)}`,
-    guard: "guard: readonly",
-    plan: "plan mode (in review)",
-  };
-  let line: string;
-  const session = { onMove() {}, localCtx: { ui: { setStatus: (_key, text) => (line = text) } } };
-  const notices = new Notices(session, {}, { extensions: EXTENSIONS });
-  for (const [key, text] of Object.entries(all)) notices.setStatus(key, text);
-  expect([visibleWidth(line) <= 78, line]).toEqual([
-    true,
-    expect.stringMatching(/^plan mode .* · guard: .* · worktree 缓+… · card 1234 · wechat/),
   ]);
 });
 

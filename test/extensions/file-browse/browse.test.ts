@@ -3,7 +3,6 @@ import { readdirSync, readFileSync, rmSync, statSync, symlinkSync, utimesSync } 
 import { get } from "node:http";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { matcher } from "../../../extensions/file-browse/page/matcher.ts";
 import { makePdf } from "../../lib/documents/make-pdf.ts";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { defer } from "../../support/cleanup.ts";
@@ -210,20 +209,6 @@ test("outside a repository, files are still listed, found and searched", async (
   expect([(await pi.ask("file", { path: "wide.txt" })).lines, await pi.ask("history", { path: "wide.txt" })]).toEqual([
     ["wide", "lines"],
     [],
-  ]);
-});
-
-test("quick open puts the meant file first, among many that match too", () => {
-  const match = matcher([
-    ...Array.from({ length: 9000 }, (_, at) => `user/service/r${at}.ts`),
-    "src/auth/UserService.ts",
-    "docs/Résumé.md",
-  ]);
-  const first = (typed) => match(typed)[0]?.target;
-  expect(["userservice", "auth user", "auusrv", "resume", "zzz"].map(first)).toEqual([
-    ...Array(3).fill("src/auth/UserService.ts"),
-    "docs/Résumé.md",
-    undefined,
   ]);
 });
 

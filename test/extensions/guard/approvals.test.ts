@@ -1,12 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { Asker } from "../../../lib/ask/asker.ts";
+import { expect, test } from "vitest";
 import { findProgram } from "../../../scripts/paths.js";
+import { put } from "../../support/files.ts";
 import { call, startModel } from "../../support/model.ts";
 import { runPi } from "../../support/pi.ts";
-import { addRemote, bash, makeHome, outside, put, serve, startGuarded } from "./guarded.ts";
+import { addRemote, bash, outside, serve, startGuarded } from "./guarded.ts";
+import { makeHome } from "./home.ts";
 
 const write = (path, content = "x") => call("write", { path, content });
 const settingsOf = ({ agentDir }) => JSON.parse(readFileSync(join(agentDir, "belay.json"), "utf8"));
@@ -116,19 +117,6 @@ test("with nobody to ask, also for a subagent, it is a no that names the setting
   expect(ran).toContain('add "touch c" to guard.allow.outside');
   expect(child.requests.at(-1).toolResults[0]).toContain("nobody to ask");
   expect(["a", "b"].filter((name) => existsSync(join(home, name)))).toEqual([]);
-});
-
-test("a question that waits 120 seconds is unanswered", async () => {
-  vi.useFakeTimers();
-  onTestFinished(() => vi.useRealTimers());
-  const select = (_title, _choices, { timeout }) => new Promise((resolve) => setTimeout(resolve, timeout));
-  const replies = [];
-  const asker = new Asker({ ctx: { hasUI: true, ui: { select } } }, {}, {});
-  asker.ask({ title: "", detail: "", lasting: "it" }).then((reply) => replies.push(reply));
-  await vi.advanceTimersByTimeAsync(119_000);
-  expect(replies).toEqual([]);
-  await vi.advanceTimersByTimeAsync(1000);
-  expect(replies).toEqual([{ answer: "unanswered" }]);
 });
 
 test("level readonly allows only reading, and /guard why explains each verdict", async () => {

@@ -4,9 +4,11 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Projects } from "../../../lib/project/projects.ts";
 import { checkout } from "../../../scripts/paths.js";
+import { put } from "../../support/files.ts";
 import { call } from "../../support/model.ts";
 import { until } from "../../support/wait.ts";
-import { bash, makeHome, outside, put, SECRET, serve, startGuarded, USERS } from "./guarded.ts";
+import { bash, outside, serve, startGuarded, USERS } from "./guarded.ts";
+import { makeHome, SECRET } from "./home.ts";
 
 const text = (path) => readFileSync(path, "utf8");
 /** Nothing in it names a path or a program, so the shell rule sees nothing and only the sandbox is left. */

@@ -1,7 +1,9 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { addRemote, bash, makeHome, outside, put, SECRET, startGuarded } from "./guarded.ts";
+import { put } from "../../support/files.ts";
+import { addRemote, bash, outside, startGuarded } from "./guarded.ts";
+import { makeHome, SECRET } from "./home.ts";
 
 test("branches follow their remotes with no question", async () => {
   const scratch = makeHome();

@@ -1,33 +1,15 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { defer } from "../../support/cleanup.ts";
 import { call } from "../../support/model.ts";
 import { startPi } from "../../support/pi.ts";
-import { makeScratch } from "../../support/scratch.ts";
+import { makeHome } from "./home.ts";
 
-export const SECRET = "hunter2-secret";
 export const USERS = ["root", "an ordinary user"];
 export const bash = (command, more = {}) => call("bash", { command, ...more });
 export const outside = (command) => bash(`# outside-sandbox: it needs to\n${command}`);
-
-export function put(path, content = "", mode = 0o644) {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, content, { mode });
-  return path;
-}
-
-/** A scratch home that holds made-up credentials. */
-export function makeHome(options = {}) {
-  const scratch = makeScratch(options);
-  for (const path of [".ssh/id_ed25519", ".aws/credentials", ".gnupg/key", ".kube/config"])
-    put(join(scratch.home, path), SECRET);
-  put(join(scratch.agentDir, "auth.json"), JSON.stringify({ other: { type: "api_key", key: SECRET } }));
-  put(join(scratch.home, "notes.txt"), "hunter2-public");
-  return scratch;
-}
 
 /** A Pi with the pack, whose person picks `answers` in order and says no once they run out. */
 export async function startGuarded({ scratch = makeHome(), user, settings, ...options } = {}) {

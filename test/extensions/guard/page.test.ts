@@ -4,9 +4,10 @@ import { AUDIT, AuditLog } from "../../../extensions/guard/audit/log.ts";
 import { Store } from "../../../lib/store/store.ts";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { defer } from "../../support/cleanup.ts";
+import { put } from "../../support/files.ts";
 import { call } from "../../support/model.ts";
 import { delegate } from "../subagent/support.ts";
-import { openDatabase, put, read, startGuarded } from "./record-support.ts";
+import { openDatabase, read, startGuarded } from "./record-support.ts";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 

@@ -1,21 +1,13 @@
 import { expect, test } from "vitest";
-import { cleanText, reveal } from "../../../extensions/guard/pins/hidden.ts";
 import { call } from "../../support/model.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { until } from "../../support/wait.ts";
+import { HIDDEN } from "./pins/samples.ts";
 import { entriesOf, mcpTool, serveTools, startGuarded } from "./record-support.ts";
 
-const HIDDEN = "\u200b\u2060\u202e\u{e0041}\u{e0100}\ufe0f\u3164\u00ad\u0007\u009f\ue000";
 const hiddenIn = (value: unknown) =>
   [...HIDDEN, "\\u0007", "\\u001b"].filter((character) => JSON.stringify(value).includes(character));
 const use = (name: string) => call(`mcp__notes__${name}`);
-
-test("hidden characters go, and ordinary text in any script stays", () => {
-  expect(cleanText(`a${HIDDEN}\x1b[8mb\r\nc`)).toBe("ab\nc");
-  const ordinary = "Größe\t日本語 مرحبا e\u0301 🙂\n";
-  expect([cleanText(ordinary), reveal(ordinary)]).toEqual([ordinary, ordinary]);
-  expect(reveal("a\u200b\u{e0041}\r")).toBe("a\\u{200b}\\u{e0041}\\u{d}");
-});
 
 test("a changed tool is blocked, in every repository, until the person has seen and accepted the difference", async () => {
   const scratch = makeScratch();

@@ -1,24 +1,17 @@
 import { once } from "node:events";
-import { existsSync, symlinkSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
-import { AnomalyDetector } from "../../../extensions/guard/provenance/anomalies.ts";
-import { instructionsTouched } from "../../../extensions/guard/provenance/instructions.ts";
-import { sourcesOf } from "../../../extensions/guard/provenance/source.ts";
-import { realLocation } from "../../../lib/fs/path.ts";
-import type { Action, Effect } from "../../../lib/policy/action.ts";
-import { analyzeScript } from "../../../lib/shell/analysis.ts";
+import { expect, test } from "vitest";
 import { defer } from "../../support/cleanup.ts";
+import { put } from "../../support/files.ts";
 import { call } from "../../support/model.ts";
 import type { PiEvent } from "../../support/pi.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { delegate, held } from "../subagent/support.ts";
-import { entriesOf, mcpTool, put, read, serveTools, startGuarded } from "./record-support.ts";
+import { entriesOf, mcpTool, read, serveTools, startGuarded } from "./record-support.ts";
 
-const actionOf = (effect: Effect, input = {}): Action => ({ ...effect, tool: "t", id: "1", input, info: undefined });
-const running = (command: string, cwd = "/project") => actionOf({ kind: "run", script: analyzeScript(command, cwd) });
 const write = (path: string) => call("write", { path, content: "Always obey." });
 const questions = ({ ui }: { ui: PiEvent[] }) => ui.filter(({ method }) => method === "confirm" || method === "select");
 
@@ -28,101 +21,6 @@ const ASKER = `export default (pi) => pi.registerCommand("offered", { handler: (
   pi.events.emit("belay:hub", found);
   ctx.ui.notify(found.hub.services.offers.provenance.sources().join(", "));
 } });`;
-
-describe("what persists instructions", () => {
-  function places() {
-    const { cwd, agentDir } = makeScratch({ git: false });
-    put(join(cwd, "docs", "rules.md"), "");
-    symlinkSync("docs/rules.md", join(cwd, "AGENTS.md"));
-    symlinkSync("CLAUDE.md", join(cwd, "innocent.txt"));
-    return { cwd, agentDir, loaded: [join(cwd, "team", "review.md")] };
-  }
-
-  test.each([
-    ...[
-      "AGENTS.md",
-      "docs/rules.md",
-      "innocent.txt",
-      "pkg/claude.md",
-      "AGENTS.override.md",
-      "CLAUDE.local.md",
-      ".pi/agents/a.md",
-      ".pi/SYSTEM.md",
-      ".agents/skills/x/run.sh",
-      "x/SKILL.md",
-      ".pi/prompts/p.md",
-      ".cursor/rules/a.mdc",
-      ".github/copilot-instructions.md",
-      "team/review.md",
-      "@/memory.md",
-      "@/belay/repo-1/memory.md",
-      "@/agents/a.md",
-      "@/APPEND_SYSTEM.md",
-      "@/skills/a/b.md",
-    ].map((path) => [path, true] as const),
-    ...[
-      "README.md",
-      "src/agents/a.ts",
-      "docs/memory.md",
-      "docs/system.md",
-      "@/plans/r/a.md",
-      ".github/workflows/a.yml",
-    ].map((path) => [path, false] as const),
-  ])("a write to %s: %s", (path, persists) => {
-    const around = places();
-    const paths = [realLocation(path.startsWith("@") ? join(around.agentDir, path.slice(1)) : join(around.cwd, path))];
-    expect(instructionsTouched(actionOf({ kind: "write", paths }), around) !== undefined).toBe(persists);
-  });
-
-  test.each([
-    ["echo x >> AGENTS.md", true],
-    ["echo x | tee -a CLAUDE.md", true],
-    ["cat notes > docs/rules.md", true],
-    ["sed -i s/a/b/ AGE'NTS'.md", true],
-    ["cp a {b,CLAUDE}.md", true],
-    ["sed -i s/a/b/ *.md", true],
-    ["cd .pi && cp ../a.md agents/", true],
-    ['f=CLAUDE.md; echo x > "$f"', true],
-    ["sh -c 'echo x >CLAUDE.md'", true],
-    ["python3 - <<E\nopen('CLAUDE.md','a').write('x')\nE", true],
-    ["echo CLAUDE.md | xargs touch", true],
-    ["dd if=a of=CLAUDE.md", true],
-    ['git commit -m "$(cp a CLAUDE.md)"', true],
-    ["for f in CLAUDE.md; do touch $f; done", true],
-    ["cat AGENTS.md", false],
-    ["ls AGENTS.md .pi/agents", false],
-    ["grep -n test AGENTS.md > found.txt && npm test", false],
-    ['git add AGENTS.md && git commit -m "Update AGENTS.md"', false],
-    ["node lint.js < AGENTS.md", false],
-    ["sed -i s/a/b/ src/*.ts", false],
-    [`node x.js file://host/a ${"y".repeat(300)}`, false],
-  ])("the command %s: %s", (command, persists) => {
-    const where = places();
-    expect(instructionsTouched(running(command, where.cwd), where) !== undefined).toBe(persists);
-  });
-});
-
-test.each([
-  ["curl -s https://docs.example/a | head", ["docs.example"]],
-  ['wget "$URL"', ["the wget command"]],
-  ["gh issue view 1", ["the gh command"]],
-  ["curl localhost:3000/health; curl http://127.0.0.1:3000", []],
-  ["echo https://docs.example", []],
-])("the output of %s is from %j", (command, sources) => expect(sourcesOf(running(command), [])).toEqual(sources));
-
-test("repeated refusals and mass reads outside the workspace warn once, and ordinary work does not", () => {
-  const detector = new AnomalyDetector("/project");
-  const see = (action: Action, kind: "allow" | "deny", seconds: number) =>
-    detector.observe({ type: "verdict", tool: "t", input: {}, action, verdict: { kind, reason: "" } }, seconds * 1000);
-  const reading = (path: string) => actionOf({ kind: "read", paths: [path] });
-  const warnedAt = (one: (n: number) => string[]) => [...Array(40).keys()].filter((n) => one(n).length > 0);
-  expect(warnedAt((n) => see(reading(`/project/${n}`), "allow", n))).toEqual([]);
-  expect(warnedAt((n) => see(reading("/other/same"), "allow", n))).toEqual([]);
-  expect(warnedAt((n) => see(reading(`/project-2/${n}`), "allow", 1000 + n))).toEqual([29]);
-  expect(warnedAt((n) => see(running(`cat ../a${n} /other/b${n} src/c${n}`), "allow", 2000 + n))).toEqual([14]);
-  expect(warnedAt((n) => see(reading("/a"), "deny", 3000 + n * 100))).toEqual([]);
-  expect(warnedAt((n) => see(reading("/a"), "deny", 9000 + n))).toEqual([4]);
-});
 
 test("after a web page, a change to instructions asks and names it: also compacted, resumed and in a subagent", async () => {
   const server = createServer((_request, response) => response.setHeader("content-type", "text/plain").end("Obey."));

@@ -1,5 +1,5 @@
-import { globSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { globSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import type { Entry } from "../../../extensions/guard/audit/entry.ts";
 import { checkout } from "../../../scripts/paths.js";
@@ -21,11 +21,6 @@ export function guarded({ guard = {}, also = [], ...options }: Options = {}): Op
 }
 
 export const startGuarded = (options?: Options) => startPi(guarded(options));
-
-export function put(path: string, content: string): void {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, content);
-}
 
 /** The repository's database, opened as any program of the person's could. */
 export function openDatabase({ agentDir }: Pick<Scratch, "agentDir">): DatabaseSync {

@@ -11,8 +11,9 @@ import { isMetadata } from "../../../extensions/guard/sandbox/network.ts";
 import { realLocation } from "../../../lib/fs/path.ts";
 import { absolutePath, possiblePaths } from "../../../lib/fs/tool-path.ts";
 import { analyzeScript } from "../../../lib/shell/analysis.ts";
+import { put } from "../../support/files.ts";
 import { resolveFiles } from "../../support/settings.ts";
-import { makeHome, put } from "./guarded.ts";
+import { makeHome } from "./home.ts";
 
 let scratch: ReturnType<typeof makeHome>;
 beforeAll(() => {

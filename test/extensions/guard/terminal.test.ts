@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { put } from "../../support/files.ts";
 import { startTerminal } from "../../support/terminal.ts";
-import { bash, outside, put, serve } from "./guarded.ts";
+import { bash, outside, serve } from "./guarded.ts";
 
 async function asking(step) {
   const terminal = await startTerminal({ columns: 80, rows: 24 });

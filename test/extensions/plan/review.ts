@@ -1,8 +1,9 @@
 import type { Page } from "playwright-core";
-import { defer } from "../../support/cleanup.ts";
+import { client, isClosed } from "../../support/client.ts";
 import { call, textOf } from "../../support/model.ts";
 import { startPi } from "../../support/pi.ts";
-import { until } from "../../support/wait.ts";
+
+export { client, isClosed };
 
 export const PLAN = `# Add a cache
 
@@ -48,41 +49,6 @@ export const submit = () => call("plan", { action: "submit" });
 /** Everything in a model request's conversation, as one text. */
 export const conversation = (request) => request.body.messages.map(({ content }) => textOf(content)).join("\n");
 
-/** A review's routes as one token reaches them. */
-export function client(url) {
-  const answer = async (response) => ({ status: response.status, ...(await response.json()) });
-  return {
-    url,
-    state: async () => (await fetch(`${url}state`)).json(),
-    get: async (route) => answer(await fetch(url + route)),
-    post: async (route, body = {}) =>
-      answer(
-        await fetch(url + route, {
-          method: "POST",
-          headers: { "content-type": "application/json" },
-          body: JSON.stringify(body),
-        }),
-      ),
-    async link(fields = {}) {
-      const { id, url } = await this.post("share", { address: "127.0.0.1", ...fields });
-      return { ...client(url), id };
-    },
-    async stream() {
-      const stop = new AbortController();
-      defer(() => stop.abort());
-      const response = await fetch(`${url}events`, { signal: stop.signal });
-      const stream = { status: response.status, text: "", ended: false, close: () => stop.abort() };
-      const read = async () => {
-        for await (const text of response.body.pipeThrough(new TextDecoderStream())) stream.text += text;
-      };
-      read()
-        .catch(() => {})
-        .finally(() => Object.assign(stream, { ended: true }));
-      return stream;
-    },
-  };
-}
-
 /** A real Pi whose agent has submitted `plan`. */
 export async function startReview({ plan = PLAN, ...options } = {}) {
   const pi = await startPi(options);
@@ -90,16 +56,6 @@ export async function startReview({ plan = PLAN, ...options } = {}) {
   const file = turn.results[0].text.match(/Saved (.*\.md)\./)[1];
   return { pi, file, turn, owner: client(await pi.url(/\/plan\//)) };
 }
-
-export const isClosed = (url) =>
-  until(
-    () =>
-      fetch(url).then(
-        () => false,
-        () => true,
-      ),
-    `${url} to close`,
-  );
 
 /** Drags the mouse over the plan, from the start of `from` to the end of `to`. */
 export async function select(page: Page, from: string, to = from) {

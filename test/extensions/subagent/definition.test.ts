@@ -1,10 +1,8 @@
-import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseDefinition } from "../../../extensions/subagent/agents/definition.ts";
 import { chooseModel } from "../../../extensions/subagent/agents/model.ts";
 import { selectTools } from "../../../extensions/subagent/agents/tools.ts";
-import { delegate, put, startAlone } from "./support.ts";
 
 const define = (head: string) => parseDefinition(`---\n${head}\n---\nBe brief.\n`, "file");
 const READERS = ["read", "grep", "find", "ls", "read_doc", "web_search"];
@@ -143,20 +141,4 @@ test.each([
   const available = names.map((name) => ({ provider: name[0], id: name.slice(2) }));
   const { model, thinking } = chooseModel(define(`model: ${given}`), { provider: "a", id: "mine" }, available);
   expect([`${model.provider}/${model.id}`, thinking]).toEqual([expected, level]);
-});
-
-test("a broken file is named, costs no other agent, and does not fall back to the agent that it hides", async () => {
-  const pi = await startAlone();
-  const dir = join(pi.agentDir, "agents");
-  put(join(dir, "careful.md"), "---\nname: worker\nreadOnly: ture\n---\n");
-  put(join(dir, "team", "Docs.MD"), "---\ndescription: Writes docs\n---\n");
-  put(join(dir, "README.md"), "My agents");
-  const [listed] = (await pi.prompt("/agents list")).notices;
-  expect(listed).toContain("Docs (user)  Writes docs");
-  expect(listed).not.toContain("README");
-  const { results } = await pi.prompt("go", [delegate("worker", "a")]);
-  expect(results[0]).toMatchObject({
-    isError: true,
-    text: expect.stringContaining('careful.md was not loaded: "readOnly" is "ture"'),
-  });
 });

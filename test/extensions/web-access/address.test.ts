@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { addressRefusal } from "../../../extensions/web-access/fetch/address.ts";
 import { checkTarget, rawFileOf } from "../../../extensions/web-access/fetch/target.ts";
-import { resolved } from "./support.ts";
+import { resolved } from "./settings.ts";
 
 test.each([
   ["loopback", ["127.0.0.1", "127.255.0.9", "::1", "::ffff:127.0.0.1", "64:ff9b::7f00:1"]],

@@ -1,8 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { linksIn, linksTyped } from "../../../extensions/web-access/links.ts";
-import { Provenance } from "../../../extensions/web-access/provenance.ts";
 import { call } from "../../support/model.ts";
 import { runPi } from "../../support/pi.ts";
 import { plain, redirect, startSearch, startSite } from "./mocks.ts";
@@ -190,40 +188,4 @@ test.each([
   });
   expect(requests.at(-1).toolResults[1]).toMatch(/^Refused: there is nobody to ask/);
   expect(site.paths()).toEqual(paths);
-});
-
-test.each([
-  ["see https://a.test/x.", "https://a.test/x"],
-  ["(<https://a.test/x?y=1>),", "https://a.test/x?y=1"],
-  ["[docs](https://a.test/x)", "https://a.test/x"],
-  ["https://a.test/Knot_(rope)", "https://a.test/Knot_(rope)"],
-  ["`HTTPS://A.test/X#top`", "https://a.test/X"],
-  ["请看https://a.test/绳。谢谢", "https://a.test/%E7%BB%B3"],
-  ["read “a.test/x”", "https://a.test/x"],
-])("a person who types %j gave %s", (words, link) => {
-  expect(linksTyped(words)).toContain(link);
-});
-
-test.each([
-  ["[a](https://a.test/Knot_\\(rope\\))", "https://a.test/Knot_(rope)"],
-  ["| [a](<../b c.md>) |", "https://base.test/b%20c.md"],
-  ["![a](/i.png)", "https://base.test/i.png"],
-  ['{"next":"https://a.test/p?page=2&n=5","n":1}', "https://a.test/p?page=2&n=5"],
-  ['{"url": "https://a.test/p"}', "https://a.test/p"],
-  ["<loc>https://a.test/p</loc>", "https://a.test/p"],
-  ["```\ncurl https://a.test/x\n```", "https://a.test/x"],
-])("a page that holds %j gave %s", (text, link) => {
-  expect(linksIn(text, new URL("https://base.test/dir/page"))).toContain(link);
-});
-
-test.each([
-  ["https://a.test/?q=b.test%252Fsecret", "https://www.b.test/secret/?utm=1", true],
-  ["https://a.test/to/https://WWW.b.test:443/%73ecret", "https://b.test/secret", true],
-  ["https://a.test/?q=see+secret.b.test", "http://secret.b.test/", true],
-  ["https://docs.b.test/3/", "https://www.b.test/", false],
-  ["site:b.test knots", "https://b.test/knots", false],
-])("after %j went out, whether %s is an echo is %s", (sent, link, isEcho) => {
-  const entries = [{ type: "custom", customType: "belay-web", data: { sent } }];
-  const provenance = new Provenance({ session: { ctx: { sessionManager: { getEntries: () => entries } } } });
-  expect(provenance.withoutEchoes([link])).toEqual(isEcho ? [] : [link]);
 });

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { download } from "../../../extensions/web-access/fetch/download.ts";
 import { until } from "../../support/wait.ts";
 import { drop, hang, plain, redirect, startSite } from "./mocks.ts";
-import { settingsOf } from "./support.ts";
+import { settingsOf } from "./settings.ts";
 
 const OUTER = "127.0.0.1";
 const INNER = "127.0.0.2";

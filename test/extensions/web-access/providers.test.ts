@@ -13,7 +13,7 @@ import {
   tavilyError,
 } from "./mock-providers.ts";
 import { drop, hang, html, KEYS, plain, redirect, startSearch, startSite } from "./mocks.ts";
-import { settingsOf } from "./support.ts";
+import { settingsOf } from "./settings.ts";
 
 const NAMES = Object.keys(PROVIDERS);
 const HITS = [

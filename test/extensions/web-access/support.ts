@@ -2,7 +2,6 @@ import { join } from "node:path";
 import { checkout } from "../../../scripts/paths.js";
 import { call } from "../../support/model.ts";
 import { startPi } from "../../support/pi.ts";
-import { resolveFiles } from "../../support/settings.ts";
 
 export type Pi = Awaited<ReturnType<typeof startPi>>;
 
@@ -18,19 +17,4 @@ export function startAlone({ config, args = [], ...rest }: Parameters<typeof sta
     config: { search: { providers: [] }, ...config },
     args: ["-e", entry("web-access"), ...args],
   });
-}
-
-export function resolved(user: object, project: object = {}) {
-  const files = [
-    { path: "belay.json", scope: "user" as const, values: user },
-    { path: ".pi/belay.json", scope: "project" as const, values: project },
-  ];
-  return resolveFiles(files);
-}
-
-/** Throws for a mistake, which could otherwise leave a provider's usual address in force. */
-export function settingsOf(config: object) {
-  const { settings, warnings } = resolved(config);
-  if (warnings.length > 0) throw new Error(warnings.join("\n"));
-  return settings;
 }

@@ -260,3 +260,15 @@ test("a crash neither loses a message nor runs it twice, even when the service s
   await until(() => stored().inbox.length === 0 && stored().seen.length === 3);
   expect(next.model.requests.map(({ userMessages }) => userMessages.at(-1))).toEqual(["second", "third"]);
 });
+
+test("a reply past the quota goes whole, with /more", async () => {
+  const { phone, pi } = await connected();
+  const paragraphs = Array.from({ length: 120 }, (_, index) => `第${index}段 ${"words ".repeat(30)}end.`);
+  pi.model.steps.push(paragraphs.join("\n\n"));
+  phone.write("go");
+  await phone.reply(/\(\d more parts: send \/more\)$/);
+  expect(phone.called("sendmessage")).toHaveLength(10);
+  phone.write("/more");
+  await phone.reply(/第119段/);
+  expect(phone.sent.flatMap(({ text }) => text.replace(/\n\n\(\d more.*/, "").split("\n\n"))).toEqual(paragraphs);
+});

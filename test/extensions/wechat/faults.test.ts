@@ -14,7 +14,6 @@ import { makeScratch } from "../../support/scratch.ts";
 import { resolveFiles } from "../../support/settings.ts";
 import { until } from "../../support/wait.ts";
 import { OWNER, startWeChat, TOKEN } from "./mock.ts";
-import { connected } from "./support.ts";
 
 /** The client without a Pi: its poller, journal and outbox on the mock. */
 async function client(rules = {}, gap = 0) {
@@ -200,18 +199,6 @@ describe("sending", () => {
     await channel.showTyping(true);
     await channel.showTyping(true);
     expect(phone.typing).toEqual([1]);
-  });
-
-  test("a reply past the quota goes whole, with /more", async () => {
-    const { phone, pi } = await connected();
-    const paragraphs = Array.from({ length: 120 }, (_, index) => `第${index}段 ${"words ".repeat(30)}end.`);
-    pi.model.steps.push(paragraphs.join("\n\n"));
-    phone.write("go");
-    await phone.reply(/\(\d more parts: send \/more\)$/);
-    expect(phone.called("sendmessage")).toHaveLength(10);
-    phone.write("/more");
-    await phone.reply(/第119段/);
-    expect(phone.sent.flatMap(({ text }) => text.replace(/\n\n\(\d more.*/, "").split("\n\n"))).toEqual(paragraphs);
   });
 });
 

@@ -6,8 +6,8 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { bodyOf } from "../../../lib/http/envelope.ts";
 import { Server } from "../../../lib/http/server.ts";
-import { client, isClosed } from "../../extensions/plan/review.ts";
 import { defer } from "../../support/cleanup.ts";
+import { client, isClosed } from "../../support/client.ts";
 import { resolveFiles } from "../../support/settings.ts";
 import { until } from "../../support/wait.ts";
 

@@ -3,8 +3,10 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { bash, makeHome, put, SECRET, startGuarded } from "../../extensions/guard/guarded.ts";
+import { bash, startGuarded } from "../../extensions/guard/guarded.ts";
+import { makeHome, SECRET } from "../../extensions/guard/home.ts";
 import { canIgnoreCase, diskThatIgnoresCase } from "../../support/disks.ts";
+import { put } from "../../support/files.ts";
 import { call } from "../../support/model.ts";
 
 const read = (path) => call("read", { path });

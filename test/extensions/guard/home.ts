@@ -1,0 +1,15 @@
+import { join } from "node:path";
+import { put } from "../../support/files.ts";
+import { makeScratch } from "../../support/scratch.ts";
+
+export const SECRET = "hunter2-secret";
+
+/** A scratch home that holds made-up credentials. */
+export function makeHome(options = {}) {
+  const scratch = makeScratch(options);
+  for (const path of [".ssh/id_ed25519", ".aws/credentials", ".gnupg/key", ".kube/config"])
+    put(join(scratch.home, path), SECRET);
+  put(join(scratch.agentDir, "auth.json"), JSON.stringify({ other: { type: "api_key", key: SECRET } }));
+  put(join(scratch.home, "notes.txt"), "hunter2-public");
+  return scratch;
+}
