@@ -5,6 +5,7 @@ import { button, conversation, submit, write } from "../extensions/plan/review.t
 import { openPage } from "../support/browser.ts";
 import { makeCrew, YES } from "../support/crew.ts";
 import { call } from "../support/model.ts";
+import { onLinux } from "../support/platform.ts";
 
 test("a plan becomes cards, two sessions work and talk, one is killed and its card recovered, and the lesson lasts", async () => {
   const crew = makeCrew();
@@ -60,7 +61,7 @@ test("a plan becomes cards, two sessions work and talk, one is killed and its ca
   expect([page.problems, existsSync(join(crew.cwd, "cache.ts"))]).toEqual([[], false]);
 });
 
-test("a full disk gives a clear error, destroys nothing, and work goes on once there is room", async () => {
+onLinux("a full disk gives a clear error, destroys nothing, and work goes on once there is room", async () => {
   const crew = makeCrew();
   const state = join(crew.agentDir, "belay");
   const mount = 'mkdir -p "$0" && mount -t tmpfs -o size=4m tmpfs "$0" && exec "$@"';

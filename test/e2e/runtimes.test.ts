@@ -136,7 +136,7 @@ describe.each(Object.keys(RUNTIMES))("on the %s", (runtime) => {
 
 /** The variables under which Pi takes itself to be on another system, one with no /proc and no ps. */
 function pretending(scratch, platform) {
-  const source = `Object.defineProperty(process, "platform", { get: () => new Error().stack.includes("/node_modules/") && !/dist.[0-9a-f]{16}/.test(new Error().stack.split("\\n")[2]) ? "linux" : "${platform}" });
+  const source = `Object.defineProperty(process, "platform", { get: () => new Error().stack.includes("/node_modules/") && !/dist.[0-9a-f]{16}/.test(new Error().stack.split("\\n")[2]) ? "${process.platform}" : "${platform}" });
     const cp = require("node:child_process"), { execFileSync } = cp;
     cp.execFileSync = (program, ...rest) => execFileSync(program === "ps" ? "no-such-ps" : program, ...rest);
     require("node:module").syncBuiltinESMExports();`;

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { startReview } from "../extensions/plan/review.ts";
+import { onLinux } from "../support/platform.ts";
 import { until } from "../support/wait.ts";
 import { churn } from "./churn.ts";
 import { killAtRandom } from "./kills.ts";
@@ -17,13 +18,13 @@ test("eight Pis race for cards while three are killed: one winner each, and noth
   expect(await raceForCards(120)).toBeLessThanOrEqual(120);
 });
 
-test("reloads, new sessions and moves leak no listener, timer, watcher or child, and Pi exits", async () => {
+onLinux("reloads, new sessions and moves leak no listener, timer, watcher or child, and Pi exits", async () => {
   const { first, last, exit } = await churn(4);
   expect(first).toMatchObject({ listeners: 0, intervals: 0, children: 0, databases: 0, watches: 1 });
   expect([last, exit]).toEqual([first, { code: 0, stderr: "" }]);
 });
 
-test("50 reviewers with open streams lose no comment, and Pi answers meanwhile", async () => {
+onLinux("50 reviewers with open streams lose no comment, and Pi answers meanwhile", async () => {
   const { posted, lost, missed, promptMs } = await crowd(50, 10);
   expect([posted, lost, missed, promptMs.length > 1]).toEqual([500, 0, 0, true]);
 });

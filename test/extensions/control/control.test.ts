@@ -9,6 +9,7 @@ import { defer } from "../../support/cleanup.ts";
 import { makeCrew } from "../../support/crew.ts";
 import { call } from "../../support/model.ts";
 import { startPi } from "../../support/pi.ts";
+import { onLinux } from "../../support/platform.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { startTerminal } from "../../support/terminal.ts";
 import { until } from "../../support/wait.ts";
@@ -158,7 +159,7 @@ test("in a terminal of 80 by 24, settings are found by typing, changed, and appl
   await pi.waitFor(/wechat +off · your/);
 });
 
-test("the doctor finds a sound machine sound, and gives a fix for each fault", async () => {
+onLinux("the doctor finds a sound machine sound, and gives a fix for each fault", async () => {
   const pi = await startPi();
   chmodSync(join(pi.agentDir, "belay.json"), 0o600);
   await pi.say("/board list");

@@ -6,6 +6,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { makePdf } from "../../lib/documents/make-pdf.ts";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { defer } from "../../support/cleanup.ts";
+import { onLinux } from "../../support/platform.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { until } from "../../support/wait.ts";
 import { client } from "../plan/review.ts";
@@ -165,40 +166,43 @@ describe("one tree", () => {
   });
 });
 
-test("the stream tells of changes to eight pages at most, follows into a worktree, and watches only meanwhile", async () => {
-  const repo = makeRepo();
-  // Any git that may write the index would refresh it now.
-  utimesSync(join(repo.cwd, "README.md"), 1, 1);
-  const index = () => statSync(join(repo.cwd, ".git", "index")).ino;
-  const before = index();
-  const pi = await browse(repo);
-  const fds = `/proc/${pi.child.pid}/fdinfo`;
-  const read = (fd) => {
-    try {
-      return readFileSync(join(fds, fd), "utf8");
-    } catch {
-      return "";
-    }
-  };
-  const watches = () => readdirSync(fds).flatMap((fd) => read(fd).match(/^inotify/gm) ?? []).length;
-  await pi.ask("status");
-  const idle = watches();
-  const tabs = await Promise.all(Array.from({ length: 9 }, () => listen(pi.url)));
-  expect(tabs.map(({ status }) => status).sort()).toEqual([...Array(8).fill(200), 429]);
-  const tab = tabs.find(({ status }) => status === 200);
-  await until(() => watches() > idle);
-  put(repo.cwd, { "src/a.txt": "edited" });
-  const event = await until(() => tab.changeEvents().find(({ paths }) => paths.includes("src/a.txt")));
-  expect(event).toMatchObject({ branch: "main", uptime: expect.any(Number), requests: 10 });
-  expect([(await pi.ask("diff", { path: "src/a.txt" })).removed, index()]).toEqual([3, before]);
+onLinux(
+  "the stream tells of changes to eight pages at most, follows into a worktree, and watches only meanwhile",
+  async () => {
+    const repo = makeRepo();
+    // Any git that may write the index would refresh it now.
+    utimesSync(join(repo.cwd, "README.md"), 1, 1);
+    const index = () => statSync(join(repo.cwd, ".git", "index")).ino;
+    const before = index();
+    const pi = await browse(repo);
+    const fds = `/proc/${pi.child.pid}/fdinfo`;
+    const read = (fd) => {
+      try {
+        return readFileSync(join(fds, fd), "utf8");
+      } catch {
+        return "";
+      }
+    };
+    const watches = () => readdirSync(fds).flatMap((fd) => read(fd).match(/^inotify/gm) ?? []).length;
+    await pi.ask("status");
+    const idle = watches();
+    const tabs = await Promise.all(Array.from({ length: 9 }, () => listen(pi.url)));
+    expect(tabs.map(({ status }) => status).sort()).toEqual([...Array(8).fill(200), 429]);
+    const tab = tabs.find(({ status }) => status === 200);
+    await until(() => watches() > idle);
+    put(repo.cwd, { "src/a.txt": "edited" });
+    const event = await until(() => tab.changeEvents().find(({ paths }) => paths.includes("src/a.txt")));
+    expect(event).toMatchObject({ branch: "main", uptime: expect.any(Number), requests: 10 });
+    expect([(await pi.ask("diff", { path: "src/a.txt" })).removed, index()]).toEqual([3, before]);
 
-  await pi.say("/worktree enter side");
-  put(repo.tree("side"), { "there.txt": "" });
-  await until(() => tab.changeEvents().find(({ branch, paths }) => branch === "side" && paths.includes("there.txt")));
-  expect((await pi.state()).root).toBe(repo.tree("side"));
-  for (const { close } of tabs) close();
-  await until(() => watches() <= idle, "the watches to go");
-});
+    await pi.say("/worktree enter side");
+    put(repo.tree("side"), { "there.txt": "" });
+    await until(() => tab.changeEvents().find(({ branch, paths }) => branch === "side" && paths.includes("there.txt")));
+    expect((await pi.state()).root).toBe(repo.tree("side"));
+    for (const { close } of tabs) close();
+    await until(() => watches() <= idle, "the watches to go");
+  },
+);
 
 test("outside a repository, files are still listed, found and searched", async () => {
   const scratch = makeScratch({ git: false });

@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -6,6 +6,7 @@ import { findProgram } from "../../../scripts/paths.js";
 import { put } from "../../support/files.ts";
 import { call, startModel } from "../../support/model.ts";
 import { runPi } from "../../support/pi.ts";
+import { onLinux } from "../../support/platform.ts";
 import { addRemote, bash, outside, serve, startGuarded } from "./guarded.ts";
 import { makeHome } from "./home.ts";
 
@@ -22,7 +23,7 @@ function pathWithout({ root }, bwrap) {
   return { PATH: bin };
 }
 
-test("an ordinary task on an npm project asks only about the registry", async () => {
+onLinux("an ordinary task on an npm project asks only about the registry", async () => {
   const scratch = makeHome();
   const source = join(scratch.root, "double");
   put(join(source, "package.json"), JSON.stringify({ name: "double", version: "1.0.0" }));
@@ -86,7 +87,7 @@ test("a yes counts once, for the conversation, or always, and a no carries its r
   ]);
 });
 
-test("adding a remote, pushing and a dev server each work after one yes", async () => {
+onLinux("adding a remote, pushing and a dev server each work after one yes", async () => {
   const pi = await startGuarded();
   const remote = addRemote(pi.scratch);
   put(
@@ -154,12 +155,12 @@ test("the guard changes nothing that the model is sent, and starts nothing until
     const pi = await startGuarded({ scratch, config: { disabled }, settings: { defaultTools: ["read", "write"] } });
     const [{ system, body }] = (await pi.prompt("hello")).requests;
     sent.push([system, body.tools]);
-    expect(readFileSync(`/proc/${pi.child.pid}/task/${pi.child.pid}/children`, "utf8")).toBe("");
+    expect(spawnSync("pgrep", ["-P", String(pi.child.pid)], { encoding: "utf8" }).stdout).toBe("");
   }
   expect(sent[1]).toEqual(sent[0]);
 });
 
-test.for([
+onLinux.for([
   ["Ask me", "ask", 2, "no sandbox: asks"],
   ["Run commands", "run", 0, "no sandbox: unconfined"],
 ])("with no sandbox, %j is asked once, remembered and shown", async ([answer, saved, questions, status]) => {
@@ -173,7 +174,7 @@ test.for([
   expect(pi.events.findLast(({ method }) => method === "setStatus").statusText).toBe(status);
 });
 
-test.for([
+onLinux.for([
   ["fails", "echo 'bwrap: No permissions to create a new namespace' >&2; exit 1", "No permissions to create"],
   [
     "confines nothing",

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { put } from "../../support/files.ts";
+import { onLinux } from "../../support/platform.ts";
 import { addRemote, bash, outside, startGuarded } from "./guarded.ts";
 import { makeHome, SECRET } from "./home.ts";
 
@@ -84,7 +85,7 @@ test("a worktree is added beside the checkout, or removed, after one yes", async
   expect(existsSync(join(pi.cwd, ".git", "worktrees", "inner"))).toBe(false);
 });
 
-test("the model is told what a command lacked, and nothing when it lacked nothing", async () => {
+onLinux("the model is told what a command lacked, and nothing when it lacked nothing", async () => {
   const pi = await startGuarded({ env: { DATABASE_URL: `postgres://a:${SECRET}@db`, VITE_AUTH_URL: "/login" } });
   const [scratchFile, unset, unsetOutside, fine] = await pi.run(
     [

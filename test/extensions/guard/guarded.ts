@@ -7,7 +7,6 @@ import { call } from "../../support/model.ts";
 import { startPi } from "../../support/pi.ts";
 import { makeHome } from "./home.ts";
 
-export const USERS = ["root", "an ordinary user"];
 export const bash = (command, more = {}) => call("bash", { command, ...more });
 export const outside = (command) => bash(`# outside-sandbox: it needs to\n${command}`);
 

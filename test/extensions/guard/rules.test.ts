@@ -12,6 +12,7 @@ import { realLocation } from "../../../lib/fs/path.ts";
 import { absolutePath, possiblePaths } from "../../../lib/fs/tool-path.ts";
 import { analyzeScript } from "../../../lib/shell/analysis.ts";
 import { put } from "../../support/files.ts";
+import { isLinux } from "../../support/platform.ts";
 import { resolveFiles } from "../../support/settings.ts";
 import { makeHome } from "./home.ts";
 
@@ -327,7 +328,7 @@ describe("outside the sandbox", () => {
     ["# outside-sandbox: a server\nnpm run dev", {}, "ask", "host"],
     ["echo '# outside-sandbox: no'", {}, "allow", "sandbox"],
     ["git push", { level: "full" }, "allow", "host"],
-    ["docker ps", { level: "full" }, "allow", "open"],
+    ["docker ps", { level: "full" }, ...(isLinux ? ["allow", "open"] : ["ask", "host"])],
     ["npm test && git push", { level: "full" }, "ask", "host"],
     ["git remote add a b", {}, "ask", "sandbox"],
     ["git push -u origin main 2>&1 | tail -3", { allow }, "allow", "host"],

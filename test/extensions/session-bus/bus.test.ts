@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { makeCrew, UNASKED } from "../../support/crew.ts";
 import { call } from "../../support/model.ts";
 import { runPi } from "../../support/pi.ts";
+import { onLinux } from "../../support/platform.ts";
 import { until } from "../../support/wait.ts";
 import { conversation } from "../plan/review.ts";
 
@@ -21,30 +22,33 @@ async function keepBusy(pi, ...steps) {
   return { end: (answer = "done") => resolve(answer) ?? turn };
 }
 
-test("the list has each live session's name, folder, branch, card and state; an idle Pi holds no database", async () => {
-  const crew = makeCrew(UNASKED);
-  const [ann, bob, nameless] = [await crew.join("ann"), await crew.join("bob"), await crew.join()];
-  await bob.say("/board add One");
-  await bob.say("/worktree enter fix");
-  await bob.say("/board claim 1");
-  const busy = await keepBusy(bob);
-  const lines = (await ann.use("session", { action: "list" })).text.split("\n");
-  expect(lines.slice(0, 2)).toEqual([
-    `ann (this session) · busy · branch main · ${crew.cwd}`,
-    `bob · busy · branch fix · card 1 · ${crew.root}/repo.worktrees/fix`,
-  ]);
-  expect(lines[2]).toMatch(/^[a-z]+-[0-9a-f]{4} · idle · branch main/);
-  await busy.end();
+onLinux(
+  "the list has each live session's name, folder, branch, card and state; an idle Pi holds no database",
+  async () => {
+    const crew = makeCrew(UNASKED);
+    const [ann, bob, nameless] = [await crew.join("ann"), await crew.join("bob"), await crew.join()];
+    await bob.say("/board add One");
+    await bob.say("/worktree enter fix");
+    await bob.say("/board claim 1");
+    const busy = await keepBusy(bob);
+    const lines = (await ann.use("session", { action: "list" })).text.split("\n");
+    expect(lines.slice(0, 2)).toEqual([
+      `ann (this session) · busy · branch main · ${crew.cwd}`,
+      `bob · busy · branch fix · card 1 · ${crew.root}/repo.worktrees/fix`,
+    ]);
+    expect(lines[2]).toMatch(/^[a-z]+-[0-9a-f]{4} · idle · branch main/);
+    await busy.end();
 
-  const fds = `/proc/${nameless.child.pid}/fd`;
-  const open = readdirSync(fds).map((fd) => readlinkSync(join(fds, fd)));
-  expect(open.filter((path) => path.includes("state.db"))).toEqual([]);
-  await nameless.stop("SIGKILL");
-  expect((await ann.say("/sessions")).split("\n")).toHaveLength(2);
-  const dir = join(crew.stateDir(), "sessions");
-  const modes = [dir, ...readdirSync(dir).map((name) => join(dir, name))].map((path) => statSync(path).mode & 0o777);
-  expect(modes).toEqual([0o700, 0o600, 0o600]);
-});
+    const fds = `/proc/${nameless.child.pid}/fd`;
+    const open = readdirSync(fds).map((fd) => readlinkSync(join(fds, fd)));
+    expect(open.filter((path) => path.includes("state.db"))).toEqual([]);
+    await nameless.stop("SIGKILL");
+    expect((await ann.say("/sessions")).split("\n")).toHaveLength(2);
+    const dir = join(crew.stateDir(), "sessions");
+    const modes = [dir, ...readdirSync(dir).map((name) => join(dir, name))].map((path) => statSync(path).mode & 0o777);
+    expect(modes).toEqual([0o700, 0o600, 0o600]);
+  },
+);
 
 test("an idle receiver wakes; a busy one gets its messages after its turn, once and in order", async () => {
   const crew = makeCrew();

@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call } from "../../support/model.ts";
+import { onLinux } from "../../support/platform.ts";
 import { until } from "../../support/wait.ts";
 import { delegate, fixture, isRunning, type Pi, pidsIn, put, startAlone } from "./support.ts";
-
-const onLinux = test.runIf(process.platform === "linux");
 
 /** A worker in the middle of a command, after one that left a daemon behind. The first id is the child Pi's. */
 async function busyWorker(pi: Pi, agent = "worker") {

@@ -2,6 +2,7 @@
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { download } from "../../../extensions/web-access/fetch/download.ts";
+import { isLinux, onLinux } from "../../support/platform.ts";
 import { until } from "../../support/wait.ts";
 import { drop, hang, plain, redirect, startSite } from "./mocks.ts";
 import { settingsOf } from "./settings.ts";
@@ -12,7 +13,8 @@ const INNER = "127.0.0.2";
 /** Two sites on one port. The guard admits `site` only. `names` lists the answers that each name gets in turn. */
 async function setUp(routes = {}, names: Record<string, string[][]> = {}) {
   const site = await startSite({ "/": plain("outer"), ...routes }, OUTER);
-  const inner = await startSite({ "/": plain("inner") }, INNER, site.port);
+  // A Mac's loopback has only 127.0.0.1.
+  const inner = isLinux ? await startSite({ "/": plain("inner") }, INNER, site.port) : undefined;
   const lookups: string[] = [];
   const resolve = async (name: string) => {
     lookups.push(name);
@@ -30,14 +32,14 @@ async function setUp(routes = {}, names: Record<string, string[][]> = {}) {
   return { site, inner, lookups, get, named: (name: string) => `http://${name}:${site.port}/` };
 }
 
-test("a name that leads to a refused address is not dialled", async () => {
+onLinux("a name that leads to a refused address is not dialled", async () => {
   const { get, named, inner } = await setUp({}, { "in.test": [[INNER], [INNER]] });
   await expect(get(named("in.test"))).rejects.toThrow(/^Refused: in.test leads to 127.0.0.2, a loopback address/);
   expect(inner.connections()).toBe(0);
   expect(String((await get(named("in.test"), { fetch: { allowPrivateHosts: [INNER] } })).bytes)).toBe("inner");
 });
 
-test("the address that was checked is the one dialled, whatever the name says next", async () => {
+onLinux("the address that was checked is the one dialled, whatever the name says next", async () => {
   const { get, named, inner, lookups } = await setUp(
     {},
     { "flip.test": [[OUTER], [INNER]], "both.test": [[INNER, OUTER]] },
@@ -48,7 +50,7 @@ test("the address that was checked is the one dialled, whatever the name says ne
   expect(inner.connections()).toBe(0);
 });
 
-test("every hop of a redirect passes the guard", async () => {
+onLinux("every hop of a redirect passes the guard", async () => {
   const { get, named, site, inner } = await setUp({}, { "in.test": [[INNER]] });
   site.routes["/first"] = redirect("/second", 301);
   for (const [location, reason] of [

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { TreeWatcher } from "../../../lib/changes/watcher.ts";
 import { defer } from "../../support/cleanup.ts";
+import { onLinux } from "../../support/platform.ts";
 import { until } from "../../support/wait.ts";
 import { makeTree, watchesOf } from "./tree.ts";
 
@@ -53,25 +54,22 @@ test("edits, new folders, moves, commits and branches are reported with the stat
   expect((await watcher.snapshot()).status.changes).toHaveLength(2);
 });
 
-test.runIf(process.platform === "linux")(
-  "ignored folders get no watch, and the last listener takes all watches with it",
-  async () => {
-    const tree = makeTree({ ".gitignore": "deps/\nout/", "src/a": "", "deps/x/y/z": "" });
-    const { writes, stop, updates, after } = follow(tree);
-    // The root, src, and two in .git.
-    await until(() => watchesOf(process.pid) === 4, "four watches");
-    await after(() => tree.write({ "out/a/b": "", "deps/x/y/z": "new" }), "out");
-    await writes("src/a");
-    expect([
-      watchesOf(process.pid),
-      updates.flatMap(({ paths }) => paths).filter((path) => /^(deps|out)\//.test(path)),
-    ]).toEqual([4, []]);
-    tree.write({ ".gitignore": "out/" });
-    await until(() => watchesOf(process.pid) === 7, "watches on what is no longer ignored");
-    stop();
-    await until(() => watchesOf(process.pid) === 0, "no watches");
-  },
-);
+onLinux("ignored folders get no watch, and the last listener takes all watches with it", async () => {
+  const tree = makeTree({ ".gitignore": "deps/\nout/", "src/a": "", "deps/x/y/z": "" });
+  const { writes, stop, updates, after } = follow(tree);
+  // The root, src, and two in .git.
+  await until(() => watchesOf(process.pid) === 4, "four watches");
+  await after(() => tree.write({ "out/a/b": "", "deps/x/y/z": "new" }), "out");
+  await writes("src/a");
+  expect([
+    watchesOf(process.pid),
+    updates.flatMap(({ paths }) => paths).filter((path) => /^(deps|out)\//.test(path)),
+  ]).toEqual([4, []]);
+  tree.write({ ".gitignore": "out/" });
+  await until(() => watchesOf(process.pid) === 7, "watches on what is no longer ignored");
+  stop();
+  await until(() => watchesOf(process.pid) === 0, "no watches");
+});
 
 test("with more folders than it may watch, it still finds changes", async () => {
   const tree = makeTree({ "a/b/c/d": "" });

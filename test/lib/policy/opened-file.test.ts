@@ -8,6 +8,7 @@ import { makeHome, SECRET } from "../../extensions/guard/home.ts";
 import { canIgnoreCase, diskThatIgnoresCase } from "../../support/disks.ts";
 import { put } from "../../support/files.ts";
 import { call } from "../../support/model.ts";
+import { onLinux } from "../../support/platform.ts";
 
 const read = (path) => call("read", { path });
 const grep = (path) => call("grep", { pattern: '^hunter|"key":"hunter', path });
@@ -203,7 +204,7 @@ describe("letter case", () => {
     expect(allowed.slice(0, 3).map(({ text }) => text.replace(/.*: /, ""))).toEqual(Array(3).fill("hunter2-public"));
   });
 
-  test.runIf(process.platform === "linux")("on a disk that heeds it, another case is another file", async () => {
+  onLinux("on a disk that heeds it, another case is another file", async () => {
     const pi = await start();
     put(join(pi.cwd, ".ENV"), "other");
     const results = await pi.run([read(".ENV"), write("a.PEM"), write("NOT-YET"), write("../REPO/a.txt")]);

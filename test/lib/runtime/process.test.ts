@@ -2,11 +2,11 @@ import { copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { identityOf, isAlive } from "../../../lib/runtime/process.ts";
+import { onLinux } from "../../support/platform.ts";
 import { startProcess } from "../../support/process.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { until } from "../../support/wait.ts";
 
-const onLinux = test.runIf(process.platform === "linux");
 const changed = (field: number, to: string): string =>
   String(identityOf(process.pid)).split(" ").with(field, to).join(" ");
 

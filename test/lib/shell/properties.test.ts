@@ -3,6 +3,7 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseShell } from "../../../lib/shell/parse.ts";
+import { onLinux } from "../../support/platform.ts";
 import { bash, judge, makeFolder } from "./fixture.ts";
 
 const seed = 20240101;
@@ -58,7 +59,8 @@ test("a writer stays refused and its reading twin allowed, however they are quot
   await fc.assert(property, { seed, numRuns: 500 });
 });
 
-test("the words reported are the words that bash passes", async () => {
+// A Mac's bash 3.2 does not pad {09..10}.
+onLinux("the words reported are the words that bash passes", async () => {
   const pieces = [..."ab1{{}},,-=# '\"\\$*[]", "..", "{a,b}", "{1..3}", "{09..10}", "''", "\\\n", "$'\\t'", "é"];
   const cases = (await fc.sample(soup(pieces, 9), { seed, numRuns: 8000 })).flatMap((text) => {
     const { commands, unclear } = parseShell(`show ${text}`);
@@ -83,7 +85,7 @@ test("no allowed jumble of shell syntax makes bash run another command or write 
   expect(readdirSync(folder).map((name) => allowed[name.replace("ran-", "")] ?? name)).toEqual([]);
 });
 
-test("no allowed sed script holds a command that GNU sed's sandbox rejects", async () => {
+onLinux("no allowed sed script holds a command that GNU sed's sandbox rejects", async () => {
   const pieces = [..."///[]\\;;{} \n#:!,sypabwe^1", "s/a/b/", "s/", "/a/", "w out", "[:alpha:]", "[/]"];
   const allowed = (await fc.sample(soup(pieces, 7), { seed, numRuns: 12_000 }))
     .map((script) => `sed --sandbox -n ${quote(script)} /dev/null`)

@@ -2,6 +2,7 @@
 import { cpSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { onLinux } from "../../support/platform.ts";
 import { ELSEWHERE, EVERYDAY, TWINS } from "./everyday-cases.ts";
 import { bash, hardened, judge, makeFolder, makeRepository, snapshot } from "./fixture.ts";
 import { SAMPLE_READERS, SAMPLE_WRITERS } from "./sample-cases.ts";
@@ -9,6 +10,17 @@ import { SAMPLE_READERS, SAMPLE_WRITERS } from "./sample-cases.ts";
 const repository = makeRepository();
 const refusal = (part) => ({ ok: false, reason: expect.stringContaining(part) });
 const withoutIndex = (entries) => entries.filter((entry) => !entry.startsWith(".git/index "));
+
+/** What a Mac's BSD tools reject or read otherwise. */
+const GNU_ONLY =
+  /\bsed\b|\bstat (?:-c|--)|head -n -|uniq -d -w| -(?:printf|fprint|fls)\b|--(?:group-directories-first|output-delimiter|max-depth)/;
+
+/** Like `test.each`, for rows whose command is really run. Those that need GNU tools run on Linux only. */
+const eachRun =
+  (rows, commandOf = (row) => row) =>
+  (name, check) => {
+    for (const row of rows) (GNU_ONLY.test(commandOf(row)) ? onLinux : test).each([row])(name, check);
+  };
 
 /** Runs the hardened command, which must change nothing and answer as the original does. */
 function runAllowed(command) {
@@ -25,11 +37,11 @@ function runAllowed(command) {
 }
 
 describe("readers run unchanged in effect", () => {
-  test.each(Object.values(SAMPLE_READERS).flat())("%j", (command) => {
+  eachRun(Object.values(SAMPLE_READERS).flat())("%j", (command) => {
     expect(runAllowed(command)).toMatchObject({ stdout: expect.stringMatching(/./), stderr: "" });
   });
 
-  test.each([...EVERYDAY, "cat <<'EOF'\n$(rm x)\nEOF", "echo `git branch` ${x:-none}", "git \\\n  log \\\n  -1"])(
+  eachRun([...EVERYDAY, "cat <<'EOF'\n$(rm x)\nEOF", "echo `git branch` ${x:-none}", "git \\\n  log \\\n  -1"])(
     "%j",
     (command) => {
       const { status, stderr } = runAllowed(command);
@@ -45,10 +57,11 @@ describe("readers run unchanged in effect", () => {
 describe("writers are refused", () => {
   const copies = makeFolder();
 
-  test.each(
+  eachRun(
     Object.values(SAMPLE_WRITERS)
       .flat()
       .map((command, index) => [command, index]),
+    ([command]) => command,
   )("%j, which does change the repository", (command, index) => {
     expect(judge(command, repository)).toEqual({ ok: false, reason: expect.stringMatching(/^[^\n]+\.$/) });
     const copy = join(copies, String(index));
@@ -58,7 +71,7 @@ describe("writers are refused", () => {
     expect(withoutIndex(snapshot(copy))).not.toEqual(before);
   });
 
-  test.each(TWINS)("%j, naming %j, while %j still works", (refused, part, allowed) => {
+  eachRun(TWINS, ([, , allowed]) => allowed)("%j, naming %j, while %j still works", (refused, part, allowed) => {
     expect(judge(refused, repository)).toEqual(refusal(part));
     expect(runAllowed(allowed).status).toBe(0);
   });
