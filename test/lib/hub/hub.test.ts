@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { checkout } from "../../../scripts/paths.js";
 import { call } from "../../support/model.ts";
 import { runPi, startPi } from "../../support/pi.ts";
+import { onLinux } from "../../support/platform.ts";
 import { makeScratch } from "../../support/scratch.ts";
 
 /** Options that load the pack and one more extension for each definition. */
@@ -82,30 +83,33 @@ test("a question that nobody can answer is a no", async () => {
   expect(requests[1].toolResults[0]).toMatch(/^Refused: there is nobody to ask/);
 });
 
-test("while unused, the pack holds no listener, child or database, and has stored nothing but where it is", async () => {
-  const holdings = async (options, steps) => {
-    const pi = await startPi(options);
-    await pi.prompt("go", steps);
-    const proc = `/proc/${pi.child.pid}`;
-    const files = readdirSync(`${proc}/fd`).map((fd) => readlinkSync(`${proc}/fd/${fd}`, "utf8"));
-    const sockets = new Set(files.map((file) => file.match(/^socket:\[(\d+)\]/)?.[1]));
-    const listening = readFileSync(`${proc}/net/tcp`, "utf8")
-      .split("\n")
-      .map((line) => line.trim().split(/\s+/))
-      .filter((row) => row[3] === "0A" && sockets.has(row[9]));
-    const children = readFileSync(`${proc}/task/${pi.child.pid}/children`, "utf8");
-    return {
-      listening,
-      children,
-      databases: files.filter((file) => file.includes(".db")),
-      stored: globSync("**/*.*", {
-        cwd: pi.agentDir,
-        exclude: ["sessions/**", "belay/{projects,*/sessions}/*.json"],
-      }).sort(),
+onLinux(
+  "while unused, the pack holds no listener, child or database, and has stored nothing but where it is",
+  async () => {
+    const holdings = async (options, steps) => {
+      const pi = await startPi(options);
+      await pi.prompt("go", steps);
+      const proc = `/proc/${pi.child.pid}`;
+      const files = readdirSync(`${proc}/fd`).map((fd) => readlinkSync(`${proc}/fd/${fd}`, "utf8"));
+      const sockets = new Set(files.map((file) => file.match(/^socket:\[(\d+)\]/)?.[1]));
+      const listening = readFileSync(`${proc}/net/tcp`, "utf8")
+        .split("\n")
+        .map((line) => line.trim().split(/\s+/))
+        .filter((row) => row[3] === "0A" && sockets.has(row[9]));
+      const children = readFileSync(`${proc}/task/${pi.child.pid}/children`, "utf8");
+      return {
+        listening,
+        children,
+        databases: files.filter((file) => file.includes(".db")),
+        stored: globSync("**/*.*", {
+          cwd: pi.agentDir,
+          exclude: ["sessions/**", "belay/{projects,*/sessions}/*.json"],
+        }).sort(),
+      };
     };
-  };
-  const bare = await holdings({ packages: [] }, [read()]);
-  expect(await holdings({}, ["Hello."])).toEqual(bare);
-  // Any tool call uses the guard, which records it.
-  expect(await holdings({ config: { disabled: ["guard"] } }, [read()])).toEqual(bare);
-});
+    const bare = await holdings({ packages: [] }, [read()]);
+    expect(await holdings({}, ["Hello."])).toEqual(bare);
+    // Any tool call uses the guard, which records it.
+    expect(await holdings({ config: { disabled: ["guard"] } }, [read()])).toEqual(bare);
+  },
+);
