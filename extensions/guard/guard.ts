@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Settings } from "../../lib/config/settings.ts";
-import type { Extension } from "../../lib/hub/extension.ts";
+import type { Needs } from "../../lib/hub/extension.ts";
 import type { Action } from "../../lib/policy/action.ts";
 import { readOnlyRule, WHILE_PLANNING } from "../../lib/policy/read-only.ts";
 import type { Allow, Policy, Rule } from "../../lib/policy/rule.ts";
@@ -12,7 +12,9 @@ import { checkCall } from "./rules/calls.ts";
 import { narrowSearch } from "./rules/files.ts";
 import type { PolicyContext } from "./rules/finding.ts";
 import { Places } from "./rules/places.ts";
-import type { Shell } from "./shell.ts";
+import type { Shell, ShellServices } from "./shell.ts";
+
+type GuardServices = ShellServices & Needs<"project">;
 
 const READ_ONLY = readOnlyRule({
   name: 'guard.level "readonly"',
@@ -26,21 +28,21 @@ export class Guard implements Policy {
   readonly fileLock: FileLock;
   /** Loaded with the first command. */
   readonly shell: () => Promise<Shell>;
-  readonly #extension: Extension;
+  readonly #services: GuardServices;
   #loadedShell: Shell | undefined;
   #last: PolicyContext | undefined;
 
-  constructor(extension: Extension) {
-    const { config } = extension;
-    this.#extension = extension;
-    this.approvals = new Approvals(extension);
-    this.fileLock = new FileLock(extension.pi);
-    extension.pi.on("agent_settled", () => {
+  constructor(services: GuardServices) {
+    const { config } = services;
+    this.#services = services;
+    this.approvals = new Approvals(services);
+    this.fileLock = new FileLock(services.pi);
+    services.pi.on("agent_settled", () => {
       this.#last = undefined;
     });
     this.shell = lazy(async () => {
       const { Shell } = await import("./shell.ts");
-      this.#loadedShell = new Shell(extension, this.approvals, this.fileLock, async () =>
+      this.#loadedShell = new Shell(services, this.approvals, this.fileLock, async () =>
         this.policy(await config.settings()),
       );
       return this.#loadedShell;
@@ -48,7 +50,7 @@ export class Guard implements Policy {
   }
 
   policy(settings: Settings): PolicyContext {
-    const { session, project } = this.#extension;
+    const { session, project } = this.#services;
     const allowed = this.approvals.allowed(settings);
     const places = new Places({ dir: session.ctx.cwd, repo: project.repo }, session.agentDir, settings, allowed.paths);
     return { settings, allowed, places, tempDir: this.#loadedShell?.sandbox.tempDir };
@@ -56,7 +58,7 @@ export class Guard implements Policy {
 
   readonly prepare: Policy["prepare"] = async (action, { settings }) => {
     const level = settings["guard.level"];
-    this.#extension.notices.setStatus("guard", level === "supervised" ? undefined : `guard: ${level}`);
+    this.#services.notices.setStatus("guard", level === "supervised" ? undefined : `guard: ${level}`);
     if (action.kind === "run") await (await this.shell()).prepare(settings);
     return undefined;
   };

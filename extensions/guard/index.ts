@@ -3,6 +3,7 @@ import { defineExtension } from "../../lib/hub/define.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
 import { approvalsIn } from "./approval-entries.ts";
 import { cleanMcpDeclarations } from "./pins/declarations.ts";
+import { startEarly } from "./sandbox/early-start.ts";
 import { type Subcommand, trackerCommands } from "./subcommands.ts";
 import { trackCalls } from "./tracking.ts";
 
@@ -14,7 +15,9 @@ export default defineExtension({
 
   start(extension) {
     const { registry, session, offers, notices, config, gate } = extension;
-    const guard = lazy(async () => new (await import("./guard.ts")).Guard(extension));
+    const canConfine = ["linux", "darwin"].includes(process.platform);
+    const earlyRuntime = canConfine ? startEarly(extension) : () => undefined;
+    const guard = lazy(async () => new (await import("./guard.ts")).Guard({ ...extension, earlyRuntime }));
     const shell = async () => (await guard()).shell();
     const command = () => import("./command.ts");
 
@@ -43,7 +46,7 @@ export default defineExtension({
     if (!confines)
       notices.notify("Another package provides the bash tool, so the guard cannot confine its commands.", "warning");
 
-    if (!["linux", "darwin"].includes(process.platform) && !session.subagent) {
+    if (!canConfine && !session.subagent) {
       void notices.attempt(async () => (await command()).warnOfNoSandbox(extension));
     }
 

@@ -7,7 +7,7 @@ import {
 import type { Settings } from "../../lib/config/settings.ts";
 import { absolutePath } from "../../lib/fs/tool-path.ts";
 import { withGit } from "../../lib/git/run.ts";
-import type { Extension } from "../../lib/hub/extension.ts";
+import type { Needs } from "../../lib/hub/extension.ts";
 import type { Launcher } from "../../lib/hub/offers.ts";
 import type { Admitted } from "../../lib/policy/gate.ts";
 import type { Placement } from "../../lib/policy/rule.ts";
@@ -19,29 +19,30 @@ import type { Change } from "./rules/hazards.ts";
 import { judgeShell, type ShellEnvironment } from "./rules/shell.ts";
 import { SANDBOX_STATUS, WithoutSandbox } from "./sandbox/availability.ts";
 import { missedSecrets, withoutSecrets } from "./sandbox/environment.ts";
-import { type Job, Sandbox } from "./sandbox/sandbox.ts";
+import { type Job, Sandbox, type SandboxServices } from "./sandbox/sandbox.ts";
 
+export type ShellServices = SandboxServices & Needs<"pi" | "config" | "asker">;
 type Bash = ReturnType<typeof createBashToolDefinition>;
 
 /** The model's shell: it judges a command for the gate, and runs it where the verdict places it. */
 export class Shell {
   readonly sandbox: Sandbox;
-  readonly #extension: Extension;
+  readonly #services: ShellServices;
   readonly #fileLock: FileLock;
   readonly #withoutSandbox: WithoutSandbox;
 
-  constructor(extension: Extension, approvals: Approvals, fileLock: FileLock, policy: () => Promise<PolicyContext>) {
-    this.#extension = extension;
+  constructor(services: ShellServices, approvals: Approvals, fileLock: FileLock, policy: () => Promise<PolicyContext>) {
+    this.#services = services;
     this.#fileLock = fileLock;
-    this.sandbox = new Sandbox(extension, approvals, policy);
-    this.#withoutSandbox = new WithoutSandbox(extension);
+    this.sandbox = new Sandbox(services, approvals, policy);
+    this.#withoutSandbox = new WithoutSandbox(services);
   }
 
   /** Starts the sandbox, or else settles with the person what happens without one. */
   async prepare(settings: Settings): Promise<void> {
     const failure = await this.#failure(settings);
     if (failure) await this.#withoutSandbox.announce(failure, settings);
-    else this.#extension.notices.setStatus(SANDBOX_STATUS, undefined);
+    else this.#services.notices.setStatus(SANDBOX_STATUS, undefined);
   }
 
   async judge(script: AnalyzedScript, policy: PolicyContext): Promise<{ findings: Finding[]; placement?: Placement }> {
@@ -51,7 +52,7 @@ export class Shell {
     const sandbox = failure ? this.#withoutSandbox.decide(failure, settings) : usual;
     if (typeof sandbox !== "string") return { findings: [sandbox] };
     const git: ShellEnvironment["git"] = (args) =>
-      withGit(this.#extension.offers, places.workspace, (git) => git.raw(args)).catch(() => "");
+      withGit(this.#services.offers, places.workspace, (git) => git.raw(args)).catch(() => "");
     return judgeShell(script, policy, {
       sandbox,
       git,
@@ -60,12 +61,12 @@ export class Shell {
   }
 
   async launcher(program: string, writable: string[]): Promise<Launcher | undefined> {
-    const settings = await this.#extension.config.settings();
+    const settings = await this.#services.config.settings();
     return settings["guard.sandbox"] !== "off" ? this.sandbox.launcher(program, writable) : undefined;
   }
 
   readonly execute: Bash["execute"] = async (id, input, ...rest) => {
-    const { pi, session, config, gate } = this.#extension;
+    const { pi, session, config, gate } = this.#services;
     const job = jobOf(gate.take("bash", id, input), input.command);
     const settings = await config.settings();
     const { shellCommandPrefix: commandPrefix, shellPath: given } = pi.getSettings();
@@ -104,7 +105,7 @@ export class Shell {
   /** Where git cannot tell, there may be anything. */
   async #changes(dir: string): Promise<Change[]> {
     const status = ["status", "--porcelain", "--ignored", "--untracked-files=normal"];
-    const listing = await withGit(this.#extension.offers, dir, (git) => git.raw(status)).catch(() => "M\n??\n!!");
+    const listing = await withGit(this.#services.offers, dir, (git) => git.raw(status)).catch(() => "M\n??\n!!");
     const kindOf = (line: string): Change =>
       line.startsWith("??") ? "untracked" : line.startsWith("!!") ? "ignored" : "tracked";
     return listing.split("\n").filter(Boolean).map(kindOf);

@@ -12,6 +12,6 @@ export function piProgram(): string[] {
 }
 
 /** The folders of compiled code that the next Pi will run. */
-export function compileCaches(): string[] {
-  return ["jiti", "node-compile-cache"].map((name) => join(tmpdir(), name));
+export function compileCaches(): { jiti: string; node: string } {
+  return { jiti: join(tmpdir(), "jiti"), node: join(tmpdir(), "node-compile-cache") };
 }

@@ -8,10 +8,11 @@ import { foldCase } from "../../../lib/fs/letter-case.ts";
 import { isUnder, leadsTo, namesBelow, realLocation } from "../../../lib/fs/path.ts";
 import { readLoosely } from "../../../lib/fs/text-file.ts";
 import { spellings } from "../../../lib/fs/tool-path.ts";
-import { type Checkout, checkoutsOf, findCheckout } from "../../../lib/git/checkout.ts";
+import { type Checkout, checkoutsOf } from "../../../lib/git/checkout.ts";
 import { compileCaches } from "../../../lib/pi/installation.ts";
 import { configHome, credentialStores, PROCESS_SECRETS, readableState } from "./credentials.ts";
 import { PathList } from "./path-list.ts";
+import { workspaceOf } from "./workspace.ts";
 
 const MAX_CONFIG_BYTES = 1024 * 1024;
 const STARTUP_FILES = [".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshrc", ".zshenv", ".zprofile"];
@@ -49,12 +50,7 @@ export class Places {
     allowedPaths: string[],
   ) {
     this.cwd = realLocation(cwd);
-    const found = findCheckout(cwd);
-    // A repository of dotfiles would make the whole home directory the workspace.
-    const checkout =
-      found && (found.top === this.cwd || !isUnder(found.top, realLocation(homedir()))) ? found : undefined;
-    this.workspace = checkout?.top ?? this.cwd;
-    this.git = checkout?.git;
+    ({ top: this.workspace, git: this.git } = workspaceOf(cwd));
     this.agentDir = realLocation(agentDir);
     this.credentials = withTargets(credentialStores(this.agentDir, settings));
     this.shown = readableState(this.agentDir, repo);
@@ -85,7 +81,7 @@ export class Places {
       ...(installed
         ? [installed]
         : ["dist", "extensions", "lib", "agents", "node_modules", "package.json"].map((name) => join(PACK, name))),
-      ...compileCaches(),
+      ...Object.values(compileCaches()),
     ]);
   }
 

@@ -26,7 +26,9 @@ import { limits, openCommand, preamble, quote } from "./script.ts";
 const KEPT_OUTPUT_BYTES = 16_384;
 const NOTHING_APPROVED = { unlocked: [], named: [] };
 
-type SandboxServices = Needs<"session" | "notices" | "gate" | "offers">;
+export interface SandboxServices extends Needs<"session" | "notices" | "gate" | "offers"> {
+  earlyRuntime(): Runtime | undefined;
+}
 
 /** One command of the model's that is to be confined. */
 export interface Job extends Omit<Placement, "in" | "hasSandbox"> {
@@ -166,11 +168,10 @@ export class Sandbox {
   }
 
   async #start(): Promise<Runtime | string> {
-    const { places } = await this.#policy();
     let runtime: Runtime | undefined;
     try {
-      runtime = new Runtime(places.workspace, (host, port) => this.#network.refusal(host, port));
-      this.#services.session.onEnd(runtime.close.bind(runtime));
+      runtime = this.#services.earlyRuntime() ?? new Runtime(this.#services.session);
+      runtime.checkConnection = (host, port) => this.#network.refusal(host, port);
       for (const warning of await runtime.request("start", runtime.programs))
         this.#services.notices.warnOnce(`Sandbox: ${warning}`);
       await probe(runtime);
