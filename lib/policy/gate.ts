@@ -1,4 +1,3 @@
-import assert from "node:assert";
 import { isDeepStrictEqual } from "node:util";
 import type { ExtensionAPI, ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
 import type { Asker } from "../ask/asker.ts";
@@ -100,7 +99,7 @@ export class Gate {
       });
     });
     if (verdict.kind === "deny") return { block: true, reason: refusalOf(verdict) };
-    assert(action, "Only a call that was described can be allowed.");
+    if (!action) throw new Error("A call was allowed without having been described.");
     Object.assign(input, verdict.input, verdict.command !== undefined && { command: verdict.command });
     const missing = pinPath(
       action,

@@ -113,3 +113,29 @@ onLinux(
     expect(await holdings({ config: { disabled: ["guard"] } }, [read()])).toEqual(bare);
   },
 );
+
+test("a rule runs once for a call, and a yes to a call that was ahead in the queue covers it", async () => {
+  const counting = `start({ gate, notices }) { let known = false; gate.addPolicy(async () => ({
+    prepare: async () => void notices.notify("prepared"),
+    rule() {
+      notices.notify("judged");
+      return { kind: "ask", question: { title: "Q", detail: "d" }, instead: "", isGranted: () => known, onYes: () => (known = true) };
+    } })); }`;
+  const asked = [];
+  const pi = await startPi({
+    ...withExtensions(counting),
+    onDialog: ({ title }) => ({ confirmed: asked.push(title) > 0 }),
+  });
+  expect(await pi.say("/guard why ls")).toMatch(/^judged\nAsks: Q\n/);
+  const { results, notices } = await pi.prompt("go", [[read(), read()]]);
+  expect([asked, results.map(({ isError }) => isError)]).toEqual([["Q"], [false, false]]);
+  expect(notices).toEqual(["prepared", "judged", "prepared", "judged"]);
+});
+
+test("/guard why gives the verdict of every rule in force", async () => {
+  const pi = await startPi();
+  expect(await pi.say("/guard why touch a")).toMatch(/^Allowed.* in the sandbox/);
+  await pi.say("/plan");
+  expect(await pi.say("/guard why touch a")).toBe((await pi.use("bash", { command: "touch a" })).text);
+  expect(await pi.say("/guard why ls")).toMatch(/^Allowed.* in the read-only sandbox\.$/);
+});

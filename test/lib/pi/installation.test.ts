@@ -8,7 +8,7 @@ import { barePi, reported } from "./support.ts";
 test("Pi's manifest names its program, and Pi keeps nothing in the temp folder but the known compile caches", async () => {
   const options = barePi(
     "installation.ts",
-    ["report([process.execPath, lib.piProgram(), lib.compileCaches()]);"],
+    ["report([process.execPath, lib.piProgram(), Object.values(lib.compileCaches())]);"],
     ["go"],
   );
   const { root, home } = options.scratch;
