@@ -13,7 +13,7 @@ export class Problem extends Error {
   }
 }
 
-/** By name, because each extension has its own copy of the class. */
+/** By name, because a second copy of the pack, or an extension that is not built, has another class. */
 export function isProblem(error: unknown): error is Problem {
   return error instanceof Error && error.name === "Problem";
 }
