@@ -175,11 +175,11 @@ test("Pi answers while a file is parsed, and the parser dies with it", async () 
   await until(() => /^\s*(Z.*)?$/s.test(ps("-o", "stat=", "-p", parser)), "the parser to die");
 });
 
-test("it works from under node_modules, where Node runs no TypeScript, and writes nothing there", async () => {
+test("it works from under node_modules, where Node runs no TypeScript, and writes nothing there but its build", async () => {
   const scratch = makeScratch();
   const pack = join(scratch.root, "node_modules", "pi-belay");
   mkdirSync(pack, { recursive: true });
-  for (const part of ["package.json", "lib", "extensions/file-read"])
+  for (const part of ["package.json", "lib", "extensions"])
     cpSync(join(checkout, part), join(pack, part), { recursive: true });
   const before = readdirSync(join(pack, "lib"), { recursive: true });
   symlinkSync(join(checkout, "node_modules"), join(pack, "node_modules"));
@@ -189,5 +189,5 @@ test("it works from under node_modules, where Node runs no TypeScript, and write
   const { results } = await pi.prompt("read", [[readDoc("a.pdf"), readDoc("a.docx")]]);
   expect(results).toMatchObject(Array(2).fill({ text: expect.stringContaining("绳索安全"), isError: false }));
   expect(readdirSync(join(pack, "lib"), { recursive: true })).toEqual(before);
-  expect(readdirSync(pack).sort()).toEqual(["extensions", "lib", "node_modules", "package.json"]);
+  expect(readdirSync(pack).sort()).toEqual(["dist", "extensions", "lib", "node_modules", "package.json"]);
 });

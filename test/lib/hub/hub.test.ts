@@ -139,3 +139,16 @@ test("/guard why gives the verdict of every rule in force", async () => {
   expect(await pi.say("/guard why touch a")).toBe((await pi.use("bash", { command: "touch a" })).text);
   expect(await pi.say("/guard why ls")).toMatch(/^Allowed.* in the read-only sandbox\.$/);
 });
+
+onLinux.each([
+  ["starts the sandbox's process, which the first command then uses", {}, 1],
+  ["starts nothing where the sandbox is off", { guard: { sandbox: "off" } }, 0],
+])("a first call that only reads %s", async (_name, config, processes) => {
+  const pi = await startPi({ config });
+  const children = () =>
+    readFileSync(`/proc/${pi.child.pid}/task/${pi.child.pid}/children`, "utf8").match(/\d+/g) ?? [];
+  await pi.prompt("go", [read()]);
+  const early = children();
+  expect((await pi.use("bash", { command: "cat README.md" })).text).toBe("# Demo\n");
+  expect([early.length, children()]).toEqual([processes, early]);
+});
