@@ -1,4 +1,5 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { MOVED } from "../../lib/conversation/stay.ts";
 import { mainCheckout } from "../../lib/git/checkout.ts";
 import type { Needs } from "../../lib/hub/extension.ts";
 import { Problem } from "../../lib/input/problem.ts";
@@ -6,7 +7,7 @@ import { messageOf } from "../../lib/text/format.ts";
 import { removeWorktree } from "./cleanup/remove.ts";
 import { type LinkedWorktree, othersIn } from "./linked.ts";
 import { create, type WorktreeRequest } from "./make/create.ts";
-import { MOVED, type Position } from "./position.ts";
+import type { Position } from "./position.ts";
 import { findTree, missingMessage, quoted, type Requester, readRepository, some } from "./repository.ts";
 import { fileUnderMain } from "./session-home.ts";
 import { inheritTrust } from "./trust.ts";

@@ -11,8 +11,6 @@ import { sanitizeLine } from "../../lib/text/format.ts";
 import { type LinkedWorktree, linkedAt, markInUse } from "./linked.ts";
 
 export const FLAG = "belay-worktree";
-/** The message that tells the model of a move. */
-export const MOVED = "belay-worktree";
 export const COMMENTS = "belay-diff-comments";
 /** The answer to give when Pi asks whether to trust the folder that a move leads to. */
 export const inheritedTrust = processState<{ cwd: string; trusted: "yes" | "no" }>("worktree.inheritedTrust");

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import type { SessionManager, SessionStartEvent } from "@earendil-works/pi-coding-agent";
-import { movedToDir, movedToFile, redirectedStart, WORKS_IN, type WorksIn } from "../../lib/conversation/identity.ts";
+import { movedToDir, movedToFile, redirectedStart } from "../../lib/conversation/identity.ts";
+import { stayHere } from "../../lib/conversation/stay.ts";
 import { openSession, refile } from "../../lib/pi/session-file.ts";
-import { MOVED, type Position } from "./position.ts";
+import type { Position } from "./position.ts";
 import { inheritTrust } from "./trust.ts";
 
 const MAX_FILES = 1000;
@@ -46,11 +47,6 @@ export async function followToDir(position: Position): Promise<void> {
     await inheritTrust(position, dir, "person");
     return position.inCommand((ctx) => session.move(ctx, dir));
   }
-  pi.appendEntry<WorksIn>(WORKS_IN, { session: sessionManager.getSessionId() });
   notices.notify(`${dir} is gone, so this conversation goes on here, with all its turns.`, "warning");
-  pi.sendMessage({
-    customType: MOVED,
-    content: `The worktree ${dir} is gone. You now work in ${cwd}.`,
-    display: false,
-  });
+  stayHere(pi, session.ctx, `The worktree ${dir} is gone. You now work in ${cwd}.`);
 }

@@ -12,13 +12,15 @@ export function fileUnderMain(position: Position): void {
   if (main && !isIn(main, sessionManager.getHeader()?.cwd ?? "")) refile(sessionManager, position.sameFolderIn(main));
 }
 
-/** After `/new` or `/fork` in a worktree, if Pi was started in the main checkout: that is where it will be continued. */
-export function fileNewSession({ extension: { pi, session }, common }: Position): void {
-  const main = common && mainCheckout(common);
-  if (!main || !isIn(main, process.cwd())) return;
+/** After `/new` or `/fork` in a worktree. If Pi was started in this worktree, it will be continued there, and so stays. */
+export function fileNewSession(position: Position): void {
+  const { pi, session } = position.extension;
+  const main = position.common && mainCheckout(position.common);
+  if (!main || isIn(position.top ?? "", process.cwd())) return;
+  const home = isIn(main, process.cwd()) ? process.cwd() : position.sameFolderIn(main);
   const file = (): void => {
     const { sessionManager } = session.ctx;
-    if (!isIn(main, sessionManager.getHeader()?.cwd ?? "")) refile(sessionManager, process.cwd(), { isNew: true });
+    if (!isIn(main, sessionManager.getHeader()?.cwd ?? "")) refile(sessionManager, home, { isNew: true });
   };
   if (existsSync(session.ctx.sessionManager.getSessionFile() ?? "")) {
     file();

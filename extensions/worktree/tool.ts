@@ -1,9 +1,10 @@
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
+import { MOVED } from "../../lib/conversation/stay.ts";
 import { endTurnDespiteOthers, replyWith } from "../../lib/pi/end-turn.ts";
 import { messageOf } from "../../lib/text/format.ts";
 import { type Destination, mainDestination, moveTo, worktreeDestination } from "./move.ts";
 import { describe, overviewOf } from "./overview.ts";
-import { MOVED, type Position } from "./position.ts";
+import type { Position } from "./position.ts";
 
 export interface WorktreeArguments {
   action: "enter" | "exit" | "list";

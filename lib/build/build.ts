@@ -1,4 +1,15 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as esbuild from "esbuild";
 import { globSync } from "tinyglobby";
@@ -45,6 +56,8 @@ export async function build(): Promise<string> {
   const sources = readSources(globSync(["package.json", "{extensions,lib}/**/*.{ts,tsx,css}"], { cwd: PACK }).sort());
   const folder = join(DIST, sources.id);
   const draft = join(DIST, `draft-${crypto.randomUUID()}`);
+  // For its error: a recursive mkdir reports a read-only disk as a missing folder.
+  accessSync(existsSync(DIST) ? DIST : PACK, constants.W_OK);
   mkdirSync(draft, { recursive: true });
   try {
     await bundle(draft);

@@ -1,7 +1,9 @@
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { warnIfReplaced } from "../build/pack.ts";
 import { isDisabled, readSettingsFiles } from "../config/files.ts";
-import { redirectedStart } from "../conversation/identity.ts";
+import { movedToDir, redirectedStart } from "../conversation/identity.ts";
+import { stayHere } from "../conversation/stay.ts";
+import { afterStart } from "../pi/after-start.ts";
 import { hasSqlite, NO_SQLITE } from "../runtime/platform.ts";
 import { processState } from "../runtime/process-state.ts";
 import { drawTools } from "../terminal/draw-tools.ts";
@@ -74,6 +76,17 @@ export class Hub {
     for (const service of [notices, project, gate]) service.start(pi);
     if (!hasSqlite()) notices.warnOnce(`pi-belay: ${OFF_WITHOUT_SQLITE} ${NO_SQLITE}`);
     pi.on("input", () => warnIfReplaced(notices));
+    afterStart(pi, () => this.#warnIfLeftBehind(pi));
+  }
+
+  /** Only the worktree extension takes a resumed conversation to where it last worked. */
+  #warnIfLeftBehind(pi: ExtensionAPI): void {
+    const { session, offers, notices } = this.services;
+    const dir = offers.worktree ? undefined : movedToDir(session.ctx.sessionManager);
+    if (!dir) return;
+    const content = `This conversation last worked in ${dir}. The worktree extension is off, so it goes on in ${session.ctx.cwd}.`;
+    notices.notify(content, "warning");
+    stayHere(pi, session.ctx, content);
   }
 
   async #start(definition: Definition, pi: ExtensionAPI, event: SessionStartEvent): Promise<void> {

@@ -1,4 +1,4 @@
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import type { RemoteTurn } from "../ask/remote-turn.ts";
 import type { Registry } from "../hub/registry.ts";
@@ -22,6 +22,8 @@ export class Notices {
   readonly #warned = new Set<string>();
   readonly #status = new Map<string, string>();
   #pi: ExtensionAPI | undefined;
+  /** While the terminal shows a reply arriving: the notices since it began. */
+  #duringReply: string[] | undefined;
 
   constructor(session: Session, remote: RemoteTurn, registry: Registry) {
     this.#session = session;
@@ -36,6 +38,14 @@ export class Notices {
       const text = this.#texts.get(data);
       return text === undefined ? undefined : new Text(theme.fg("dim", text), 1, 0);
     });
+    if (this.#session.localCtx.mode === "tui") {
+      pi.on("message_start", ({ message }) => {
+        if (message.role === "assistant") this.#duringReply = [];
+      });
+      pi.on("message_end", () => {
+        this.#duringReply = undefined;
+      });
+    }
     const left = afterReload.take();
     if (left) this.notify(left);
   }
@@ -50,7 +60,8 @@ export class Notices {
     const { hasUI, mode, ui } = this.#session.localCtx;
     if (toChat) this.#remote.current?.tell(text);
     if (!hasUI) console.error(text);
-    else if (mode !== "tui" || level !== "info" || !this.#addToTranscript(text)) ui.notify(text, level);
+    else if (mode === "tui" && level === "info") this.#showInfo(text, ui);
+    else ui.notify(text, level);
   }
 
   notifyAfterReload(message: string): void {
@@ -80,17 +91,22 @@ export class Notices {
     if (!this.#session.isMoving) this.#paintStatus();
   }
 
-  /** Pi's terminal writes the next info notice over the last one, but leaves an entry standing. */
-  #addToTranscript(text: string): boolean {
+  /** Pi's terminal writes the next info notice over the last one, but keeps an entry. */
+  #showInfo(text: string, ui: ExtensionUIContext): void {
+    if (this.#duringReply) {
+      // An entry would go above the reply, which may be off the screen. So each notice repeats those that it replaces.
+      this.#duringReply.push(text);
+      ui.notify(this.#duringReply.join("\n\n"), "info");
+      return;
+    }
     const id = crypto.randomUUID();
     this.#texts.set(id, text);
     try {
       this.#pi?.appendEntry(NOTICE, id);
-      return true;
     } catch {
       // The session's disk is full.
       this.#texts.delete(id);
-      return false;
+      ui.notify(text, "info");
     }
   }
 

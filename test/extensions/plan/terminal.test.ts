@@ -1,7 +1,8 @@
-import { globSync, readFileSync } from "node:fs";
+import { globSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call } from "../../support/model.ts";
+import { makeScratch } from "../../support/scratch.ts";
 import { startTerminal } from "../../support/terminal.ts";
 import { until } from "../../support/wait.ts";
 import { client, PLAN, submit, write } from "./review.ts";
@@ -82,4 +83,30 @@ test("a prompt after --belay-plan is sent once", async () => {
   expect(screen.match(/add a cache/g)).toHaveLength(1);
   expect(screen).toContain("plan mode (read-only)");
   expect(terminal.model.requests[0].userMessages[0]).toBe("add a cache");
+});
+
+test("notices during a long reply appear below it, and none replaces another", async () => {
+  const scratch = makeScratch();
+  const stall = join(scratch.root, "stall.ts");
+  // Until the file is removed, the reply is on the screen but not finished.
+  writeFileSync(
+    stall,
+    `import { existsSync } from "node:fs";
+    export default (pi) => pi.on("message_end", async ({ message }) => {
+      while (message.role === "assistant" && existsSync(${JSON.stringify(stall)})) await new Promise((next) => setTimeout(next, 50));
+    });`,
+  );
+  const terminal = await startTerminal({ scratch, columns: 100, rows: 40, args: ["-e", stall] });
+  terminal.model.steps.push(Array.from({ length: 100 }, (_, line) => `line ${line}`).join("\n\n"));
+  const enter = (text, shown) => {
+    terminal.type(text);
+    terminal.keys("Enter");
+    return terminal.waitFor(shown);
+  };
+  await enter("go", "line 99");
+  await enter("/belay settings serve.port", "serve.port is 0");
+  expect(await enter("/belay settings share.port", "share.port is 0")).toMatch(
+    /line 99.*serve\.port is 0.*share\.port is 0/s,
+  );
+  rmSync(stall);
 });

@@ -110,6 +110,35 @@ test("/new and /clone in a worktree are continued from the main checkout, and an
   expect(filesOf(repo).map(dirname)).toEqual(Array(3).fill(folderOf(repo, repo.cwd)));
 });
 
+test("/new in a worktree outlives it, also where Pi was started in another folder", async () => {
+  const repo = makeRepo();
+  const first = await startIn(repo);
+  await first.prompt("first words");
+  await first.say("/worktree enter there");
+  const { sessionFile } = await stateOf(first);
+  await first.stop();
+  const pi = await startIn({ ...repo, cwd: repo.home }, { args: ["--session", sessionFile] });
+  await pi.prompt("more words");
+  await pi.send({ type: "new_session" });
+  await pi.prompt("new words");
+  const args = ["--session", (await stateOf(pi)).sessionFile];
+  await pi.stop();
+  repo.git("worktree", "remove", repo.tree("there"));
+  expect(await resume(repo, args)).toMatchObject({ said: expect.stringContaining("new words"), dir: repo.cwd });
+});
+
+test("with the worktree extension off, the person and the model are told that a resume is not in its worktree", async () => {
+  const repo = makeRepo();
+  const pi = await startIn(repo);
+  await pi.prompt("first words");
+  await pi.say("/worktree enter there");
+  await pi.stop();
+  const told = expect.stringContaining(`The worktree extension is off, so it goes on in ${repo.cwd}.`);
+  const config = { disabled: ["worktree"] };
+  expect(await resume(repo, ["--continue"], { config })).toEqual({ said: told, stderr: told, dir: repo.cwd });
+  expect(await resume(repo, ["--continue"])).toMatchObject({ stderr: "", dir: repo.cwd });
+});
+
 test("a conversation that began in a worktree is copied once, and its first file leads to the copy", async () => {
   const repo = makeRepo();
   repo.git("worktree", "add", repo.tree("own"));
