@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { ordered, setting, type ValuesOf } from "../../lib/config/setting.ts";
+import { DEFAULT_DIR } from "./position.ts";
 
 /** What a package manager, a build or a test run makes again. */
 const DISPOSABLE = [
@@ -26,7 +27,7 @@ const DISPOSABLE = [
 
 export const SETTINGS = {
   "worktree.dir": setting({
-    schema: z.string().trim().min(1).default("../{repo}.worktrees"),
+    schema: z.string().trim().min(1).default(DEFAULT_DIR),
     description: "The folder of new worktrees: absolute, or relative to the main checkout, whose name is {repo}.",
     example: "~/worktrees/{repo}",
   }),

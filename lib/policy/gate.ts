@@ -7,9 +7,13 @@ import type { Offers } from "../hub/offers.ts";
 import type { Registry } from "../hub/registry.ts";
 import type { Session } from "../hub/session.ts";
 import { isProblem } from "../input/problem.ts";
+import { lazy } from "../runtime/lazy.ts";
 import { messageOf, stripControlChars } from "../text/format.ts";
 import type { Action } from "./action.ts";
 import type { Allow, Ask, Deny, Policy } from "./rule.ts";
+
+/** It brings the shell parser. Kept, since even a repeated `import()` costs each call some time. */
+const loadDescribe = lazy(() => import("./describe.ts"));
 
 interface GateServices {
   session: Session;
@@ -88,7 +92,7 @@ export class Gate {
     const { session, registry, offers } = this.#services;
     const policies = await this.#policiesFor(event.toolName, event.toolCallId);
     if (policies.length === 0) return undefined;
-    const { describeCall, pinPath } = await import("./describe.ts");
+    const { describeCall, pinPath } = await loadDescribe();
     const input: Record<string, unknown> = event.input;
     const { verdict, action } = await this.#decide(event.toolName, input, policies, () => {
       const info = pi.getAllTools().find(({ name }) => name === event.toolName);

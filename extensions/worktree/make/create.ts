@@ -7,6 +7,7 @@ import { count } from "../../../lib/text/format.ts";
 import { commitOf, hostGit } from "../git.ts";
 import { type LinkedWorktree, linkedAt, type WorktreeRecord, writeRecord } from "../linked.ts";
 import type { Position } from "../position.ts";
+import { DEFAULT_DIR } from "../position.ts";
 import { findTree, folderOf, quoted, type Repository, type Requester, typed } from "../repository.ts";
 import { prepare } from "./prepare.ts";
 import { Progress } from "./progress.ts";
@@ -42,8 +43,11 @@ export async function create(
   requester: Requester,
   signal?: AbortSignal,
 ): Promise<Created> {
-  const settings = await position.extension.config.settings();
-  const folder = folderOf(repository, settings["worktree.dir"]);
+  const { config } = position.extension;
+  // Loading the settings' schema takes longer than a small checkout.
+  const settings =
+    config.mayBeSet("worktree.dir") || config.mayBeSet("worktree.setup") ? await config.settings() : undefined;
+  const folder = folderOf(repository, settings?.["worktree.dir"] ?? DEFAULT_DIR);
   const progress = new Progress(position.extension, signal);
   try {
     const { dir, made, notes } = await position.serialize(() =>
@@ -55,7 +59,7 @@ export async function create(
     const worktree = { ...linkedAt(dir, admin), branch: made.name };
     const source = repository.main?.dir ?? position.top ?? dir;
     if (
-      settings["worktree.setup"] ||
+      settings?.["worktree.setup"] ||
       existsSync(join(source, ".worktreeinclude")) ||
       existsSync(join(dir, ".gitmodules"))
     ) {
