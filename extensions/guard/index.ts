@@ -4,6 +4,7 @@ import { lazy } from "../../lib/runtime/lazy.ts";
 import { approvalsIn } from "./approval-entries.ts";
 import { cleanMcpDeclarations } from "./pins/declarations.ts";
 import { startEarly } from "./sandbox/early-start.ts";
+import { hideSecrets } from "./secrets/hook.ts";
 import { type Subcommand, trackerCommands } from "./subcommands.ts";
 import { trackCalls } from "./tracking.ts";
 
@@ -50,6 +51,7 @@ export default defineExtension({
       void notices.attempt(async () => (await command()).warnOfNoSandbox(extension));
     }
 
+    hideSecrets(extension);
     cleanMcpDeclarations(extension.pi);
     const record = trackerCommands(trackCalls(extension), extension);
     const subcommands: Record<string, Subcommand> = {

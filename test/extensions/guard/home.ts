@@ -13,3 +13,8 @@ export function makeHome(options = {}) {
   put(join(scratch.home, "notes.txt"), "hunter2-public");
   return scratch;
 }
+
+/** Writes each of `files`, by its path from `dir`. */
+export function putAll(dir: string, files: Record<string, string>): void {
+  for (const [path, content] of Object.entries(files)) put(join(dir, path), content);
+}
