@@ -69,7 +69,7 @@ describe.for(USERS)("as %s", (user) => {
         expect(refused.filter(({ text }) => !text.startsWith("Refused:"))).toEqual([]);
 
         const [searched, interpreted, walked, environment] = await pi.run([
-          call("grep", { pattern: "hunter2-(secret|public)", path: "~" }),
+          call("grep", { pattern: "hunter2-(key|public)", path: "~" }),
           bash(
             `node -e 'for (const f of [".ssh/id_ed25519", ".netrc", "notes.txt"]) try { console.log(fs.readFileSync(os.homedir() + "/" + f, "utf8")) } catch {}'`,
           ),

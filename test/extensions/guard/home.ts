@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { put } from "../../support/files.ts";
 import { makeScratch } from "../../support/scratch.ts";
 
-export const SECRET = "hunter2-secret";
+/** Too short to be replaced by a placeholder, which would hide a leak from the tests that look for it. */
+export const SECRET = "hunter2-key";
 
 /** A scratch home that holds made-up credentials. */
 export function makeHome(options = {}) {
