@@ -17,7 +17,7 @@ export const WHILE_PLANNING: ReadOnly["also"] = ["run", "fetch", "foreign", "dis
 /** Default-deny: only what is known to change nothing passes. */
 export function readOnlyRule({ name, instead, also }: ReadOnly): Rule {
   const allowed = new Set<Action["kind"]>(["read", "search", ...also]);
-  const deny = (why: string): Verdict => ({ kind: "deny", reason: `${name} is read-only. ${why}` });
+  const deny = (why: string): Verdict => ({ kind: "deny", reason: `${name} is read-only. ${why}`, flag: "read-only" });
   return (action, { settings }): Verdict => {
     if (action.kind === "write") return deny(`${action.tool} would change ${action.paths.join(", ")}. ${instead}`);
     if (action.client && !allowed.has(action.kind))

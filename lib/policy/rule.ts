@@ -42,7 +42,7 @@ export interface Deny {
   kind: "deny";
   /** Why, and what to do instead. */
   reason: string;
-  flag?: "credential";
+  flag?: "credential" | "read-only";
 }
 
 export type Verdict = Allow | Ask | Deny;
