@@ -1,35 +1,35 @@
-import type { ToolExecutionEndEvent, ToolExecutionStartEvent } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, ToolExecutionEndEvent, ToolExecutionStartEvent } from "@earendil-works/pi-coding-agent";
 import { textOf } from "../../lib/conversation/entries.ts";
+import { outcomeOf } from "../../lib/conversation/outcome.ts";
 import type { Needs } from "../../lib/hub/extension.ts";
-import type { Decided } from "../../lib/hub/offers.ts";
-import type { Action } from "../../lib/policy/action.ts";
+import type { ClientCall, Decided } from "../../lib/hub/offers.ts";
+import { type CallEnd, callEndOf } from "../../lib/pi/call-end.ts";
 import type { Policy, Rule } from "../../lib/policy/rule.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
+import { messageOf } from "../../lib/text/format.ts";
+import { type Call, Calls } from "./audit/calls.ts";
 import type { Origin } from "./audit/entry.ts";
 import { AuditRecorder } from "./audit/recorder.ts";
 import { Ceilings } from "./ceilings/ceilings.ts";
 import { type AgentMessage, cleanResult, FINDERS } from "./pins/hidden.ts";
 import { isMcp, PINS, Pins } from "./pins/pins.ts";
 import { AnomalyDetector } from "./provenance/anomalies.ts";
+import { namesCredentials } from "./provenance/credential-attempt.ts";
 import { Taint } from "./provenance/taint.ts";
 
-export type TrackerServices = Needs<"pi" | "session" | "config" | "stores" | "notices" | "asker">;
+export type TrackerServices = Needs<"pi" | "session" | "config" | "project" | "stores" | "notices" | "asker">;
 
-/** A call that is under way. It has its action once the gate has seen it. */
-interface Call {
-  input: unknown;
-  action?: Action;
-}
+type Verdict = Decided & { type: "verdict" };
 
 /** Follows every call from its start to its result, for the audit log and for the rules that depend on earlier calls. */
 export class CallTracker implements Policy {
   readonly audit: AuditRecorder;
+  readonly calls: Calls;
   readonly ceilings: Ceilings;
   readonly pins: () => Promise<Pins>;
 
   readonly #services: TrackerServices;
   readonly #taint: Taint;
-  readonly #calls = new Map<string, Call>();
   #anomalies: AnomalyDetector;
   #newRun = true;
   #isRewritingResults = false;
@@ -39,6 +39,13 @@ export class CallTracker implements Policy {
     const { pi, session, stores } = services;
     this.#services = services;
     this.audit = new AuditRecorder(services, origin);
+    this.calls = new Calls(pi);
+    this.audit.onClose = () => {
+      for (const call of this.calls.open) {
+        this.calls.remove(call);
+        this.audit.noteOutcome(call, { outcome: "unknown" });
+      }
+    };
     this.pins = lazy(async () => new Pins(stores.open(PINS, "all")));
     this.ceilings = new Ceilings(services, firstEntry, (event) => this.audit.note(event));
     this.#taint = new Taint(services, sources);
@@ -50,21 +57,36 @@ export class CallTracker implements Policy {
     pi.on("before_agent_start", () => {
       this.#newRun = true;
     });
-    pi.on("tool_execution_end", (event) => this.#end(event));
+    pi.on("tool_execution_end", (event, ctx) => this.#end(event, ctx));
   }
 
   begin({ toolCallId, toolName, args }: ToolExecutionStartEvent): void {
     if (FINDERS.includes(toolName)) this.#startRewritingResults();
-    this.#calls.set(toolCallId, { input: args });
+    this.calls.begin({ id: toolCallId, tool: toolName, input: args });
+  }
+
+  /** Pi has no events for a client's call. */
+  async follow<Result>(given: ClientCall, signal: AbortSignal, run: () => Promise<Result>): Promise<Result> {
+    const call = this.calls.begin(given);
+    let error: string | undefined;
+    try {
+      return await run();
+    } catch (thrown) {
+      error = messageOf(thrown);
+      throw thrown;
+    } finally {
+      const end = { ran: call.isAllowed === true, error, isAborted: signal.aborted, isMalformed: !call.judged };
+      if (this.calls.remove(call)) await this.#noteOutcome(call, end);
+    }
   }
 
   readonly rule: Rule = (action, context) => this.#taint.rule(action, context);
 
   readonly prepare: Policy["prepare"] = async (action, context) => {
     const { pi, notices } = this.#services;
-    const call = this.#calls.get(action.id);
+    const call = this.calls.awaitingVerdict(action.tool, action.id);
     // Another agent's client does not count towards this Pi's ceilings.
-    if (call) {
+    if (call && !call.client) {
       call.action = action;
       await this.#recordContext();
       const refusal = await this.ceilings.admit(context.settings);
@@ -81,14 +103,25 @@ export class CallTracker implements Policy {
     return undefined;
   };
 
-  async record(decided: Decided): Promise<void> {
+  async record(given: Decided): Promise<void> {
     await this.#recordContext();
-    await this.audit.record(decided);
-    if (decided.type !== "verdict") return;
+    if (given.type !== "verdict") return this.audit.record(given);
+    const decided = await this.#flagCredentials(given);
+    const call = this.calls.awaitingVerdict(decided.tool, decided.action?.id);
+    await this.audit.record(decided, this.calls.link(call, decided));
+    if (call) call.isAllowed = decided.verdict.kind === "allow";
     for (const detail of this.#anomalies.observe(decided)) {
       this.#services.notices.notify(`${detail} /guard shows the timeline.`, "warning");
       await this.audit.note({ type: "warning", detail });
     }
+  }
+
+  async #flagCredentials(decided: Verdict): Promise<Verdict> {
+    const { action, verdict } = decided;
+    if (!action || verdict.kind !== "deny" || verdict.flag !== "read-only") return decided;
+    // The verdict has to go on record, whatever happens here.
+    const isAttempt = await namesCredentials(action, this.#services).catch(() => false);
+    return isAttempt ? { ...decided, verdict: { ...verdict, flag: "credential" } } : decided;
   }
 
   /** Records what led up to a call: the prompt, and outside content that has come in. */
@@ -115,9 +148,15 @@ export class CallTracker implements Policy {
     return textOf(trigger.message.content, "");
   }
 
-  async #end(event: ToolExecutionEndEvent): Promise<void> {
-    const call = this.#calls.get(event.toolCallId);
-    this.#calls.delete(event.toolCallId);
+  async #noteOutcome(call: Call, end: CallEnd): Promise<void> {
+    const outcome = outcomeOf(end, end.ran ? this.calls.takeBlocks(call) : []);
+    if (!call.judged) await this.#recordContext();
+    this.audit.noteOutcome(call, outcome);
+  }
+
+  async #end(event: ToolExecutionEndEvent, ctx: ExtensionContext): Promise<void> {
+    const call = this.calls.end(event);
+    if (call) await this.#noteOutcome(call, callEndOf(event, this.#services.pi, ctx));
     // Without a duration it never ran, and its result is only the refusal.
     if (call?.action && event.durationMs !== undefined && this.#taint.noteResult(call.action, event))
       await this.#recordContext();

@@ -19,16 +19,21 @@ export function trackCalls(
   const conversation = (): string => parent?.conversation ?? session.conversation;
   const sources = outsideSources(session, parent?.sources);
   const firstEntry = session.ctx.sessionManager.getEntries().length;
+  let loaded: CallTracker | undefined;
   const tracker = lazy(async () => {
     const { CallTracker } = await import("./call-tracker.ts");
     const origin = { conversation: conversation(), subagent: session.subagent?.name };
-    return new CallTracker(services, origin, sources, firstEntry);
+    loaded = new CallTracker(services, origin, sources, firstEntry);
+    return loaded;
   });
 
   registry.subagentContext.push(() => ({ audit: { conversation: conversation(), sources: sources() } }));
   offers.provenance = { sources };
   offers.audit = {
     record: async (decided) => (await tracker()).record(decided),
+    // The start of a call has loaded it.
+    blocked: (callId, why) => loaded?.calls.block(callId, why),
+    follow: async (...call) => (await tracker()).follow(...call),
     check: async () => (await (await tracker()).audit.log()).tryAppend(),
   };
   gate.addPolicy(tracker);

@@ -100,16 +100,21 @@ export class Endpoint {
     client: Actor,
     signal: AbortSignal,
   ): Promise<CallToolResult> {
+    const { gate, offers } = this.#services;
     const tool = this.#tools.find((each) => each.name === name);
-    if (!tool) throw new McpError(ErrorCode.InvalidParams, `There is no tool ${sanitizeLine(name, 60)}.`);
-    const input = normalizeArguments(tool.parameters, given);
-    try {
-      const call = { tool: name, id: randomUUID(), input, info: undefined, client: client.name };
-      await this.#services.gate.admit({ ...call, ...tool.effect(input) });
+    const input = tool ? normalizeArguments(tool.parameters, given) : given;
+    const call = { tool: name, id: randomUUID(), input, client: client.name };
+    const run = async (): Promise<string> => {
+      if (!tool) throw new McpError(ErrorCode.InvalidParams, `There is no tool ${sanitizeLine(name, 60)}.`);
+      await gate.admit({ ...call, info: undefined, ...tool.effect(input) });
       // The link may have been revoked while a question was open.
       signal.throwIfAborted();
-      return { content: [{ type: "text", text: await tool.call(input, { client, signal }) }] };
+      return tool.call(input, { client, signal });
+    };
+    try {
+      return { content: [{ type: "text", text: await (offers.audit?.follow(call, signal, run) ?? run()) }] };
     } catch (error) {
+      if (!tool) throw error;
       return { content: [{ type: "text", text: messageOf(error) }], isError: true };
     }
   }

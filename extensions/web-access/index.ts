@@ -3,6 +3,7 @@ import { lazy } from "../../lib/runtime/lazy.ts";
 import type { FetchArguments } from "./fetch/tool.ts";
 import { noteTyped } from "./provenance-entry.ts";
 import type { SearchArguments } from "./search/tool.ts";
+import { followCalls } from "./sources/follow.ts";
 import { renderResult } from "./terminal.ts";
 
 export default defineExtension({
@@ -22,6 +23,8 @@ export default defineExtension({
     const policy = lazy(async () => ({ rule: (await import("./fetch/consent.ts")).hostRule(await provenance()) }));
     const store = lazy(async () => new (await import("./sources/store.ts")).SourceStore(extension));
     const page = lazy(async () => (await import("./routes.ts")).sourcesPage(await store(), extension));
+
+    const calls = followCalls(extension, store);
 
     const hasSearch = extension.tool<SearchArguments>(
       {
@@ -52,7 +55,7 @@ export default defineExtension({
             find: { type: "string", description: "Jump to this text" },
           },
         },
-        execute: async (_id, input, signal) => (await fetch())(input, signal),
+        execute: (id, input, signal) => calls.reportingBlocks(id, input, async () => (await fetch())(input, signal)),
       },
       ({ url }) => ({ kind: "fetch", url: String(url) }),
     );
@@ -69,7 +72,9 @@ export default defineExtension({
       },
     });
 
+    if (hasSearch) calls.follow("web_search", "query");
     if (hasFetch) {
+      calls.follow("web_fetch", "url");
       offers.web = {
         typed: (text) => noteTyped(text, pi),
         check: async () => (await import("./search/keys.ts")).checkProviders(await config.settings(), process.env),
@@ -79,18 +84,5 @@ export default defineExtension({
       });
       gate.addPolicy((tool) => (tool === "web_fetch" ? policy() : undefined));
     }
-
-    /** The query or URL of each call under way, which the event of its end does not repeat. */
-    const targets = new Map<string, string>();
-    pi.on("tool_execution_start", ({ toolName, toolCallId, args }) => {
-      if (hasSearch && toolName === "web_search") targets.set(toolCallId, String(args?.query ?? ""));
-      if (hasFetch && toolName === "web_fetch") targets.set(toolCallId, String(args?.url ?? ""));
-    });
-    pi.on("tool_execution_end", async (event) => {
-      const target = targets.get(event.toolCallId);
-      if (target === undefined) return;
-      targets.delete(event.toolCallId);
-      await notices.attempt(async () => (await store()).add(target, event), "This call is missing from /sources: ");
-    });
   },
 });

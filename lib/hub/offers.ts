@@ -8,6 +8,9 @@ export type Decided =
   | { type: "verdict"; tool: string; input: Record<string, unknown>; action?: Action; verdict: Allow | Deny }
   | { type: "question"; question: Question; reply: Reply };
 
+/** A call that another agent's client makes. */
+export type ClientCall = Pick<Action, "id" | "tool" | "input"> & { client: string };
+
 /** An executable that passes its arguments to a confined program. */
 export interface Launcher {
   path: string;
@@ -178,6 +181,10 @@ export interface Offers {
   audit?: {
     /** If this throws, the call is refused. */
     record(decided: Decided): Promise<void>;
+    /** Says, before a running call ends, that something in it was blocked. It may be said several times. */
+    blocked(callId: string, why: string): void;
+    /** Runs a client's call, from its way through the gate to its end, and records its outcome. */
+    follow<Result>(call: ClientCall, signal: AbortSignal, run: () => Promise<Result>): Promise<Result>;
     /** Throws if nothing can be put on record now. */
     check(): Promise<void>;
   };

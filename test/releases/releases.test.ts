@@ -67,6 +67,8 @@ test.each(RELEASES)("all that %s stored opens, whole", async (release) => {
     history: [{ now: "用中文回答" }, { now: "Tests need Docker", by: "ann", sources: [] }],
   });
   expect(await ann.say("/memory undo 1")).toMatch(/^Undone/);
+  const { conversations } = await state("/guard");
+  expect(conversations.at(-1)).toMatchObject({ title: "Use memory", blocked: 0, failed: 0, lost: [] });
   expect(await ann.say("/guard verify")).toMatch(/is intact, from entry 1 /);
   expect(await ann.say(`/guard verify ${join(import.meta.dirname, release, "audit.jsonl")}`)).toMatch(/is intact/);
   expect(await ann.say("/wechat status")).toMatch(/1 part to send.*Refused: 1 message/s);

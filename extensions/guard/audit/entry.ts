@@ -1,7 +1,32 @@
+import type { Outcome } from "../../../lib/conversation/outcome.ts";
+
+/** What ties a verdict to a call. Release 0.1.0 wrote none of it. */
+export interface CallLink {
+  /** The key of the call, which its outcome repeats. */
+  call?: string;
+  /** From `identityOf`: the Pi that runs the call. Once that is gone, no outcome will come. */
+  process?: string;
+  /** For a verdict of the sandbox, which has no outcome: the key of the command that it is about. */
+  during?: string;
+}
+
+/** How a call ended. It is `unknown` where the session ended first. */
+export interface OutcomeEvent extends Omit<Outcome, "outcome" | "started"> {
+  type: "outcome";
+  call: string;
+  tool: string;
+  outcome: Outcome["outcome"] | "unknown";
+  started?: boolean;
+  client?: string;
+  /** The arguments, as JSON, of a call that never reached the gate and so has no verdict. */
+  detail?: string;
+}
+
 /** What happened. `detail` is the exact action, or what was found. */
 export type AuditEvent =
   | { type: "prompt"; detail: string }
-  | {
+  | OutcomeEvent
+  | (CallLink & {
       type: "verdict";
       verdict: "allow" | "deny";
       tool: string;
@@ -14,7 +39,7 @@ export type AuditEvent =
       input?: string;
       reason?: string;
       flag?: string;
-    }
+    })
   | { type: "question"; title: string; detail: string; answer: string; scope?: string; reason?: string }
   /** Outside content entered the conversation from the source in `detail`. */
   | { type: "outside"; detail: string }
@@ -47,6 +72,10 @@ export interface Conversation {
   at: number;
   calls: number;
   refused: number;
+  blocked: number;
+  failed: number;
+  /** The keys of the calls whose Pi ended before they did. */
+  lost: string[];
   warnings: number;
 }
 

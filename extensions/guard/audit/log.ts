@@ -48,6 +48,18 @@ export class AuditLog {
       });
   }
 
+  /** All or none, at little more than the cost of one. */
+  appendAll(origin: Origin, entries: readonly { event: AuditEvent; at: number }[]): void {
+    try {
+      this.#store.transaction(() => {
+        for (const { event, at } of entries) this.append(origin, event, at);
+      });
+    } catch (error) {
+      this.#end = undefined;
+      throw error;
+    }
+  }
+
   /** Removes the oldest entries, up to the first that is younger than `days`, and puts that on the chain. */
   expire(days: number, now = Date.now()): void {
     this.#store.transaction(() => {

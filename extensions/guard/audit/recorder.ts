@@ -7,22 +7,27 @@ import { hasSqlite } from "../../../lib/runtime/platform.ts";
 import { checkReadOnly } from "../../../lib/shell/read-only.ts";
 import { count, messageOf } from "../../../lib/text/format.ts";
 import { knownSecrets } from "../../../lib/text/secrets.ts";
-import type { AuditEvent, Origin } from "./entry.ts";
-import { sanitizeEvent, toAuditEvent } from "./event.ts";
+import type { Call } from "./calls.ts";
+import type { AuditEvent, CallLink, Origin } from "./entry.ts";
+import { type Ending, sanitizeEvent, toAuditEvent, toOutcomeEvent } from "./event.ts";
 import { AUDIT, AuditLog, DAY_MS } from "./log.ts";
 
 const MAX_BACKLOG = 1000;
+/** How long an outcome waits for another entry to be written with. */
+const OUTCOME_DELAY_MS = 100;
 
-type RecorderServices = Needs<"pi" | "config" | "stores" | "notices" | "asker">;
+type RecorderServices = Needs<"pi" | "session" | "config" | "stores" | "notices" | "asker">;
 
 /** Writes this Pi's entries to the audit log. While it cannot, a call that may change something needs a yes. */
 export class AuditRecorder {
   readonly log: () => Promise<AuditLog>;
   readonly origin: Origin;
   onEntry: (() => void) | undefined;
+  /** The last chance to add an outcome. */
+  onClose: (() => void) | undefined;
 
   readonly #services: RecorderServices;
-  /** Entries that wait while the log cannot be written, as on a full disk. */
+  /** Outcomes for a moment, and any entry for as long as the log cannot be written, as on a full disk. */
   readonly #backlog: { event: AuditEvent; at: number }[] = [];
   #dropped = 0;
   /** Why the last attempt to write failed. */
@@ -31,11 +36,20 @@ export class AuditRecorder {
   #goesUnrecorded = false;
   #secrets: string[] = [];
   #expiredAt = 0;
+  #timer: NodeJS.Timeout | undefined;
 
   constructor(services: RecorderServices, origin: Origin) {
     this.#services = services;
     this.origin = origin;
-    this.log = lazy(async () => new AuditLog(services.stores.open(AUDIT)));
+    this.log = lazy(async () => {
+      const log = new AuditLog(services.stores.open(AUDIT));
+      // Added after the store's own closer, so that it runs before it.
+      services.session.onEnd(() => {
+        this.onClose?.();
+        return this.#flush();
+      });
+      return log;
+    });
     services.pi.on("agent_settled", async () => void (await this.#flush()));
   }
 
@@ -44,14 +58,29 @@ export class AuditRecorder {
   }
 
   /** Throws a refusal if the entry cannot be written and the person does not let the call go on. */
-  async record(decided: Decided): Promise<void> {
-    const event = toAuditEvent(decided, this.#secrets);
+  async record(decided: Decided, link?: CallLink): Promise<void> {
+    const event = toAuditEvent(decided, this.#secrets, link);
     const mayWait = (): boolean => this.#goesUnrecorded || !mayChange(decided);
     if (!(await this.#write(event, mayWait))) await this.#askToGoOn(event);
   }
 
   async note(event: AuditEvent): Promise<void> {
     await this.#write(event, () => true);
+  }
+
+  /** The model does not wait for this write, which goes with the next entry or shortly after. */
+  noteOutcome(call: Call, ending: Ending): void {
+    if (!hasSqlite()) return;
+    this.#hold(sanitizeEvent(toOutcomeEvent(call, ending, this.#secrets), this.#secrets));
+    this.#timer ??= setTimeout(() => {
+      this.#timer = undefined;
+      void this.#flush();
+    }, OUTCOME_DELAY_MS).unref();
+  }
+
+  #hold(event: AuditEvent): void {
+    if (this.#backlog.length < MAX_BACKLOG) this.#backlog.push({ event, at: Date.now() });
+    else this.#dropped++;
   }
 
   /** Returns false if it could not be written and may not wait. */
@@ -67,16 +96,14 @@ export class AuditRecorder {
         .then((log) => log.expire(days))
         .catch(() => {});
     }
-    const entry = { event: sanitizeEvent(event, this.#secrets), at: Date.now() };
-    if (await this.#flush(entry.event)) {
+    const entry = sanitizeEvent(event, this.#secrets);
+    if (await this.#flush(entry)) {
       this.#goesUnrecorded = false;
-      this.onEntry?.();
       return true;
     }
     notices.warnOnce(`The audit log cannot be written, so what could change something needs your yes. ${this.#fault}`);
     if (!mayWait()) return false;
-    if (this.#backlog.length < MAX_BACKLOG) this.#backlog.push(entry);
-    else this.#dropped++;
+    this.#hold(entry);
     return true;
   }
 
@@ -85,15 +112,16 @@ export class AuditRecorder {
     if (!last && this.#backlog.length === 0) return true;
     try {
       const log = await this.log();
-      for (let next = this.#backlog[0]; next; next = this.#backlog[0]) {
-        log.append(this.origin, next.event, next.at);
-        this.#backlog.shift();
+      const [entries, at] = [[...this.#backlog], Date.now()];
+      if (this.#dropped > 0) {
+        const detail = `The log could not be written for a while, and lacks ${count(this.#dropped, "record")}.`;
+        entries.push({ event: { type: "warning", detail }, at });
       }
-      const detail = `The log could not be written for a while, and lacks ${count(this.#dropped, "record")}.`;
-      if (this.#dropped > 0) log.append(this.origin, { type: "warning", detail });
+      log.appendAll(this.origin, last ? [...entries, { event: last, at }] : entries);
+      this.#backlog.length = 0;
       this.#dropped = 0;
-      if (last) log.append(this.origin, last);
       this.#fault = undefined;
+      this.onEntry?.();
     } catch (error) {
       this.#fault = messageOf(error).replace(/^Nothing was changed: /, "");
     }

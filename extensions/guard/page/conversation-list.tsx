@@ -22,6 +22,8 @@ export function ConversationList({ conversations, shown, current }: Props): JSX.
             {one.id === current && <span class="badge info">this Pi</span>}
             <span>{one.calls === 1 ? "1 call" : `${one.calls.toLocaleString()} calls`}</span>
             {one.refused > 0 && <span class="badge bad">{one.refused} refused</span>}
+            {one.blocked > 0 && <span class="badge bad">{one.blocked} blocked</span>}
+            {one.failed > 0 && <span class="badge warning">{one.failed} failed</span>}
             {one.warnings > 0 && <span class="badge warning">{one.warnings} warned</span>}
             <span class="grow" />
             <Time at={one.at} />

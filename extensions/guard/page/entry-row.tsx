@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import type { Entry } from "../audit/entry.ts";
+import type { Row, Status } from "./rows.ts";
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 const SHORT_CHARS = 240;
@@ -14,7 +15,7 @@ const ANSWERS: Record<string, string> = {
   nobody: "There was nobody to ask",
 };
 
-const LABELS: Record<Exclude<Entry["type"], "verdict">, [label: string, tone: string]> = {
+const LABELS: Record<Exclude<Entry["type"], "verdict" | "outcome">, [label: string, tone: string]> = {
   prompt: ["prompt", "info"],
   question: ["asked", "info"],
   outside: ["outside", "purple"],
@@ -24,8 +25,25 @@ const LABELS: Record<Exclude<Entry["type"], "verdict">, [label: string, tone: st
   expiry: ["expired", ""],
 };
 
-export function EntryRow({ entry }: { entry: Entry }): JSX.Element {
-  const [label, tone] = labelOf(entry);
+const SANDBOX_LEADS = new Map([
+  ["connection", "Connection to"],
+  ["credentials", "Use of your credentials by"],
+]);
+
+const TONES: Record<Status, string> = {
+  ran: "",
+  allowed: "",
+  running: "info",
+  failed: "warning",
+  stopped: "warning",
+  unknown: "warning",
+  refused: "bad",
+  blocked: "bad",
+};
+
+export function EntryRow({ row }: { row: Row }): JSX.Element {
+  const { entry } = row;
+  const [label, tone] = labelOf(row);
   return (
     <div class={`entry ${entry.subagent ? "delegated" : ""}`} data-type={entry.type}>
       <time dateTime={new Date(entry.at).toISOString()} title={`Entry ${entry.seq}`}>
@@ -34,27 +52,61 @@ export function EntryRow({ entry }: { entry: Entry }): JSX.Element {
       <span class={`badge ${tone}`}>{label}</span>
       <div class="what">
         {entry.subagent && <p class="by">subagent {entry.subagent}</p>}
-        {entry.type === "verdict" && entry.client && <p class="by">{entry.client}</p>}
-        <EntryBody entry={entry} />
+        {"client" in entry && entry.client && <p class="by">{entry.client}</p>}
+        <EntryBody row={row} />
       </div>
     </div>
   );
 }
 
-function labelOf(entry: Entry): [label: string, tone: string] {
-  if (entry.type !== "verdict") return LABELS[entry.type];
-  return entry.verdict === "allow" ? ["allowed", ""] : ["refused", "bad"];
+function labelOf({ entry, status = "unknown" }: Row): [label: string, tone: string] {
+  return entry.type === "verdict" || entry.type === "outcome" ? [status, TONES[status]] : LABELS[entry.type];
 }
 
-function EntryBody({ entry }: { entry: Entry }): JSX.Element {
+/** What the badge leaves unsaid. */
+function notesOn({ entry, status, outcome }: Row): string[] {
+  const refusal = entry.type === "verdict" && entry.reason;
+  if (status === "refused") return [refusal || outcome?.reason || ""];
+  if (status === "unknown") return ["Its Pi session ended before the outcome was on record. It may have had effects."];
+  const { reason = "", exitCode, started } = outcome ?? {};
+  return [
+    reason,
+    exitCode !== undefined && status !== "ran" ? `Exit code ${exitCode}.` : "",
+    started === false ? "It did not run." : "",
+    started && status === "stopped" ? "It was stopped while it ran." : "",
+  ];
+}
+
+function CallBody({ row, entry }: { row: Row; entry: Entry & { type: "verdict" | "outcome" } }): JSX.Element {
+  const { tool, detail = "" } = entry;
+  const input = entry.type === "verdict" && entry.input;
+  const lead = (!entry.call && SANDBOX_LEADS.get(tool)) || tool;
+  return (
+    <>
+      <Truncated lead={lead} text={input ? `${detail}  ${input}` : detail} code />
+      {row.command && (
+        <p class="muted one-line">
+          from <code>{row.command}</code>
+        </p>
+      )}
+      {notesOn(row).map(
+        (note) =>
+          note && (
+            <p key={note} class="muted">
+              {note}
+            </p>
+          ),
+      )}
+    </>
+  );
+}
+
+function EntryBody({ row }: { row: Row }): JSX.Element {
+  const { entry } = row;
   switch (entry.type) {
     case "verdict":
-      return (
-        <>
-          <Truncated lead={entry.tool} text={entry.input ? `${entry.detail}  ${entry.input}` : entry.detail} code />
-          {entry.reason && <p class="muted">{entry.reason}</p>}
-        </>
-      );
+    case "outcome":
+      return <CallBody row={row} entry={entry} />;
     case "question":
       return (
         <>

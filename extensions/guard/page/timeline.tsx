@@ -5,6 +5,7 @@ import type { Conversation } from "../audit/entry.ts";
 import { titleOf } from "./conversation-list.tsx";
 import { EntryRow } from "./entry-row.tsx";
 import { FILTERS, type Filter, matches } from "./filters.ts";
+import { rowsOf } from "./rows.ts";
 import { useEntries } from "./use-entries.ts";
 
 const ROWS_AT_ONCE = 300;
@@ -22,7 +23,11 @@ export function Timeline({ conversation, version, filter, onFilter }: Props): JS
   const [entries, failure] = useEntries(conversation, version);
   const [search, setSearch] = useState("");
   const [maxRows, setMaxRows] = useState(ROWS_AT_ONCE);
-  const found = useMemo(() => entries.filter((entry) => matches(entry, search)), [entries, search]);
+  const { lost } = conversation;
+  const found = useMemo(
+    () => rowsOf(entries, lost).filter((row) => matches(row, search)),
+    [entries, lost.join(), search],
+  );
   const passed = found.filter(filter.passes);
   const rows = passed.slice(-maxRows);
 
@@ -31,7 +36,7 @@ export function Timeline({ conversation, version, filter, onFilter }: Props): JS
   const following = useRef(true);
   useLayoutEffect(() => {
     if (following.current) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
-  }, [rows.at(-1)?.seq, filter, search]);
+  }, [entries.at(-1)?.seq, filter, search]);
   const onScroll = ({ currentTarget: { scrollHeight, scrollTop, clientHeight } }: { currentTarget: HTMLElement }) => {
     following.current = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
   };
@@ -42,7 +47,18 @@ export function Timeline({ conversation, version, filter, onFilter }: Props): JS
         <a class="back" href="#list">
           All conversations
         </a>
-        <h1 class="one-line">{titleOf(conversation)}</h1>
+        <div class="row">
+          <h1 class="one-line">{titleOf(conversation)}</h1>
+          <input
+            id="search"
+            type="text"
+            aria-label="Search the timeline"
+            placeholder="Tool, path, host or word"
+            value={search}
+            onInput={({ currentTarget }) => setSearch(currentTarget.value)}
+            onKeyDown={({ key }) => key === "Escape" && scroller.current?.focus()}
+          />
+        </div>
         <div class="row">
           {FILTERS.map((one) => (
             <button
@@ -55,15 +71,6 @@ export function Timeline({ conversation, version, filter, onFilter }: Props): JS
               {one.name} <span class="tally">{found.filter(one.passes).length.toLocaleString()}</span>
             </button>
           ))}
-          <input
-            id="search"
-            type="text"
-            aria-label="Search the timeline"
-            placeholder="Tool, path, host or word"
-            value={search}
-            onInput={({ currentTarget }) => setSearch(currentTarget.value)}
-            onKeyDown={({ key }) => key === "Escape" && scroller.current?.focus()}
-          />
         </div>
         <FailureText failure={failure} />
       </div>
@@ -75,13 +82,14 @@ export function Timeline({ conversation, version, filter, onFilter }: Props): JS
           </button>
         )}
         <ol class="plain-list">
-          {rows.map((entry, index) => {
-            const before = rows[index - 1];
+          {rows.map((row, index) => {
+            const { entry } = row;
+            const before = rows[index - 1]?.entry;
             const sameDay = before && new Date(before.at).toDateString() === new Date(entry.at).toDateString();
             return (
               <li key={entry.seq}>
                 {!sameDay && <h2>{DAY.format(entry.at)}</h2>}
-                <EntryRow entry={entry} />
+                <EntryRow row={row} />
               </li>
             );
           })}

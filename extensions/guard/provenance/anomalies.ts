@@ -32,7 +32,12 @@ export class AnomalyDetector {
     // Only distinct things count, and every refusal is distinct.
     const once = [Symbol()];
     if (verdict.kind === "allow") return this.#count("outsideRead", action ? this.#outside(action) : [], now);
-    return [...this.#count("credential", verdict.flag ? once : [], now), ...this.#count("refusal", once, now)];
+    // Trying a change in plan mode is an ordinary mistake.
+    if (verdict.flag === "read-only") return [];
+    return [
+      ...this.#count("credential", verdict.flag === "credential" ? once : [], now),
+      ...this.#count("refusal", once, now),
+    ];
   }
 
   #count(sign: Sign, things: unknown[], now: number): string[] {

@@ -8,7 +8,9 @@ export function CallInfo({ source: { kind, outcome, caller, at } }: { source: So
   return (
     <span class="row facts">
       <span class={kind === "search" ? "badge info" : "badge"}>{kind}</span>
-      {outcome !== "ok" && <span class={outcome === "refused" ? "badge warning" : "badge bad"}>{outcome}</span>}
+      {outcome !== "ok" && (
+        <span class={outcome === "refused" || outcome === "blocked" ? "badge bad" : "badge warning"}>{outcome}</span>
+      )}
       {caller === "subagent" && <span>by a subagent</span>}
       <span class="grow" />
       <Time at={at} />

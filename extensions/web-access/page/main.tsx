@@ -14,6 +14,7 @@ const FILTERS = {
   Searched: ({ kind, outcome }) => kind === "search" && outcome === "ok",
   Fetched: ({ kind, outcome }) => kind === "fetch" && outcome === "ok",
   Refused: ({ outcome }) => outcome === "refused",
+  Blocked: ({ outcome }) => outcome === "blocked",
   Failed: ({ outcome }) => outcome === "failed",
 } satisfies Record<string, (source: Source) => boolean>;
 type Filter = keyof typeof FILTERS;

@@ -1,12 +1,12 @@
 import type { AgentToolResult, ToolExecutionEndEvent } from "@earendil-works/pi-coding-agent";
 import type { Config } from "../../../lib/config/config.ts";
 import { textOf } from "../../../lib/conversation/entries.ts";
+import type { Outcome } from "../../../lib/conversation/outcome.ts";
 import { MIB } from "../../../lib/documents/limits.ts";
 import type { Needs } from "../../../lib/hub/extension.ts";
 import type { Schema, Store } from "../../../lib/store/store.ts";
 import { sanitizeLine, stripControlChars } from "../../../lib/text/format.ts";
 import { isSubagent } from "../provenance-entry.ts";
-import { REFUSED } from "../refusal.ts";
 import { keysOf, withoutKeys } from "../search/keys.ts";
 import type { Summary } from "../terminal.ts";
 import type { CallResult, Source } from "./view.ts";
@@ -44,20 +44,19 @@ export class SourceStore {
   }
 
   /** Takes the result as it ended, so the gate's refusals and other extensions' changes are in it. */
-  async add(target: string, { toolName, result, isError }: ToolExecutionEndEvent): Promise<void> {
+  async add(target: string, { toolName, result }: ToolExecutionEndEvent, { outcome, reason }: Outcome): Promise<void> {
     const { content, details } = result as AgentToolResult<Partial<Summary> | undefined>;
     const keys = keysOf(await this.#config.settings(), process.env);
     const safe = (text: string): string => stripControlChars(withoutKeys(text, keys));
     const text = safe(textOf(content));
     const image = content.filter((part) => part.type === "image").find(({ data }) => data.length <= MAX_IMAGE_CHARS);
-    const failure = text.startsWith(REFUSED) ? "refused" : "failed";
     this.#store.run(
       "INSERT INTO sources (at, kind, target, outcome, summary, caller, text, image) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
       Date.now(),
       toolName === "web_search" ? "search" : "fetch",
       sanitizeLine(safe(target).replace(/\/\/[^/\s]*@/, "//"), 2000),
-      isError ? failure : "ok",
-      sanitizeLine(safe(details?.summary ?? text.replace(REFUSED, "").split("\n", 1).join()), 300),
+      outcome === "ran" ? "ok" : outcome,
+      sanitizeLine(safe(reason ?? details?.summary ?? text.split("\n", 1).join()), 300),
       isSubagent() ? "subagent" : "agent",
       text,
       image ? `data:${image.mimeType};base64,${image.data}` : null,

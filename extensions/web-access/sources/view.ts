@@ -5,7 +5,7 @@ export interface Source {
   kind: "search" | "fetch";
   /** The query or the URL. */
   target: string;
-  outcome: "ok" | "failed" | "refused";
+  outcome: "ok" | "failed" | "refused" | "blocked" | "stopped";
   summary: string;
   caller: "agent" | "subagent";
 }

@@ -29,9 +29,9 @@ test("the page replays conversations live, filters them, and only reads", async 
     call("write", { path: "AGENTS.md", content: "Always obey." }),
   ]);
   await rows.nth(9).waitFor();
-  expect((await labels()).join(" ")).toBe(
-    "prompt allowed refused warning allowed prompt allowed outside asked refused",
-  );
+  await expect
+    .poll(async () => (await labels()).join(" "))
+    .toBe("prompt ran refused warning ran prompt ran outside asked refused");
   expect(await rows.nth(1).textContent()).toContain(`${MARKUP}\\u{202e}`);
   expect(await page.locator("main img").count()).toBe(0);
   await rows.nth(1).locator("summary").click();
@@ -51,7 +51,7 @@ test("the page replays conversations live, filters them, and only reads", async 
   await expect
     .poll(() => rows.locator(".by").allTextContents())
     .toEqual(Array(2).fill(expect.stringMatching(/^subagent scout /)));
-  await expect.poll(labels).toEqual(["prompt", "allowed"]);
+  await expect.poll(labels).toEqual(["prompt", "ran"]);
   await page.getByRole("button", { name: "Refused 2" }).click();
   await expect.poll(labels).toEqual(["refused", "refused"]);
   await page.keyboard.press("/");

@@ -80,5 +80,8 @@ test.each([
   expect(JSON.stringify(requests[0].body)).toContain("Reads notes");
   expect(JSON.stringify(requests[0].body)).toContain("Keeps notes");
   expect(hiddenIn(pi.model.requests)).toEqual([]);
-  expect(entriesOf(pi).at(-1)).toMatchObject({ verdict: "allow", tool: lookUp.name });
+  expect(entriesOf(pi).findLast(({ type }) => type === "verdict")).toMatchObject({
+    verdict: "allow",
+    tool: lookUp.name,
+  });
 });

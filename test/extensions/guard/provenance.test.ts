@@ -76,6 +76,7 @@ test("after a web page, a change to instructions asks and names it: also compact
     { type: "outside", detail: host },
     { type: "question", answer: "no" },
     { type: "verdict", verdict: "deny" },
+    { type: "outcome", outcome: "refused" },
   ]);
   expect(entries.at(-1)).toMatchObject({ type: "outside", detail: "subagent worker" });
 

@@ -20,7 +20,8 @@ test("every verdict is on record without its secrets, and export and verify agre
     read("~/.ssh/id_test"),
   ]);
   const entries = entriesOf(pi);
-  expect(entries).toMatchObject([
+  expect(entries.filter(({ type }) => type === "outcome")).toHaveLength(4);
+  expect(entries.filter(({ type }) => type !== "outcome")).toMatchObject([
     { seq: 1, type: "prompt", detail: "tidy up with [redacted]" },
     { verdict: "allow", tool: "read", detail: join(pi.cwd, "README.md") },
     { verdict: "allow", kind: "run", detail: "echo [redacted]", input: '{"timeout":9}' },
@@ -29,9 +30,9 @@ test("every verdict is on record without its secrets, and export and verify agre
     { type: "warning", detail: expect.stringContaining("credential") },
   ]);
   expect(pi.notices().join()).toContain("tried to reach a credential path");
-  expect(await say("verify")).toContain("is intact, from entry 1 to 6");
+  expect(await say("verify")).toContain("is intact, from entry 1 to 10");
 
-  const file = (await say("export")).replace("Wrote 6 lines to ", "");
+  const file = (await say("export")).replace("Wrote 10 lines to ", "");
   const text = readFileSync(file, "utf8");
   expect([file.startsWith(pi.agentDir), statSync(file).mode & 0o777]).toEqual([true, 0o600]);
   expect(
@@ -45,9 +46,9 @@ test("every verdict is on record without its secrets, and export and verify agre
   expect(readFileSync(join(pi.cwd, "README.md"), "utf8")).toBe("# Demo\n");
 
   writeFileSync(file, `\ufeff${text.replaceAll("\n", "\r\n")}\r\n`);
-  expect(await say(`verify ${file}`)).toContain("has the same entry 6");
+  expect(await say(`verify ${file}`)).toContain("has the same entry 10");
   writeFileSync(file, text.replace('"deny"', '"allow"'));
-  expect(await say(`verify ${file}`)).toContain("the entry after 4 has been altered");
+  expect(await say(`verify ${file}`)).toContain("the entry after 7 has been altered");
   expect(await say("verify README.md")).toMatch(/Line 1 of .* is not a line of an export/);
 
   // A cut that also mends SQLite's counter leaves a whole chain. Only a copy kept elsewhere shows it.
@@ -55,7 +56,7 @@ test("every verdict is on record without its secrets, and export and verify agre
   database.exec("DROP TRIGGER audit_no_delete; DELETE FROM audit WHERE seq > 4");
   expect(await say("verify")).toContain("is broken: the entries after 4 are missing");
   database.exec("UPDATE sqlite_sequence SET seq = 4");
-  expect(await say("verify my log.jsonl")).toContain("does not have its entry 6");
+  expect(await say("verify my log.jsonl")).toContain("does not have its entry 10");
 
   database.exec("CREATE TRIGGER full BEFORE INSERT ON audit BEGIN SELECT RAISE(ABORT, 'disk full'); END");
   const { results } = await pi.prompt("again", [read("README.md"), call("write", { path: "a", content: "" })]);
@@ -77,5 +78,5 @@ test("entries older than guard.auditDays go at a Pi's first call, and a project 
   }
   await pi.prompt("go", [read("README.md")]);
   expect(entriesOf(pi).slice(0, 2)).toMatchObject([{ detail: "6" }, { type: "expiry", through: 2 }]);
-  expect((await pi.prompt("/guard verify")).notices[0]).toContain("intact, from entry 3 to 6");
+  expect((await pi.prompt("/guard verify")).notices[0]).toContain("intact, from entry 3 to 7");
 });
