@@ -41,6 +41,7 @@ const CHECKS: Record<string, Check> = {
     return warnings.length > 0 ? warnings.map((says) => ({ says, fix: "Edit that file." })) : { says: "valid" };
   },
   Sandbox: ({ offers }) => offers.sandbox?.check() ?? { says: "none, since the guard is off" },
+  "In the sandbox": ({ offers }) => offers.sandbox?.tryPromises() ?? [],
   Search: ({ offers, config }) => {
     const isUnknown = config.files().some(({ problem }) => problem);
     return isUnknown ? [] : (offers.web?.check() ?? { says: "not this pack's" });

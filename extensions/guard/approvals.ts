@@ -16,6 +16,8 @@ const WORDING: Record<List, (entry: string) => string> = {
   paths: (entry) => `using ${entry}`,
   hosts: (entry) => `reaching ${entry}`,
   outside: (entry) => `\`${sanitizeLine(entry, 60)}\` outside the sandbox`,
+  credentials: (entry) => `\`${sanitizeLine(entry, 60)}\` with your credentials`,
+  sockets: (entry) => `reaching ${entry}`,
 };
 
 /** What the person has said yes to: in their settings, or for this conversation, which a resume keeps. */

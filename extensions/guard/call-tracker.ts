@@ -14,12 +14,9 @@ import { Ceilings } from "./ceilings/ceilings.ts";
 import { type AgentMessage, cleanResult, FINDERS } from "./pins/hidden.ts";
 import { isMcp, PINS, Pins } from "./pins/pins.ts";
 import { AnomalyDetector } from "./provenance/anomalies.ts";
-import { namesCredentials } from "./provenance/credential-attempt.ts";
 import { Taint } from "./provenance/taint.ts";
 
-export type TrackerServices = Needs<"pi" | "session" | "config" | "project" | "stores" | "notices" | "asker">;
-
-type Verdict = Decided & { type: "verdict" };
+export type TrackerServices = Needs<"pi" | "session" | "config" | "stores" | "notices" | "asker">;
 
 /** Follows every call from its start to its result, for the audit log and for the rules that depend on earlier calls. */
 export class CallTracker implements Policy {
@@ -103,10 +100,9 @@ export class CallTracker implements Policy {
     return undefined;
   };
 
-  async record(given: Decided): Promise<void> {
+  async record(decided: Decided): Promise<void> {
     await this.#recordContext();
-    if (given.type !== "verdict") return this.audit.record(given);
-    const decided = await this.#flagCredentials(given);
+    if (decided.type !== "verdict") return this.audit.record(decided);
     const call = this.calls.awaitingVerdict(decided.tool, decided.action?.id);
     await this.audit.record(decided, this.calls.link(call, decided));
     if (call) call.isAllowed = decided.verdict.kind === "allow";
@@ -114,14 +110,6 @@ export class CallTracker implements Policy {
       this.#services.notices.notify(`${detail} /guard shows the timeline.`, "warning");
       await this.audit.note({ type: "warning", detail });
     }
-  }
-
-  async #flagCredentials(decided: Verdict): Promise<Verdict> {
-    const { action, verdict } = decided;
-    if (!action || verdict.kind !== "deny" || verdict.flag !== "read-only") return decided;
-    // The verdict has to go on record, whatever happens here.
-    const isAttempt = await namesCredentials(action, this.#services).catch(() => false);
-    return isAttempt ? { ...decided, verdict: { ...verdict, flag: "credential" } } : decided;
   }
 
   /** Records what led up to a call: the prompt, and outside content that has come in. */

@@ -8,6 +8,7 @@ import { sandboxAdvice } from "./sandbox/availability.ts";
 
 const PLACES = {
   sandbox: "in the sandbox",
+  throwaway: "in the sandbox, with no network, and what it writes is discarded",
   "read-only": "in the read-only sandbox",
   open: "outside the sandbox, without credentials",
   host: "unconfined",
@@ -34,7 +35,7 @@ export async function why(
     lines.push(`Allowed at level ${level}: no list or rule asks about it. It runs ${PLACES[place]}.`);
   if (place === "sandbox") {
     const hosts = level === "full" ? "" : ", and a connection to a new host asks";
-    lines.push(`There a write outside the workspace, $TMPDIR and guard.allow.paths fails${hosts}.`);
+    lines.push(`There a write outside the workspace, /tmp and guard.allow.paths does not reach your files${hosts}.`);
   }
   notices.notify(lines.join("\n"));
 }
@@ -43,30 +44,59 @@ export async function status(guard: Guard, { notices, config }: Needs<"notices" 
   const settings = await config.settings();
   const { places, allowed } = guard.policy(settings);
   const isOff = settings["guard.sandbox"] === "off";
-  const failure = isOff ? undefined : await (await guard.shell()).sandbox.failure();
+  const failure = await (await guard.shell()).failure(settings);
   const lists = Object.entries({ allow: allowed, ask: settings["guard.ask"], deny: settings["guard.deny"] }).flatMap(
     ([name, list]) =>
       Object.entries(list).flatMap(([kind, entries]) =>
         entries.length > 0 ? `${name}.${kind}: ${entries.join(", ")}` : [],
       ),
   );
-  const state = failure ? `none, since it failed: ${failure}. ${sandboxAdvice(failure)}` : isOff ? "off" : "works";
+  const state = failure
+    ? `none, since it failed: ${failure}. ${sandboxAdvice(failure)}`
+    : isOff
+      ? "off"
+      : ["works", ...(guard.sandbox?.backend.limits ?? [])].join(". ");
   notices.notify(
-    [`Level: ${settings["guard.level"]}`, `Sandbox: ${state}`, `Workspace: ${places.workspace}`, ...lists].join("\n"),
+    [
+      `Level: ${settings["guard.level"]}`,
+      `Sandbox: ${state}`,
+      `Workspace: ${places.writable.length > 0 ? places.workspace : "none, since Pi was started in the home folder or above it"}`,
+      ...lists,
+    ].join("\n"),
   );
 }
 
-/** For a system without sandbox support. Once the person has chosen how commands run, only the status line says so. */
-export async function warnOfNoSandbox({ notices, config }: Needs<"notices" | "config">): Promise<void> {
+/** Says what is missing. Once the person has chosen how commands run without a sandbox, only the status line says so. */
+export async function warnAtStart(
+  canConfine: boolean,
+  { notices, config }: Needs<"notices" | "config">,
+): Promise<void> {
   const settings = await config.settings();
+  if (canConfine) {
+    if (settings["guard.level"] !== "supervised") return;
+    return notices.warnOnce(
+      "pi-belay: this folder holds your home folder, so it is no workspace, and each write asks. Start Pi in a project's folder to work without questions.",
+    );
+  }
   if (settings["guard.sandbox"] === "off" || settings["guard.withoutSandbox"]) return;
   notices.warnOnce(
-    "pi-belay: the sandbox is off, since it needs Linux or macOS. The guard still judges each call, but cannot confine a command. On Windows, run Pi in WSL 2 to have it.",
+    process.platform === "linux"
+      ? `pi-belay: there is no sandbox, since bubblewrap is not installed. ${sandboxAdvice("not installed")} Until then, commands that only read run unasked.`
+      : "pi-belay: the sandbox is off, since it needs Linux or macOS. The guard still judges each call, but cannot confine a command. On Windows, run Pi in WSL 2 to have it.",
   );
 }
 
 export async function checkSandbox(guard: Guard, { config }: Needs<"config">): Promise<Diagnosis> {
-  if ((await config.settings())["guard.sandbox"] === "off") return { says: "off, by guard.sandbox" };
-  const failure = await (await guard.shell()).sandbox.failure();
+  const settings = await config.settings();
+  if (settings["guard.sandbox"] === "off") return { says: "off, by guard.sandbox" };
+  const failure = await (await guard.shell()).failure(settings);
   return failure ? { says: failure, fix: sandboxAdvice(failure) } : { says: "works" };
+}
+
+export async function trySandbox(guard: Guard, { config }: Needs<"config">): Promise<Diagnosis[]> {
+  const settings = await config.settings();
+  const shell = await guard.shell();
+  const instance = settings["guard.sandbox"] === "off" ? "off" : await shell.sandbox.started();
+  if (typeof instance === "string") return [];
+  return (await import("./sandbox/promises.ts")).tryPromises(instance, shell, guard.policy(settings).places);
 }

@@ -33,7 +33,7 @@ export function detailOf(action: Action): string {
 }
 
 /** Spells out escape sequences and shortens runs of blanks, either of which could hide part of the action. */
-function visible(text: string): string {
+export function visible(text: string): string {
   return reveal(text)
     .replace(/\n\s*\n(?:\s*\n)+/g, "\n\n")
     .replace(/[ \t]{40,}/g, (blank) => ` [${blank.length} spaces] `);

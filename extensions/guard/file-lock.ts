@@ -2,14 +2,18 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 
 const FILE_TOOLS = ["read", "write", "edit", "grep", "find", "ls", "read_doc", "send_wechat"];
 
+interface FileCall {
+  ended: PromiseWithResolvers<void>;
+  onEnd: (() => unknown)[];
+}
+
 /**
- * File tools and commands never run at the same time. Pi's file tools run outside the sandbox, and a command beside one could swap a
- * path for a symlink after the gate has judged it.
+ * File tools and commands never run at the same time. Pi's file tools run outside the sandbox, and a command beside one
+ * could swap a path for a symlink after the gate has judged it.
  */
 export class FileLock {
-  readonly #fileCalls = new Map<string, PromiseWithResolvers<void>>();
+  readonly #fileCalls = new Map<string, FileCall>();
   readonly #commands = new Set<Promise<unknown>>();
-  #alone: Promise<unknown> | undefined;
 
   constructor(pi: ExtensionAPI) {
     pi.on("tool_execution_end", ({ toolCallId }) => this.#end(toolCallId));
@@ -22,24 +26,29 @@ export class FileLock {
   async beginCall(tool: string, id: string): Promise<void> {
     if (!FILE_TOOLS.includes(tool)) return;
     while (this.#commands.size > 0) await Promise.allSettled(this.#commands);
-    if (!this.#fileCalls.has(id)) this.#fileCalls.set(id, Promise.withResolvers());
+    if (!this.#fileCalls.has(id)) this.#fileCalls.set(id, { ended: Promise.withResolvers(), onEnd: [] });
   }
 
-  /** A command that may write git's config runs `alone`, so that no other reads it before it has been checked. */
-  async runCommand<Result>(run: () => Promise<Result>, alone: boolean): Promise<Result> {
-    const others = (): Promise<unknown>[] => [
-      ...[...this.#fileCalls.values()].map(({ promise }) => promise),
-      ...[...this.#commands].filter((command) => alone || command === this.#alone),
-    ];
-    while (others().length > 0) await Promise.allSettled(others());
+  holds(id: string): boolean {
+    return this.#fileCalls.has(id);
+  }
+
+  /** Runs `work` when that file tool's call has ended, or now if it has. */
+  afterCall(id: string, work: () => unknown): void {
+    if (!this.#fileCalls.get(id)?.onEnd.push(work)) work();
+  }
+
+  async runCommand<Result>(run: () => Promise<Result>): Promise<Result> {
+    while (this.#fileCalls.size > 0) await Promise.all([...this.#fileCalls.values()].map(({ ended }) => ended.promise));
     const running = run().finally(() => this.#commands.delete(running));
     this.#commands.add(running);
-    if (alone) this.#alone = running;
     return running;
   }
 
   #end(id: string): void {
-    this.#fileCalls.get(id)?.resolve();
+    const call = this.#fileCalls.get(id);
     this.#fileCalls.delete(id);
+    for (const work of call?.onEnd ?? []) work();
+    call?.ended.resolve();
   }
 }

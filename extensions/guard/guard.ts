@@ -1,20 +1,27 @@
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Settings } from "../../lib/config/settings.ts";
-import type { Needs } from "../../lib/hub/extension.ts";
+import { hasEntry } from "../../lib/fs/letter-case.ts";
+import { pathToRead } from "../../lib/fs/tool-path.ts";
+import type { Locator } from "../../lib/hub/offers.ts";
 import type { Action } from "../../lib/policy/action.ts";
 import { readOnlyRule, WHILE_PLANNING } from "../../lib/policy/read-only.ts";
 import type { Allow, Policy, Rule } from "../../lib/policy/rule.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
 import { Approvals } from "./approvals.ts";
 import { detailOf } from "./detail.ts";
+import { FileCalls, locateFor } from "./file-calls.ts";
 import { FileLock } from "./file-lock.ts";
 import { checkCall } from "./rules/calls.ts";
+import { FileIndex } from "./rules/file-index.ts";
 import { narrowSearch } from "./rules/files.ts";
 import type { PolicyContext } from "./rules/finding.ts";
 import { Places } from "./rules/places.ts";
+import { ApprovedChanges } from "./sandbox/changes/approved.ts";
+import type { Instance } from "./sandbox/instance.ts";
 import type { Shell, ShellServices } from "./shell.ts";
 
-type GuardServices = ShellServices & Needs<"project">;
+type GuardServices = Omit<ShellServices, "approvals" | "approved" | "fileLock" | "policy" | "freshPolicy">;
 
 const READ_ONLY = readOnlyRule({
   name: 'guard.level "readonly"',
@@ -29,56 +36,113 @@ export class Guard implements Policy {
   /** Loaded with the first command. */
   readonly shell: () => Promise<Shell>;
   readonly #services: GuardServices;
+  readonly #approved: ApprovedChanges;
+  readonly #fileCalls: FileCalls;
+  readonly #index = new FileIndex();
   #loadedShell: Shell | undefined;
   #last: PolicyContext | undefined;
+  #lastKind: Action["kind"] | undefined;
 
   constructor(services: GuardServices) {
-    const { config } = services;
+    const { pi, config, session } = services;
     this.#services = services;
     this.approvals = new Approvals(services);
-    this.fileLock = new FileLock(services.pi);
-    services.pi.on("agent_settled", () => {
+    this.fileLock = new FileLock(pi);
+    this.#fileCalls = new FileCalls(pi, this.fileLock);
+    this.#approved = new ApprovedChanges(session.agentDir);
+    pi.on("agent_settled", () => {
       this.#last = undefined;
+      this.#index.invalidate();
     });
     this.shell = lazy(async () => {
       const { Shell } = await import("./shell.ts");
-      this.#loadedShell = new Shell(services, this.approvals, this.fileLock, async () =>
-        this.policy(await config.settings()),
-      );
+      const policy = async (): Promise<PolicyContext> => this.policy(await config.settings());
+      const freshPolicy = (): Promise<PolicyContext> => {
+        this.#index.invalidate();
+        return policy();
+      };
+      const { approvals, fileLock } = this;
+      this.#loadedShell = new Shell({
+        ...services,
+        approvals,
+        fileLock,
+        approved: this.#approved,
+        policy,
+        freshPolicy,
+      });
       return this.#loadedShell;
     });
+  }
+
+  /** Absent until the sandbox has been needed. */
+  get sandbox(): Instance | undefined {
+    return this.#loadedShell?.sandbox.current;
   }
 
   policy(settings: Settings): PolicyContext {
     const { session, project } = this.#services;
     const allowed = this.approvals.allowed(settings);
-    const places = new Places({ dir: session.ctx.cwd, repo: project.repo }, session.agentDir, settings, allowed.paths);
-    return { settings, allowed, places, tempDir: this.#loadedShell?.sandbox.tempDir };
+    const where = { dir: session.ctx.cwd, repo: project.repo };
+    const places = new Places(where, session.agentDir, settings, allowed.paths, this.#index);
+    return { settings, allowed, places, tempDir: this.#tempDir() };
   }
+
+  /** The sandbox is started for a path that can only be in its /tmp. */
+  async locator(written: string): Promise<Locator | undefined> {
+    const { session, config } = this.#services;
+    const [, top] = /^\/tmp\/([^/]+)/.exec(pathToRead(written, session.ctx.cwd)) ?? [];
+    const settings = await config.settings();
+    if (settings["guard.sandbox"] === "off") return undefined;
+    if (top && !hasEntry(`/tmp/${top}`)) await (await this.shell()).failure(settings);
+    const { sandbox } = this;
+    if (!sandbox) return undefined;
+    const writable = [session.ctx.cwd, ...this.approvals.allowed(settings).paths];
+    return writable.some((path) => /^\/tmp\/?$/.test(path))
+      ? undefined
+      : (path, reads) => locateFor(sandbox, path, reads);
+  }
+
+  readonly isReadOnly: Policy["isReadOnly"] = (settings) => settings["guard.level"] === "readonly";
 
   readonly prepare: Policy["prepare"] = async (action, { settings }) => {
     const level = settings["guard.level"];
     this.#services.notices.setStatus("guard", level === "supervised" ? undefined : `guard: ${level}`);
-    if (action.kind === "run") await (await this.shell()).prepare(settings);
+    if (action.kind === "run") await (await this.shell()).prepare(action.script, settings);
     return undefined;
   };
 
-  readonly rule: Rule = async (action, context) => {
-    const readOnly = context.settings["guard.level"] === "readonly" ? await READ_ONLY(action, context) : undefined;
-    if (readOnly?.kind === "deny") return readOnly;
+  readonly admitted: Policy["admitted"] = async (action) => {
+    if (this.sandbox) await this.#fileCalls.admit(action, this.sandbox, this.#tempDir());
+    if (action.kind !== "write") return;
+    // A command of this Pi or another may be watching the place.
+    const { places } = this.#last ?? this.policy(await this.#services.config.settings());
+    const guarded = action.paths.filter((path) => places.protectedAt(path));
+    if (guarded.length > 0) this.fileLock.afterCall(action.id, this.#approved.begin(guarded));
+  };
 
-    const policy = this.#policyFor(action, context.settings);
-    const command = action.kind === "run" ? await (await this.shell()).judge(action.script, policy) : undefined;
+  readonly rule: Rule = async (action, context) => {
+    const { settings, discardsWrites } = context;
+    const readOnly = settings["guard.level"] === "readonly" ? await READ_ONLY(action, context) : undefined;
+
+    const policy = this.#policyFor(action, settings);
+    const command =
+      action.kind === "run" ? await (await this.shell()).judge(action.script, policy, discardsWrites) : undefined;
     const findings = [...checkCall(action, policy), ...(command?.findings ?? [])];
     const subject = command ? "command" : "call";
     const verdict =
       findings.length > 0 ? this.approvals.verdict(findings, policy, subject, detailOf(action)) : undefined;
     if (verdict?.kind === "deny") return verdict;
+    if (readOnly?.kind === "deny") return readOnly;
 
     const [searched] = action.kind === "read" && action.deep ? action.paths : [];
     const narrowed = searched ? narrowSearch(searched, action.input.glob, policy) : readOnly;
     if (narrowed?.kind === "deny") return narrowed;
-    const form: Allow = { ...narrowed, kind: "allow", placement: command?.placement };
+    const form: Allow = {
+      ...(command?.command !== undefined && { command: command.command }),
+      ...narrowed,
+      kind: "allow",
+      placement: command?.placement,
+    };
     return verdict ? { ...verdict, form } : form;
   };
 
@@ -87,10 +151,18 @@ export class Guard implements Policy {
     const last = this.#last;
     const holds =
       kind === "read" &&
+      this.#lastKind === "read" &&
       last?.settings === settings &&
+      last.tempDir === this.#tempDir() &&
       isDeepStrictEqual(last.allowed, this.approvals.allowed(settings));
     const policy = holds ? last : this.policy(settings);
-    this.#last = kind === "read" ? policy : undefined;
+    this.#last = policy;
+    this.#lastKind = kind;
     return policy;
+  }
+
+  #tempDir(): string | undefined {
+    const folder = this.sandbox && this.#services.tempFolder.current;
+    return folder && join(folder, "tmp");
   }
 }

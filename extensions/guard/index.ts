@@ -1,9 +1,15 @@
+import { tmpdir } from "node:os";
 import { createBashToolDefinition } from "@earendil-works/pi-coding-agent";
+import { isDiskFull } from "../../lib/fs/disk.ts";
+import { realLocation } from "../../lib/fs/path.ts";
 import { defineExtension } from "../../lib/hub/define.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
 import { approvalsIn } from "./approval-entries.ts";
+import { SANDBOX_RULES } from "./description.ts";
 import { cleanMcpDeclarations } from "./pins/declarations.ts";
-import { startEarly } from "./sandbox/early-start.ts";
+import { holdsHome } from "./rules/workspace.ts";
+import { findProgram } from "./sandbox/programs.ts";
+import { TempFolder } from "./sandbox/temp-folder.ts";
 import { hideSecrets } from "./secrets/hook.ts";
 import { type Subcommand, trackerCommands } from "./subcommands.ts";
 import { trackCalls } from "./tracking.ts";
@@ -14,11 +20,15 @@ export default defineExtension({
   holdsBoundary: true,
   settings: () => import("./settings.ts"),
 
-  start(extension) {
+  async start(extension) {
     const { registry, session, offers, notices, config, gate } = extension;
-    const canConfine = ["linux", "darwin"].includes(process.platform);
-    const earlyRuntime = canConfine ? startEarly(extension) : () => undefined;
-    const guard = lazy(async () => new (await import("./guard.ts")).Guard({ ...extension, earlyRuntime }));
+    const canConfine =
+      process.platform === "darwin" ||
+      (process.platform === "linux" && findProgram("bwrap", process.env.PATH ?? "") !== undefined);
+    const isWanted = async (): Promise<boolean> =>
+      !config.mayBeSet("guard.sandbox") || (await config.settings())["guard.sandbox"] !== "off";
+    const tempFolder = new TempFolder(session);
+    const guard = lazy(async () => new (await import("./guard.ts")).Guard({ ...extension, tempFolder }));
     const shell = async () => (await guard()).shell();
     const command = () => import("./command.ts");
 
@@ -27,7 +37,10 @@ export default defineExtension({
       await loaded.fileLock.beginCall(tool, id);
       return loaded;
     });
-    registry.subagentContext.push(() => ({ approvals: approvalsIn(session) }));
+    registry.subagentContext.push(() => ({
+      approvals: approvalsIn(session),
+      tempFolder: canConfine && !isDiskFull(tmpdir()) ? tempFolder.ensure() : undefined,
+    }));
     offers.guard = {
       hidden: async () => {
         const { places } = (await guard()).policy(await config.settings());
@@ -36,20 +49,33 @@ export default defineExtension({
     };
     offers.sandbox = {
       check: async () => (await command()).checkSandbox(await guard(), extension),
+      tryPromises: async () => (await command()).trySandbox(await guard(), extension),
+      canDiscardWrites: async () => (await isWanted()) && (await shell()).sandbox.canDiscardWrites(),
+      locator: async (written) => (await guard()).locator(written),
       launcher: async (program, writable) => (await shell()).launcher(program, writable),
     };
 
     // Pi's own tool with another way to run, so that the sandbox gets the command after every extension has seen it.
+    const bash = createBashToolDefinition(session.ctx.cwd);
     const confines = extension.replaceBuiltIn({
-      ...createBashToolDefinition(session.ctx.cwd),
+      ...bash,
+      description: canConfine && (await isWanted()) ? `${bash.description} ${SANDBOX_RULES}` : bash.description,
       execute: async (...call) => (await shell()).execute(...call),
     });
     if (!confines)
       notices.notify("Another package provides the bash tool, so the guard cannot confine its commands.", "warning");
 
-    if (!canConfine && !session.subagent) {
-      void notices.attempt(async () => (await command()).warnOfNoSandbox(extension));
-    }
+    if (!session.subagent && (!canConfine || holdsHome(realLocation(session.ctx.cwd))))
+      void notices.attempt(async () => (await command()).warnAtStart(canConfine, extension));
+
+    const jobs = extension.command("jobs", {
+      description: "See and stop what the agent has left running",
+      usage: { "": "list background jobs, with their ports and last output", "stop [n]": "end all of them, or one" },
+      run: async (argument): Promise<void> => {
+        const { jobsCommand } = await import("./jobs-command.ts");
+        notices.notify(await jobsCommand(jobs.name, argument, (await guard()).sandbox?.supervisor));
+      },
+    });
 
     hideSecrets(extension);
     cleanMcpDeclarations(extension.pi);

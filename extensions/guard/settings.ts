@@ -2,6 +2,8 @@ import * as z from "zod";
 import { cap, ordered, setting, type ValuesOf } from "../../lib/config/setting.ts";
 import { isHostEntry } from "../../lib/http/host.ts";
 
+export const DEFAULT_MEMORY_GB = 16;
+
 const entries = z.array(z.string().trim().min(1)).default([]);
 const hosts = z
   .array(z.string().refine(isHostEntry, "expected a host such as example.com or *.example.com"))
@@ -44,8 +46,9 @@ export const SETTINGS = {
     ...ordered("full", "supervised", "readonly"),
   }),
   "guard.allow": setting({
-    schema: z.strictObject({ ...lists, outside: entries }).prefault({}),
-    description: "What needs no question. `outside` lists commands that may run outside the sandbox.",
+    schema: z.strictObject({ ...lists, outside: entries, credentials: entries, sockets: entries }).prefault({}),
+    description:
+      "What needs no question. `outside` lists commands that may run outside the sandbox, `credentials` those that may use your login, and `sockets` the Unix sockets that they may reach.",
     example: { paths: ["~/notes"], outside: ["docker compose"] },
   }),
   "guard.ask": setting({
@@ -87,7 +90,7 @@ export const SETTINGS = {
     "Minutes of CPU time for each of its processes.",
   ),
   "guard.commandMemoryGb": cap(
-    z.number().positive().default(16),
+    z.number().positive().default(DEFAULT_MEMORY_GB),
     1,
     4,
     "Gigabytes of memory for each of its processes.",

@@ -5,6 +5,8 @@ import {
   getShellConfig,
 } from "@earendil-works/pi-coding-agent";
 import type { Settings } from "../../lib/config/settings.ts";
+import { hasEntry } from "../../lib/fs/letter-case.ts";
+import { isUnder } from "../../lib/fs/path.ts";
 import { absolutePath } from "../../lib/fs/tool-path.ts";
 import { withGit } from "../../lib/git/run.ts";
 import type { Needs } from "../../lib/hub/extension.ts";
@@ -12,50 +14,78 @@ import type { Launcher } from "../../lib/hub/offers.ts";
 import type { Admitted } from "../../lib/policy/gate.ts";
 import type { Placement } from "../../lib/policy/rule.ts";
 import type { AnalyzedScript } from "../../lib/shell/analysis.ts";
-import type { Approvals } from "./approvals.ts";
 import type { FileLock } from "./file-lock.ts";
 import type { Finding, PolicyContext } from "./rules/finding.ts";
 import type { Change } from "./rules/hazards.ts";
-import { judgeShell, type ShellEnvironment } from "./rules/shell.ts";
+import { judgeShell, plainReading, type ShellEnvironment } from "./rules/shell.ts";
 import { SANDBOX_STATUS, WithoutSandbox } from "./sandbox/availability.ts";
+import { runConfined } from "./sandbox/confine.ts";
 import { missedSecrets, withoutSecrets } from "./sandbox/environment.ts";
-import { type Job, Sandbox, type SandboxServices } from "./sandbox/sandbox.ts";
+import type { InstanceServices } from "./sandbox/instance.ts";
+import { PrivateTemp } from "./sandbox/private-temp.ts";
+import { Sandbox } from "./sandbox/sandbox.ts";
+import type { TempFolder } from "./sandbox/temp-folder.ts";
 
-export type ShellServices = SandboxServices & Needs<"pi" | "config" | "asker">;
+export interface ShellServices extends Omit<InstanceServices, "temp">, Needs<"pi"> {
+  tempFolder: TempFolder;
+  fileLock: FileLock;
+}
+
 type Bash = ReturnType<typeof createBashToolDefinition>;
+
+/** A call that the gate has not seen runs in the sandbox, or not at all. */
+const UNJUDGED: Placement = {
+  in: "sandbox",
+  hasSandbox: true,
+  unlocked: [],
+  checked: [],
+  named: [],
+  written: [],
+  credentials: [],
+};
 
 /** The model's shell: it judges a command for the gate, and runs it where the verdict places it. */
 export class Shell {
   readonly sandbox: Sandbox;
+  readonly temp: PrivateTemp;
   readonly #services: ShellServices;
-  readonly #fileLock: FileLock;
   readonly #withoutSandbox: WithoutSandbox;
 
-  constructor(services: ShellServices, approvals: Approvals, fileLock: FileLock, policy: () => Promise<PolicyContext>) {
+  constructor(services: ShellServices) {
     this.#services = services;
-    this.#fileLock = fileLock;
-    this.sandbox = new Sandbox(services, approvals, policy);
+    this.temp = new PrivateTemp(services.tempFolder);
+    this.sandbox = new Sandbox({ ...services, temp: this.temp });
     this.#withoutSandbox = new WithoutSandbox(services);
   }
 
   /** Starts the sandbox, or else settles with the person what happens without one. */
-  async prepare(settings: Settings): Promise<void> {
-    const failure = await this.#failure(settings);
-    if (failure) await this.#withoutSandbox.announce(failure, settings);
+  async prepare(script: AnalyzedScript, settings: Settings): Promise<void> {
+    const failure = await this.failure(settings);
+    if (failure) await this.#withoutSandbox.announce(failure, settings, plainReading(script) === undefined);
     else this.#services.notices.setStatus(SANDBOX_STATUS, undefined);
   }
 
-  async judge(script: AnalyzedScript, policy: PolicyContext): Promise<{ findings: Finding[]; placement?: Placement }> {
+  async judge(
+    script: AnalyzedScript,
+    policy: PolicyContext,
+    discardsWrites: boolean,
+  ): Promise<{ findings: Finding[]; placement?: Placement; command?: string }> {
     const { settings, places } = policy;
-    const failure = await this.#failure(settings);
-    const usual = settings["guard.sandbox"] === "off" ? "none" : "works";
+    const failure = await this.failure(settings);
+    const usual = settings["guard.sandbox"] === "off" ? "none" : discardsWrites ? "discards writes" : "works";
     const sandbox = failure ? this.#withoutSandbox.decide(failure, settings) : usual;
     if (typeof sandbox !== "string") return { findings: [sandbox] };
+    if (discardsWrites && sandbox !== "discards writes")
+      return { findings: [{ kind: "deny", reason: "the sandbox has stopped working. Make the call again." }] };
     const git: ShellEnvironment["git"] = (args) =>
       withGit(this.#services.offers, places.workspace, (git) => git.raw(args)).catch(() => "");
+    const isConfined = sandbox === "works" || sandbox === "discards writes";
     return judgeShell(script, policy, {
       sandbox,
       git,
+      isPrivate: (path) =>
+        isConfined && !places.writable.some((dir) => isUnder(dir, path)) && this.temp.isPrivate(path),
+      tempVariable: isConfined ? this.temp.variable : undefined,
       changes: (dir) => this.#changes(dir),
     });
   }
@@ -65,14 +95,26 @@ export class Shell {
     return settings["guard.sandbox"] !== "off" ? this.sandbox.launcher(program, writable) : undefined;
   }
 
+  /** Why there is no sandbox, where one is wanted. */
+  async failure(settings: Settings): Promise<string | undefined> {
+    return settings["guard.sandbox"] === "off" ? undefined : this.sandbox.failure();
+  }
+
   readonly execute: Bash["execute"] = async (id, input, ...rest) => {
-    const { pi, session, config, gate } = this.#services;
-    const job = jobOf(gate.take("bash", id, input), input.command);
+    const { pi, session, config, gate, offers, fileLock } = this.#services;
+    const admitted = gate.take("bash", id, input);
+    const placement = admitted?.verdict.placement ?? UNJUDGED;
     const settings = await config.settings();
     const { shellCommandPrefix: commandPrefix, shellPath: given } = pi.getSettings();
     const shellPath = given?.startsWith("~") ? absolutePath(given, session.ctx.cwd) : given;
     const local = createLocalBashOperations({ shellPath });
-    const run = job === "host" ? local.exec : this.sandbox.confine(job, local, getShellConfig(shellPath).shell);
+    const run: BashOperations["exec"] = async (...call) => {
+      if (placement.in === "host") return this.#runOnHost(placement, local, ...call);
+      const instance = await this.sandbox.started();
+      if (typeof instance === "string") throw new Error(`Refused: the sandbox has stopped working (${instance}).`);
+      const command = { ...placement, in: placement.in, call: id, source: sourceOf(admitted) ?? input.command };
+      return runConfined({ instance, command, local, offers, shell: getShellConfig(shellPath).shell }, ...call);
+    };
     const exec: BashOperations["exec"] = async (command, cwd, { env = process.env, ...options }) => {
       try {
         const kept = withoutSecrets(env, settings["guard.passEnv"]);
@@ -85,21 +127,38 @@ export class Shell {
         options.onData(Buffer.from(missed.note(ended.exitCode !== 0)));
         return ended;
       } catch (error) {
-        const isOurs = timeout !== input.timeout && String(error).includes("timeout:");
-        if (isOurs) options.onData(Buffer.from("\n[Sandbox] It reached the limit in guard.commandMinutes."));
+        if (timeout !== input.timeout && String(error).includes("timeout:")) {
+          const why = "It reached the limit in guard.commandMinutes.";
+          options.onData(Buffer.from(`\n[Sandbox] ${why}`));
+          offers.audit?.blocked(id, why);
+        }
         throw error;
       }
     };
     const limit = settings["guard.commandMinutes"] * 60;
-    const timeout = job === "host" ? input.timeout : Math.min(input.timeout ?? limit, limit);
+    const timeout = placement.in === "host" ? input.timeout : Math.min(input.timeout ?? limit, limit);
     const bash = createBashToolDefinition(session.ctx.cwd, { commandPrefix, operations: { exec } });
-    const isAlone = job !== "host" && job.tracking !== undefined;
-    return this.#fileLock.runCommand(() => bash.execute(id, { ...input, timeout }, ...rest), isAlone);
+    return fileLock.runCommand(() => bash.execute(id, { ...input, timeout }, ...rest));
   };
 
-  /** Why there is no sandbox, where one is wanted. */
-  async #failure(settings: Settings): Promise<string | undefined> {
-    return settings["guard.sandbox"] === "off" ? undefined : this.sandbox.failure();
+  async #runOnHost(
+    { unlocked, named, hasSandbox }: Placement,
+    local: BashOperations,
+    ...[command, cwd, options]: Parameters<BashOperations["exec"]>
+  ): ReturnType<BashOperations["exec"]> {
+    const { temp } = this;
+    const unseen = named.filter(
+      (path) => hasSandbox && path !== "/tmp" && temp.isPrivate(path) && hasEntry(temp.storedAt(path)),
+    );
+    const endApproval = this.#services.approved.begin(unlocked);
+    const ended = await local.exec(command, cwd, options).finally(endApproval);
+    if (unseen[0])
+      options.onData(
+        Buffer.from(
+          `\n[Sandbox] Outside the sandbox, /tmp is the machine's. The sandbox's ${unseen[0]} is ${temp.storedAt(unseen[0])} there.`,
+        ),
+      );
+    return ended;
   }
 
   /** Where git cannot tell, there may be anything. */
@@ -112,14 +171,6 @@ export class Shell {
   }
 }
 
-/** A call that the gate has not seen runs in the sandbox, or not at all. */
-function jobOf(admitted: Admitted | undefined, command: string): Job | "host" {
-  const placement = admitted?.verdict.placement;
-  if (!placement || admitted.action.kind !== "run") {
-    return { in: "sandbox", source: command, background: false, unlocked: [], named: [] };
-  }
-  if (placement.in === "host") return "host";
-  const { source, commands, background } = admitted.action.script;
-  const isAwaited = commands.some(({ name }) => /^(?:wait|p?kill)$/.test(name?.value ?? ""));
-  return { ...placement, in: placement.in, source, background: background && !isAwaited };
+function sourceOf(admitted: Admitted | undefined): string | undefined {
+  return admitted?.action.kind === "run" ? admitted.action.script.source : undefined;
 }

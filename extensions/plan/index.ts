@@ -106,7 +106,10 @@ export default defineExtension({
         call: async (input, caller) => (await import("./guest.ts")).reviewPlan(input, caller, mode, await reviews()),
       },
     };
-    const policy = lazy(async () => ({ rule: (await import("./rule.ts")).planModeRule(mode.hasTool) }));
+    const policy = lazy(async () => ({
+      rule: (await import("./rule.ts")).planModeRule(mode.hasTool),
+      isReadOnly: () => true,
+    }));
     gate.addPolicy(() => (mode.state.planning ? policy() : undefined));
 
     await mode.restore();

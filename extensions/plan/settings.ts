@@ -3,10 +3,11 @@ import { ordered, setting, type ValuesOf } from "../../lib/config/setting.ts";
 
 export const SETTINGS = {
   "plan.shell": setting({
-    schema: z.enum(["readers", "git"]).default("readers"),
-    description: "What the shell may run in plan mode: the read-only programs, or read-only git alone.",
+    schema: z.enum(["sandbox", "readers", "git"]).default("sandbox"),
+    description:
+      "What the shell may run in plan mode: anything, with its writes discarded; the read-only programs; or read-only git alone.",
     example: "git",
-    ...ordered("readers", "git"),
+    ...ordered("sandbox", "readers", "git"),
   }),
 };
 

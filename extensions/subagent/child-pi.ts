@@ -1,8 +1,9 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { finished } from "node:stream/promises";
 import type { JsonAgentSessionEvent, RpcExtensionUIRequest, RpcResponse } from "@earendil-works/pi-coding-agent";
+import { signal } from "../../lib/runtime/process.ts";
 import { sanitizeLine } from "../../lib/text/format.ts";
-import { killDescendants, signal } from "./child/descendants.ts";
+import { killDescendants } from "./child/descendants.ts";
 import type { CheckpointReply } from "./child/protocol.ts";
 import type { Launch } from "./launch.ts";
 

@@ -19,7 +19,8 @@ import { DIST, markCurrent, PACK, readSources } from "./dist.ts";
 const IN_PI = { pack: "extensions/list.ts", "subagent-child": "extensions/subagent/child/extension.ts" };
 /** Run as processes and threads of their own. */
 const HELPERS = {
-  "sandbox-host": "extensions/guard/sandbox/sandbox-host.ts",
+  "relay-process": "extensions/guard/sandbox/linux/relay-process.ts",
+  "cleanup-process": "extensions/guard/sandbox/cleanup-process.ts",
   "parser-process": "lib/documents/parser-process.ts",
   "highlight-worker": "lib/changes/highlight-worker.ts",
 };

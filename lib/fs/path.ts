@@ -10,21 +10,26 @@ const MAX_LINKS = 40;
  * exist yet, and for dangling links, whose target a write would create. It throws when it cannot tell.
  */
 export function realLocation(path: string): string {
+  return realLocationIn(path, (each) => each);
+}
+
+/** The same in a view of the disk that differs from ours. `storedAt` tells where a path of that view really is. */
+export function realLocationIn(path: string, storedAt: (path: string) => string): string {
   let current = parse(path).root;
   const pending = segments(path);
   let links = 0;
   for (let segment = pending.shift(); segment !== undefined; segment = pending.shift()) {
     const next = segment === ".." ? dirname(current) : join(current, segment);
-    if (!isSymlink(next)) {
+    if (!isSymlink(storedAt(next))) {
       current = next;
       continue;
     }
     if (++links > MAX_LINKS) throw new Error(`${path} goes through a loop of symbolic links.`);
-    const target = readlinkSync(next);
+    const target = readlinkSync(storedAt(next));
     if (isAbsolute(target)) current = parse(target).root;
     pending.unshift(...segments(target));
   }
-  return current;
+  return storedAt(current);
 }
 
 /** `realLocation` for a word that may be no path at all, such as a long message: empty where that would throw. */

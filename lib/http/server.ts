@@ -6,6 +6,7 @@ import { hostOf, type Listener, listen } from "./listener.ts";
 import { Mount, type MountOptions, newToken } from "./mount.ts";
 import { assetName, pageAsset } from "./pages.ts";
 import { ownAddress, Share } from "./share.ts";
+import type { UsedPorts } from "./used-ports.ts";
 
 const TICKET_MS = 5 * 60_000;
 
@@ -18,6 +19,7 @@ export interface ServerHost {
   ownerActed?(): void;
   /** The port that each setting of 0 last got. It outlives the server. */
   lastPorts?: Map<string, number>;
+  usedPorts?: UsedPorts;
 }
 
 /** The one server. It binds 127.0.0.1 for its first mount and closes with its last. */
@@ -130,11 +132,22 @@ export class Server {
 
   /** Where any port will do, the last one comes first: a browser keeps a page's drafts under its port. */
   async #listen(address: string, port: number, setting: string, site: Site): Promise<Listener> {
-    if (port !== 0) return listen(address, port, setting, site);
+    const { lastPorts, usedPorts } = this.#host;
     const on = (wanted: number): Promise<Listener> => listen(address, wanted, setting, site);
-    const last = this.#host.lastPorts?.get(setting);
-    const listener = await (last ? on(last).catch(() => on(0)) : on(0));
-    this.#host.lastPorts?.set(setting, Number(new URL(listener.origin).port));
+    const last = port === 0 && lastPorts?.get(setting);
+    const listener = await (last ? on(last).catch(() => on(0)) : on(port));
+    const taken = Number(new URL(listener.origin).port);
+    if (port === 0 && usedPorts?.wasUsedBy("jobs", taken)) {
+      listener.close();
+      lastPorts?.delete(setting);
+      return this.#listen(address, port, setting, site);
+    }
+    if (port === 0) lastPorts?.set(setting, taken);
+    try {
+      usedPorts?.note("pages", taken);
+    } catch {
+      // A page has to open on a full disk too.
+    }
     return listener;
   }
 

@@ -4,6 +4,7 @@ import type { Session } from "../hub/session.ts";
 import { processState } from "../runtime/process-state.ts";
 import type { Notices } from "../terminal/notices.ts";
 import { Server } from "./server.ts";
+import { UsedPorts } from "./used-ports.ts";
 
 const lastPorts = processState<Map<string, number>>("lastPorts");
 
@@ -18,6 +19,7 @@ export function startServer(session: Session, config: Config, notices: Notices, 
       if (session.isLive && session.ctx.isIdle()) remote.end();
     },
     lastPorts: lastPorts.value,
+    usedPorts: new UsedPorts(session.agentDir),
   });
   session.onEnd(() => server.close());
   session.onMove(() => server.refresh());

@@ -17,6 +17,9 @@ export interface Launcher {
   release(): Promise<void>;
 }
 
+/** Where an absolute path leads, with symlinks followed, for a tool that `reads` it or else writes it. */
+export type Locator = (path: string, reads: boolean) => string;
+
 /** A linked worktree of the repository. */
 export interface Worktree {
   name: string;
@@ -105,6 +108,12 @@ export interface Offers {
   sandbox?: {
     /** Starts the sandbox, to see whether it works. */
     check(): Promise<Diagnosis>;
+    /** Tries each of its promises. Empty where it does not work. */
+    tryPromises(): Promise<Diagnosis[]>;
+    /** Whether it can run a command with no network and discard all of its writes. */
+    canDiscardWrites(): Promise<boolean>;
+    /** Tells where a path leads for a command. Nothing if `written` means the same to Pi. */
+    locator(written: string): Promise<Locator | undefined>;
     /** Nothing where there is no sandbox. */
     launcher(program: string, writable: string[]): Promise<Launcher | undefined>;
   };

@@ -3,6 +3,7 @@ import type { ToolCallEvent, ToolInfo } from "@earendil-works/pi-coding-agent";
 import { hasEntry } from "../fs/letter-case.ts";
 import { realLocation } from "../fs/path.ts";
 import { absolutePath, existingPath, pathToRead, possiblePaths, spellings, withoutMention } from "../fs/tool-path.ts";
+import type { Locator } from "../hub/offers.ts";
 import { DROPS_MENTION, literalPath } from "../pi/file-tools.ts";
 import { analyzeScript } from "../shell/analysis.ts";
 import { messageOf, stripControlChars } from "../text/format.ts";
@@ -12,6 +13,8 @@ export interface CallContext {
   cwd: string;
   planFile: string | undefined;
   ownTools: ReadonlyMap<string, OwnTool>;
+  /** Where a path leads for a command, which has a /tmp of its own. Absent where that is where it leads for Pi. */
+  locate?: Locator;
 }
 
 type Described = Effect & Pick<Action, "named" | "opens">;
@@ -21,7 +24,7 @@ function fileTool(find: typeof absolutePath, effect: (paths: string[], context: 
   return (input, context) => {
     const written = String(input.path ?? ".");
     const named = find(DROPS_MENTION ? withoutMention(written, context.cwd) : written, context.cwd);
-    const opens = realLocation(named);
+    const opens = context.locate?.(named, find === pathToRead) ?? realLocation(named);
     return { ...effect([opens], context), named: [named], opens };
   };
 }
@@ -52,7 +55,11 @@ export function describeCall(event: ToolCallEvent, info: ToolInfo | undefined, c
   const isOwn = own?.source === source;
   const path = typeof input.path === "string" ? input.path : undefined;
   if (isOwn && own.describe) {
-    return { ...call, ...own.describe(input, context.cwd), named: path ? [pathToRead(path, context.cwd)] : [] };
+    const effect = own.describe(input, context.cwd);
+    const named = path ? [pathToRead(path, context.cwd)] : [];
+    const { locate } = context;
+    if (effect.kind === "read" && path && locate) effect.paths = named.map((each) => locate(each, true));
+    return { ...call, ...effect, named };
   }
   const builtIn = BUILT_IN[isOwn ? `builtin:${call.tool}` : source];
   if (builtIn) return { ...call, ...builtIn(input, context) };

@@ -68,9 +68,11 @@ export class Gate {
 
   /** What would become of a call. Nothing is asked, counted or recorded. */
   async dryRun(action: Action): Promise<Judgement> {
-    const policies = (await this.#policiesFor(action.tool, action.id)).map(({ rule }) => ({ rule }));
-    const judgement = await this.#judge(action, policies);
-    return judgement.kind === "deny" ? judgement : { ...judgement, allow: place(judgement.allow) };
+    const policies = (await this.#policiesFor(action.tool, action.id)).map(({ rule, isReadOnly }) => ({
+      rule,
+      isReadOnly,
+    }));
+    return this.#judge(action, policies);
   }
 
   /** Puts a verdict's question to the person, and returns the refusal unless they say yes. */
@@ -94,12 +96,14 @@ export class Gate {
     if (policies.length === 0) return undefined;
     const { describeCall, pinPath } = await loadDescribe();
     const input: Record<string, unknown> = event.input;
+    const locate = typeof input.path === "string" ? await offers.sandbox?.locator(input.path) : undefined;
     const { verdict, action } = await this.#decide(event.toolName, input, policies, () => {
       const info = pi.getAllTools().find(({ name }) => name === event.toolName);
       return describeCall(event, info, {
         cwd: session.ctx.cwd,
         planFile: offers.plan?.file(),
         ownTools: registry.tools,
+        locate,
       });
     });
     if (verdict.kind === "deny") return { block: true, reason: refusalOf(verdict) };
@@ -130,8 +134,8 @@ export class Gate {
     try {
       action = describe();
       const judgement = await this.#judge(action, policies);
-      verdict =
-        judgement.kind === "deny" ? judgement : ((await this.#askEach(judgement.asks)) ?? place(judgement.allow));
+      verdict = judgement.kind === "deny" ? judgement : ((await this.#askEach(judgement.asks)) ?? judgement.allow);
+      for (const policy of verdict.kind === "allow" ? policies : []) await policy.admitted?.(action);
     } catch (error) {
       verdict = denialFor(
         error,
@@ -148,16 +152,24 @@ export class Gate {
 
   /** The strictest verdict wins. */
   async #judge(action: Action, policies: Policy[]): Promise<Judgement> {
-    const { session, config } = this.#services;
-    const context = { cwd: session.ctx.cwd, settings: await config.settings() };
+    const { session, config, offers } = this.#services;
+    const settings = await config.settings();
+    const discardsWrites =
+      action.kind === "run" &&
+      settings["plan.shell"] === "sandbox" &&
+      policies.some(({ isReadOnly }) => isReadOnly?.(settings)) &&
+      (await offers.sandbox?.canDiscardWrites()) === true;
+    const context = { cwd: session.ctx.cwd, settings, discardsWrites };
     const verdicts = await Promise.all(
       policies.map(async ({ prepare, rule }) => (await prepare?.(action, context)) ?? rule(action, context)),
     );
-    const denial = verdicts.find((verdict) => verdict?.kind === "deny");
+    const denials = verdicts.filter((verdict) => verdict?.kind === "deny");
+    // An attempt on credentials must not pass for an ordinary refusal of plan mode.
+    const denial = denials.find(({ flag }) => flag === "credential") ?? denials[0];
     if (denial) return denial;
     const forms = verdicts.map((verdict) => (verdict?.kind === "ask" ? verdict.form : verdict));
     const asks = verdicts.filter((verdict) => verdict?.kind === "ask");
-    return { kind: "pass", asks, allow: Object.assign({ kind: "allow" }, ...forms) };
+    return { kind: "pass", asks, allow: place(Object.assign({ kind: "allow" }, ...forms)) };
   }
 
   /** Each rule's question needs a yes of its own. */
@@ -170,11 +182,11 @@ export class Gate {
   }
 }
 
-/** A command that a read-only rule has passed runs in the read-only sandbox, wherever it asked to. */
+/** A command that the table of read-only programs has passed runs in the read-only sandbox, wherever it asked to. */
 function place(allow: Allow): Allow {
   const { command, placement } = allow;
   if (command === undefined || !placement?.hasSandbox) return allow;
-  return { ...allow, placement: { ...placement, in: "read-only", tracking: undefined } };
+  return { ...allow, placement: { ...placement, in: "read-only" } };
 }
 
 function denialFor(error: unknown, reason: string): Deny {

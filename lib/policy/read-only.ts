@@ -18,7 +18,7 @@ export const WHILE_PLANNING: ReadOnly["also"] = ["run", "fetch", "foreign", "dis
 export function readOnlyRule({ name, instead, also }: ReadOnly): Rule {
   const allowed = new Set<Action["kind"]>(["read", "search", ...also]);
   const deny = (why: string): Verdict => ({ kind: "deny", reason: `${name} is read-only. ${why}`, flag: "read-only" });
-  return (action, { settings }): Verdict => {
+  return (action, { settings, discardsWrites }): Verdict => {
     if (action.kind === "write") return deny(`${action.tool} would change ${action.paths.join(", ")}. ${instead}`);
     if (action.client && !allowed.has(action.kind))
       return deny("The Pi that serves this link is in it. Tell the user.");
@@ -29,8 +29,8 @@ export function readOnlyRule({ name, instead, also }: ReadOnly): Rule {
     if (action.kind === "foreign" && !action.readOnlyHint) {
       return deny(`The ${action.tool} tool is not marked read-only by the package that provides it. ${instead}`);
     }
-    if (action.kind !== "run") return { kind: "allow" };
-    const checked = checkReadOnly(action.script, settings["plan.shell"]);
+    if (action.kind !== "run" || discardsWrites) return { kind: "allow" };
+    const checked = checkReadOnly(action.script, settings["plan.shell"] === "git" ? "git" : "readers");
     return checked.ok ? { kind: "allow", command: checked.command } : deny(checked.reason);
   };
 }

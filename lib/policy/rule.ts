@@ -4,16 +4,23 @@ import type { Action } from "./action.ts";
 
 /** Where a shell command runs. */
 export interface Placement {
-  /** "open" is outside the sandbox, but without credentials or protected files. It needs no approval. */
-  in: "sandbox" | "read-only" | "open" | "host";
+  /**
+   * "throwaway" discards every write, and "read-only" refuses them; neither has a network. "open" is outside the
+   * sandbox, but without credentials or protected files, and needs no approval.
+   */
+  in: "sandbox" | "throwaway" | "read-only" | "open" | "host";
   /** Whether there is a working sandbox, wherever this command runs. */
   hasSandbox: boolean;
   /** The protected places that it may write. */
   unlocked: string[];
+  /** The protected places that it needs to write in passing. What it changes there is checked. */
+  checked: string[];
   /** The paths that it names. Those in `guard.ask.paths` were asked about, so the sandbox lets it read them. */
   named: string[];
-  /** Git's config, where it may note a branch's upstream and nothing else. */
-  tracking?: string;
+  /** Those of them that it is seen to write. */
+  written: string[];
+  /** What it may use the person's credentials for, such as "git push". */
+  credentials: string[];
 }
 
 export interface Allow {
@@ -50,6 +57,8 @@ export type Verdict = Allow | Ask | Deny;
 export interface RuleContext {
   cwd: string;
   settings: Settings;
+  /** The call is a command that will run with no network, and with all of its writes discarded. */
+  discardsWrites: boolean;
 }
 
 /** A rule changes nothing and asks nobody. It runs once for a call, and returns nothing if it has nothing to say. */
@@ -60,4 +69,8 @@ export interface Policy {
   rule: Rule;
   /** What has effects, such as counting the call. It runs before the rule, may refuse, and is left out of a dry run. */
   prepare?(action: Action, context: RuleContext): Promise<Deny | undefined>;
+  /** Whether `rule` keeps commands from changing anything. */
+  isReadOnly?(settings: Settings): boolean;
+  /** Runs once the call has passed every rule. If it throws, the call is refused. */
+  admitted?(action: Action): Promise<void>;
 }

@@ -70,3 +70,12 @@ function bootId(): string {
 function pidNamespace(): string {
   return readlinkSync("/proc/self/ns/pid");
 }
+
+/** Whether the process was there to be signalled. */
+export function signal(pid: number, name: NodeJS.Signals): boolean {
+  try {
+    return process.kill(pid, name);
+  } catch {
+    return false;
+  }
+}

@@ -7,7 +7,7 @@ import { lookUp, parseCall } from "./options.ts";
 import { checkNotEndless, INERT, READERS } from "./readers.ts";
 import { cite, literalWord, type ShellCommand, type ShellRedirect } from "./script.ts";
 
-/** The setting `plan.shell`. "git" allows read-only git alone. */
+/** "git" allows read-only git alone. */
 export type ReadOnlyShell = "readers" | "git";
 
 /** `command` is what to run in place of the source: the same, with git hardened. */

@@ -46,6 +46,25 @@ export const READERS: Readonly<Record<string, Usage>> = {
     options: `${ABOUT} -cLlmw --bytes --chars --files0-from= --lines --max-line-length --total= --words`,
     check: checkEnds,
   },
+  nl: {
+    harmless: true,
+    options: `${ABOUT} -p -bdfhilnsvw= --body-numbering= --footer-numbering= --header-numbering= --join-blank-lines=
+      --line-increment= --no-renumber --number-format= --number-separator= --number-width= --section-delimiter=
+      --starting-line-number=`,
+    check: checkEnds,
+  },
+  tac: { harmless: true, options: `${ABOUT} -br -s= --before --regex --separator=`, check: checkEnds },
+  which: { harmless: true, options: `${ABOUT} -as --all` },
+  realpath: {
+    harmless: true,
+    options: `${ABOUT} -eLmPqsz --canonicalize-existing --canonicalize-missing --logical --no-symlinks --physical --quiet
+      --relative-base= --relative-to= --strip --zero`,
+  },
+  uname: {
+    harmless: true,
+    options: `${ABOUT} -aimnoprsv --all --hardware-platform --kernel-name --kernel-release --kernel-version --machine
+      --nodename --operating-system --processor`,
+  },
   grep: GREP,
   egrep: GREP,
   fgrep: GREP,

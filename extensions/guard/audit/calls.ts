@@ -7,7 +7,7 @@ import { identityOf } from "../../../lib/runtime/process.ts";
 import type { CallLink } from "./entry.ts";
 
 /** What the sandbox names its verdicts on the doings of a command. They are no calls. */
-export const SANDBOX_TOOLS = ["connection", "credentials"];
+export const SANDBOX_TOOLS = ["connection", "credentials", "config"];
 
 /** A call that is under way. */
 export interface Call {

@@ -31,9 +31,9 @@ export function toAuditEvent(decided: Decided, secrets: readonly string[], link:
     return { type: "question", title: question.title, detail: question.detail, ...reply };
   }
   const { tool, input, action, verdict } = decided;
-  const isCredentials = tool === "credentials" && !action && typeof input.command === "string";
-  const target = isCredentials ? String(input.command) : action && targetOf(action);
-  const shown = isCredentials ? "command" : action && SHOWN[action.kind];
+  const isBrokered = ["credentials", "config"].includes(tool) && !action && typeof input.command === "string";
+  const target = isBrokered ? String(input.command) : action && targetOf(action);
+  const shown = isBrokered ? "command" : action && SHOWN[action.kind];
   const rest = Object.entries(input).filter(([name]) => name !== shown);
   const isWrite = action?.kind === "write" || tool === "write" || tool === "edit";
   const others = argumentsOf(Object.fromEntries(rest), isWrite, secrets);

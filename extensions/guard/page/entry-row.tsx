@@ -27,6 +27,7 @@ const LABELS: Record<Exclude<Entry["type"], "verdict" | "outcome">, [label: stri
 
 const SANDBOX_LEADS = new Map([
   ["connection", "Connection to"],
+  ["config", "A change to git's config by"],
   ["credentials", "Use of your credentials by"],
 ]);
 

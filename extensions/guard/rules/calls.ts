@@ -46,10 +46,7 @@ function checkEffect(action: Action, policy: PolicyContext): Finding[] {
     /^\$\{?(?:TMPDIR|HOME)\b/.test(String(action.input.path)) &&
     (action.kind === "read" || action.kind === "write")
   ) {
-    const where = policy.tempDir ? `$TMPDIR is ${policy.tempDir}` : "`echo $TMPDIR` shows where that is";
-    return [
-      { kind: "deny", reason: `only the shell expands variables. Write the path out: ${where}, and $HOME is ~.` },
-    ];
+    return [{ kind: "deny", reason: "only the shell expands variables. Write the path out, with /tmp or ~." }];
   }
   const access = (paths: string[]): Finding[] => [...new Set(paths)].flatMap((each) => checkAccess(each, policy));
   switch (action.kind) {

@@ -5,7 +5,7 @@ import { listedName } from "../../../lib/fs/letter-case.ts";
 import { isUnder, namesBelow, realLocation } from "../../../lib/fs/path.ts";
 import type { Allow, Deny } from "../../../lib/policy/rule.ts";
 import { concern, denied, type Finding, type PolicyContext } from "./finding.ts";
-import type { ProtectedPath } from "./places.ts";
+import type { ProtectedPath } from "./protected.ts";
 
 /** `*.ts`, or `*.{ts,tsx}`, with or without a leading `**`. */
 const BY_EXTENSION = /^(?:\*\*\/)?\*\.(?:(\w+)|\{([\w,]+)\})$/;
@@ -33,8 +33,13 @@ export function isUnprotected(path: string, place: ProtectedPath, { places }: Po
   return places.allowed.covering(path).some(({ base }) => isUnder(place.path, base));
 }
 
+/** Nothing in the commands' own /tmp runs outside the sandbox. */
+export function protectedAt(path: string, { places, tempDir }: PolicyContext): ProtectedPath | undefined {
+  return tempDir && isUnder(tempDir, path) ? undefined : places.protectedAt(path);
+}
+
 export function checkWrite(path: string, policy: PolicyContext): Finding[] {
-  const place = policy.places.protectedAt(path);
+  const place = protectedAt(path, policy);
   const changes =
     place && !isUnprotected(path, place, policy) && concern(`changes ${place.what} (${path})`, "paths", path);
   return [...checkImmutable(path, policy), ...(changes ? [changes] : checkOutsideWorkspace(path, policy))];
@@ -42,8 +47,7 @@ export function checkWrite(path: string, policy: PolicyContext): Finding[] {
 
 export function checkOutsideWorkspace(path: string, { places, settings, tempDir }: PolicyContext): Finding[] {
   const isWritable =
-    [places.workspace, places.git?.common, tempDir].some((dir) => dir && isUnder(dir, path)) ||
-    places.allowed.covering(path).length > 0;
+    [...places.writable, tempDir].some((dir) => dir && isUnder(dir, path)) || places.allowed.covering(path).length > 0;
   if (isWritable || settings["guard.level"] === "full") return [];
   const folder = dirname(path);
   const isBroad = [homedir(), tmpdir(), places.workspace].some((each) => isUnder(folder, realLocation(each)));
@@ -52,7 +56,8 @@ export function checkOutsideWorkspace(path: string, { places, settings, tempDir 
 
 /** What a search of `dir` must not look into, spelled as the search will meet it. */
 export function hiddenBelow(dir: string, { places }: PolicyContext): string[] {
-  const hidden = [...places.credentials, ...places.denied.expand(), ...places.asked.expand()]
+  places.index.invalidate();
+  const hidden = [...places.credentials, ...[places.denied, places.asked].flatMap((list) => list.expand(places.index))]
     .filter((path) => isUnder(dir, path) && existsSync(path))
     .map((path) => namesBelow(dir, path).reduce((folder, name) => join(folder, listedName(folder, name)), dir));
   return [...new Set(hidden)].filter((path) => path !== dir);

@@ -25,7 +25,7 @@ export interface PolicyContext {
   settings: Settings;
   places: Places;
   allowed: Settings["guard.allow"];
-  /** The commands' private temporary folder, once there is one. */
+  /** Where the commands' own /tmp is stored, once there is one. */
   tempDir: string | undefined;
 }
 

@@ -1,9 +1,10 @@
 import { lstatSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, relative, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { isUnder } from "../../../lib/fs/path.ts";
 import { findCheckout } from "../../../lib/git/checkout.ts";
 import { configChanged, type GitCall } from "../../../lib/shell/git-call.ts";
+import { personalConfigs, valuesOf, withIncludes } from "./git-controls.ts";
 import type { Places } from "./places.ts";
 
 /** What a read-only git command prints in the workspace, or nothing if it fails. */
@@ -11,6 +12,7 @@ export type GitQuery = (args: string[]) => Promise<string>;
 
 /** They write the config only to note which remote a branch follows. */
 const SET_UPSTREAM = ["branch", "checkout", "switch", "worktree"];
+const ONLY_READ = ["status", "log", "diff", "show", "add", "commit"];
 const MAX_REVISIONS = 4;
 
 /** The calls that act on the workspace's repository, and not on one that the script makes or finds elsewhere. */
@@ -22,14 +24,49 @@ export function workspaceCalls(calls: readonly GitCall[], { cwd, git }: Places):
 
 /** The config file that the calls may write for a branch's upstream, which is checked afterwards. */
 export function upstreamConfig(own: GitCall[], { git }: Places): string | undefined {
-  const tracks = own.some(
-    ({ subcommand, operands, has }) => SET_UPSTREAM.includes(subcommand) && (operands[0] || has("--unset-upstream")),
+  const tracks = own.some(({ subcommand, args, operands, has }) =>
+    subcommand === "push"
+      ? has("-u", "--set-upstream") || followsPushes(git)
+      : SET_UPSTREAM.includes(subcommand) &&
+        // A new branch with no starting point follows nothing, and neither do files.
+        !(operands.length === 1 && /^-q?[bBc]$/.test(args.at(-2) ?? "") && subcommand !== "branch") &&
+        !args.includes("--") &&
+        (operands[0] || has("--unset-upstream")),
   );
   const config = git && tracks ? join(git.common, "config") : undefined;
   return config && lstatSync(config, { throwIfNoEntry: false })?.isFile() ? config : undefined;
 }
 
-/** The protected git files that the calls are meant to change. `push -u` is left out: a push has its own question. */
+function followsPushes(git: Places["git"]): boolean {
+  const configs = withIncludes([...personalConfigs(), ...(git ? [join(git.common, "config")] : [])]);
+  return configs.some((config) => valuesOf(config, "autoSetupRemote").length > 0);
+}
+
+/** The protected places of the working tree, if the calls may change any of them in a way that cannot be foreseen. */
+export function filesSwept(own: GitCall[], places: Places): string[] {
+  return own.some(({ subcommand }) => subcommand === "pull" || subcommand === "clean") ? inWorkingTree(places) : [];
+}
+
+/** The protected places of repositories below the workspace that the calls may change, as a checkout does. */
+export function filesOfOthers(calls: readonly GitCall[], places: Places): string[] {
+  const dirs = calls.flatMap(({ subcommand, dirs = [] }) => (ONLY_READ.includes(subcommand) ? [] : dirs));
+  if (dirs.length === 0) return [];
+  return places
+    .protected()
+    .flatMap(({ path, repository }) =>
+      repository && dirs.some((dir) => isUnder(dirname(repository), dir)) ? path : [],
+    );
+}
+
+function inWorkingTree(places: Places): string[] {
+  const { workspace } = places;
+  return places
+    .protected()
+    .map(({ path }) => path)
+    .filter((path) => path !== workspace && isUnder(workspace, path) && !isUnder(join(workspace, ".git"), path));
+}
+
+/** The protected git files that the calls are meant to change. */
 export function gitFilesWritten(calls: readonly GitCall[], own: GitCall[], places: Places): string[] {
   const { common = "" } = places.git ?? {};
   const setsConfig = (call: GitCall): boolean =>
@@ -52,10 +89,7 @@ export function gitFilesWritten(calls: readonly GitCall[], own: GitCall[], place
 export async function filesCheckedOut(own: GitCall[], places: Places, query: GitQuery): Promise<string[]> {
   if (!own.some((call) => listingsOf(call).length > 0)) return [];
   const { workspace } = places;
-  const inTree = places
-    .protected()
-    .map(({ path }) => path)
-    .filter((path) => path !== workspace && isUnder(workspace, path) && !isUnder(join(workspace, ".git"), path));
+  const inTree = inWorkingTree(places);
   const listings = own.flatMap((call) => {
     const paths = inTree.filter((path) => mayChange(call, path, places.cwd)).map((path) => relative(workspace, path));
     return paths.length > 0 ? listingsOf(call).map((args) => [...args, "--", ...paths]) : [];

@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
-import { isUnder } from "../../../lib/fs/path.ts";
+import { delimiter, resolve } from "node:path";
+import { contains } from "../../../lib/fs/path.ts";
 import type { AnalyzedScript } from "../../../lib/shell/analysis.ts";
 import { operandsOf } from "../../../lib/shell/arguments.ts";
 import type { ShellCommand, ShellScript } from "../../../lib/shell/script.ts";
-import type { PolicyContext } from "./finding.ts";
 import type { Places } from "./places.ts";
 import { permits } from "./prefix.ts";
 
@@ -16,8 +15,9 @@ export const OUTSIDE = "# outside-sandbox:";
 export const UNGUARDED = "# unguarded:";
 const MARK = /^\s*#\s*(outside[- ]sandbox|unguarded)\b.*(?:\n|$)/i;
 
-/** They talk to a daemon through a socket, which the sandbox blocks. */
+/** Their daemon can do anything that the person can, so reaching it is leaving the sandbox. */
 const DAEMON_CLIENTS = ["docker", "docker-compose", "podman"];
+const WITH_LOGIN = ["git", "gh", "kubectl"];
 /** What may follow a permitted command, as in `| tail -5`. None of these can name a file. */
 const HARMLESS_COMMAND = /^(?:true|echo(?: [^$`*?[]*)?|sleep [\d.]+|(?:head|tail)(?: -n ?\d+| -\d+)?)$/;
 /** With any other option, or an address in place of a remote's name, a push can be made to run a program. */
@@ -29,15 +29,16 @@ export type Access = "outside" | "unguarded";
 
 export function accessNeeded(
   { source, invocations, gitCalls }: AnalyzedScript,
-  { places: { workspace }, tempDir }: PolicyContext,
+  isWritable: (path: string) => boolean,
 ): Access | undefined {
   const mark = source.match(MARK)?.[1]?.toLowerCase();
-  if (mark === "unguarded" || gitCalls.some(({ subcommand }) => subcommand === "push")) return "unguarded";
+  if (mark === "unguarded") return "unguarded";
   const worktrees = gitCalls.flatMap(({ subcommand, operands, dirs = [] }) =>
     subcommand === "worktree" ? operands.flatMap((path) => dirs.map((dir) => resolve(dir, path))) : [],
   );
-  const worktreeElsewhere = worktrees.some((path) => ![workspace, tempDir].some((dir) => dir && isUnder(dir, path)));
-  return mark || worktreeElsewhere || invocations.some(({ program }) => DAEMON_CLIENTS.includes(program ?? ""))
+  return mark ||
+    !worktrees.every(isWritable) ||
+    invocations.some(({ program }) => DAEMON_CLIENTS.includes(program ?? ""))
     ? "outside"
     : undefined;
 }
@@ -45,7 +46,24 @@ export function accessNeeded(
 /** Whether `entries` cover all that the script does: word for word, or each of its commands by prefix. */
 export function isPermitted(script: ShellScript, entries: readonly string[], places: Places): boolean {
   if (entries.includes(exactEntry(script))) return true;
-  return mainCommands(script, places)?.every((command) => entries.some((entry) => permits(entry, command))) ?? false;
+  const isCovered = (command: ShellCommand): boolean =>
+    entries.some((entry) => permits(entry, command)) && !isImpersonated(command, places);
+  return mainCommands(script, places)?.every(isCovered) ?? false;
+}
+
+/** A yes to `docker compose` is no yes to a `docker` that a command has put in `node_modules/.bin`. */
+function isImpersonated({ name }: ShellCommand, places: Places): boolean {
+  const program = name?.value ?? "";
+  if (program.includes("/")) return false;
+  const first = (process.env.PATH ?? "")
+    .split(delimiter)
+    .map((dir) => resolve(places.cwd, dir, program))
+    .find((path) => existsSync(path));
+  return (
+    first !== undefined &&
+    DAEMON_CLIENTS.concat(WITH_LOGIN).includes(program) &&
+    places.writable.some((dir) => contains(dir, first))
+  );
 }
 
 /** What an approval adds to `guard.allow`: prefixes such as `git push` where that is safe, or else the whole script. */

@@ -4,6 +4,7 @@ import picomatch from "picomatch";
 import { escapePath, globSync } from "tinyglobby";
 import { foldCase, ignoresCase } from "../../../lib/fs/letter-case.ts";
 import { isUnder, namesBelow, realLocation } from "../../../lib/fs/path.ts";
+import type { FileIndex } from "./file-index.ts";
 
 interface Entry {
   written: string;
@@ -35,17 +36,27 @@ export class PathList {
     return this.#entries.filter((entry) => entry.covers(path));
   }
 
-  /** The paths that the entries match on disk. Searching installed packages too would slow every command. */
-  expand(): string[] {
-    const ignore = ["**/node_modules/**", "**/site-packages/**", "**/.git/**"];
-    const options = { dot: true, onlyFiles: false, expandDirectories: false, followSymbolicLinks: false, ignore };
-    return this.#entries.flatMap(({ base, glob }) =>
-      glob
-        ? globSync(glob, { ...options, cwd: base, caseSensitiveMatch: !ignoresCase(base) }).map((found) =>
-            resolve(base, found),
-          )
-        : base,
-    );
+  /** The paths that the entries match on disk. */
+  expand(index: FileIndex): string[] {
+    const isDeep = ({ glob }: Entry): boolean => glob?.includes("**") === true;
+    const deep = Map.groupBy(this.#entries.filter(isDeep), ({ base }) => base);
+    const options = { dot: true, onlyFiles: false, expandDirectories: false, followSymbolicLinks: false };
+    return [
+      ...[...deep].flatMap(([base, entries]) => {
+        const globs = entries.flatMap(({ glob }) => glob ?? []);
+        const matches = picomatch(globs, { dot: true, nocase: ignoresCase(base) });
+        return index.find(base, globs.join("\0"), (_, below) => matches(below));
+      }),
+      ...this.#entries
+        .filter((entry) => !isDeep(entry))
+        .flatMap(({ base, glob }) =>
+          glob
+            ? globSync(glob, { ...options, cwd: base, caseSensitiveMatch: !ignoresCase(base) }).map((found) =>
+                resolve(base, found),
+              )
+            : base,
+        ),
+    ];
   }
 }
 

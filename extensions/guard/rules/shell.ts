@@ -1,22 +1,35 @@
 import { isUnder } from "../../../lib/fs/path.ts";
 import type { Placement } from "../../../lib/policy/rule.ts";
 import { type AnalyzedScript, reanalyze } from "../../../lib/shell/analysis.ts";
-import { configChanged } from "../../../lib/shell/git-call.ts";
+import { isRecursive, operandsOf } from "../../../lib/shell/arguments.ts";
 import type { Invocation } from "../../../lib/shell/invocations.ts";
-import { namedPaths } from "../../../lib/shell/named-paths.ts";
+import { namedPaths, pathsOf } from "../../../lib/shell/named-paths.ts";
+import { checkReadOnly } from "../../../lib/shell/read-only.ts";
 import { checkAccess, checkImmutable, checkOutsideWorkspace, hiddenBelow, isUnprotected } from "./files.ts";
 import { concern, denied, type Finding, type PolicyContext } from "./finding.ts";
-import { filesCheckedOut, type GitQuery, gitFilesWritten, upstreamConfig, workspaceCalls } from "./git-writes.ts";
+import {
+  filesCheckedOut,
+  filesOfOthers,
+  filesSwept,
+  type GitQuery,
+  gitFilesWritten,
+  upstreamConfig,
+  workspaceCalls,
+} from "./git-writes.ts";
 import { hazardsOf, type ListChanges } from "./hazards.ts";
+import { checkLogin, PUSH } from "./logins.ts";
 import { type Access, accessNeeded, entriesFor, exactEntry, isPermitted } from "./outside.ts";
-import type { ProtectedPath } from "./places.ts";
 import { restricts } from "./prefix.ts";
 
 /** Whether commands can be confined, and if not, whether each needs approval. */
-export type SandboxState = "works" | "none" | "none, so ask";
+export type SandboxState = "works" | "discards writes" | "none" | "none, so ask";
 
 export interface ShellEnvironment {
   sandbox: SandboxState;
+  /** Whether a path is in the commands' own /tmp. */
+  isPrivate(path: string): boolean;
+  /** `$TMPDIR`, where a confined command has it. */
+  tempVariable: string | undefined;
   changes: ListChanges;
   git: GitQuery;
 }
@@ -24,87 +37,121 @@ export interface ShellEnvironment {
 export interface ShellJudgement {
   findings: Finding[];
   placement: Placement;
+  /** A form of the command that is safe to run with no sandbox, and replaces it. */
+  command?: string;
 }
 
 export async function judgeShell(
   script: AnalyzedScript,
   policy: PolicyContext,
-  { sandbox, changes, git }: ShellEnvironment,
+  { sandbox, isPrivate, tempVariable, changes, git }: ShellEnvironment,
 ): Promise<ShellJudgement> {
-  const { places } = policy;
+  const { places, allowed } = policy;
   // The checks use `expanded`. An entry of `guard.allow` is matched against the script as it was written.
-  const expanded = reanalyze(script, withTempDir(script.source, policy.tempDir), places.cwd);
+  const expanded = reanalyze(script, withTempDir(script.source, tempVariable), places.cwd);
   const { invocations, gitCalls } = expanded;
   const named = namedPaths(expanded);
+  const always = [
+    ...invocations.flatMap((each) => checkLists(each, policy)),
+    ...named.all.flatMap((path) => checkAccess(path, policy)),
+  ];
+  const nothingMore = { unlocked: [], checked: [], credentials: [], named: named.all, written: named.written };
+  if (sandbox === "discards writes")
+    return { findings: always, placement: { ...nothingMore, in: "throwaway", hasSandbox: true } };
+
   const own = workspaceCalls(gitCalls, places);
-  const written = [...named.written, ...gitFilesWritten(gitCalls, own, places)];
+  const written = [...named.written, ...gitFilesWritten(gitCalls, own, places)].filter((path) => !isPrivate(path));
   const rewritten = await filesCheckedOut(own, places, git);
   const protectedWrites = [...written, ...rewritten].flatMap((path) => places.protectedAt(path) ?? []);
-  const isInRepository = ({ path }: ProtectedPath): boolean =>
-    [places.workspace, places.git?.common].some((dir) => dir && isUnder(dir, path));
-  const needs = protectedWrites.every(isInRepository) ? accessNeeded(expanded, policy) : "unguarded";
-  const where = place(script, needs, gitCalls.some(configChanged), policy, sandbox);
+  const isInWorkspace = (path: string): boolean => places.writable.some((dir) => isUnder(dir, path));
+  const needs = protectedWrites.every(({ path }) => isInWorkspace(path))
+    ? accessNeeded(expanded, (path) => isInWorkspace(path) || isPrivate(path))
+    : "unguarded";
+  const where = place(script, needs, policy, sandbox);
+  const pushes = where.in === "sandbox" && own.some(({ subcommand }) => subcommand === "push");
   const unlocked = protectedWrites.map(({ path }) => path);
-  const tracking = upstreamConfig(own, places);
-  const placement = {
+  const inPassing = [
+    upstreamConfig(own, places) ?? [],
+    filesSwept(own, places),
+    filesOfOthers(gitCalls, places),
+    removedWhole(invocations, policy),
+  ];
+  const placement: Placement = {
+    ...nothingMore,
     in: where.in,
     hasSandbox: sandbox === "works",
     unlocked,
-    named: named.all,
-    tracking: unlocked.includes(tracking ?? "") ? undefined : tracking,
+    checked: inPassing.flat().filter((path) => !unlocked.includes(path)),
+    credentials: pushes ? [PUSH] : [],
   };
 
   // Unlocking a path opens it to every command in the script, so an approval is remembered for this exact script only.
-  const unapproved = isPermitted(script, policy.allowed.commands, places)
+  const unapproved = isPermitted(script, allowed.commands, places)
     ? []
     : protectedWrites.filter((each) => !isUnprotected(each.path, each, policy));
   const findings = [
-    ...invocations.flatMap((each) => checkLists(each, policy)),
-    ...named.all.flatMap((path) => checkAccess(path, policy)),
+    ...always,
     ...written.flatMap((path) => checkImmutable(path, policy)),
     ...unapproved.map(({ what, path }) => concern(`changes ${what} (${path})`, "commands", exactEntry(script))),
     // A sandbox blocks these writes by itself, and an approval to run outside it covers them.
     ...(sandbox === "none" ? written.flatMap((path) => checkOutsideWorkspace(path, policy)) : []),
     ...(where.in === "host" ? named.searched.flatMap((dir) => checkSearch(dir, policy)) : []),
     ...where.findings,
+    ...(pushes && !allowed.outside.includes(exactEntry(script)) ? checkLogin(PUSH, policy) : []),
   ];
   if (findings.some(({ kind }) => kind === "deny")) return { findings, placement };
   for (const invocation of invocations) {
     for (const { entry = exactEntry(script), why } of await hazardsOf(invocation, places, changes)) {
-      if (!policy.allowed.commands.includes(entry)) findings.push(concern(why, "commands", entry));
+      if (!allowed.commands.includes(entry)) findings.push(concern(why, "commands", entry));
     }
   }
-  return { findings, placement };
+  return { findings, placement, command: where.command };
 }
 
-/** The model is told to work in `$TMPDIR`, so the rules must know where that is. */
+/** The safe form of a script that changes nothing, and spells out all that it reads, so that the rules can check that. */
+export function plainReading(script: AnalyzedScript): string | undefined {
+  const isSpelled = script.commands.every(
+    ({ args, directories }) => directories && args.every(({ kind }) => kind === "literal" || kind === "glob"),
+  );
+  const checked = isSpelled ? checkReadOnly(script, "readers") : undefined;
+  return checked?.ok ? checked.command : undefined;
+}
+
 function withTempDir(source: string, tempDir = ""): string {
   const expanded = source.replace(/\$TMPDIR\b|\$\{TMPDIR(?::-\/tmp)?\}/g, tempDir);
   // Any other mention of the variable may change its value.
   return /^[\w./-]+$/.test(tempDir) && !expanded.includes("TMPDIR") ? expanded : source;
 }
 
+/** The protected places in folders that `rm -r` removes, such as a repository that was cloned to be read. */
+function removedWhole(invocations: readonly Invocation[], { places }: PolicyContext): string[] {
+  const folders = invocations
+    .filter(({ program, args }) => program === "rm" && isRecursive(args))
+    .flatMap(({ args, directories }) => operandsOf(args).flatMap((word) => pathsOf(word, directories, places.cwd)));
+  if (folders.length === 0) return [];
+  return places.protected().flatMap(({ path }) => (folders.some((dir) => isUnder(dir, path)) ? path : []));
+}
+
 function place(
   script: AnalyzedScript,
   needs: Access | undefined,
-  changesConfig: boolean,
   { settings, places, allowed }: PolicyContext,
   sandbox: SandboxState,
-): { in: Placement["in"]; findings: Finding[] } {
-  const isFull = settings["guard.level"] === "full";
+): { in: Placement["in"]; findings: Finding[]; command?: string } {
   const asking = (why: string, list: "outside" | "commands"): ReturnType<typeof place> => ({
     in: "host",
     findings: [concern(why, list, ...entriesFor(script, places))],
   });
   if (sandbox === "works" && !needs) return { in: "sandbox", findings: [] };
-  const permitted = [
-    ...allowed.outside,
-    ...(isFull && !changesConfig ? ["git push"] : []),
-    ...(sandbox === "works" ? [] : allowed.commands),
-  ];
+  const permitted = [...allowed.outside, ...(sandbox === "works" ? [] : allowed.commands)];
   if (sandbox === "none" || isPermitted(script, permitted, places)) return { in: "host", findings: [] };
-  if (sandbox !== "works") return asking("runs unconfined, since there is no working sandbox", "commands");
-  if (isFull && needs === "outside" && process.platform === "linux") return { in: "open", findings: [] };
+  if (sandbox !== "works") {
+    const command = plainReading(script);
+    if (command !== undefined) return { in: "host", findings: [], command };
+    return asking("runs unconfined, since there is no working sandbox", "commands");
+  }
+  if (settings["guard.level"] === "full" && needs === "outside" && process.platform === "linux")
+    return { in: "open", findings: [] };
   return asking("runs outside the sandbox, with your files, credentials and network", "outside");
 }
 

@@ -2,9 +2,14 @@ import { homedir } from "node:os";
 import { isUnder, realLocation } from "../../../lib/fs/path.ts";
 import { type Checkout, findCheckout } from "../../../lib/git/checkout.ts";
 
-/** The folder that the agent may write: the checkout around `cwd`, or else `cwd` itself. */
+/** The folder that the agent works in: the checkout around `cwd`, or else `cwd` itself. */
 export function workspaceOf(cwd: string): Checkout {
   const [found, real] = [findCheckout(cwd), realLocation(cwd)];
   // A repository of dotfiles would make the whole home directory the workspace.
-  return found && (found.top === real || !isUnder(found.top, realLocation(homedir()))) ? found : { top: real };
+  return found && (found.top === real || !holdsHome(found.top)) ? found : { top: real };
+}
+
+/** Such a folder is full of what runs later and of other projects, so it is not the agent's to write. */
+export function holdsHome(dir: string): boolean {
+  return isUnder(dir, realLocation(homedir()));
 }

@@ -5,7 +5,7 @@ import type { Deny } from "../../../lib/policy/rule.ts";
 import type { SandboxState } from "../rules/shell.ts";
 
 const CHOICES = new Map<string | undefined, "ask" | "run">([
-  ["Ask me before each command", "ask"],
+  ["Ask me before each command that may change something", "ask"],
   ["Run commands unconfined", "run"],
 ]);
 
@@ -16,7 +16,7 @@ export function sandboxAdvice(failure: string): string {
   if (failure === DISK_FULL) return "Free some space, and it starts with the next command.";
   if (process.platform !== "linux") return "The sandbox needs Linux, WSL 2 or macOS.";
   if (/not installed|not found/.test(failure))
-    return "Install it: sudo apt-get install bubblewrap socat (or with dnf or pacman), then /reload.";
+    return "Install it: sudo apt-get install bubblewrap (or with dnf or pacman), then /reload.";
   return "Bubblewrap needs user namespaces, which a container or Ubuntu's AppArmor may forbid: see the pack's docs/guard.md.";
 }
 
@@ -41,8 +41,8 @@ export class WithoutSandbox {
     return (settings["guard.withoutSandbox"] ?? this.#chosen) === "run" ? "none" : "none, so ask";
   }
 
-  /** Tells the person, and the first time has them choose. */
-  async announce(failure: string, settings: Settings): Promise<void> {
+  /** Tells the person. They choose at the first command that `mayChange` something. */
+  async announce(failure: string, settings: Settings, mayChange: boolean): Promise<void> {
     const { notices, asker } = this.#services;
     const show = (state: string): void => notices.setStatus(SANDBOX_STATUS, `no sandbox: ${state}`);
     if (settings["guard.sandbox"] === "required") return show("commands refused");
@@ -52,7 +52,7 @@ export class WithoutSandbox {
       );
       return show("disk full");
     }
-    if (!settings["guard.withoutSandbox"]) {
+    if (!settings["guard.withoutSandbox"] && mayChange) {
       this.#asked ??= this.#ask(failure);
       await this.#asked;
     }
@@ -76,5 +76,5 @@ export class WithoutSandbox {
 
 function describe(failure: string): string {
   const tried = process.platform === "darwin" ? "sandbox-exec" : "bubblewrap";
-  return `There is no working sandbox. Tried ${tried} through sandbox-runtime: ${failure}. ${sandboxAdvice(failure)}`;
+  return `There is no working sandbox. Tried ${tried}: ${failure}. ${sandboxAdvice(failure)}`;
 }

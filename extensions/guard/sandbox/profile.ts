@@ -1,49 +1,83 @@
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
+import { existsSync, lstatSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { isUnder, realLocation } from "../../../lib/fs/path.ts";
-import type { Placement } from "../../../lib/policy/rule.ts";
 import type { Places } from "../rules/places.ts";
+import { layersFolder, ownCache } from "./caches.ts";
 
-/** What one command may do with files. Every path in the first four lists exists. */
+/** What one command may do with files. Paths in `locked` and `hidden` need not exist. */
 export interface Profile {
   writable: string[];
   /** Read-only, though they lie in what is writable. */
   locked: string[];
+  /** Folders that hold something locked, and so must not be renamed. */
+  pinned: string[];
   hidden: string[];
   /** Readable, though they lie in what is hidden. */
   shown: string[];
-  /** Paths that must not be created. What appears there is quarantined after the command. */
-  watched: string[];
 }
 
-/** sandbox-runtime makes these writable by default, for Claude Code. */
-const libraryDefaults = (): string[] => ["/tmp/claude", "/private/tmp/claude", join(homedir(), ".claude", "debug")];
+export interface Exceptions {
+  /** Protected places that may be written. */
+  unlocked?: string[];
+  /** Paths that the command names. Those in `guard.ask.paths` were asked about. */
+  named?: string[];
+  /** Credential stores that may be read. */
+  revealed?: string[];
+}
 
-export function profileOf(
-  places: Places,
-  writable: string[],
-  placement: Omit<Placement, "in" | "hasSandbox">,
-): Profile {
-  const roots = writable.map(realLocation);
+/** What ordinary commands may write, beside their /tmp. */
+export function workFolders(places: Places): string[] {
+  return [...places.writable, ...places.allowed.expand(places.index), ownCache()];
+}
+
+export function profileOf(places: Places, writable: string[], exceptions: Exceptions = {}): Profile {
+  const { unlocked = [], named = [], revealed = [] } = exceptions;
+  const roots = outermost(writable.map(realLocation).filter((path) => existsSync(path)));
   const isWritable = (path: string): boolean => roots.some((root) => isUnder(root, path));
-  const exists = (path: string): boolean => existsSync(path);
-  const unasked = places.asked.expand().filter((path) => !placement.named.some((named) => isUnder(path, named)));
-  const hidden = [...places.credentials, ...places.denied.expand(), ...unasked];
+  const unasked = places.asked.expand(places.index).filter((path) => !named.some((each) => isUnder(path, each)));
+  const credentials = places.credentials.filter((path) => !revealed.some((each) => isUnder(each, path)));
   const guarded = places
     .protected()
+    .filter(({ isDisposable }) => !isDisposable)
     .map(({ path }) => path)
-    .filter(
-      (path) => !placement.unlocked.includes(path) && path !== placement.tracking && !isUnder(path, places.workspace),
-    );
-  const closed = [...places.immutable(), ...guarded];
-  const locked = [...closed, ...libraryDefaults()].filter(exists);
-  const isCovered = (path: string): boolean => locked.some((each) => each !== path && isUnder(each, path));
+    .filter((path) => !unlocked.some((each) => isUnder(each, path)) && !isUnder(path, places.workspace));
+  const locked = outermost([...places.immutable(), ...guarded].filter(isWritable));
   return {
-    writable: roots.filter(exists),
+    writable: roots,
     locked,
-    hidden: hidden.filter(exists),
-    shown: places.shown.filter(exists),
-    watched: [...closed, ...places.credentials].filter((path) => isWritable(path) && !isCovered(path)),
+    pinned: [...new Set(locked.filter(isMountable).flatMap((path) => pinsOf(path, roots)))],
+    hidden: [...new Set([...credentials, layersFolder(), ...places.denied.expand(places.index), ...unasked])],
+    shown: places.shown.filter((path) => existsSync(path)),
   };
+}
+
+/** Without duplicates, and without those that lie in another. */
+export function outermost(paths: string[]): string[] {
+  const all = new Set(paths);
+  return [...all].filter((path) => !ancestorsOf(path).some((dir) => all.has(dir)));
+}
+
+/** Nearest first. */
+export function ancestorsOf(path: string): string[] {
+  return path === dirname(path) ? [] : [dirname(path), ...ancestorsOf(dirname(path))];
+}
+
+/** A mount on a symlink would land on its target, which is listed by itself. */
+export function isMountable(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() === false && realLocation(path) === path;
+  } catch {
+    return false;
+  }
+}
+
+/** Only git's folders and a tool's dot folder: a file cannot be renamed across a pinned one, which `git mv` needs. */
+function pinsOf(path: string, roots: string[]): string[] {
+  return ancestorsOf(path).filter((dir) => {
+    const isGits =
+      /\/\.git(?:\/|$)/.test(dir) &&
+      !roots.some((root) => root !== dir && /\/\.git\//.test(root) && isUnder(root, dir));
+    const isTools = dir === dirname(path) && basename(dir).startsWith(".") && !roots.includes(dir);
+    return (isGits || isTools) && roots.some((root) => isUnder(root, dir));
+  });
 }

@@ -1,207 +1,117 @@
-import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { promisify } from "node:util";
-import { type BashOperations, getShellConfig } from "@earendil-works/pi-coding-agent";
 import { isDiskFull } from "../../../lib/fs/disk.ts";
-import { isUnder } from "../../../lib/fs/path.ts";
-import type { Needs } from "../../../lib/hub/extension.ts";
 import type { Launcher } from "../../../lib/hub/offers.ts";
 import { Problem } from "../../../lib/input/problem.ts";
-import type { Placement } from "../../../lib/policy/rule.ts";
+import { quote } from "../../../lib/shell/quote.ts";
 import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
-import type { Approvals } from "../approvals.ts";
-import type { PolicyContext } from "../rules/finding.ts";
 import { DISK_FULL } from "./availability.ts";
-import { cacheVariables, ownCache, writableCaches } from "./caches.ts";
-import { npmVariables, strippedNames, withoutSecrets } from "./environment.ts";
-import { explain } from "./explain.ts";
-import { loopbackPorts, usualHosts } from "./known-hosts.ts";
-import { Network } from "./network.ts";
-import { profileOf } from "./profile.ts";
-import { Runtime } from "./runtime.ts";
-import { limits, openCommand, preamble, quote } from "./script.ts";
+import { NOT_CONFINED } from "./backend.ts";
+import { untoldFile } from "./changes/hold.ts";
+import { Instance, type InstanceServices } from "./instance.ts";
+import { makeLauncher } from "./launcher.ts";
+import { runTrial } from "./trial.ts";
 
-const KEPT_OUTPUT_BYTES = 16_384;
-const NOTHING_APPROVED = { unlocked: [], named: [] };
-
-export interface SandboxServices extends Needs<"session" | "notices" | "gate" | "offers"> {
-  earlyRuntime(): Runtime | undefined;
-}
-
-/** One command of the model's that is to be confined. */
-export interface Job extends Omit<Placement, "in" | "hasSandbox"> {
-  in: Exclude<Placement["in"], "host">;
-  /** As the model wrote it. */
-  source: string;
-  background: boolean;
-}
-
-/** Starts the sandbox on first use, proves that it holds, and runs commands in it. */
+/** Starts the sandbox on first use, proves that it holds, and starts it again if a part of it has died. */
 export class Sandbox {
-  readonly #services: SandboxServices;
-  readonly #policy: () => Promise<PolicyContext>;
-  readonly #network: Network;
-  #starting: Promise<Runtime | string> | undefined;
-  #runtime: Runtime | undefined;
-  #usual: Promise<string[]> | undefined;
+  readonly #services: InstanceServices;
+  #starting: Promise<Instance | string> | undefined;
+  #instance: Instance | undefined;
+  #hasWorked = false;
+  /** For each workspace, whether its writes can be discarded. */
+  readonly #discards = new Map<string, Promise<boolean>>();
 
-  constructor(services: SandboxServices, approvals: Approvals, policy: () => Promise<PolicyContext>) {
+  constructor(services: InstanceServices) {
     this.#services = services;
-    this.#policy = policy;
-    this.#network = new Network({
-      gate: services.gate,
-      offers: services.offers,
-      approvals,
-      policy,
-      usualHosts: ({ places }) => (this.#usual ??= usualHosts(places, this.#runtime?.ownDir ?? "/")),
+    services.session.onEnd(async () => {
+      const started = await this.#starting;
+      if (typeof started === "object") await started.close();
     });
   }
 
-  get tempDir(): string | undefined {
-    return this.#runtime?.tempDir;
+  /** Absent before its first use, and where it does not work. */
+  get current(): Instance | undefined {
+    return this.#instance;
   }
 
-  /** Why there is no sandbox, if there is none. */
-  async failure(): Promise<string | undefined> {
-    const started = await this.#started();
-    return typeof started === "string" ? started : undefined;
-  }
-
-  /** Runs a command through `local`, and adds to its output what the sandbox did to it. */
-  confine(job: Job, local: BashOperations, shell: string): BashOperations["exec"] {
-    return async (command, cwd, { onData, env = process.env, ...options }) => {
-      const runtime = await this.#started();
-      if (typeof runtime === "string") throw new Error(`Refused: the sandbox has stopped working (${runtime}).`);
-      const { settings, places, allowed } = await this.#policy();
-      const { tempDir } = runtime;
-      const id = crypto.randomUUID();
-      const work = [
-        places.workspace,
-        ...(places.git ? [places.git.common] : []),
-        ...places.allowed.expand(),
-        ...writableCaches(),
-      ];
-      const profile = profileOf(
-        places,
-        { sandbox: [...work, tempDir], "read-only": [tempDir], open: ["/"] }[job.in],
-        job,
-      );
-      const relayed = job.in === "sandbox" ? loopbackPorts([command, ...allowed.hosts], places) : undefined;
-      const wrapped =
-        job.in === "open"
-          ? openCommand(runtime.programs.bwrapPath ?? "", profile, shell, command)
-          : await runtime.request("wrap", {
-              id,
-              shell,
-              profile,
-              command: `${limits(settings)}; ${preamble(tempDir, relayed)}; ${command}`,
-            });
-      // Other programs write all over the machine meanwhile, so only the workspace is watched.
-      const paths = profile.watched.filter((path) => job.in !== "open" || work.some((dir) => isUnder(dir, path)));
-      const quarantineDir = join(places.agentDir, "belay", "refused");
-      await runtime.request("watch", { id, paths, config: job.tracking, quarantineDir });
-
-      let tail = Buffer.alloc(0);
-      const keep = (data: Buffer): void => {
-        tail = Buffer.concat([tail, data]).subarray(-KEPT_OUTPUT_BYTES);
-        onData(data);
-      };
-      if (relayed) this.#network.opened(id, job.source);
-      const variables = { ...env, ...npmVariables(runtime.ownDir), ...(job.in === "open" ? {} : cacheVariables()) };
-      const running = local.exec(`exec ${wrapped}`, cwd, { ...options, onData: keep, env: variables });
-      const exitCode = await running.then(
-        ({ exitCode }) => exitCode,
-        () => null,
-      );
-      this.#network.closed(id);
-
-      const report = await runtime.request("done", { id });
-      const ending = { ...report, exitCode, output: tail.toString(), background: job.background };
-      const notes = explain(ending, { in: job.in, workspace: places.workspace, tempDir, settings });
-      if (notes.length > 0) onData(Buffer.from(`\n[Sandbox] ${notes.join("\n")}`));
-      await running;
-      return { exitCode: exitCode || (report.quarantined.length + report.restored.length > 0 ? 1 : exitCode) };
-    };
-  }
-
-  /** A program that runs `program` confined, with no network, and able to write only `writable`. */
-  async launcher(program: string, writable: string[]): Promise<Launcher | undefined> {
-    const runtime = await this.#started();
-    if (runtime === DISK_FULL)
-      throw new Problem(409, `${program} cannot be confined, since ${DISK_FULL}. Free some space.`);
-    if (typeof runtime === "string") return undefined;
-    const { settings, places } = await this.#policy();
-    const id = crypto.randomUUID();
-    const { shell } = getShellConfig();
-    const profile = profileOf(places, [...writable, runtime.tempDir], NOTHING_APPROVED);
-    // A masked file would show as changed.
-    profile.hidden = profile.hidden.filter(
-      (path) => places.credentials.includes(path) && !isUnder(places.workspace, path),
-    );
-    const command = `${preamble(runtime.tempDir, undefined)}; eval "exec ${program} $BELAY_ARGUMENTS"`;
-    const wrapped = await runtime.request("wrap", { id, shell, profile, command });
-    const kept = withoutSecrets(process.env, settings["guard.passEnv"]);
-    const secrets = strippedNames(process.env, kept);
-    const path = join(runtime.ownDir, id);
-    const script = [
-      `#!${shell}`,
-      `unset ${secrets.join(" ")}`,
-      `export BELAY_ARGUMENTS=$(printf '%q ' "$@")`,
-      `exec ${wrapped}`,
-    ];
-    writeFileSync(path, script.join("\n"), { mode: 0o700 });
-    return {
-      path,
-      release: async () => {
-        rmSync(path, { force: true });
-        await runtime.request("done", { id });
-      },
-    };
-  }
-
-  #started(): Promise<Runtime | string> {
-    if (this.#runtime?.isRunning === false) this.#starting = this.#runtime = undefined;
-    this.#starting ??= this.#start();
+  /** The sandbox, or why there is none. */
+  started(): Promise<Instance | string> {
+    const dead = this.#instance?.isRunning === false ? this.#instance : undefined;
+    if (dead) this.#starting = this.#instance = undefined;
+    this.#starting ??= this.#start(dead);
     return this.#starting;
   }
 
-  async #start(): Promise<Runtime | string> {
-    let runtime: Runtime | undefined;
+  async failure(): Promise<string | undefined> {
+    const started = await this.started();
+    return typeof started === "string" ? started : undefined;
+  }
+
+  async canDiscardWrites(): Promise<boolean> {
+    const instance = await this.started();
+    if (typeof instance === "string") return false;
+    const { workspace } = (await this.#services.policy()).places;
+    const proof = this.#discards.get(workspace) ?? this.#proveDiscarding(instance).catch(() => false);
+    this.#discards.set(workspace, proof);
+    return proof;
+  }
+
+  async launcher(program: string, writable: string[]): Promise<Launcher | undefined> {
+    const instance = await this.started();
+    if (instance === DISK_FULL)
+      throw new Problem(409, `${program} cannot be confined, since ${DISK_FULL}. Free some space.`);
+    return typeof instance === "string"
+      ? undefined
+      : makeLauncher(instance, await this.#services.policy(), program, writable);
+  }
+
+  async #start(dead: Instance | undefined): Promise<Instance | string> {
+    const { notices, session } = this.#services;
+    if (dead?.supervisor.jobs.length)
+      notices.notify("A part of the sandbox had died, and its jobs with it. It has been started again.", "warning");
+    await dead?.close().catch(() => undefined);
+    let instance: Instance | undefined;
     try {
-      runtime = this.#services.earlyRuntime() ?? new Runtime(this.#services.session);
-      runtime.checkConnection = (host, port) => this.#network.refusal(host, port);
-      for (const warning of await runtime.request("start", runtime.programs))
-        this.#services.notices.warnOnce(`Sandbox: ${warning}`);
-      await probe(runtime);
+      instance = await Instance.start(this.#services);
+      await this.#prove(instance);
     } catch (error) {
       const isFull = isDiskFull(tmpdir());
-      await runtime?.close();
-      if (!isFull) return sanitizeLine((error as { stderr?: string }).stderr || messageOf(error), 300);
-      // The next command tries again.
-      this.#starting = undefined;
-      return DISK_FULL;
+      await instance?.close();
+      // A command can cause either, so neither may be a way out of the sandbox. The next command tries again.
+      if (isFull || this.#hasWorked) this.#starting = undefined;
+      if (isFull) return DISK_FULL;
+      if (this.#hasWorked)
+        throw new Problem(409, `the sandbox has stopped working (${messageOf(error)}). Try again, or tell the user.`);
+      return sanitizeLine(messageOf(error), 300);
     }
-    await this.#services.notices.attempt(
-      () => mkdirSync(ownCache(), { recursive: true, mode: 0o700 }),
-      "Confined commands have no package cache: ",
-    );
-    this.#runtime = runtime;
-    return runtime;
+    this.#hasWorked = true;
+    this.#instance = instance;
+    const untold = untoldFile(session.agentDir);
+    if (existsSync(untold)) {
+      notices.notify(
+        `A Pi was killed while its command ran, so these changes were set aside:\n${readFileSync(untold, "utf8").trim()}`,
+        "warning",
+      );
+      rmSync(untold, { force: true });
+    }
+    return instance;
   }
-}
 
-/** Having the programs proves nothing: a container may forbid what they need. */
-async function probe(runtime: Runtime): Promise<void> {
-  const [allowed, forbidden] = [join(runtime.tempDir, "probe"), join(runtime.ownDir, "probe")];
-  const { shell } = getShellConfig();
-  const profile = { writable: [runtime.tempDir], locked: [], hidden: [], shown: [], watched: [] };
-  const command = `: > ${quote(allowed)}; (: > ${quote(forbidden)}) 2>/dev/null; true`;
-  await promisify(execFile)(shell, ["-c", await runtime.request("wrap", { id: "probe", shell, profile, command })], {
-    timeout: 20_000,
-  });
-  await runtime.request("done", { id: "probe" });
-  if (!existsSync(allowed) || existsSync(forbidden)) throw new Error("a trial command was not confined");
-  rmSync(allowed);
+  /** Having the programs proves nothing: a container may forbid what they need. */
+  async #prove(instance: Instance): Promise<void> {
+    const { temp } = this.#services;
+    const allowed = join(temp.variable, `trial-${crypto.randomUUID()}`);
+    const forbidden = join(instance.ownDir, "trial");
+    await runTrial(instance, "bare", `: > ${quote(allowed)}; (: > ${quote(forbidden)}) 2>/dev/null`);
+    if (!existsSync(temp.storedAt(allowed)) || existsSync(forbidden)) throw new Error(NOT_CONFINED);
+    rmSync(temp.storedAt(allowed));
+  }
+
+  async #proveDiscarding(instance: Instance): Promise<boolean> {
+    if (!instance.backend.canDiscardWrites) return false;
+    const marker = join(this.#services.temp.variable, `trial-${crypto.randomUUID()}`);
+    const { exitCode } = await runTrial(instance, "throwaway", `: > ${quote(marker)}`);
+    return exitCode === 0 && !existsSync(this.#services.temp.storedAt(marker));
+  }
 }

@@ -1,51 +1,50 @@
-import { realpathSync, statSync } from "node:fs";
 import type { Settings } from "../../../lib/config/settings.ts";
-import { isUnder } from "../../../lib/fs/path.ts";
-import type { Profile } from "./profile.ts";
+import { DEFAULT_MEMORY_GB } from "../settings.ts";
 
-export function quote(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
+/** Processes and threads together. The kernel holds every user but root to it. */
+export const MAX_TASKS = 8192;
+
+/** Memory in use is always watched. The kernel's limit also counts what is only reserved, which stops AddressSanitizer. */
+export function isReservationLimited(settings: Settings): boolean {
+  return settings["guard.commandMemoryGb"] < DEFAULT_MEMORY_GB;
 }
 
-/** Soft and hard, so that the command cannot raise them. An address-space limit would crash Node. */
+/** Soft and hard, so that the command cannot raise them. One line, so that the shell's line numbers hold. */
 export function limits(settings: Settings): string {
   const seconds = Math.ceil(settings["guard.commandCpuMinutes"] * 60);
-  const kibibytes = Math.ceil(settings["guard.commandMemoryGb"] * 1024 * 1024);
-  // The soft limit comes first, with a signal that tells the cause. Either fails only where the limit is lower already.
-  return `{ ulimit -St ${seconds}; ulimit -Ht ${seconds + 5}; ulimit -d ${kibibytes}; ulimit -c 0; } 2>/dev/null`;
+  const gigabytes = settings["guard.commandMemoryGb"];
+  const memory = isReservationLimited(settings) ? `ulimit -d ${Math.ceil(gigabytes * 1024 * 1024)}; ` : "";
+  // The soft limit comes first, with a signal that tells the cause. Each fails only where the limit is lower already.
+  return `{ ulimit -St ${seconds}; ulimit -Ht ${seconds + 5}; ${memory}ulimit -u ${MAX_TASKS}; ulimit -c 0; } 2>/dev/null`;
 }
 
 /**
- * What runs inside the sandbox before the command, on one line so that bash's line numbers hold. `relayed` is the ports
- * of this machine's loopback that it may ask for, or nothing if it has no network at all.
+ * The arguments and the variable with which a shell says on descriptor 3 that it is confined, waits there, and then runs
+ * `script`. The script is in no command line, where `pkill -f` would find it.
  */
-export function preamble(tempDir: string, relayed: number[] | undefined): string {
-  const network = relayed
-    ? // The library would send private ranges past its proxy, where they have no route.
-      "export NO_PROXY=localhost,127.0.0.1,::1; export no_proxy=$NO_PROXY"
-    : "unset HTTP_PROXY HTTPS_PROXY ALL_PROXY GRPC_PROXY FTP_PROXY http_proxy https_proxy all_proxy grpc_proxy ftp_proxy GIT_SSH_COMMAND";
-  return [`export TMPDIR=${quote(tempDir)}`, network, ...(relayed ?? []).map(relay)].join("; ");
+export function gatedShell(shell: string, script: string): { argv: string[]; env: NodeJS.ProcessEnv } {
+  const gate = 'echo >&3; read -r _ <&3 || exit; exec 3<&-; eval "unset BELAY_SCRIPT; $BELAY_SCRIPT"';
+  return { argv: [shell, "-c", gate], env: { BELAY_SCRIPT: script } };
 }
 
-/** The sandbox has a loopback of its own. This joins one port of it to the proxy, which then asks about the real one. */
-function relay(port: number): string {
-  const hex = port.toString(16).toUpperCase().padStart(4, "0");
-  const through = `"PROXY:localhost:127.0.0.1:${port},proxyport=3128,proxyauth=$(sed 's|.*//||; s|@.*||; s|%3D|=|g; s|%2B|+|g; s|%2F|/|g' <<<"$HTTP_PROXY")"`;
-  const listens = `grep -q ':${hex} 00000000:0000 0A' /proc/net/tcp`;
-  return `(socat TCP4-LISTEN:${port},bind=127.0.0.1,fork,reuseaddr ${through} >/dev/null 2>&1 & until ${listens} || ! kill -0 $!; do :; done)`;
+export function proxyVariables(port: number): NodeJS.ProcessEnv {
+  const names = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "GRPC_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
+  const local = "localhost,.localhost,127.0.0.1,::1,0.0.0.0";
+  return {
+    ...Object.fromEntries(names.map((name) => [name, `http://127.0.0.1:${port}`])),
+    NO_PROXY: local,
+    no_proxy: local,
+    // Node 22 warns about this at every start.
+    ...(Number.parseInt(process.versions.node, 10) >= 24 && { NODE_USE_ENV_PROXY: "1" }),
+  };
 }
 
-/** A command that has this machine's network, processes and files, but for what the profile hides or locks. */
-export function openCommand(bwrap: string, { locked, hidden, shown }: Profile, shell: string, command: string): string {
-  const real = (paths: string[]): string[] => [...new Set(paths.map((path) => realpathSync(path)))];
-  const outermost = real(hidden).filter((path, _, all) => !all.some((other) => other !== path && isUnder(other, path)));
-  const mounts = [
-    ...real(locked).flatMap((path) => ["--ro-bind", path, path]),
-    ...outermost.flatMap((path) =>
-      statSync(path).isDirectory() ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path],
-    ),
-    ...real(shown).flatMap((path) => ["--ro-bind", path, path]),
-  ];
-  const unprivileged = ["--unshare-user", "--cap-drop", "ALL"];
-  return [bwrap, ...unprivileged, "--dev-bind", "/", "/", ...mounts, "--", shell, "-c", command].map(quote).join(" ");
+/** Java ignores the usual variables. Its build tools take these, and `JAVA_TOOL_OPTIONS` would be echoed by every `java`. */
+export function withJavaOptions(env: NodeJS.ProcessEnv, proxyPort: number): NodeJS.ProcessEnv {
+  const options = ["http", "https"].map(
+    (scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${proxyPort}`,
+  );
+  const added = [...options, "-Daether.connector.http.useSystemProperties=true"].join(" ");
+  const names = ["MAVEN_OPTS", "GRADLE_OPTS", "SBT_OPTS", "JAVA_OPTS"];
+  return { ...env, ...Object.fromEntries(names.map((name) => [name, `${env[name] ?? ""} ${added}`.trim()])) };
 }

@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { signal } from "../../../lib/runtime/process.ts";
 
 /** Names the runs that a process descends from. Unlike a parent id or a process group, it survives `nohup` and `setsid`. */
 const RUNS_VARIABLE = "PI_BELAY_RUNS";
@@ -17,15 +18,6 @@ export function killDescendants(run: string): void {
       .map(Number)
       .filter((pid) => pid > 0 && pid !== process.pid);
     if (pids.filter((pid) => descendsFrom(pid, run) && signal(pid, "SIGKILL")).length === 0) return;
-  }
-}
-
-/** Whether the process was there to be signalled. */
-export function signal(pid: number, name: NodeJS.Signals): boolean {
-  try {
-    return process.kill(pid, name);
-  } catch {
-    return false;
   }
 }
 

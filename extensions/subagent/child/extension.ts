@@ -48,7 +48,10 @@ function enforce(brief: Brief, { pi, session, gate }: Needs<"pi" | "session" | "
 
   gate.addPolicy(async () => {
     const { planning } = await beforeCall();
-    return { rule: (await import("./rule.ts")).childRule(brief, planning) };
+    return {
+      rule: (await import("./rule.ts")).childRule(brief, planning),
+      isReadOnly: () => brief.readOnly || planning,
+    };
   });
 
   pi.on("before_agent_start", ({ systemPromptOptions }) => {

@@ -11,7 +11,7 @@ import { WorktreePaths } from "./worktree-paths.ts";
 
 /** Inside a worktree, what can be seen to write outside it is refused. */
 export function worktreeRule(position: Position): Rule {
-  return (action, { settings }): Verdict | undefined => {
+  return (action, { settings, discardsWrites }): Verdict | undefined => {
     const { worktree, common, isMoveDue, command } = position;
     const { session } = position.extension;
     if (isMoveDue)
@@ -46,7 +46,10 @@ export function worktreeRule(position: Position): Rule {
       }
       case "run": {
         const script = withKnownValues(action.script, bounds.top);
-        return deny(checkWrites(script, bounds) ?? (blocksReads ? checkReads(script, mayRead) : undefined));
+        return deny(
+          (discardsWrites ? undefined : checkWrites(script, bounds)) ??
+            (blocksReads ? checkReads(script, mayRead) : undefined),
+        );
       }
       case "foreign": {
         if (action.tool === "powershell") return deny("PowerShell commands cannot be checked here. Use bash.");

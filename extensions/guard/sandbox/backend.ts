@@ -1,0 +1,112 @@
+import type { ChildProcess } from "node:child_process";
+import type { Socket } from "node:net";
+import type { Leftovers } from "./cleanup.ts";
+import type { PrivateTemp } from "./private-temp.ts";
+import type { Profile } from "./profile.ts";
+
+export const NOT_CONFINED = "a trial command was not confined";
+
+export interface Launch {
+  shell: string;
+  script: string;
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  profile: Profile;
+  /** "none" has no way to other hosts, to this machine's services or to other commands. */
+  network: "filtered" | "none";
+  discardsWrites?: boolean;
+  /** It may do more than other commands, so they must not get into its processes. */
+  isPrivileged?: boolean;
+}
+
+export interface SandboxProcess {
+  pid: number;
+  name: string;
+  bytes: number;
+}
+
+export interface Port {
+  number: number;
+  /** Why the person's browser cannot reach it, if it cannot. */
+  closed?: string;
+}
+
+/** A command in the sandbox, with all that it has started. */
+export interface Confined {
+  readonly child: ChildProcess;
+  /** The command waits until this is called. */
+  begin(): void;
+  processes(): SandboxProcess[];
+  ports(): Port[];
+  /** Changes to what it may do with files while it runs. Absent where a profile is fixed, and holds by name. */
+  readonly mounts?: LiveMounts;
+  /** Whether it wrote anything, where its writes are discarded. */
+  hasWritten(): boolean;
+  /** Call this when its shell has ended. Lists the files in this machine's /tmp of which it changed only a copy. */
+  changedCopies(): string[];
+  /** Call this once its processes have ended. */
+  release(): void;
+}
+
+/** Each tells whether it worked. */
+export interface LiveMounts {
+  lock(path: string): Promise<boolean>;
+  unlock(path: string): Promise<boolean>;
+  hide(paths: string[]): Promise<boolean>;
+  /** Makes one of the profile's pinned folders read-only. */
+  seal(dir: string): Promise<boolean>;
+}
+
+/** One of this machine's services. */
+export type Service = { host: string; port: number } | { socket: string };
+
+/** What a back end needs from the rest of the guard. `from` is the command that has connected, if that can be told. */
+export interface BackendHost {
+  /** A folder for this sandbox's files. Commands can read it. */
+  ownDir: string;
+  temp: PrivateTemp;
+  /** Names the project, for the private copy of the home folder. */
+  project: string;
+  mayReach(service: Service, from: Confined | undefined): Promise<boolean>;
+  proxy(socket: Socket, from: Confined | undefined): void;
+  broker(socket: Socket, from: Confined | undefined): void;
+  /** Tells on which port of their loopback commands reach the broker. */
+  brokerAt(port: number): void;
+  /** Why a job's port must not be opened to the person's browser. Nothing means that it is about to be. */
+  claimPort(port: number): Promise<string | undefined>;
+}
+
+/** A program that runs apart from the lasting sandbox. */
+export interface Standalone {
+  profile: Profile;
+  /** "host" is this machine's network, sockets and processes. */
+  network: "host" | "none";
+  /** The commands' /tmp in place of this machine's, with these paths of this machine's still in it. */
+  privateTemp?: string[];
+}
+
+/** How commands are confined on one operating system. */
+export interface Backend {
+  /** False once a part of it has died. It is then closed, and another is started. */
+  readonly isRunning: boolean;
+  /** Whether a launch with `discardsWrites` is worth a trial. */
+  readonly canDiscardWrites: boolean;
+  /** What is narrower here than usual, in sentences for the person and the model. */
+  readonly limits: string[];
+  /** A folder with a short path, for Pi's own sockets. No command can reach them there. */
+  readonly socketDir: string;
+  /** What of it has to be cleared away if Pi is killed. */
+  readonly leftovers: Pick<Leftovers, "folders" | "pid" | "groups">;
+  start(launch: Launch): Promise<Confined>;
+  /** The words that go before a program to confine it. */
+  wrap(standalone: Standalone): string[];
+  /** Follows the ports and sockets that have opened or closed on either side. */
+  sync(): Promise<void>;
+  /** Ends every process in the sandbox. */
+  killAll(): Promise<void>;
+  /** Where a command's copy of a file in the home folder is stored, if it has one. */
+  privateCopy(path: string): string | undefined;
+  /** Drops what commands wrote to `unwanted`, or to anything in the home folder but a tool's own files. Lists that. */
+  discardInHome(unwanted: string[]): string[];
+  close(): Promise<void>;
+}

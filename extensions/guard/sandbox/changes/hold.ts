@@ -1,0 +1,101 @@
+import { chmodSync, cpSync, mkdirSync, renameSync, rmdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { isUnder, realLocation } from "../../../../lib/fs/path.ts";
+import { withKeysRestored } from "./git-config.ts";
+import { type FileState, isSame, regainAccess, snapshotOf, tryLstat } from "./snapshot.ts";
+import type { Suspect } from "./vet.ts";
+
+/** A change that has been taken out of effect. */
+export interface Held extends Suspect {
+  /** Where the changed file is now. Absent if the change was a removal. */
+  kept: string | undefined;
+  /** What was put in its place. */
+  standIn: FileState | undefined;
+}
+
+export function heldFolder(agentDir: string): string {
+  return join(agentDir, "belay", "refused");
+}
+
+/** Lists what was set aside after a Pi had been killed, until the person has been told. */
+export function untoldFile(agentDir: string): string {
+  return join(agentDir, "belay", "refused.txt");
+}
+
+/** Moves the changed file into `folder`, and puts back what was there. Of git's config, only the suspect keys. */
+export function hold(suspect: Suspect, folder: string): Held {
+  const { place, path, before, after, config } = suspect;
+  if (realLocation(dirname(path)) !== dirname(path)) {
+    // A link has been put above it, and it is the link that has to go.
+    const link = linkAbove(path);
+    return { ...suspect, path: link, kept: moveAside(link, folder), standIn: undefined };
+  }
+  regainAccess(dirname(path), 0o700);
+  const kept = tryLstat(path) ? moveAside(path, folder) : undefined;
+  const partly = config && after && attemptKeys(config, `${kept}.draft`);
+  if (partly) put(path, { ...after, bytes: partly.toString("base64") });
+  else if (before) put(path, before);
+  else for (let dir = dirname(path); isUnder(place, dir) && removeIfEmpty(dir); ) dir = dirname(dir);
+  return { ...suspect, kept, standIn: snapshotOf(path)[path] };
+}
+
+/** Lets the change take effect after all. Returns false if the file has been changed again since. */
+export function release({ path, kept, standIn }: Held): boolean {
+  if (!isSame(snapshotOf(path)[path], standIn) || realLocation(dirname(path)) !== dirname(path)) return false;
+  mkdirSync(dirname(path), { recursive: true });
+  if (!kept) {
+    rmSync(path, { force: true });
+    return true;
+  }
+  const draft = `${path}.${crypto.randomUUID()}`;
+  cpSync(kept, draft, { recursive: true, verbatimSymlinks: true });
+  renameSync(draft, path);
+  rmSync(kept, { recursive: true });
+  return true;
+}
+
+export function removeIfEmpty(dir: string): boolean {
+  try {
+    rmdirSync(dir);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function attemptKeys({ change, keys }: NonNullable<Suspect["config"]>, draft: string): Buffer | undefined {
+  try {
+    return withKeysRestored(change, keys, draft);
+  } catch {
+    // The whole file is put back instead.
+    return undefined;
+  }
+}
+
+function linkAbove(path: string): string {
+  const parent = dirname(path);
+  return realLocation(parent) === parent ? path : linkAbove(parent);
+}
+
+/** Under another name it is out of effect even if it cannot be copied, as on a full disk. */
+function moveAside(path: string, folder: string): string {
+  const renamed = `${path}.refused-${crypto.randomUUID().slice(0, 8)}`;
+  renameSync(path, renamed);
+  try {
+    const kept = join(folder, basename(renamed));
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    cpSync(renamed, kept, { recursive: true, verbatimSymlinks: true });
+    rmSync(renamed, { recursive: true });
+    return kept;
+  } catch {
+    return renamed;
+  }
+}
+
+function put(path: string, { bytes, link, mode }: FileState): void {
+  mkdirSync(dirname(path), { recursive: true });
+  if (link !== undefined) symlinkSync(link, path);
+  if (bytes === undefined) return;
+  writeFileSync(path, Buffer.from(bytes, "base64"), { flag: "wx" });
+  chmodSync(path, mode);
+}

@@ -1,0 +1,79 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { leadsTo } from "../../../../lib/fs/path.ts";
+import type { ApprovedChanges } from "./approved.ts";
+import { type ConfigChange, riskyKeys } from "./git-config.ts";
+import { type FileState, identityAt, isSame, type Snapshot, snapshotOf } from "./snapshot.ts";
+
+/** A protected place while commands run. It is plain JSON, for the process that cleans up if Pi is killed. */
+export interface Watched {
+  path: string;
+  /** Absent for a folder that has been locked all along. */
+  before: Snapshot | undefined;
+  isGitDir: boolean;
+  mayAddRemotes: boolean;
+  /** For each command that could otherwise write it: the mounts that prevent that, each with what it was made on. */
+  locks: [path: string, identity: string][][];
+}
+
+/** A change that may be a command's, and could run code outside the sandbox. */
+export interface Suspect {
+  /** The protected place that it is in. */
+  place: string;
+  path: string;
+  before: FileState | undefined;
+  after: FileState | undefined;
+  /** For git's config: the change, and which of its keys are suspect. */
+  config?: { change: ConfigChange; keys: string[] };
+}
+
+export interface Vetting {
+  approved: ApprovedChanges;
+  git: string;
+}
+
+/** A mount falls off when someone outside replaces what it is on. */
+export function isExposed({ locks }: Watched): boolean {
+  return locks.some((held) => !held.some(([path, identity]) => identityAt(path) === identity));
+}
+
+export function suspectsIn(watched: Watched, now: Snapshot, { approved, git }: Vetting): Suspect[] {
+  const { path: place, before: earlier = {} } = watched;
+  return [...new Set([...Object.keys(earlier), ...Object.keys(now)])].flatMap((path): Suspect | [] => {
+    const [before, after] = [earlier[path], now[path]];
+    if (isSame(before, after) || approved.covers(path, after?.changedAt ?? Date.now())) return [];
+    const suspect = { place, path, before, after };
+    const name = watched.isGitDir && path === place ? basename(path) : undefined;
+    // What is gone runs nothing. Git's config is the exception, as long as its repository is there.
+    if (!after) return name === "config" && existsSync(join(dirname(path), "HEAD")) ? suspect : [];
+    if (after.bytes === undefined || after.hasOtherNames) return suspect;
+    const bytes = Buffer.from(after.bytes, "base64");
+    if (!name?.startsWith("config")) return !before && isPartOfNewCheckout(watched, path, bytes) ? [] : suspect;
+    const change = {
+      git,
+      before: before?.bytes === undefined ? undefined : Buffer.from(before.bytes, "base64"),
+      after: bytes,
+      mayAddRemotes: watched.mayAddRemotes,
+      isSubmodule: path.includes("/modules/"),
+    };
+    try {
+      const keys = riskyKeys(change);
+      return keys.length > 0 ? { ...suspect, config: { change, keys } } : [];
+    } catch {
+      return suspect;
+    }
+  });
+}
+
+/** For the process that cleans up. */
+export function vetAll(all: Watched[], vetting: Vetting): Suspect[] {
+  return all.filter(isExposed).flatMap((watched) => suspectsIn(watched, snapshotOf(watched.path), vetting));
+}
+
+/** What git itself writes for a new repository or worktree. Where a `.git` file leads is watched by itself. */
+function isPartOfNewCheckout({ isGitDir }: Watched, path: string, bytes: Buffer): boolean {
+  if (!isGitDir) return false;
+  if (basename(path) !== "commondir") return /\.sample$|\/(?:\.git|gitdir)$/.test(path);
+  const [common] = leadsTo(resolve(dirname(path), bytes.toString().trim()));
+  return common !== undefined && dirname(dirname(path)) === join(common, "worktrees");
+}

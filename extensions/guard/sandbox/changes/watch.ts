@@ -1,0 +1,217 @@
+import { type FSWatcher, watch } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { isUnder } from "../../../../lib/fs/path.ts";
+import type { Places } from "../../rules/places.ts";
+import { PI, type ProtectedPath } from "../../rules/protected.ts";
+import type { Pause } from "../pause.ts";
+import { workFolders } from "../profile.ts";
+import type { Run } from "../run.ts";
+import { type Held, hold } from "./hold.ts";
+import { Locks } from "./locks.ts";
+import { identityAt, type Snapshot, snapshotOf, tryLstat } from "./snapshot.ts";
+import { isExposed, type Suspect, suspectsIn, type Vetting, type Watched } from "./vet.ts";
+
+const MAX_WATCHED_FOLDERS = 128;
+const IN_GIT_DIR = /\/(?:\.git|config|config\.worktree|hooks|commondir|gitdir)$/;
+
+interface Known {
+  place: ProtectedPath;
+  before: Snapshot | undefined;
+  identity: string | undefined;
+}
+
+export interface WatchSetting extends Vetting {
+  pause: Pause;
+  /** Where changes are set aside. */
+  folder: string;
+  /** Something that is watched may have changed. */
+  onEvent(): void;
+}
+
+/**
+ * Watches the protected places while commands run. Under a lock that has stayed on, a change is the person's and is left
+ * alone. Anywhere else it may be a command's, and unless it is harmless or approved it is set aside. One call at a time.
+ */
+export class ChangeWatch {
+  readonly #setting: WatchSetting;
+  readonly #locks = new Map<Run, Locks>();
+  readonly #known = new Map<string, Known>();
+  /** The `.git` of each repository that appeared while a command ran. Such a one is checked, and never locked. */
+  readonly #newRepositories = new Set<string>();
+  readonly #watchers = new Map<string, FSWatcher>();
+  #names = new Set<string>();
+
+  constructor(setting: WatchSetting) {
+    this.#setting = setting;
+  }
+
+  /** What the process that cleans up after a killed Pi has to check. */
+  get state(): Watched[] {
+    return [...this.#known.values()].map((known) => this.#watched(known));
+  }
+
+  locksOf(run: Run): Locks | undefined {
+    return this.#locks.get(run);
+  }
+
+  /** Those of `wanted` that can be checked, and so need no lock, with all that belongs to a new repository. */
+  checkable(places: Places, wanted: string[]): string[] {
+    const isSmall = (path: string): boolean => !tryLstat(path)?.isDirectory() || !(path in snapshotOf(path));
+    const ofNew = places.protected().filter(({ repository }) => repository && this.#newRepositories.has(repository));
+    return [...wanted.filter(isSmall), ...ofNew.map(({ path }) => path)];
+  }
+
+  /** Before the command starts, and after a `check` if others are running. */
+  add(run: Run, places: Places): void {
+    const locks = new Locks(run);
+    this.#locks.set(run, locks);
+    for (const place of this.#placesIn(places)) {
+      const { path } = place;
+      const isLocked = (locks.over(path)?.length ?? 1) > 0 && tryLstat(path)?.isDirectory();
+      const before = this.#known.get(path)?.before ?? (isLocked ? undefined : snapshotOf(path));
+      this.#known.set(path, { place, before, identity: identityAt(path) });
+    }
+    this.#watchFolders();
+  }
+
+  /** After a last `check`. */
+  remove(run: Run): void {
+    this.#locks.delete(run);
+    if (this.#locks.size === 0) this.#known.clear();
+    this.#watchFolders();
+  }
+
+  /** Lets a running command write a place, whose changes are then checked. */
+  async open(run: Run, path: string): Promise<void> {
+    for (const known of this.#known.values()) {
+      if (isUnder(known.place.path, path) || isUnder(path, known.place.path))
+        known.before ??= snapshotOf(known.place.path);
+    }
+    await this.#locks.get(run)?.lift(path);
+  }
+
+  /** With `places`, it also looks for places that are new. Returns what it has set aside. */
+  async check(places?: Places): Promise<Held[]> {
+    const all = [...this.#locks.values()];
+    if (places) this.#discover(places);
+    for (const locks of all) if (locks.run.job) await locks.seal();
+    const held = this.#suspects().length > 0 || all.some((locks) => locks.hasFallen()) ? await this.#mend() : [];
+    for (const locks of all) locks.trustSeals();
+    return held;
+  }
+
+  /** With the commands stopped, so that none can write between the look and the lock. */
+  async #mend(): Promise<Held[]> {
+    const resume = await this.#setting.pause.begin();
+    try {
+      const suspects = new Map(this.#suspects().map((suspect) => [suspect.path, suspect]));
+      const held = [...suspects.values()].map((suspect) => hold(suspect, this.#setting.folder));
+      for (const known of this.#known.values()) {
+        if (held.some(({ path }) => isUnder(known.place.path, path) || isUnder(path, known.place.path)))
+          known.before = snapshotOf(known.place.path);
+      }
+      for (const locks of this.#locks.values()) {
+        if (await locks.renew()) continue;
+        locks.run.refusals.add("It was ended, since a denied file was saved again and could not be hidden from it.");
+        locks.run.signalAll("SIGKILL");
+      }
+      return held;
+    } finally {
+      resume();
+    }
+  }
+
+  /** A place with no suspect change is taken as it now is. */
+  #suspects(): Suspect[] {
+    return [...this.#known.values()].flatMap((known) => {
+      const { path } = known.place;
+      if (!known.before && !isExposed(this.#watched(known))) return [];
+      const now = snapshotOf(path, known.before);
+      // Asked after the look, since a lock that is on now was on then.
+      const watched = this.#watched(known);
+      const suspects = isExposed(watched) ? suspectsIn(watched, now, this.#setting) : [];
+      if (suspects.length === 0) known.before = now;
+      return suspects;
+    });
+  }
+
+  #watched({ place, before }: Known): Watched {
+    const { path, repository } = place;
+    const all = [...this.#locks.values()];
+    const wasOpened = all.some(({ opened }) => opened.includes(path));
+    return {
+      path,
+      before,
+      isGitDir: !place.isNamed && IN_GIT_DIR.test(path),
+      mayAddRemotes: repository !== undefined || !wasOpened,
+      locks: all.map((locks) => locks.over(path)).filter((held) => held !== undefined),
+    };
+  }
+
+  #discover(places: Places): void {
+    const known = [...this.#known.values()];
+    const repositories = new Set(known.map(({ place }) => place.repository));
+    const fresh = places.protected().filter(({ path }) => !this.#known.has(path));
+    for (const { repository } of fresh)
+      if (repository && !repositories.has(repository)) this.#newRepositories.add(repository);
+    for (const place of this.#placesIn(places).filter(({ path }) => !this.#known.has(path))) {
+      const identity = identityAt(place.path);
+      const moved = identity === undefined ? undefined : known.find((each) => each.identity === identity);
+      const wasThere = place.isNamed || (moved && !moved.before);
+      const before = wasThere ? snapshotOf(place.path) : movedSnapshot(moved, place.path);
+      this.#known.set(place.path, { place, before, identity });
+    }
+    const jobs = [...this.#locks.values()].filter(({ run }) => run.job);
+    for (const locks of jobs) locks.alsoHide(places.denied.expand(places.index));
+    this.#watchFolders();
+  }
+
+  /** Other programs write all over the machine meanwhile, so only the folders that commands work in are watched. */
+  #placesIn(places: Places): ProtectedPath[] {
+    const folders = workFolders(places);
+    const own = [places.workspace, places.cwd].map((dir) => ({ path: join(dir, ".pi", "belay.json"), what: PI }));
+    const immutable = places.immutable().filter((path) => !own.some((each) => each.path === path));
+    return [...places.protected(), ...own].filter((place: ProtectedPath) => {
+      const { path, what, repository, isDisposable } = place;
+      // An editor or direnv asks before it trusts a folder that is new to it.
+      const isCloned = repository && (isDisposable || this.#newRepositories.has(repository));
+      if (isCloned && what !== PI && !IN_GIT_DIR.test(path)) return false;
+      // The pack's own state lies in Pi's folder, and is written all the time.
+      if (isUnder(path, places.workspace) || immutable.some((each) => isUnder(path, each))) return false;
+      return folders.some((dir) => isUnder(dir, path));
+    });
+  }
+
+  #watchFolders(): void {
+    const files = [...this.#known.keys(), ...[...this.#locks.values()].flatMap((locks) => locks.files)];
+    const wanted = new Set([...new Set(files.map(dirname))].slice(0, MAX_WATCHED_FOLDERS));
+    this.#names = new Set(files.map((path) => basename(path)));
+    for (const [dir, watcher] of this.#watchers) {
+      if (wanted.has(dir)) continue;
+      watcher.close();
+      this.#watchers.delete(dir);
+    }
+    for (const dir of wanted) {
+      if (this.#watchers.has(dir) || !tryLstat(dir)) continue;
+      try {
+        const watcher = watch(
+          dir,
+          { persistent: false },
+          (_, name) => this.#names.has(name ?? "") && this.#setting.onEvent(),
+        );
+        this.#watchers.set(
+          dir,
+          watcher.on("error", () => {}),
+        );
+      } catch {
+        // The regular check finds the change a moment later.
+      }
+    }
+  }
+}
+
+/** What a place held before a folder above it was renamed. Empty for one that is new. */
+function movedSnapshot(moved: Known | undefined, path: string): Snapshot {
+  const files = Object.entries(moved?.before ?? {});
+  return Object.fromEntries(files.map(([each, state]) => [path + each.slice(moved?.place.path.length), state]));
+}

@@ -1,0 +1,100 @@
+import { existsSync } from "node:fs";
+import type { BashOperations } from "@earendil-works/pi-coding-agent";
+import { isUnder } from "../../../lib/fs/path.ts";
+import type { Offers } from "../../../lib/hub/offers.ts";
+import { quote } from "../../../lib/shell/quote.ts";
+import type { PolicyContext } from "../rules/finding.ts";
+import { npmVariables } from "./environment.ts";
+import { type Ending, type ExecOptions, execute } from "./execute.ts";
+import { explain } from "./explain.ts";
+import type { Instance } from "./instance.ts";
+import { closedPort, portsOf } from "./jobs.ts";
+import type { Command, Run } from "./run.ts";
+
+const MAX_NAMED = 5;
+
+export interface Execution {
+  instance: Instance;
+  command: Command;
+  shell: string;
+  /** Pi's own way to run a command. */
+  local: BashOperations;
+  offers: Offers;
+}
+
+/** Runs a command where its verdict placed it, and adds to its output what the sandbox did to it. */
+export async function runConfined(
+  { instance, command, shell, local, offers }: Execution,
+  script: string,
+  cwd: string,
+  options: ExecOptions,
+): ReturnType<BashOperations["exec"]> {
+  const { supervisor, backend } = instance;
+  const { env = process.env, onData } = options;
+  if (!existsSync(cwd)) throw new Error(`Working directory does not exist: ${cwd}`);
+  let policy: PolicyContext | undefined;
+  const run = await supervisor.begin(command, async (each, current) => {
+    policy = current;
+    return command.in === "open" ? undefined : instance.confine(each, current, { shell, script, cwd, env });
+  });
+  const { confined } = run;
+  const runOpen = (): Promise<Ending> => {
+    const words = [...backend.wrap({ profile: run.profile, network: "host" }), shell, "-c"].map(quote).join(" ");
+    const variables = { ...env, ...npmVariables(instance.ownDir), BELAY_SCRIPT: script };
+    const keep = (data: Buffer): void => {
+      run.keep(data);
+      onData(data);
+    };
+    return local
+      .exec(`exec ${words} 'eval "unset BELAY_SCRIPT; $BELAY_SCRIPT"'`, cwd, {
+        ...options,
+        onData: keep,
+        env: variables,
+      })
+      .then(
+        ({ exitCode }) => ({ exitCode: exitCode ?? 1 }),
+        (error) => ({ error: error.message }),
+      );
+  };
+  try {
+    const ending = await (confined ? execute(run, confined, options) : runOpen()).finally(() =>
+      supervisor.returned(run),
+    );
+    const exitCode = "exitCode" in ending ? ending.exitCode : undefined;
+    const { settings, places } = policy as PolicyContext;
+    const copies = command.in === "sandbox" ? notesOnCopies(run, instance, policy as PolicyContext) : [];
+    if (command.in !== "sandbox") confined?.changedCopies();
+    if (!instance.isRunning) run.refusals.add("A part of the sandbox died, and the command with it. Run it again.");
+    const { blocked, hints } = explain(run, { exitCode, settings, places, limits: backend.limits });
+    for (const why of blocked) if (command.call) offers.audit?.blocked(command.call, why);
+    const closed = portsOf(run).flatMap((port) => (port.closed ? closedPort(port) : []));
+    const notes = [...blocked, ...copies, ...closed, ...hints];
+    if (notes.length > 0) onData(Buffer.from(`\n[Sandbox] ${notes.join("\n")}`));
+    if ("error" in ending) throw new Error(ending.error);
+    return { exitCode: ending.exitCode || (run.isUndone ? 1 : 0) };
+  } finally {
+    if (!run.job) confined?.release();
+  }
+}
+
+/** A write to a private copy reports success, so the model has to be told where the person will not see it. */
+function notesOnCopies(run: Run, { backend }: Instance, { places }: PolicyContext): string[] {
+  const isBeyond = (path: string): boolean => !run.profile.writable.some((dir) => isUnder(dir, path));
+  const guarded = [...places.immutable(), ...places.credentials, ...places.protected().map(({ path }) => path)];
+  const discarded = backend.discardInHome(guarded.filter(isBeyond));
+  if (discarded.length > 0) {
+    run.isUndone = true;
+    run.refusals.add(
+      `What it wrote to ${listed(discarded)} was discarded, since that is outside the workspace. The write tool asks the user.`,
+    );
+  }
+  const inHome = run.command.written.filter((path) => isBeyond(path) && backend.privateCopy(path));
+  const changed = [...(run.confined?.changedCopies() ?? []), ...inHome];
+  return changed.length > 0
+    ? [`Only the sandbox's copy of ${listed(changed)} has changed. The user does not see that.`]
+    : [];
+}
+
+function listed(paths: string[]): string {
+  return paths.slice(0, MAX_NAMED).join(", ") + (paths.length > MAX_NAMED ? " and more" : "");
+}

@@ -1,0 +1,208 @@
+import { existsSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import type { Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { basename, delimiter, join } from "node:path";
+import { realLocationIn } from "../../../lib/fs/path.ts";
+import { UsedPorts } from "../../../lib/http/used-ports.ts";
+import type { Needs } from "../../../lib/hub/extension.ts";
+import { lazy } from "../../../lib/runtime/lazy.ts";
+import type { PolicyContext } from "../rules/finding.ts";
+import type { Backend, BackendHost, Confined, Launch } from "./backend.ts";
+import { gitSettings } from "./broker/confinement.ts";
+import { Shims } from "./broker/shims.ts";
+import { signerSettings } from "./broker/signing.ts";
+import { ownCache } from "./caches.ts";
+import type { ApprovedChanges } from "./changes/approved.ts";
+import { Cleanup } from "./cleanup.ts";
+import { npmVariables } from "./environment.ts";
+import { showJobs } from "./jobs.ts";
+import type { PrivateTemp } from "./private-temp.ts";
+import { workFolders } from "./profile.ts";
+import { findProgram, SYSTEM_PATH, trustedPath } from "./programs.ts";
+import { removeTrees } from "./remove.ts";
+import type { RequestServices } from "./requests.ts";
+import type { Run } from "./run.ts";
+import { limits } from "./script.ts";
+import { Supervisor } from "./supervisor.ts";
+import { TEMP_PREFIX } from "./temp-folder.ts";
+
+export interface InstanceServices
+  extends RequestServices,
+    Needs<"session" | "notices" | "asker" | "config" | "project"> {
+  temp: PrivateTemp;
+  approved: ApprovedChanges;
+  freshPolicy(): Promise<PolicyContext>;
+}
+
+/** A sandbox that is up: its back end, and the parts that serve its commands. */
+export class Instance {
+  readonly ownDir: string;
+  readonly backend: Backend;
+  readonly supervisor: Supervisor;
+  readonly #services: InstanceServices;
+  readonly #shims: Shims;
+  readonly #cleanup: Cleanup;
+  readonly #network = lazy(async () => new (await import("./network.ts")).Network(this.#services, this.ownDir));
+  readonly #proxies = lazy(
+    async () => new (await import("./proxy.ts")).Proxies(await this.#network(), this.backend.socketDir),
+  );
+  readonly #broker = lazy(async () => {
+    const { Broker } = await import("./broker/broker.ts");
+    const { backend, supervisor } = this;
+    const locate = (path: string): string => this.locate(path);
+    return new Broker({
+      backend,
+      supervisor,
+      locate,
+      shims: this.#shims,
+      requests: this.#services,
+      approved: this.#services.approved,
+    });
+  });
+
+  static async start(services: InstanceServices): Promise<Instance> {
+    const { places } = await services.policy();
+    const path = trustedPath(workFolders(places));
+    const ownDir = realpathSync(mkdtempSync(join(tmpdir(), `${TEMP_PREFIX}own-`)));
+    const started = Promise.withResolvers<Instance>();
+    try {
+      await services.notices.attempt(
+        () => mkdirSync(ownCache(), { recursive: true, mode: 0o700 }),
+        "Confined commands have no package cache: ",
+      );
+      const shims = new Shims(ownDir, (name) => findProgram(name, path));
+      const serving =
+        (use: (instance: Instance, socket: Socket, run: Run) => Promise<void>): BackendHost["proxy"] =>
+        async (socket, from) => {
+          const instance = await started.promise;
+          const run = instance.supervisor.runOf(from);
+          if (run) await use(instance, socket, run).catch(() => socket.destroy());
+          else socket.destroy();
+        };
+      const host: BackendHost = {
+        ownDir,
+        temp: services.temp,
+        project: basename(services.project.stateDir),
+        mayReach: async (service, from) => {
+          const instance = await started.promise;
+          const run = instance.supervisor.runOf(from);
+          return run !== undefined && (await (await instance.#network()).refusal(run, service)) === undefined;
+        },
+        proxy: serving(async (instance, socket, run) => (await instance.#proxies()).accept(socket, run)),
+        broker: serving(async (instance, socket, run) => (await instance.#broker()).accept(socket, run)),
+        brokerAt: (port) => shims.connect(port),
+        claimPort: (port) => claimPort(port, services),
+      };
+      const instance = new Instance(services, await startBackend(host, path), { ownDir, shims, path });
+      started.resolve(instance);
+      return instance;
+    } catch (error) {
+      await removeTrees([ownDir]);
+      throw error;
+    }
+  }
+
+  private constructor(
+    services: InstanceServices,
+    backend: Backend,
+    { ownDir, shims, path }: { ownDir: string; shims: Shims; path: string },
+  ) {
+    const { session, temp } = services;
+    const git = findProgram("git", `${path}${delimiter}${SYSTEM_PATH}`) ?? "git";
+    this.#services = services;
+    this.ownDir = ownDir;
+    this.backend = backend;
+    this.#shims = shims;
+    this.#cleanup = new Cleanup(path);
+    this.supervisor = new Supervisor({
+      ...services,
+      backend,
+      git,
+      onChange: (state) => {
+        const { folders, ...processes } = backend.leftovers;
+        const own = temp.folder.isOwn ? (temp.folder.current ?? []) : [];
+        this.#cleanup.update({
+          ...state,
+          ...processes,
+          agentDir: session.agentDir,
+          git,
+          folders: [...folders, ownDir, own].flat(),
+        });
+        if (session.isLive) showJobs(this.supervisor.jobs, services.notices);
+      },
+    });
+  }
+
+  get isRunning(): boolean {
+    return this.backend.isRunning && existsSync(this.#shims.onPath);
+  }
+
+  /** Where a path leads for a command. */
+  locate(path: string): string {
+    const { temp } = this.#services;
+    return realLocationIn(path, (each) => temp.storedAt(each));
+  }
+
+  /** Starts the command of `run`, which then waits. */
+  confine(
+    run: Run,
+    { settings, places }: PolicyContext,
+    given: Pick<Launch, "shell" | "script" | "cwd" | "env">,
+  ): Promise<Confined> {
+    const { in: where, unlocked, checked, credentials, named } = run.command;
+    const isOnline = where === "sandbox";
+    const git = {
+      // Detached, git's housekeeping would count as a job, and be cut off from its folder.
+      "gc.autoDetach": "false",
+      "maintenance.autoDetach": "false",
+      ...(isOnline && signerSettings(places, this.#shims.onPath)),
+    };
+    const env = {
+      ...given.env,
+      ...npmVariables(this.ownDir),
+      ...gitSettings(given.env, git),
+      ...(isOnline
+        ? { PATH: `${this.#shims.onPath}${delimiter}${given.env.PATH ?? SYSTEM_PATH}` }
+        : { GIT_OPTIONAL_LOCKS: "0" }),
+      SANDBOX_RUNTIME: "1",
+    };
+    const readsAsked = named.some((path) => places.asked.covering(path).length > 0);
+    return this.backend.start({
+      ...given,
+      env,
+      script: `${limits(settings)}; ${given.script}`,
+      profile: run.profile,
+      network: isOnline ? "filtered" : "none",
+      discardsWrites: where === "throwaway",
+      isPrivileged:
+        this.supervisor.runs.size > 1 && (readsAsked || unlocked.length + checked.length + credentials.length > 0),
+    });
+  }
+
+  async close(): Promise<void> {
+    try {
+      await this.supervisor.close();
+    } finally {
+      await Promise.all([this.backend.close(), removeTrees([this.ownDir])]);
+      this.#cleanup.close();
+    }
+  }
+}
+
+async function startBackend(host: BackendHost, path: string): Promise<Backend> {
+  if (process.platform === "linux") return (await import("./linux/backend.ts")).LinuxBackend.start(host, path);
+  throw new Error(`there is none for ${process.platform}`);
+}
+
+async function claimPort(port: number, { session, config }: Needs<"session" | "config">): Promise<string | undefined> {
+  const used = new UsedPorts(session.agentDir);
+  const settings = await config.settings();
+  if (used.wasUsedBy("pages", port) || port === settings["serve.port"] || port === settings["share.port"])
+    return "pi-belay's own pages have used it";
+  try {
+    used.note("jobs", port);
+    return undefined;
+  } catch {
+    return "the disk is full";
+  }
+}

@@ -1,0 +1,253 @@
+import { execFile } from "node:child_process";
+import { closeSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { isDiskFull } from "../../../../lib/fs/disk.ts";
+import { realLocation } from "../../../../lib/fs/path.ts";
+import { signal } from "../../../../lib/runtime/process.ts";
+import type { Backend, BackendHost, Confined, Launch, Standalone } from "../backend.ts";
+import { cacheVariables, layersFolder, linksIntoCaches } from "../caches.ts";
+import { removeTrees } from "../remove.ts";
+import { proxyVariables, withJavaOptions } from "../script.ts";
+import { LinuxCommand } from "./command.ts";
+import { HomeLayer } from "./home-layer.ts";
+import { layOut, SHARED } from "./layout.ts";
+import { findPrograms, Namespaces } from "./namespaces.ts";
+import { Ports } from "./ports.ts";
+import { familyOf, ProcessTable } from "./processes.ts";
+import { withoutUnixSockets } from "./seccomp.ts";
+import { type HostSocket, Sockets } from "./sockets.ts";
+import { standaloneWords } from "./standalone.ts";
+
+/** What this machine's kernel and disks allow, best first. Each is narrower than the one before, and none is weaker. */
+const FORMS = ["private home", "overlays", "no overlays"] as const;
+type Form = (typeof FORMS)[number];
+
+const LIMITS: Record<Form, string[]> = {
+  "private home": [],
+  overlays: ["The home folder is read-only, since its disk takes no overlay."],
+  "no overlays": ["Overlays do not work here, so the home folder is read-only and no Unix socket can be opened."],
+};
+const REMOVED_AT_ONCE = 16;
+
+/** Bubblewrap for each command, inside namespaces that last for the conversation. */
+export class LinuxBackend implements Backend {
+  readonly #host: BackendHost;
+  readonly #namespaces: Namespaces;
+  /** In memory, so that it works on a full disk and takes whiteouts on any. */
+  readonly #store: string;
+  readonly #home: HomeLayer;
+  readonly #table: ProcessTable;
+  readonly #ports: Ports;
+  readonly #sockets: Sockets;
+  /** With the machine's sockets that have been covered for each. */
+  readonly #running = new Map<LinuxCommand, Set<string>>();
+  #spent: string[] = HomeLayer.abandoned();
+  #form: Form = "private home";
+
+  /** `path` is where to look for programs. */
+  static async start(host: BackendHost, path: string): Promise<LinuxBackend> {
+    const namespaces = new Namespaces(findPrograms(path));
+    let backend: LinuxBackend | undefined;
+    try {
+      await namespaces.start();
+      backend = new LinuxBackend(host, namespaces);
+      await Promise.all([namespaces.finish(), backend.#makeWhiteout()]);
+      return backend;
+    } catch (error) {
+      await (backend ?? namespaces).close();
+      throw error;
+    }
+  }
+
+  private constructor(host: BackendHost, namespaces: Namespaces) {
+    this.#host = host;
+    this.#namespaces = namespaces;
+    this.#store = realpathSync(mkdtempSync("/dev/shm/belay-run-"));
+    for (const name of ["shared/empty", "shm"]) mkdirSync(join(this.#store, name), { recursive: true });
+    this.#home = new HomeLayer(realLocation(homedir()), host.project);
+    this.#table = new ProcessTable(namespaces.pid);
+    const online = (): LinuxCommand[] => [...this.#running.keys()].filter(({ launch }) => launch.network !== "none");
+    this.#ports = new Ports(namespaces, this.#store, host, online);
+    this.#sockets = new Sockets(join(this.#store, "shared"), (socket) => host.mayReach({ socket }, undefined));
+    if (this.#home.home === "/" || !existsSync(this.#home.home)) this.#form = "overlays";
+  }
+
+  get isRunning(): boolean {
+    return (
+      this.#namespaces.isRunning &&
+      existsSync(`/proc/${this.#namespaces.pid}/ns/pid`) &&
+      existsSync(join(this.#store, "shared/empty"))
+    );
+  }
+
+  get socketDir(): string {
+    return this.#store;
+  }
+
+  get canDiscardWrites(): boolean {
+    return this.#form !== "no overlays";
+  }
+
+  get limits(): string[] {
+    return LIMITS[this.#form];
+  }
+
+  get leftovers(): Backend["leftovers"] {
+    return { folders: [this.#store, this.#home.scratch], pid: this.#namespaces.pid };
+  }
+
+  /** A file can vanish while the mounts are made, so each form has two tries. One that then fails is not tried again. */
+  async start(launch: Launch): Promise<Confined> {
+    const isFull = this.#form === "private home" && isDiskFull(layersFolder());
+    const forms = launch.discardsWrites
+      ? [isFull ? "overlays" : this.#form]
+      : FORMS.slice(FORMS.indexOf(this.#form) + (isFull ? 1 : 0));
+    let failure: unknown;
+    for (const form of forms.flatMap((each) => [each, each])) {
+      try {
+        const command = await this.#start(launch, form);
+        if (!isFull) this.#form = form;
+        return command;
+      } catch (error) {
+        failure ??= error;
+      }
+    }
+    throw failure;
+  }
+
+  wrap(standalone: Standalone): string[] {
+    const filter = join(this.#store, "filter");
+    if (standalone.network === "none" && !existsSync(filter)) writeFileSync(filter, withoutUnixSockets());
+    return standaloneWords(standalone, this.#namespaces.programs, { store: this.#store, temp: this.#host.temp });
+  }
+
+  async sync(): Promise<void> {
+    this.#endStrays();
+    const covering = [...this.#running].map(([command, covered]) => {
+      const fresh = this.#socketsFor(command.launch).filter(({ path, inode }) => !covered.has(`${inode} ${path}`));
+      for (const { path, inode } of fresh) covered.add(`${inode} ${path}`);
+      const isOnline = command.launch.network !== "none";
+      const sourceOf = ({ standIn }: HostSocket): string =>
+        standIn && isOnline ? `${SHARED}/${standIn}` : "/dev/null";
+      return fresh.length > 0 && command.cover(fresh.map((socket) => [sourceOf(socket), socket.path]));
+    });
+    await Promise.all([...covering, this.#ports.sync(false)]);
+  }
+
+  async killAll(): Promise<void> {
+    await this.#namespaces.killAll();
+  }
+
+  privateCopy(path: string): string | undefined {
+    return this.#home.copyOf(path);
+  }
+
+  discardInHome(unwanted: string[]): string[] {
+    return this.#home.discard(unwanted);
+  }
+
+  async close(): Promise<void> {
+    this.#ports.close();
+    this.#sockets.close();
+    await this.#namespaces.close();
+    for (const command of this.#running.keys()) command.release();
+    await removeTrees([...this.#spent, ...this.leftovers.folders]);
+  }
+
+  async #start(given: Launch, form: Form): Promise<LinuxCommand> {
+    const name = `command-${crypto.randomUUID().slice(0, 8)}`;
+    const links = join(this.#store, name);
+    const layers = form === "private home" ? join(this.#home.scratch, name) : links;
+    const isOnline = given.network !== "none";
+    const standing = isOnline ? this.#ports.own().then(() => this.#ports.sync(true)) : undefined;
+    standing?.catch(() => {});
+    const launch = await this.#completed(given, form);
+    const hasOverlays = form !== "no overlays";
+    const sockets = this.#socketsFor(launch);
+    const [namespaces, store, home] = [this.#namespaces, this.#store, this.#home];
+    const { temp, ownDir } = this.#host;
+    mkdirSync(links);
+    const hasPrivateHome = form === "private home" && (isOnline || launch.discardsWrites === true);
+    const layout = layOut({ launch, hasOverlays, hasPrivateHome, home, temp, sockets, store, ownDir, links, layers });
+    const isApart = launch.isPrivileged || layout.lateMasks.length > 0;
+    const users = isApart ? await namespaces.newUsers() : namespaces.sharedUsers;
+    const command: LinuxCommand = new LinuxCommand({
+      namespaces,
+      launch,
+      layout,
+      users,
+      hasOverlays,
+      links,
+      shared: join(store, "shared"),
+      rows: () => this.#table.read(),
+      ports: (each) => this.#ports.of(each),
+      onRelease: () => {
+        if (!this.#running.delete(command)) return;
+        this.#spend(links, layers, launch.discardsWrites === true);
+        if (isOnline && this.#ports.isForwarding) this.#ports.sync(true).catch(() => {});
+      },
+    });
+    if (isApart) closeSync(users);
+    try {
+      await Promise.all([command.ready(), standing]);
+    } catch (error) {
+      // Its shell ends when it finds the gate closed.
+      command.release();
+      this.#spend(links, layers, true);
+      throw error;
+    }
+    this.#running.set(command, new Set(sockets.map(({ path, inode }) => `${inode} ${path}`)));
+    return command;
+  }
+
+  /** With the variables that lead a command to what it has in place of the person's. */
+  async #completed(launch: Launch, form: Form): Promise<Launch> {
+    const { variable } = this.#host.temp;
+    const hasPrivateHome = form === "private home";
+    const own: NodeJS.ProcessEnv = {
+      ...launch.env,
+      ...cacheVariables(launch.env, hasPrivateHome),
+      TMPDIR: variable,
+      TMUX_TMPDIR: variable,
+      XDG_RUNTIME_DIR: launch.env.XDG_RUNTIME_DIR && variable,
+      TMUX: undefined,
+      SSH_AUTH_SOCK: undefined,
+      DBUS_SESSION_BUS_ADDRESS: undefined,
+    };
+    const script = hasPrivateHome ? launch.script : linksIntoCaches() + launch.script;
+    if (launch.network === "none") return { ...launch, script, env: own };
+    const { proxy, broker } = await this.#ports.own();
+    this.#host.brokerAt(broker);
+    return { ...launch, script, env: withJavaOptions({ ...own, ...proxyVariables(proxy) }, proxy) };
+  }
+
+  #socketsFor({ cwd, profile }: Launch): HostSocket[] {
+    return this.#form === "no overlays" ? [] : this.#sockets.list([cwd, ...profile.writable]);
+  }
+
+  /** A process that has left both its parent and its mount namespace could not be watched or stopped. */
+  #endStrays(): void {
+    const rows = this.#table.read();
+    const owned = new Set([...this.#running.keys()].flatMap((command) => command.among(rows)));
+    for (const row of familyOf(rows, ({ parent }) => parent === this.#namespaces.pid)) {
+      if (!owned.has(row)) signal(row.pid, "SIGKILL");
+    }
+  }
+
+  #spend(links: string, layers: string, isLarge: boolean): void {
+    this.#spent.push(layers);
+    if (layers !== links) rmSync(links, { recursive: true, force: true });
+    if (!isLarge && this.#spent.length < REMOVED_AT_ONCE) return;
+    void removeTrees(this.#spent);
+    this.#spent = [];
+  }
+
+  async #makeWhiteout(): Promise<void> {
+    const made = promisify(execFile)(this.#namespaces.programs.mknod, [join(this.#store, "whiteout"), "c", "0", "0"]);
+    await made.catch(() => {
+      this.#form = "no overlays";
+    });
+  }
+}

@@ -1,0 +1,163 @@
+import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { close, existsSync, lstatSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Duplex } from "node:stream";
+import { promisify } from "node:util";
+import type { Confined, Launch, LiveMounts, Port, SandboxProcess } from "../backend.ts";
+import { gatedShell } from "../script.ts";
+import { type Layout, SHARED } from "./layout.ts";
+import { coverLine } from "./mount-table.ts";
+import { failureOf, isRoot, type Namespaces } from "./namespaces.ts";
+import { familyOf, type ProcessRow } from "./processes.ts";
+import { withoutUnixSockets } from "./seccomp.ts";
+
+/** What root needs to work on files of other users, as in a container. They count only in its user namespace. */
+const ROOT_CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "SETUID", "SETGID", "NET_BIND_SERVICE"];
+const [GATE, USERS, ARGUMENTS, FILTER] = [3, 4, 5, 6];
+
+export interface CommandSetting {
+  namespaces: Namespaces;
+  launch: Launch;
+  layout: Layout;
+  /** A descriptor of the user namespace to run in. */
+  users: number;
+  hasOverlays: boolean;
+  /** This command's own folder, and the one that it sees as `SHARED`. */
+  links: string;
+  shared: string;
+  rows(): ProcessRow[];
+  ports(command: Confined): Port[];
+  onRelease(): void;
+}
+
+/** One command's mount namespace, and the processes in it. */
+export class LinuxCommand implements Confined {
+  readonly child: ChildProcess;
+  readonly launch: Launch;
+  readonly #setting: CommandSetting;
+  /** Held open, it keeps the mounts within reach, and their slow teardown off the command's time. */
+  #mountsFd: number | undefined;
+  #mountsId = "";
+
+  constructor(setting: CommandSetting) {
+    const { namespaces, launch, layout, users, hasOverlays, links } = setting;
+    const { unshare, mount, bwrap } = namespaces.programs;
+    this.#setting = setting;
+    this.launch = launch;
+    const shell = gatedShell(launch.shell, launch.script);
+    const variables = Object.entries({ ...launch.env, ...shell.env }).filter(([, value]) => value !== undefined);
+    const options = [
+      ...["--userns2", USERS, "--new-session", "--cap-drop", "ALL"],
+      ...(isRoot() ? ROOT_CAPABILITIES.flatMap((name) => ["--cap-add", `CAP_${name}`]) : []),
+      ...(launch.network === "none" ? ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--die-with-parent"] : []),
+      ...(hasOverlays ? [] : ["--seccomp", FILTER]),
+      ...layout.mounts,
+      ...["--chdir", launch.cwd, "--clearenv"],
+      ...variables.flatMap(([name, value]) => ["--setenv", name, value]),
+    ];
+    const filter = hasOverlays ? undefined : withoutUnixSockets();
+    writeFileSync(join(links, "fstab"), layout.fstab);
+    const stage = '"$1" --no-mtab --no-canonicalize --internal-only --all --fstab "$2" && shift 2 && exec "$@"';
+    const [program, ...args] = [
+      ...namespaces.enter("--net", "--pid", "--ipc"),
+      ...[unshare, "--mount", "--mount-proc", "/bin/sh", "-c", stage, "sh", mount, join(links, "fstab")],
+      ...[bwrap, "--args", String(ARGUMENTS), "--", ...shell.argv],
+    ];
+    const stdio = ["ignore", "pipe", "pipe", "pipe", users, "pipe", ...(filter ? ["pipe" as const] : [])] as const;
+    this.child = spawn(program, args, { cwd: "/", env: {}, stdio: [...stdio], detached: true });
+    for (const stream of this.child.stdio) stream?.on("error", () => {});
+    this.#stream(ARGUMENTS).end(options.map((word) => `${word}\0`).join(""));
+    if (filter) this.#stream(FILTER).end(filter);
+  }
+
+  /** Resolves once the shell is confined and waits. */
+  async ready(): Promise<void> {
+    await Promise.race([once(this.#stream(GATE), "data"), failureOf(this.child, "the sandbox did not start")]);
+    const shell = familyOf(this.#setting.rows(), ({ parent }) => parent === this.child.pid).at(-1);
+    if (!shell) throw new Error("the sandbox's shell has gone");
+    this.#mountsFd = openSync(`/proc/${shell.pid}/ns/mnt`, "r");
+    this.#mountsId = shell.mounts;
+    const { lateMasks } = this.#setting.layout;
+    if (lateMasks.length > 0 && !(await this.mounts.hide(lateMasks)))
+      throw new Error("a denied file could not be hidden");
+  }
+
+  begin(): void {
+    this.#stream(GATE).end("\n");
+  }
+
+  processes(): SandboxProcess[] {
+    return this.among(this.#setting.rows());
+  }
+
+  among(rows: ProcessRow[]): ProcessRow[] {
+    return familyOf(rows, ({ mounts }) => mounts === this.#mountsId);
+  }
+
+  ports(): Port[] {
+    return this.#setting.ports(this);
+  }
+
+  hasWritten(): boolean {
+    return this.#setting.layout.discarded.some((upper) => readdirSync(upper).length > 0);
+  }
+
+  changedCopies(): string[] {
+    return this.#setting.layout.temp.settle();
+  }
+
+  readonly mounts: LiveMounts = {
+    // Without its submounts, a folder would show what they hide.
+    lock: async (path) => (await this.#run("mount", "--rbind", path, path)) && this.mounts.seal(path),
+    unlock: (path) => this.#run("umount", "--lazy", path),
+    hide: (paths) =>
+      this.cover(
+        paths.flatMap((path) => {
+          const stats = lstatSync(path, { throwIfNoEntry: false });
+          return stats ? [[stats.isDirectory() ? `${SHARED}/empty` : "/dev/null", path] as const] : [];
+        }),
+      ),
+    seal: async (dir) => {
+      const remount = (flags: string): Promise<boolean> => this.#run("mount", "-o", `remount,bind,ro,${flags}`, dir);
+      // A flag that the machine's own mount has cannot be left out.
+      return (await remount("nosuid,nodev")) || remount("nosuid,nodev,noexec");
+    },
+  };
+
+  /** Mounts each source over its target, both as the command sees them. */
+  async cover(pairs: (readonly [source: string, target: string])[]): Promise<boolean> {
+    const name = `fstab-${crypto.randomUUID()}`;
+    const file = join(this.#setting.shared, name);
+    writeFileSync(file, pairs.map(([source, target]) => coverLine(source, target)).join(""));
+    return this.#run("mount", "--internal-only", "--all", "--fstab", `${SHARED}/${name}`).finally(() =>
+      rmSync(file, { force: true }),
+    );
+  }
+
+  release(): void {
+    const fd = this.#mountsFd;
+    this.#mountsFd = undefined;
+    for (const stream of this.child.stdio) stream?.destroy();
+    if (fd !== undefined) close(fd, () => {});
+    this.#setting.onRelease();
+  }
+
+  /** The program is the one that the command sees, so it has to lie where commands write nothing, even privately. */
+  async #run(name: "mount" | "umount", ...words: string[]): Promise<boolean> {
+    const { namespaces } = this.#setting;
+    if (this.#mountsFd === undefined || !existsSync(`/proc/${namespaces.pid}`)) return false;
+    const [program, ...args] = [
+      ...namespaces.enter("--pid", `--mount=/proc/${process.pid}/fd/${this.#mountsFd}`),
+      ...[namespaces.programs[name], "--no-mtab", "--no-canonicalize", ...words],
+    ];
+    return promisify(execFile)(program, args, { cwd: "/", env: {} }).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  #stream(fd: number): Duplex {
+    return (this.child.stdio as unknown[])[fd] as Duplex;
+  }
+}

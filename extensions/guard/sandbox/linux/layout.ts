@@ -1,0 +1,186 @@
+import { existsSync, lstatSync, mkdirSync, symlinkSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
+import { PACK } from "../../../../lib/build/dist.ts";
+import { isUnder, leadsTo } from "../../../../lib/fs/path.ts";
+import type { Launch } from "../backend.ts";
+import type { PrivateTemp, TempView } from "../private-temp.ts";
+import { ancestorsOf, isMountable, outermost, type Profile } from "../profile.ts";
+import { HOST_TEMP } from "../temp-folder.ts";
+import { FileTree, type LayerFolders } from "./file-tree.ts";
+import type { HomeLayer } from "./home-layer.ts";
+import { MountTable } from "./mount-table.ts";
+import { makeSkeleton, SKELETON } from "./skeleton.ts";
+import type { HostSocket } from "./sockets.ts";
+
+/** Where a command finds the stand-ins for sockets, and the sandbox finds its fstabs. */
+export const SHARED = "/run/belay";
+/** Bubblewrap reads the whole mount table for each mount, so many are added after it has finished. */
+const MAX_EARLY_MASKS = 32;
+const IN_RUN = ["media", "current-system", "booted-system", "opengl-driver", "wrappers"].map((name) => `/run/${name}`);
+
+export interface Setting {
+  launch: Launch;
+  hasOverlays: boolean;
+  hasPrivateHome: boolean;
+  home: HomeLayer;
+  temp: PrivateTemp;
+  sockets: HostSocket[];
+  /** In memory: the skeletons, the `shared` folder, the commands' /dev/shm. */
+  store: string;
+  ownDir: string;
+  /** For this command alone: one in `store`, and one for its layers, which is made if need be. */
+  links: string;
+  layers: string;
+}
+
+export interface Layout {
+  fstab: string;
+  /** Bubblewrap's arguments. */
+  mounts: string[];
+  /** To be hidden before the command begins. */
+  lateMasks: string[];
+  /** The upper folders of its throwaway layers. */
+  discarded: string[];
+  temp: TempView;
+}
+
+/** Plans the files that one command sees. */
+export function layOut(setting: Setting): Layout {
+  const { launch, hasOverlays, home, temp, store } = setting;
+  const { profile } = launch;
+  const isHidden = coverTest(profile.hidden);
+  const isWritable = (path: string): boolean => profile.writable.some((dir) => isUnder(dir, path));
+  const sockets = hasOverlays ? setting.sockets.filter(({ path }) => !isHidden(path)) : [];
+  const offered = launch.network === "none" ? [] : sockets.filter(({ standIn }) => standIn);
+  const needed = neededPaths(setting);
+  const view = temp.prepare(launch.script, needed, isHidden);
+  const withShown = outermost(profile.hidden.filter((dir) => profile.shown.some((path) => isUnder(dir, path)))).filter(
+    isMountable,
+  );
+  const tree = new FileTree({
+    table: new MountTable(),
+    hasOverlays,
+    home: home.home,
+    hidden: profile.hidden.filter(
+      (path) =>
+        !withShown.some((dir) => isUnder(dir, path)) &&
+        (launch.discardsWrites || !isWritable(path) || isUnder("/tmp", path)),
+    ),
+    needed: [...needed, ...IN_RUN, ...offered.map(({ path }) => path), ...view.mounted.map((name) => `/tmp/${name}`)],
+  });
+  const { binds, discarded } = writableMounts(setting, tree, isHidden);
+
+  const covers = new Map<string, string>();
+  for (const dir of withShown)
+    covers.set(
+      dir,
+      tree.emptyFolder(
+        dir,
+        profile.shown.filter((path) => isUnder(dir, path)),
+      ),
+    );
+  for (const socket of sockets)
+    covers.set(socket.path, offered.includes(socket) ? join(store, "shared", socket.standIn ?? "") : "/dev/null");
+  for (const [path, source] of covers) tree.cover(path, source);
+
+  const isPlain = (path: string): boolean => !launch.discardsWrites && isWritable(path);
+  const masks = outermost(profile.hidden.filter(isPlain)).filter((path) => !covers.has(path) && isMountable(path));
+  const isLate = masks.length > MAX_EARLY_MASKS;
+  const mounts = [
+    ...["--ro-bind", tree.root, "/", "--dev", "/dev", "--proc", "/proc", "--ro-bind", join(store, "shared"), SHARED],
+    ...(launch.network === "none" ? [] : ["--bind", join(store, "shm"), "/dev/shm"]),
+    ...["--bind", binds.get("/tmp") ?? temp.dir, "/tmp"],
+    ...view.mounted.flatMap((name) => ["--ro-bind-try", `${tree.root}/${HOST_TEMP}/${name}`, `/tmp/${name}`]),
+    ...[...binds]
+      .filter(([path, source]) => path !== "/tmp" || source === "/tmp")
+      .sort(([one], [other]) => one.length - other.length)
+      .flatMap(([path, source]) => ["--bind", source, path]),
+    ...(launch.discardsWrites ? [] : lockArguments(profile)),
+    ...[...covers].flatMap(([path, source]) => (isPlain(path) ? ["--ro-bind", source, path] : [])),
+    ...(isLate ? [] : maskArguments(masks, `${SKELETON}/empty`)),
+    ...profile.shown.flatMap((path) => (withShown.some((dir) => isUnder(dir, path)) ? ["--ro-bind", path, path] : [])),
+  ];
+  const skeleton = makeSkeleton(tree.nodes, store);
+  return {
+    fstab: tree.fstab.join("").replaceAll(SKELETON, skeleton),
+    mounts: mounts.map((word) => word.replace(SKELETON, skeleton)),
+    lateMasks: isLate ? masks : [],
+    discarded,
+    temp: view,
+  };
+}
+
+export function lockArguments({ pinned, locked }: Profile): string[] {
+  return [
+    ...pinned.toSorted((one, other) => one.length - other.length).flatMap((dir) => ["--bind", dir, dir]),
+    ...locked.filter(isMountable).flatMap((path) => ["--ro-bind", path, path]),
+  ];
+}
+
+export function maskArguments(paths: string[], emptyFolder: string): string[] {
+  return paths.flatMap((path) => ["--ro-bind", lstatSync(path).isDirectory() ? emptyFolder : "/dev/null", path]);
+}
+
+/** What to mount at each place that can be written: the folder itself, or an overlay of it. */
+function writableMounts(
+  { launch, hasPrivateHome, home, temp, links, layers }: Setting,
+  tree: FileTree,
+  isHidden: (path: string) => boolean,
+): { binds: Map<string, string>; discarded: string[] } {
+  const { writable } = launch.profile;
+  const binds = new Map(writable.filter((path) => !isHidden(path)).map((path) => [path, path]));
+  const discarded: string[] = [];
+  let count = 0;
+  const folders = (lasting?: string): LayerFolders => {
+    const number = count++;
+    const upper = lasting ?? join(layers, `upper-${number}`);
+    const linked = (name: string, folder: string): string => {
+      mkdirSync(folder, { recursive: true });
+      symlinkSync(folder, join(links, name));
+      return join(links, name);
+    };
+    if (!lasting) discarded.push(upper);
+    return { upper: linked(`upper-${number}`, upper), work: linked(`work-${number}`, join(layers, `work-${number}`)) };
+  };
+  const throwaway = (dir: string, base?: string): string => {
+    if (!tree.canOverlay(dir)) throw new Error(`no overlay can be put on ${dir}`);
+    return tree.addLayer(dir, folders(), base);
+  };
+
+  const parts = hasPrivateHome || launch.discardsWrites ? home.parts((dir) => tree.canOverlay(dir)) : [];
+  for (const dir of parts.filter((part) => !isHidden(part) && !writable.some((each) => isUnder(each, part)))) {
+    const lasting = hasPrivateHome ? tree.addLayer(dir, folders(home.upperOf(dir))) : undefined;
+    binds.set(dir, launch.discardsWrites || !lasting ? throwaway(dir, lasting) : lasting);
+  }
+  if (launch.discardsWrites) {
+    for (const path of writable.filter((each) => binds.has(each))) {
+      if (lstatSync(path).isDirectory()) binds.set(path, throwaway(path));
+      else binds.delete(path);
+    }
+    if (!binds.has("/tmp")) binds.set("/tmp", throwaway(temp.dir));
+  }
+  return { binds, discarded };
+}
+
+function neededPaths({ launch, home, ownDir }: Setting): string[] {
+  const { cwd, shell, env, profile } = launch;
+  const onPath = (env.PATH ?? "").split(delimiter).filter((dir) => isAbsolute(dir) && /^\/(?:tmp|run)\//.test(dir));
+  const paths = [
+    cwd,
+    shell,
+    home.home,
+    ownDir,
+    PACK,
+    process.execPath,
+    ...profile.writable,
+    ...profile.shown,
+    ...onPath,
+  ];
+  return paths.filter((path) => existsSync(path)).flatMap((path) => [path, ...leadsTo(path)]);
+}
+
+/** Whether a path is one of `paths` or lies in one, quickly even for thousands. */
+function coverTest(paths: string[]): (path: string) => boolean {
+  const all = new Set(paths);
+  return (path) => all.has(path) || ancestorsOf(path).some((dir) => all.has(dir));
+}

@@ -1,0 +1,138 @@
+import { once } from "node:events";
+import { connect, createServer, type Server, type Socket } from "node:net";
+import { serial } from "../../../../lib/runtime/serial.ts";
+import type { BackendHost, Confined, Port } from "../backend.ts";
+import { splice } from "../streams.ts";
+import { connectionsFrom, type TcpListener, tcpCount, tcpListeners } from "./listeners.ts";
+import type { Namespaces } from "./namespaces.ts";
+import { socketsOf } from "./processes.ts";
+import { Relay } from "./relay.ts";
+
+/** The counts miss one socket that closes while another opens. */
+const REREAD_MS = 2000;
+
+interface Forwarded {
+  listener: TcpListener;
+  server?: Server;
+  closed?: string;
+}
+
+/** Joins the sandbox's loopback to the machine's: its services stand there behind a question, and jobs' ports here. */
+export class Ports {
+  readonly #namespaces: Namespaces;
+  readonly #folder: string;
+  readonly #host: BackendHost;
+  readonly #running: () => Confined[];
+  readonly #forwarded = new Map<number, Forwarded>();
+  readonly #inTurn = serial();
+  #relay: Relay;
+  #last = { counts: "", at: 0 };
+  #isClosed = false;
+
+  constructor(namespaces: Namespaces, folder: string, host: BackendHost, running: () => Confined[]) {
+    this.#namespaces = namespaces;
+    this.#folder = folder;
+    this.#host = host;
+    this.#running = running;
+    this.#relay = this.#startRelay();
+  }
+
+  /** Where commands find the proxy and the broker. */
+  async own(): Promise<{ proxy: number; broker: number }> {
+    if (!this.#relay.isRunning) {
+      this.#relay.close();
+      this.#relay = this.#startRelay();
+    }
+    return this.#relay.ports;
+  }
+
+  get isForwarding(): boolean {
+    return this.#forwarded.size > 0;
+  }
+
+  of(confined: Confined): Port[] {
+    const inodes = new Set(confined.processes().flatMap(({ pid }) => socketsOf(pid)));
+    return [...this.#forwarded].flatMap(([number, { listener, closed }]) =>
+      inodes.has(listener.inode) ? { number, closed } : [],
+    );
+  }
+
+  /** `isSure` looks whatever the counts say. */
+  sync(isSure: boolean): Promise<void> {
+    return this.#inTurn(async () => {
+      const counts = `${tcpCount("self")} ${tcpCount(this.#namespaces.pid)}`;
+      const isDue = isSure || counts !== this.#last.counts || Date.now() - this.#last.at > REREAD_MS;
+      if (this.#isClosed || !isDue) return;
+      this.#last = { counts, at: Date.now() };
+      const hadJobs = this.#forwarded.size > 0;
+      const mayListen = this.#running().length > 0;
+      const [outside, inside] = await Promise.all([
+        tcpListeners("self"),
+        mayListen ? tcpListeners(this.#namespaces.pid) : [],
+      ]);
+      const services = outside.filter(({ port, host }) => host !== "127.0.0.1" || !this.#forwarded.get(port)?.server);
+      const relays = new Set(inside.length > 0 ? socketsOf(this.#relay.pid) : []);
+      await this.#forward(inside.filter(({ inode }) => !relays.has(inode)));
+      await this.#relay.standInFor([...new Set(services.map(({ host, port }) => `${host} ${port}`))], hadJobs);
+    });
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    this.#relay.close();
+    for (const { server } of this.#forwarded.values()) server?.close();
+  }
+
+  async #forward(listeners: TcpListener[]): Promise<void> {
+    const wanted = new Map(listeners.toReversed().map((listener) => [listener.port, listener]));
+    for (const [port, { server }] of this.#forwarded) {
+      if (wanted.has(port) && server) continue;
+      server?.close();
+      this.#forwarded.delete(port);
+    }
+    for (const [port, listener] of wanted) {
+      const known = this.#forwarded.get(port);
+      this.#forwarded.set(port, known ? { ...known, listener } : { listener, ...(await this.#open(port)) });
+    }
+  }
+
+  async #open(port: number): Promise<Omit<Forwarded, "listener">> {
+    const closed = await this.#host.claimPort(port);
+    if (closed || this.#isClosed) return { closed };
+    const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) =>
+      this.#relay.forward(socket, this.#forwarded.get(port)?.listener.host ?? "127.0.0.1", port),
+    );
+    try {
+      await once(server.listen(port, "127.0.0.1"), "listening");
+      return { server: server.on("error", () => {}) };
+    } catch (error) {
+      const isTaken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
+      return { closed: isTaken ? "another program has it" : "this account cannot open it" };
+    }
+  }
+
+  #startRelay(): Relay {
+    return new Relay(this.#namespaces, this.#folder, (socket, label, from) => {
+      this.#accept(socket, label, from).catch(() => socket.destroy());
+    });
+  }
+
+  async #accept(socket: Socket, label: string, fromPort: number): Promise<void> {
+    const from = await this.#ownerOf(fromPort);
+    if (label === "proxy" || label === "broker") return this.#host[label](socket, from);
+    const [host = "", port] = label.split(" ");
+    const service = { host, port: Number(port) };
+    if (await this.#host.mayReach(service, from))
+      splice(socket, connect({ ...service, allowHalfOpen: true, noDelay: true }));
+    else socket.destroy();
+  }
+
+  async #ownerOf(port: number): Promise<Confined | undefined> {
+    const running = this.#running();
+    if (running.length < 2) return running[0];
+    const inodes = await connectionsFrom(this.#namespaces.pid, port);
+    return running.find((each) =>
+      each.processes().some(({ pid }) => socketsOf(pid).some((inode) => inodes.includes(inode))),
+    );
+  }
+}

@@ -1,0 +1,287 @@
+import { whyNot } from "../../../lib/ask/question.ts";
+import type { Needs } from "../../../lib/hub/extension.ts";
+import { signal } from "../../../lib/runtime/process.ts";
+import { serial } from "../../../lib/runtime/serial.ts";
+import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
+import type { PolicyContext } from "../rules/finding.ts";
+import type { Places } from "../rules/places.ts";
+import type { Backend, Confined } from "./backend.ts";
+import type { ApprovedChanges } from "./changes/approved.ts";
+import { type Held, heldFolder, release } from "./changes/hold.ts";
+import { Placeholders } from "./changes/placeholders.ts";
+import { questionAbout } from "./changes/question.ts";
+import { ChangeWatch } from "./changes/watch.ts";
+import type { Leftovers } from "./cleanup.ts";
+import { Pause } from "./pause.ts";
+import { profileOf, workFolders } from "./profile.ts";
+import { type Command, Run } from "./run.ts";
+
+const TICK_MS = 200;
+/** A search of the workspace gets at most this share of the time. */
+const SEARCH_SHARE = 0.02;
+const MIN_SEARCH_GAP_MS = 1000;
+const MAX_PROCESSES = 2000;
+const KEPT_ENDED_JOBS = 3;
+
+export interface SupervisorServices extends Needs<"session" | "notices" | "asker"> {
+  backend: Backend;
+  approved: ApprovedChanges;
+  git: string;
+  /** With the places as they are on the disk now. */
+  freshPolicy(): Promise<PolicyContext>;
+  onChange(leftovers: Pick<Leftovers, "watched" | "placeholders">): void;
+}
+
+/** Follows each run from its start to the end of its last process: its limits, and the protected places around it. */
+export class Supervisor {
+  readonly runs = new Set<Run>();
+  readonly endedJobs: Run[] = [];
+  readonly pause = new Pause(() => [...this.runs]);
+  readonly #services: SupervisorServices;
+  readonly #watch: ChangeWatch;
+  readonly #placeholders = new Placeholders();
+  readonly #inTurn = serial();
+  /** What ends each run's approvals. */
+  readonly #approvals = new Map<Run, (() => void)[]>();
+  readonly #questions = new Set<Promise<void>>();
+  #timer: NodeJS.Timeout | undefined;
+  #isCheckDue = false;
+  #searchAt = 0;
+  #memoryGb = 0;
+  #jobs = 0;
+
+  constructor(services: SupervisorServices) {
+    const { approved, git, session } = services;
+    this.#services = services;
+    const folder = heldFolder(session.agentDir);
+    this.#watch = new ChangeWatch({ approved, git, folder, pause: this.pause, onEvent: () => this.#checkSoon() });
+  }
+
+  get jobs(): Run[] {
+    return [...this.runs].filter(({ job }) => job);
+  }
+
+  runOf(confined: Confined | undefined): Run | undefined {
+    const runs = [...this.runs].filter(({ command }) => command.in === "sandbox");
+    return runs.find((run) => confined && run.confined === confined) ?? runs.findLast(({ job }) => !job) ?? runs.at(-1);
+  }
+
+  /** `confine` starts the command, if that is not left to the caller. */
+  begin(command: Command, confine: (run: Run, policy: PolicyContext) => Promise<Confined | undefined>): Promise<Run> {
+    return this.#inTurn(async () => {
+      const policy = await this.#services.freshPolicy();
+      const { places } = policy;
+      await this.#check(places);
+      const writes = command.in === "sandbox" || command.in === "open";
+      const checked = this.#watch.checkable(places, command.checked);
+      const unlocked = [...command.unlocked, ...checked];
+      if (writes && process.platform === "linux") this.#placeholders.make(places, unlocked);
+      const writable = command.in === "open" ? ["/"] : command.in === "read-only" ? [] : workFolders(places);
+      const run = new Run({ ...command, checked }, profileOf(places, writable, { unlocked, named: command.named }));
+      this.#memoryGb = policy.settings["guard.commandMemoryGb"];
+      this.runs.add(run);
+      if (writes) this.#watch.add(run, places);
+      this.approve(run, command.unlocked);
+      try {
+        run.confined = await confine(run, policy);
+      } catch (error) {
+        this.#forget(run);
+        throw error;
+      }
+      this.#report();
+      this.#searchAt = Date.now() + MIN_SEARCH_GAP_MS;
+      this.#timer ??= this.#tickLater();
+      return run;
+    });
+  }
+
+  /** Its shell has ended. What is left of it goes on as a job. Resolves once the person has answered for its changes. */
+  async returned(run: Run): Promise<void> {
+    await this.#inTurn(async () => {
+      if (!this.runs.has(run)) return;
+      if (run.processes().length === 0) return this.#end(run);
+      run.job = ++this.#jobs;
+      this.#endApprovals(run);
+      await this.#check((await this.#services.freshPolicy()).places);
+      await this.#services.backend.sync();
+      this.#report();
+    });
+    await Promise.all(this.#questions);
+  }
+
+  async stop(job: Run): Promise<void> {
+    job.signalAll("SIGTERM");
+    // A server gets a moment to save its state.
+    for (let waited = 0; waited < 20 && job.processes().length > 0; waited++)
+      await new Promise((done) => setTimeout(done, 50));
+    job.signalAll("SIGKILL");
+    await this.#inTurn(() => (this.runs.has(job) ? this.#end(job) : undefined));
+  }
+
+  /** Until its call returns, what `run` changes in these places has the person's yes. */
+  approve(run: Run, paths: string[]): void {
+    if (paths.length === 0 || run.job) return;
+    this.#approvals.set(run, [...(this.#approvals.get(run) ?? []), this.#services.approved.begin(paths)]);
+  }
+
+  /** Lets a running command write these places. What it changes there is checked. */
+  open(run: Run, paths: string[]): Promise<void> {
+    return this.#inTurn(async () => {
+      for (const path of paths) await this.#watch.open(run, path);
+      this.#report();
+    });
+  }
+
+  /** A program outside the sandbox is about to write `path` for `run`, so a change there may be the run's doing. */
+  distrust(run: Run, path: string): void {
+    this.#watch.locksOf(run)?.distrust(path);
+  }
+
+  /** For git commands that would trip over an empty folder which they cannot remove. */
+  removePlaceholders(): Promise<void> {
+    return this.#inTurn(() => this.#placeholders.remove());
+  }
+
+  /** Afterwards no protected place has a change that waits to be checked. */
+  checkNow(): Promise<void> {
+    return this.#inTurn(async () => this.#check((await this.#services.freshPolicy()).places));
+  }
+
+  /** Ends every run. */
+  close(): Promise<void> {
+    return this.#inTurn(async () => {
+      await this.#services.backend.killAll();
+      if (this.runs.size > 0) for (const { path, kept } of await this.#watch.check()) this.#tell(path, kept);
+      for (const run of this.runs) this.#forget(run);
+    });
+  }
+
+  async #end(run: Run): Promise<void> {
+    try {
+      if (this.runs.size === 1) await this.#services.backend.killAll();
+      // Approvals last until its changes have been seen, which is how a removal gets its time.
+      await this.#check((await this.#services.freshPolicy()).places);
+    } finally {
+      this.#forget(run);
+    }
+  }
+
+  #forget(run: Run): void {
+    this.runs.delete(run);
+    run.ended.abort();
+    this.#endApprovals(run);
+    this.#watch.remove(run);
+    if (run.job) this.endedJobs.splice(0, this.endedJobs.push(run) - KEPT_ENDED_JOBS);
+    if (run.job) run.confined?.release();
+    if (this.runs.size === 0) {
+      clearTimeout(this.#timer);
+      this.#timer = undefined;
+      this.#placeholders.remove();
+    }
+    this.#report();
+  }
+
+  #endApprovals(run: Run): void {
+    for (const end of this.#approvals.get(run) ?? []) end();
+    this.#approvals.delete(run);
+  }
+
+  #report(): void {
+    this.#services.onChange({ watched: this.#watch.state, placeholders: this.#placeholders.paths });
+  }
+
+  #tickLater(): NodeJS.Timeout {
+    const timer = setTimeout(async () => {
+      await this.#inTurn(() => this.#tick()).catch((error) => this.#fail(error));
+      if (this.#timer === timer) this.#timer = this.#tickLater();
+    }, TICK_MS);
+    return timer.unref();
+  }
+
+  async #tick(): Promise<void> {
+    const { backend, freshPolicy } = this.#services;
+    for (const run of this.runs) {
+      const processes = run.processes();
+      if (processes.length > MAX_PROCESSES) {
+        run.refusals.add(`It started more than ${MAX_PROCESSES} processes, so everything in the sandbox was ended.`);
+        run.isUndone = true;
+        await backend.killAll();
+      }
+      for (const { pid, name } of processes.filter(({ bytes }) => bytes > this.#memoryGb * 1024 ** 3)) {
+        run.refusals.add(
+          `${sanitizeLine(name)} was ended at ${this.#memoryGb} GB. The user can raise guard.commandMemoryGb.`,
+        );
+        signal(pid, "SIGKILL");
+      }
+      if (run.job && processes.length === 0) await this.#end(run);
+    }
+    if (this.runs.size === 0) return;
+    await backend.sync();
+    const started = Date.now();
+    if (started >= this.#searchAt) {
+      await this.#check((await freshPolicy()).places);
+      this.#searchAt = Date.now() + Math.max(MIN_SEARCH_GAP_MS, (Date.now() - started) / SEARCH_SHARE);
+    }
+    this.#report();
+  }
+
+  #checkSoon(): void {
+    if (this.#isCheckDue) return;
+    this.#isCheckDue = true;
+    this.#inTurn(() => {
+      this.#isCheckDue = false;
+      return this.#check();
+    }).catch((error) => this.#fail(error));
+  }
+
+  /** Commands must not go on unwatched. */
+  #fail(error: unknown): void {
+    const why = `The sandbox could not check its protected places (${messageOf(error)}), so everything in it was ended.`;
+    this.#services.notices.warnOnce(why);
+    for (const run of this.runs) run.refusals.add(why);
+    void this.#services.backend.killAll();
+  }
+
+  async #check(places?: Places): Promise<void> {
+    if (this.runs.size === 0) return;
+    const held = await this.#watch.check(places);
+    if (held.length === 0) return;
+    const asking = this.#askAbout(held, [...this.runs]).catch((error) => this.#fail(error));
+    this.#questions.add(asking);
+    void asking.then(() => this.#questions.delete(asking));
+  }
+
+  async #askAbout(held: Held[], runs: Run[]): Promise<void> {
+    const { asker, approved } = this.#services;
+    const question = questionAbout(
+      held,
+      runs.map(({ command }) => sanitizeLine(command.source, 200)),
+    );
+    const reply = await asker.ask(question);
+    const isRestored = (each: Held): boolean => {
+      const end = approved.begin([each.path]);
+      try {
+        return reply.answer === "yes" && release(each);
+      } finally {
+        end();
+      }
+    };
+    const left = reply.answer === "yes" ? await this.#inTurn(() => held.filter((each) => !isRestored(each))) : held;
+    const why = reply.answer === "yes" ? "it has been changed again since." : whyNot(reply, question);
+    for (const { path, kept } of left) {
+      this.#tell(path, kept);
+      for (const run of runs) {
+        run.isUndone = true;
+        run.refusals.add(`The change to ${path} was set aside${kept ? ` in ${kept}` : ""}: ${why}`);
+      }
+    }
+  }
+
+  #tell(path: string, kept: string | undefined): void {
+    const where = kept ? `If it was yours, the changed file is ${kept}` : "It was a removal, and the file is back";
+    this.#services.notices.notify(
+      `A change to ${path}, made while a command ran, has not taken effect. ${where}.`,
+      "warning",
+    );
+  }
+}

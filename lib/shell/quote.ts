@@ -1,0 +1,3 @@
+export function quote(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}
