@@ -102,8 +102,6 @@ export class Guard implements Policy {
       : (path, reads) => locateFor(sandbox, path, reads);
   }
 
-  readonly isReadOnly: Policy["isReadOnly"] = (settings) => settings["guard.level"] === "readonly";
-
   readonly prepare: Policy["prepare"] = async (action, { settings }) => {
     const level = settings["guard.level"];
     this.#services.notices.setStatus("guard", level === "supervised" ? undefined : `guard: ${level}`);
@@ -122,7 +120,9 @@ export class Guard implements Policy {
 
   readonly rule: Rule = async (action, context) => {
     const { settings, discardsWrites } = context;
-    const readOnly = settings["guard.level"] === "readonly" ? await READ_ONLY(action, context) : undefined;
+    // This level also stands in for a list that cannot be read, so it keeps to programs that are known.
+    const isReadOnly = settings["guard.level"] === "readonly";
+    const readOnly = isReadOnly ? await READ_ONLY(action, { ...context, discardsWrites: false }) : undefined;
 
     const policy = this.#policyFor(action, settings);
     const command =

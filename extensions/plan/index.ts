@@ -108,7 +108,7 @@ export default defineExtension({
     };
     const policy = lazy(async () => ({
       rule: (await import("./rule.ts")).planModeRule(mode.hasTool),
-      isReadOnly: () => true,
+      isReadOnly: true,
     }));
     gate.addPolicy(() => (mode.state.planning ? policy() : undefined));
 

@@ -49,6 +49,7 @@ export function contains(dir: string, path: string): boolean {
 /** `contains` for absolute, normalised paths, with no link followed. Case is ignored where the disk ignores it. */
 export function isUnder(dir: string, path: string): boolean {
   if (startsAt(dir, path)) return true;
+  if (differEarly(dir, path)) return false;
   if (!startsAt(foldCase(dir), foldCase(path))) return false;
   const [ours, theirs] = [namesOf(dir), namesOf(path)];
   return ours.every((name, at) => isSameName(join(parse(dir).root, ...ours.slice(0, at)), name, theirs[at] ?? ""));
@@ -61,6 +62,20 @@ export function namesBelow(dir: string, path: string): string[] {
 
 function startsAt(dir: string, path: string): boolean {
   return path.startsWith(dir) && (path.length === dir.length || path[dir.length] === sep || dir.endsWith(sep));
+}
+
+/** Most paths first differ in two plain characters that no disk takes for one, which is quicker to see than to fold both. */
+function differEarly(dir: string, path: string): boolean {
+  let at = 0;
+  while (at < dir.length && dir.charCodeAt(at) === path.charCodeAt(at)) at++;
+  if (at === dir.length) return false;
+  const [ours, theirs] = [dir.charCodeAt(at), at < path.length ? path.charCodeAt(at) : 0];
+  return (
+    ours < 128 &&
+    theirs < 128 &&
+    (ours | 32) !== (theirs | 32) &&
+    !(dir.charCodeAt(at + 1) > 127 || path.charCodeAt(at + 1) > 127)
+  );
 }
 
 function namesOf(path: string): string[] {

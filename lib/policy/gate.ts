@@ -157,7 +157,7 @@ export class Gate {
     const discardsWrites =
       action.kind === "run" &&
       settings["plan.shell"] === "sandbox" &&
-      policies.some(({ isReadOnly }) => isReadOnly?.(settings)) &&
+      policies.some(({ isReadOnly }) => isReadOnly) &&
       (await offers.sandbox?.canDiscardWrites()) === true;
     const context = { cwd: session.ctx.cwd, settings, discardsWrites };
     const verdicts = await Promise.all(

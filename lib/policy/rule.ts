@@ -69,8 +69,8 @@ export interface Policy {
   rule: Rule;
   /** What has effects, such as counting the call. It runs before the rule, may refuse, and is left out of a dry run. */
   prepare?(action: Action, context: RuleContext): Promise<Deny | undefined>;
-  /** Whether `rule` keeps commands from changing anything. */
-  isReadOnly?(settings: Settings): boolean;
+  /** Whether `rule` lets a command run only if it changes nothing, or its writes are discarded. */
+  isReadOnly?: boolean;
   /** Runs once the call has passed every rule. If it throws, the call is refused. */
   admitted?(action: Action): Promise<void>;
 }

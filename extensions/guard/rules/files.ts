@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { listedName } from "../../../lib/fs/letter-case.ts";
 import { isUnder, namesBelow, realLocation } from "../../../lib/fs/path.ts";
 import type { Allow, Deny } from "../../../lib/policy/rule.ts";
+import { layersFolder } from "../sandbox/caches.ts";
 import { concern, denied, type Finding, type PolicyContext } from "./finding.ts";
 import type { ProtectedPath } from "./protected.ts";
 
@@ -57,7 +58,11 @@ export function checkOutsideWorkspace(path: string, { places, settings, tempDir 
 /** What a search of `dir` must not look into, spelled as the search will meet it. */
 export function hiddenBelow(dir: string, { places }: PolicyContext): string[] {
   places.index.invalidate();
-  const hidden = [...places.credentials, ...[places.denied, places.asked].flatMap((list) => list.expand(places.index))]
+  const hidden = [
+    ...places.credentials,
+    layersFolder(),
+    ...[places.denied, places.asked].flatMap((list) => list.expand(places.index)),
+  ]
     .filter((path) => isUnder(dir, path) && existsSync(path))
     .map((path) => namesBelow(dir, path).reduce((folder, name) => join(folder, listedName(folder, name)), dir));
   return [...new Set(hidden)].filter((path) => path !== dir);

@@ -1,7 +1,8 @@
-import { join, parse } from "node:path";
+import { join, parse, resolve } from "node:path";
 import { PACK } from "../../../lib/build/dist.ts";
 import type { Settings } from "../../../lib/config/settings.ts";
-import { isUnder, leadsTo, realLocation } from "../../../lib/fs/path.ts";
+import { DiskView } from "../../../lib/fs/disk-view.ts";
+import { isUnder, realLocation } from "../../../lib/fs/path.ts";
 import { spellings } from "../../../lib/fs/tool-path.ts";
 import { type Checkout, checkoutsOf } from "../../../lib/git/checkout.ts";
 import { compileCaches } from "../../../lib/pi/installation.ts";
@@ -21,13 +22,16 @@ export class Places {
   /** The workspace and its git directory, unless Pi was started in the home folder or above it. */
   readonly writable: string[];
   readonly agentDir: string;
-  readonly credentials: string[];
   /** Readable, although they are inside one of `credentials`. */
   readonly shown: string[];
   readonly allowed: PathList;
   readonly asked: PathList;
   readonly denied: PathList;
   readonly index: FileIndex;
+  readonly #disk = new DiskView();
+  readonly #settings: Settings;
+  #credentials: string[] | undefined;
+  #immutable: string[] | undefined;
   #protected: ProtectedPath[] | undefined;
 
   constructor(
@@ -41,7 +45,7 @@ export class Places {
     ({ top: this.workspace, git: this.git } = workspaceOf(cwd));
     this.writable = holdsHome(this.workspace) ? [] : [this.workspace, ...(this.git ? [this.git.common] : [])];
     this.agentDir = realLocation(agentDir);
-    this.credentials = withTargets(credentialStores(this.agentDir, settings));
+    this.#settings = settings;
     this.shown = readableState(this.agentDir, repo);
     this.index = index;
     this.allowed = new PathList(allowedPaths, this.workspace);
@@ -50,6 +54,14 @@ export class Places {
     // An entry covers its look-alike Unicode spellings, since the person cannot see which one a file has.
     this.asked = new PathList(asked.flatMap(spellings), this.workspace, checkouts);
     this.denied = new PathList(denied.flatMap(spellings), this.workspace, checkouts);
+  }
+
+  /** Each store as it is spelled and where it leads, since it may be a symlink into a folder of dotfiles. */
+  get credentials(): string[] {
+    this.#credentials ??= this.#disk.withTargets(
+      credentialStores(this.agentDir, this.#settings).map((path) => resolve(path)),
+    );
+    return this.#credentials;
   }
 
   isCredential(path: string): boolean {
@@ -65,7 +77,7 @@ export class Places {
   immutable(): string[] {
     // npm puts a package's dependencies beside it.
     const installed = PACK.match(/^.*?[\\/]node_modules(?=[\\/])/)?.[0];
-    return withTargets([
+    this.#immutable ??= this.#disk.withTargets([
       ...["belay.json", "belay", "wechat", "sessions"].map((name) => join(this.agentDir, name)),
       ...[this.workspace, this.cwd].map((dir) => join(dir, ".pi", "belay.json")),
       ...(installed
@@ -74,11 +86,16 @@ export class Places {
       ...Object.values(compileCaches()),
       layersFolder(),
     ]);
+    return this.#immutable;
   }
 
   protected(): ProtectedPath[] {
     const { cwd, workspace, agentDir } = this;
-    this.#protected ??= protectedPaths({ cwd, workspace, agentDir, isSearched: this.writable.length > 0 }, this.index);
+    this.#protected ??= protectedPaths(
+      { cwd, workspace, agentDir, isSearched: this.writable.length > 0 },
+      this.index,
+      this.#disk,
+    );
     return this.#protected;
   }
 
@@ -90,10 +107,4 @@ export class Places {
     const known = this.protected().filter((each) => !isInside || !isUnder(each.path, start));
     return known.find((each) => isUnder(each.path, path)) ?? protectedByName(start, path);
   }
-}
-
-/** Each path as it is spelled and where it leads, since a store may be a symlink into a folder of dotfiles. */
-function withTargets(paths: string[]): string[] {
-  // A link that this process cannot follow is left out, since the model's tools cannot follow it either.
-  return [...new Set(paths.flatMap((path) => [path, ...leadsTo(path)]))];
 }

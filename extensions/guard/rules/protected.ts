@@ -1,7 +1,8 @@
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
+import type { DiskView } from "../../../lib/fs/disk-view.ts";
 import { foldCase } from "../../../lib/fs/letter-case.ts";
-import { isUnder, leadsTo, namesBelow } from "../../../lib/fs/path.ts";
+import { isUnder, namesBelow } from "../../../lib/fs/path.ts";
 import { configHome } from "./credentials.ts";
 import type { FileIndex } from "./file-index.ts";
 import { controlsOf, namedBy } from "./git-controls.ts";
@@ -49,7 +50,11 @@ export interface Project {
 }
 
 /** Every protected place that is known: those at the project's top whether they exist or not, and those found below. */
-export function protectedPaths({ cwd, workspace, isSearched, agentDir }: Project, index: FileIndex): ProtectedPath[] {
+export function protectedPaths(
+  { cwd, workspace, isSearched, agentDir }: Project,
+  index: FileIndex,
+  disk: DiskView,
+): ProtectedPath[] {
   const found = isSearched ? index.find(workspace, "protected", ({ name }) => FIRST_NAMES.has(foldCase(name))) : [];
   const ownGit = join(workspace, ".git");
   const nested = found.filter((path) => foldCase(basename(path)) === ".git" && path !== ownGit);
@@ -83,7 +88,7 @@ export function protectedPaths({ cwd, workspace, isSearched, agentDir }: Project
   const unique = new Map<string, ProtectedPath>();
   for (const place of all) if (!unique.has(place.path)) unique.set(place.path, place);
   for (const place of [...unique.values()]) {
-    const [target = place.path] = leadsTo(place.path);
+    const target = disk.real(place.path) ?? place.path;
     if (!unique.has(target)) unique.set(target, { ...place, path: target, isNamed: true });
   }
   return [...unique.values()];

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { isUnder, realLocation } from "../../../lib/fs/path.ts";
 import type { Places } from "../rules/places.ts";
@@ -54,18 +54,25 @@ export function profileOf(places: Places, writable: string[], exceptions: Except
 /** Without duplicates, and without those that lie in another. */
 export function outermost(paths: string[]): string[] {
   const all = new Set(paths);
-  return [...all].filter((path) => !ancestorsOf(path).some((dir) => all.has(dir)));
+  return [...all].filter((path) => !hasAncestorIn(all, path));
+}
+
+export function hasAncestorIn(folders: ReadonlySet<string>, path: string): boolean {
+  for (let end = path.lastIndexOf("/"); end > 0; end = path.lastIndexOf("/", end - 1)) {
+    if (folders.has(path.slice(0, end))) return true;
+  }
+  return path !== "/" && folders.has("/");
 }
 
 /** Nearest first. */
-export function ancestorsOf(path: string): string[] {
+function ancestorsOf(path: string): string[] {
   return path === dirname(path) ? [] : [dirname(path), ...ancestorsOf(dirname(path))];
 }
 
 /** A mount on a symlink would land on its target, which is listed by itself. */
 export function isMountable(path: string): boolean {
   try {
-    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() === false && realLocation(path) === path;
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() === false && realpathSync.native(path) === path;
   } catch {
     return false;
   }

@@ -50,7 +50,7 @@ function enforce(brief: Brief, { pi, session, gate }: Needs<"pi" | "session" | "
     const { planning } = await beforeCall();
     return {
       rule: (await import("./rule.ts")).childRule(brief, planning),
-      isReadOnly: () => brief.readOnly || planning,
+      isReadOnly: brief.readOnly || planning,
     };
   });
 

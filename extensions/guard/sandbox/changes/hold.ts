@@ -1,8 +1,9 @@
 import { chmodSync, cpSync, mkdirSync, renameSync, rmdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { tryLstat } from "../../../../lib/fs/disk-view.ts";
 import { isUnder, realLocation } from "../../../../lib/fs/path.ts";
 import { withKeysRestored } from "./git-config.ts";
-import { type FileState, isSame, regainAccess, snapshotOf, tryLstat } from "./snapshot.ts";
+import { type FileState, isSame, regainAccess, snapshotOf } from "./snapshot.ts";
 import type { Suspect } from "./vet.ts";
 
 /** A change that has been taken out of effect. */

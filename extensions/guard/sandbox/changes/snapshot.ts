@@ -10,6 +10,7 @@ import {
   type Stats,
 } from "node:fs";
 import { dirname, join } from "node:path";
+import { tryLstat } from "../../../../lib/fs/disk-view.ts";
 
 const MAX_FILE_BYTES = 1024 * 1024;
 const MAX_FILES = 1000;
@@ -29,14 +30,6 @@ export interface FileState {
 
 /** What is at a path or below it, by path. Empty folders do not count. */
 export type Snapshot = Record<string, FileState>;
-
-export function tryLstat(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
 
 /** Stays the same for as long as a mount on the path stays on. */
 export function identityAt(path: string): string | undefined {

@@ -1,5 +1,6 @@
 import { type FSWatcher, watch } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { tryLstat } from "../../../../lib/fs/disk-view.ts";
 import { isUnder } from "../../../../lib/fs/path.ts";
 import type { Places } from "../../rules/places.ts";
 import { PI, type ProtectedPath } from "../../rules/protected.ts";
@@ -8,7 +9,7 @@ import { workFolders } from "../profile.ts";
 import type { Run } from "../run.ts";
 import { type Held, hold } from "./hold.ts";
 import { Locks } from "./locks.ts";
-import { identityAt, type Snapshot, snapshotOf, tryLstat } from "./snapshot.ts";
+import { identityAt, type Snapshot, snapshotOf } from "./snapshot.ts";
 import { isExposed, type Suspect, suspectsIn, type Vetting, type Watched } from "./vet.ts";
 
 const MAX_WATCHED_FOLDERS = 128;

@@ -1,8 +1,9 @@
 import { accessSync, constants, type Dirent, existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { DiskView } from "../../../../lib/fs/disk-view.ts";
 import { hasEntry } from "../../../../lib/fs/letter-case.ts";
-import { isUnder, leadsTo } from "../../../../lib/fs/path.ts";
-import { ancestorsOf, outermost } from "../profile.ts";
+import { isUnder } from "../../../../lib/fs/path.ts";
+import { outermost } from "../profile.ts";
 import { HOST_TEMP } from "../temp-folder.ts";
 import { coverLine, fstabLine, type MountTable } from "./mount-table.ts";
 import { type Node, SKELETON } from "./skeleton.ts";
@@ -37,6 +38,7 @@ export class FileTree {
   readonly fstab: string[] = [];
   readonly root = `${SKELETON}/root`;
   readonly #options: TreeOptions;
+  readonly #disk = new DiskView();
   readonly #hidden: string[];
   /** Each place where a folder of the machine's is mounted. */
   readonly #views: { dir: string; at: string }[] = [];
@@ -44,7 +46,7 @@ export class FileTree {
 
   constructor(options: TreeOptions) {
     this.#options = options;
-    this.#hidden = outermost(options.hidden.filter((path) => leadsTo(dirname(path))[0] === dirname(path)));
+    this.#hidden = outermost(options.hidden.filter((path) => this.#disk.real(dirname(path)) === dirname(path)));
     for (const name of ["dev", "proc", "tmp", "run/belay"]) this.nodes.set(`root/${name}`, "folder");
     this.#split("/", "root", (name) => !["dev", "proc", "tmp", "run", HOST_TEMP].includes(name));
     this.#split("/run", "root/run", (name) => this.#isNeeded(join("/run", name)));
@@ -125,7 +127,7 @@ export class FileTree {
     this.nodes.set(at, "folder").set(masks, "folder");
     if (!base) this.nodes.set(`lower/${number}`, { link: dir });
     const hidden = base ? [] : this.#hidden.filter((path) => path.startsWith(`${dir}/`));
-    for (const path of outermost(hidden.flatMap((each) => firstMissing(each, dir))))
+    for (const path of outermost(hidden.flatMap((each) => firstMissing(each, dir, this.#disk))))
       this.nodes.set(masks + path.slice(dir.length), "whiteout");
     const lower = `${SKELETON}/${masks}:${base ?? `${SKELETON}/lower/${number}`}`;
     this.fstab.push(fstabLine("overlay", `${SKELETON}/${at}`, "overlay", `${OVERLAY},${options},lowerdir=${lower}`));
@@ -138,10 +140,13 @@ export class FileTree {
 }
 
 /** What to white out so that `path` cannot appear, without showing folders that are not there. */
-function firstMissing(path: string, top: string): string[] {
-  const missing = ancestorsOf(path).findLast((dir) => dir.length > top.length && !hasEntry(dir)) ?? path;
-  // Below a file, or in a folder that is closed to this account.
-  return canEnter(`${dirname(missing)}/.`) ? [missing] : [];
+function firstMissing(path: string, top: string, disk: DiskView): string[] {
+  let missing = path;
+  while (dirname(missing).length > top.length && !disk.stat(dirname(missing))) missing = dirname(missing);
+  const parent = dirname(missing);
+  const stats = disk.stat(parent);
+  // Not below a file, nor in a folder that is closed to this account.
+  return stats?.isDirectory() && (stats.uid === process.getuid?.() || canEnter(parent)) ? [missing] : [];
 }
 
 function canEnter(dir: string): boolean {

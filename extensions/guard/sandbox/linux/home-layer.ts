@@ -70,7 +70,9 @@ export class HomeLayer {
   discard(unwanted: string[]): string[] {
     const top = this.#uppers.get(this.home);
     const visible = top ? entriesOf(top).filter((name) => !OF_TOOLS.test(name)) : [];
+    const touched = top && new Set(entriesOf(top));
     return [...visible.map((name) => join(this.home, name)), ...unwanted].filter((path) => {
+      if (touched && !touched.has(path.slice(this.home.length + 1).split("/", 1)[0] ?? "")) return false;
       const found = this.#written(path);
       if (!found) return false;
       const isEmpty = lstatSync(found.stored).isDirectory() && hasEntry(path) && entriesOf(found.stored).length === 0;

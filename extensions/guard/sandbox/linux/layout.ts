@@ -4,7 +4,7 @@ import { PACK } from "../../../../lib/build/dist.ts";
 import { isUnder, leadsTo } from "../../../../lib/fs/path.ts";
 import type { Launch } from "../backend.ts";
 import type { PrivateTemp, TempView } from "../private-temp.ts";
-import { ancestorsOf, isMountable, outermost, type Profile } from "../profile.ts";
+import { hasAncestorIn, isMountable, outermost, type Profile } from "../profile.ts";
 import { HOST_TEMP } from "../temp-folder.ts";
 import { FileTree, type LayerFolders } from "./file-tree.ts";
 import type { HomeLayer } from "./home-layer.ts";
@@ -182,5 +182,5 @@ function neededPaths({ launch, home, ownDir }: Setting): string[] {
 /** Whether a path is one of `paths` or lies in one, quickly even for thousands. */
 function coverTest(paths: string[]): (path: string) => boolean {
   const all = new Set(paths);
-  return (path) => all.has(path) || ancestorsOf(path).some((dir) => all.has(dir));
+  return (path) => all.has(path) || hasAncestorIn(all, path);
 }
