@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { closeSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -12,12 +12,13 @@ import { removeTrees } from "../remove.ts";
 import { proxyVariables, withJavaOptions } from "../script.ts";
 import { LinuxCommand } from "./command.ts";
 import { HomeLayer } from "./home-layer.ts";
-import { layOut, SHARED } from "./layout.ts";
+import { hasLateMasks, layOut, SHARED } from "./layout.ts";
 import { findPrograms, Namespaces } from "./namespaces.ts";
 import { Ports } from "./ports.ts";
 import { familyOf, ProcessTable } from "./processes.ts";
 import { withoutUnixSockets } from "./seccomp.ts";
 import { type HostSocket, Sockets } from "./sockets.ts";
+import { Stage } from "./stage.ts";
 import { standaloneWords } from "./standalone.ts";
 
 /** What this machine's kernel and disks allow, best first. Each is narrower than the one before, and none is weaker. */
@@ -29,7 +30,7 @@ const LIMITS: Record<Form, string[]> = {
   overlays: ["The home folder is read-only, since its disk takes no overlay."],
   "no overlays": ["Overlays do not work here, so the home folder is read-only and no Unix socket can be opened."],
 };
-const REMOVED_AT_ONCE = 16;
+const REMOVED_AT_ONCE = 40;
 
 /** Bubblewrap for each command, inside namespaces that last for the conversation. */
 export class LinuxBackend implements Backend {
@@ -44,6 +45,7 @@ export class LinuxBackend implements Backend {
   /** With the machine's sockets that have been covered for each. */
   readonly #running = new Map<LinuxCommand, Set<string>>();
   #spent: string[] = HomeLayer.abandoned();
+  #nextStage: Stage | undefined;
   #form: Form = "private home";
 
   /** `path` is where to look for programs. */
@@ -151,55 +153,72 @@ export class LinuxBackend implements Backend {
   async close(): Promise<void> {
     this.#ports.close();
     this.#sockets.close();
+    this.#nextStage?.close();
     await this.#namespaces.close();
     for (const command of this.#running.keys()) command.release();
     await removeTrees([...this.#spent, ...this.leftovers.folders]);
   }
 
   async #start(given: Launch, form: Form): Promise<LinuxCommand> {
-    const name = `command-${crypto.randomUUID().slice(0, 8)}`;
-    const links = join(this.#store, name);
-    const layers = form === "private home" ? join(this.#home.scratch, name) : links;
+    const [namespaces, store, home] = [this.#namespaces, this.#store, this.#home];
+    const { temp, ownDir } = this.#host;
     const isOnline = given.network !== "none";
     const standing = isOnline ? this.#ports.own().then(() => this.#ports.sync(true)) : undefined;
     standing?.catch(() => {});
     const launch = await this.#completed(given, form);
-    const hasOverlays = form !== "no overlays";
-    const sockets = this.#socketsFor(launch);
-    const [namespaces, store, home] = [this.#namespaces, this.#store, this.#home];
-    const { temp, ownDir } = this.#host;
-    mkdirSync(links);
-    const hasPrivateHome = form === "private home" && (isOnline || launch.discardsWrites === true);
-    const layout = layOut({ launch, hasOverlays, hasPrivateHome, home, temp, sockets, store, ownDir, links, layers });
-    const isApart = launch.isPrivileged || layout.lateMasks.length > 0;
-    const users = isApart ? await namespaces.newUsers() : namespaces.sharedUsers;
-    const command: LinuxCommand = new LinuxCommand({
-      namespaces,
-      launch,
-      layout,
-      users,
-      hasOverlays,
-      links,
-      shared: join(store, "shared"),
-      rows: () => this.#table.read(),
-      ports: (each) => this.#ports.of(each),
-      onRelease: () => {
-        if (!this.#running.delete(command)) return;
-        this.#spend(links, layers, launch.discardsWrites === true);
-        if (isOnline && this.#ports.isForwarding) this.#ports.sync(true).catch(() => {});
-      },
-    });
-    if (isApart) closeSync(users);
+    // Until its masks are on, a job could look through its processes at what they hide.
+    const stage = await this.#takeStage(launch.shell, launch.isPrivileged || hasLateMasks(launch));
+    const links = stage.folder;
+    const layers = form === "private home" ? join(home.scratch, stage.name) : links;
     try {
-      await Promise.all([command.ready(), standing]);
+      stage.enter();
+      const hasOverlays = form !== "no overlays";
+      const hasPrivateHome = form === "private home" && (isOnline || launch.discardsWrites === true);
+      const sockets = this.#socketsFor(launch);
+      const layout = layOut({ launch, hasOverlays, hasPrivateHome, home, temp, sockets, store, ownDir, links, layers });
+      const command: LinuxCommand = new LinuxCommand({
+        namespaces,
+        stage,
+        launch,
+        layout,
+        hasOverlays,
+        shared: join(store, "shared"),
+        rows: () => this.#table.read(),
+        ports: (each) => this.#ports.of(each),
+        onRelease: () => {
+          if (!this.#running.delete(command)) return;
+          this.#spend(links, layers, launch.discardsWrites === true);
+          if (isOnline && this.#ports.isForwarding) this.#ports.sync(true).catch(() => {});
+        },
+      });
+      // While the mounts are made, Pi has nothing else to do.
+      if (isOnline) this.#nextStage ??= new Stage(namespaces, store, launch.shell, namespaces.sharedUsers);
+      await Promise.all([command.ready(), standing]).catch((error) => {
+        command.release();
+        throw error;
+      });
+      this.#running.set(command, new Set(sockets.map(({ path, inode }) => `${inode} ${path}`)));
+      return command;
     } catch (error) {
-      // Its shell ends when it finds the gate closed.
-      command.release();
+      stage.close();
       this.#spend(links, layers, true);
       throw error;
     }
-    this.#running.set(command, new Set(sockets.map(({ path, inode }) => `${inode} ${path}`)));
-    return command;
+  }
+
+  async #takeStage(shell: string, isApart: boolean): Promise<Stage> {
+    const next = this.#nextStage;
+    if (!isApart && next?.shell === shell && next.isWaiting) {
+      this.#nextStage = undefined;
+      return next;
+    }
+    if (next?.isWaiting === false) this.#nextStage = undefined;
+    const users = isApart ? await this.#namespaces.newUsers() : this.#namespaces.sharedUsers;
+    try {
+      return new Stage(this.#namespaces, this.#store, shell, users);
+    } finally {
+      if (isApart) closeSync(users);
+    }
   }
 
   /** With the variables that lead a command to what it has in place of the person's. */
@@ -237,8 +256,7 @@ export class LinuxBackend implements Backend {
   }
 
   #spend(links: string, layers: string, isLarge: boolean): void {
-    this.#spent.push(layers);
-    if (layers !== links) rmSync(links, { recursive: true, force: true });
+    this.#spent.push(links, layers);
     if (!isLarge && this.#spent.length < REMOVED_AT_ONCE) return;
     void removeTrees(this.#spent);
     this.#spent = [];

@@ -1,8 +1,7 @@
-import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { type ChildProcess, execFile } from "node:child_process";
 import { once } from "node:events";
 import { close, existsSync, lstatSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Duplex } from "node:stream";
 import { promisify } from "node:util";
 import type { Confined, Launch, LiveMounts, Port, SandboxProcess } from "../backend.ts";
 import { gatedShell } from "../script.ts";
@@ -11,20 +10,18 @@ import { coverLine } from "./mount-table.ts";
 import { failureOf, isRoot, type Namespaces } from "./namespaces.ts";
 import { familyOf, type ProcessRow } from "./processes.ts";
 import { withoutUnixSockets } from "./seccomp.ts";
+import { FILTER, GATE, type Stage, USERS } from "./stage.ts";
 
 /** What root needs to work on files of other users, as in a container. They count only in its user namespace. */
 const ROOT_CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "SETUID", "SETGID", "NET_BIND_SERVICE"];
-const [GATE, USERS, ARGUMENTS, FILTER] = [3, 4, 5, 6];
 
 export interface CommandSetting {
   namespaces: Namespaces;
   launch: Launch;
   layout: Layout;
-  /** A descriptor of the user namespace to run in. */
-  users: number;
+  stage: Stage;
   hasOverlays: boolean;
-  /** This command's own folder, and the one that it sees as `SHARED`. */
-  links: string;
+  /** The folder that it sees as `SHARED`. */
   shared: string;
   rows(): ProcessRow[];
   ports(command: Confined): Port[];
@@ -41,8 +38,8 @@ export class LinuxCommand implements Confined {
   #mountsId = "";
 
   constructor(setting: CommandSetting) {
-    const { namespaces, launch, layout, users, hasOverlays, links } = setting;
-    const { unshare, mount, bwrap } = namespaces.programs;
+    const { stage, launch, layout, hasOverlays } = setting;
+    this.child = stage.child;
     this.#setting = setting;
     this.launch = launch;
     const shell = gatedShell(launch.shell, launch.script);
@@ -56,24 +53,15 @@ export class LinuxCommand implements Confined {
       ...["--chdir", launch.cwd, "--clearenv"],
       ...variables.flatMap(([name, value]) => ["--setenv", name, value]),
     ];
-    const filter = hasOverlays ? undefined : withoutUnixSockets();
-    writeFileSync(join(links, "fstab"), layout.fstab);
-    const stage = '"$1" --no-mtab --no-canonicalize --internal-only --all --fstab "$2" && shift 2 && exec "$@"';
-    const [program, ...args] = [
-      ...namespaces.enter("--net", "--pid", "--ipc"),
-      ...[unshare, "--mount", "--mount-proc", "/bin/sh", "-c", stage, "sh", mount, join(links, "fstab")],
-      ...[bwrap, "--args", String(ARGUMENTS), "--", ...shell.argv],
-    ];
-    const stdio = ["ignore", "pipe", "pipe", "pipe", users, "pipe", ...(filter ? ["pipe" as const] : [])] as const;
-    this.child = spawn(program, args, { cwd: "/", env: {}, stdio: [...stdio], detached: true });
-    for (const stream of this.child.stdio) stream?.on("error", () => {});
-    this.#stream(ARGUMENTS).end(options.map((word) => `${word}\0`).join(""));
-    if (filter) this.#stream(FILTER).end(filter);
+    stage.mount(layout.fstab, options, hasOverlays ? undefined : withoutUnixSockets());
   }
 
   /** Resolves once the shell is confined and waits. */
   async ready(): Promise<void> {
-    await Promise.race([once(this.#stream(GATE), "data"), failureOf(this.child, "the sandbox did not start")]);
+    await Promise.race([
+      once(this.#setting.stage.stream(GATE), "data"),
+      failureOf(this.child, "the sandbox did not start"),
+    ]);
     const shell = familyOf(this.#setting.rows(), ({ parent }) => parent === this.child.pid).at(-1);
     if (!shell) throw new Error("the sandbox's shell has gone");
     this.#mountsFd = openSync(`/proc/${shell.pid}/ns/mnt`, "r");
@@ -84,7 +72,7 @@ export class LinuxCommand implements Confined {
   }
 
   begin(): void {
-    this.#stream(GATE).end("\n");
+    this.#setting.stage.stream(GATE).end("\n");
   }
 
   processes(): SandboxProcess[] {
@@ -138,7 +126,7 @@ export class LinuxCommand implements Confined {
   release(): void {
     const fd = this.#mountsFd;
     this.#mountsFd = undefined;
-    for (const stream of this.child.stdio) stream?.destroy();
+    this.#setting.stage.close();
     if (fd !== undefined) close(fd, () => {});
     this.#setting.onRelease();
   }
@@ -155,9 +143,5 @@ export class LinuxCommand implements Confined {
       () => true,
       () => false,
     );
-  }
-
-  #stream(fd: number): Duplex {
-    return (this.child.stdio as unknown[])[fd] as Duplex;
   }
 }

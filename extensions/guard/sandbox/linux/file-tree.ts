@@ -10,6 +10,14 @@ import { type Node, SKELETON } from "./skeleton.ts";
 
 /** No service keeps a socket in these. */
 const PROGRAMS = /^\/(?:usr|etc|s?bin|lib\w*|boot|sys|snap|nix|gnu)$/;
+const DEVICES = ["null", "zero", "full", "random", "urandom", "tty"];
+const DEVICE_LINKS = {
+  ptmx: "pts/ptmx",
+  fd: "/proc/self/fd",
+  stdin: "/proc/self/fd/0",
+  stdout: "/proc/self/fd/1",
+  stderr: "/proc/self/fd/2",
+};
 const MAX_ENTRIES = 256;
 const OVERLAY = "userxattr,nosuid,nodev";
 
@@ -63,6 +71,21 @@ export class FileTree {
     // Without "volatile", each unmount would flush the whole disk.
     this.#overlay(dir, at, `volatile,upperdir=${upper},workdir=${work}`, base);
     return `${SKELETON}/${at}`;
+  }
+
+  /** Adds a small /dev, apart from the root, and returns where. With `shm` that folder is its /dev/shm. */
+  addDevices(shm: string | undefined): string {
+    const at = `${SKELETON}/dev`;
+    this.nodes.set("dev/pts", "folder").set("dev/shm", "folder");
+    for (const [name, link] of Object.entries(DEVICE_LINKS)) this.nodes.set(`dev/${name}`, { link });
+    for (const name of DEVICES) this.nodes.set(`dev/${name}`, "file");
+    this.fstab.push(
+      coverLine(at, at),
+      ...DEVICES.map((name) => fstabLine(`/dev/${name}`, `${at}/${name}`, "none", "bind")),
+      fstabLine("devpts", `${at}/pts`, "devpts", "newinstance,ptmxmode=0666,mode=620"),
+      shm ? fstabLine(shm, `${at}/shm`, "none", "bind") : fstabLine("tmpfs", `${at}/shm`, "tmpfs", "nosuid,nodev"),
+    );
+    return at;
   }
 
   /** Mounts `source` over an existing `path`, wherever that shows. Returns false if it shows nowhere. */

@@ -8,7 +8,7 @@ import { hasAncestorIn, isMountable, outermost, type Profile } from "../profile.
 import { HOST_TEMP } from "../temp-folder.ts";
 import { FileTree, type LayerFolders } from "./file-tree.ts";
 import type { HomeLayer } from "./home-layer.ts";
-import { MountTable } from "./mount-table.ts";
+import { fstabLine, MountTable } from "./mount-table.ts";
 import { makeSkeleton, SKELETON } from "./skeleton.ts";
 import type { HostSocket } from "./sockets.ts";
 
@@ -85,10 +85,11 @@ export function layOut(setting: Setting): Layout {
 
   const isPlain = (path: string): boolean => !launch.discardsWrites && isWritable(path);
   const masks = outermost(profile.hidden.filter(isPlain)).filter((path) => !covers.has(path) && isMountable(path));
-  const isLate = masks.length > MAX_EARLY_MASKS;
+  const isLate = hasLateMasks(launch);
+  tree.fstab.push(fstabLine(join(store, "shared"), tree.root + SHARED, "none", "bind"));
+  const devices = tree.addDevices(launch.network === "none" ? undefined : join(store, "shm"));
   const mounts = [
-    ...["--ro-bind", tree.root, "/", "--dev", "/dev", "--proc", "/proc", "--ro-bind", join(store, "shared"), SHARED],
-    ...(launch.network === "none" ? [] : ["--bind", join(store, "shm"), "/dev/shm"]),
+    ...["--ro-bind", tree.root, "/", "--dev-bind", devices, "/dev", "--proc", "/proc"],
     ...["--bind", binds.get("/tmp") ?? temp.dir, "/tmp"],
     ...view.mounted.flatMap((name) => ["--ro-bind-try", `${tree.root}/${HOST_TEMP}/${name}`, `/tmp/${name}`]),
     ...[...binds]
@@ -108,6 +109,11 @@ export function layOut(setting: Setting): Layout {
     discarded,
     temp: view,
   };
+}
+
+export function hasLateMasks({ profile: { hidden, writable }, discardsWrites }: Launch): boolean {
+  const folders = new Set(writable);
+  return !discardsWrites && hidden.filter((path) => hasAncestorIn(folders, path)).length > MAX_EARLY_MASKS;
 }
 
 export function lockArguments({ pinned, locked }: Profile): string[] {
