@@ -18,6 +18,7 @@ import { narrowSearch } from "./rules/files.ts";
 import type { PolicyContext } from "./rules/finding.ts";
 import { Places } from "./rules/places.ts";
 import { ApprovedChanges } from "./sandbox/changes/approved.ts";
+import type { CommandTemp } from "./sandbox/command-temp.ts";
 import type { Instance } from "./sandbox/instance.ts";
 import type { Shell, ShellServices } from "./shell.ts";
 
@@ -84,16 +85,17 @@ export class Guard implements Policy {
     const allowed = this.approvals.allowed(settings);
     const where = { dir: session.ctx.cwd, repo: project.repo };
     const places = new Places(where, session.agentDir, settings, allowed.paths, this.#index);
-    return { settings, allowed, places, tempDir: this.#tempDir() };
+    const isInSharedTemp = (path: string): boolean => this.#sharedTemp()?.isPrivate(path) === true;
+    return { settings, allowed, places, tempDir: this.#tempDir(), isInSharedTemp };
   }
 
   /** The sandbox is started for a path that can only be in its /tmp. */
   async locator(written: string): Promise<Locator | undefined> {
     const { session, config } = this.#services;
-    const [, top] = /^\/tmp\/([^/]+)/.exec(pathToRead(written, session.ctx.cwd)) ?? [];
+    const [top] = /^(?:\/private)?\/tmp\/[^/]+/.exec(pathToRead(written, session.ctx.cwd)) ?? [];
     const settings = await config.settings();
     if (settings["guard.sandbox"] === "off") return undefined;
-    if (top && !hasEntry(`/tmp/${top}`)) await (await this.shell()).failure(settings);
+    if (top && !hasEntry(top)) await (await this.shell()).failure(settings);
     const { sandbox } = this;
     if (!sandbox) return undefined;
     const writable = [session.ctx.cwd, ...this.approvals.allowed(settings).paths];
@@ -110,8 +112,10 @@ export class Guard implements Policy {
   };
 
   readonly admitted: Policy["admitted"] = async (action) => {
-    if (this.sandbox) await this.#fileCalls.admit(action, this.sandbox, this.#tempDir());
+    const shared = this.#sharedTemp();
+    if (this.sandbox) await this.#fileCalls.admit(action, this.sandbox, shared ? undefined : this.#tempDir());
     if (action.kind !== "write") return;
+    if (shared?.claim) this.fileLock.afterCall(action.id, shared.claim(action.paths));
     // A command of this Pi or another may be watching the place.
     const { places } = this.#last ?? this.policy(await this.#services.config.settings());
     const guarded = action.paths.filter((path) => places.protectedAt(path));
@@ -159,6 +163,12 @@ export class Guard implements Policy {
     this.#last = policy;
     this.#lastKind = kind;
     return policy;
+  }
+
+  /** Absent where the commands' /tmp is stored apart from the machine's. */
+  #sharedTemp(): CommandTemp | undefined {
+    const temp = this.sandbox && this.#loadedShell?.temp;
+    return temp?.claim ? temp : undefined;
   }
 
   #tempDir(): string | undefined {

@@ -19,6 +19,7 @@ import type { Finding, PolicyContext } from "./rules/finding.ts";
 import type { Change } from "./rules/hazards.ts";
 import { judgeShell, plainReading, type ShellEnvironment } from "./rules/shell.ts";
 import { SANDBOX_STATUS, WithoutSandbox } from "./sandbox/availability.ts";
+import type { CommandTemp } from "./sandbox/command-temp.ts";
 import { runConfined } from "./sandbox/confine.ts";
 import { missedSecrets, withoutSecrets } from "./sandbox/environment.ts";
 import type { InstanceServices } from "./sandbox/instance.ts";
@@ -47,7 +48,7 @@ const UNJUDGED: Placement = {
 /** The model's shell: it judges a command for the gate, and runs it where the verdict places it. */
 export class Shell {
   readonly sandbox: Sandbox;
-  readonly temp: PrivateTemp;
+  readonly temp: CommandTemp;
   readonly #services: ShellServices;
   readonly #withoutSandbox: WithoutSandbox;
 
@@ -148,7 +149,7 @@ export class Shell {
   ): ReturnType<BashOperations["exec"]> {
     const { temp } = this;
     const unseen = named.filter(
-      (path) => hasSandbox && path !== "/tmp" && temp.isPrivate(path) && hasEntry(temp.storedAt(path)),
+      (path) => hasSandbox && path !== "/tmp" && temp.storedAt(path) !== path && hasEntry(temp.storedAt(path)),
     );
     const endApproval = this.#services.approved.begin(unlocked);
     const ended = await local.exec(command, cwd, options).finally(endApproval);

@@ -46,10 +46,11 @@ export function checkWrite(path: string, policy: PolicyContext): Finding[] {
   return [...checkImmutable(path, policy), ...(changes ? [changes] : checkOutsideWorkspace(path, policy))];
 }
 
-export function checkOutsideWorkspace(path: string, { places, settings, tempDir }: PolicyContext): Finding[] {
+export function checkOutsideWorkspace(path: string, policy: PolicyContext): Finding[] {
+  const { places, settings, tempDir } = policy;
   const isWritable =
     [...places.writable, tempDir].some((dir) => dir && isUnder(dir, path)) || places.allowed.covering(path).length > 0;
-  if (isWritable || settings["guard.level"] === "full") return [];
+  if (isWritable || policy.isInSharedTemp?.(path) || settings["guard.level"] === "full") return [];
   const folder = dirname(path);
   const isBroad = [homedir(), tmpdir(), places.workspace].some((each) => isUnder(folder, realLocation(each)));
   return [concern(`writes outside the workspace (${path})`, "paths", isBroad ? path : folder)];

@@ -27,6 +27,8 @@ export interface PolicyContext {
   allowed: Settings["guard.allow"];
   /** Where the commands' own /tmp is stored, once there is one. */
   tempDir: string | undefined;
+  /** Whether a path is the commands' own, where they share the machine's /tmp. */
+  isInSharedTemp?(path: string): boolean;
 }
 
 export function concern(why: string, list: AllowEntry["list"], ...entries: string[]): Concern {

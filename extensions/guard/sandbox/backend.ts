@@ -61,10 +61,10 @@ export interface LiveMounts {
 export type Service = { host: string; port: number } | { socket: string };
 
 /** What a back end needs from the rest of the guard. `from` is the command that has connected, if that can be told. */
-export interface BackendHost {
+export interface BackendHost<Temp = PrivateTemp> {
   /** A folder for this sandbox's files. Commands can read it. */
   ownDir: string;
-  temp: PrivateTemp;
+  temp: Temp;
   /** Names the project, for the private copy of the home folder. */
   project: string;
   mayReach(service: Service, from: Confined | undefined): Promise<boolean>;

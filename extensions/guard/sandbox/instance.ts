@@ -14,9 +14,10 @@ import { signerSettings } from "./broker/signing.ts";
 import { ownCache } from "./caches.ts";
 import type { ApprovedChanges } from "./changes/approved.ts";
 import { Cleanup } from "./cleanup.ts";
+import type { CommandTemp } from "./command-temp.ts";
 import { npmVariables } from "./environment.ts";
 import { showJobs } from "./jobs.ts";
-import type { PrivateTemp } from "./private-temp.ts";
+import { PrivateTemp } from "./private-temp.ts";
 import { workFolders } from "./profile.ts";
 import { findProgram, SYSTEM_PATH, trustedPath } from "./programs.ts";
 import { removeTrees } from "./remove.ts";
@@ -29,7 +30,7 @@ import { TEMP_PREFIX } from "./temp-folder.ts";
 export interface InstanceServices
   extends RequestServices,
     Needs<"session" | "notices" | "asker" | "config" | "project"> {
-  temp: PrivateTemp;
+  temp: CommandTemp;
   approved: ApprovedChanges;
   freshPolicy(): Promise<PolicyContext>;
 }
@@ -79,7 +80,7 @@ export class Instance {
           if (run) await use(instance, socket, run).catch(() => socket.destroy());
           else socket.destroy();
         };
-      const host: BackendHost = {
+      const host: BackendHost<CommandTemp> = {
         ownDir,
         temp: services.temp,
         project: basename(services.project.stateDir),
@@ -189,8 +190,9 @@ export class Instance {
   }
 }
 
-async function startBackend(host: BackendHost, path: string): Promise<Backend> {
-  if (process.platform === "linux") return (await import("./linux/backend.ts")).LinuxBackend.start(host, path);
+async function startBackend({ temp, ...host }: BackendHost<CommandTemp>, path: string): Promise<Backend> {
+  if (process.platform === "linux" && temp instanceof PrivateTemp)
+    return (await import("./linux/backend.ts")).LinuxBackend.start({ ...host, temp }, path);
   throw new Error(`there is none for ${process.platform}`);
 }
 

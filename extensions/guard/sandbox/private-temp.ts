@@ -16,6 +16,7 @@ import {
 import { join } from "node:path";
 import { hasEntry } from "../../../lib/fs/letter-case.ts";
 import { isUnder, namesBelow } from "../../../lib/fs/path.ts";
+import type { CommandTemp } from "./command-temp.ts";
 import { HOST_TEMP, TEMP_PREFIX, type TempFolder } from "./temp-folder.ts";
 
 const TMP = "/tmp";
@@ -35,7 +36,7 @@ export interface TempView {
  * machine has in its own /tmp shows there as symlinks to a read-only view. An entry that a command names is mounted or
  * copied instead, because `find` and `cp -r` do not follow a link.
  */
-export class PrivateTemp {
+export class PrivateTemp implements CommandTemp {
   readonly folder: TempFolder;
   readonly variable = join(TMP, FOR_TOOLS);
   #linked = { dir: "", names: new Set<string>() };

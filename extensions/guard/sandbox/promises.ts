@@ -8,9 +8,9 @@ import type { Diagnosis } from "../../../lib/hub/offers.ts";
 import { scriptLaunch } from "../../../lib/runtime/platform.ts";
 import { quote } from "../../../lib/shell/quote.ts";
 import type { Places } from "../rules/places.ts";
+import type { CommandTemp } from "./command-temp.ts";
 import type { Instance } from "./instance.ts";
 import { portsOf } from "./jobs.ts";
-import type { PrivateTemp } from "./private-temp.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { runTrial, type Trial } from "./trial.ts";
 
@@ -20,7 +20,7 @@ const MAX_WAIT_MS = 5000;
 
 interface Trials {
   instance: Instance;
-  temp: PrivateTemp;
+  temp: CommandTemp;
   places: Places;
   /** A new path in `dir`, which is removed afterwards. */
   marker(dir: string): string;
@@ -162,7 +162,7 @@ const PLAN_MODE: Check = {
 /** Tries each promise with marker files and listeners of its own, in the sandbox that the model's commands get. */
 export async function tryPromises(
   instance: Instance,
-  { sandbox, temp }: { sandbox: Sandbox; temp: PrivateTemp },
+  { sandbox, temp }: { sandbox: Sandbox; temp: CommandTemp },
   places: Places,
 ): Promise<Diagnosis[]> {
   const markers: string[] = [];

@@ -36,7 +36,9 @@ export class TempFolder {
   /** Makes it, also after someone has emptied the machine's temp folder. */
   ensure(): string {
     if (this.#path && ["tmp", "mounted"].every((name) => existsSync(join(this.#path ?? "", name)))) return this.#path;
-    const path = realpathSync(mkdtempSync(join(tmpdir(), TEMP_PREFIX)));
+    // The path of macOS's own temp folder leaves no room for a socket's name below it.
+    const parent = process.platform === "darwin" ? "/tmp" : tmpdir();
+    const path = realpathSync(mkdtempSync(join(parent, TEMP_PREFIX)));
     this.#session.onEnd(async () => (await import("./remove.ts")).removeTrees([path]));
     for (const name of ["tmp", "mounted"]) mkdirSync(join(path, name));
     symlinkSync("/tmp", join(path, HOST_TEMP));

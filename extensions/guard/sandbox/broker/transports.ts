@@ -130,7 +130,9 @@ export async function runReceivePack(call: Call, context: BrokerContext): Promis
   const [spelled = ""] = call.args;
   const git = context.find("git");
   const path = context.locate(resolve(call.cwd, spelled));
-  const isWritable = [...call.run.profile.writable, context.policy.tempDir].some((dir) => dir && isUnder(dir, path));
+  const isWritable =
+    [...call.run.profile.writable, context.policy.tempDir].some((dir) => dir && isUnder(dir, path)) ||
+    context.policy.isInSharedTemp?.(path);
   const isRemote = (await remotesOf(context)).some(
     ({ url }) => leadsTo(resolve(places.workspace, url.replace(/^file:\/\//, "")))[0] === path,
   );
