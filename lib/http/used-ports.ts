@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 type User = "pages" | "jobs";
@@ -16,6 +16,11 @@ export class UsedPorts {
 
   wasUsedBy(user: User, port: number): boolean {
     return existsSync(join(this.#folder, `${user}-${port}`));
+  }
+
+  usedBy(user: User): number[] {
+    const names = existsSync(this.#folder) ? readdirSync(this.#folder) : [];
+    return names.flatMap((name) => new RegExp(`^${user}-(\\d+)$`).exec(name)?.[1] ?? []).map(Number);
   }
 
   note(user: User, port: number): void {

@@ -9,6 +9,8 @@ export const NOT_CONFINED = "a trial command was not confined";
 export interface Launch {
   shell: string;
   script: string;
+  /** The command as the model wrote it. */
+  source?: string;
   cwd: string;
   env: NodeJS.ProcessEnv;
   profile: Profile;
@@ -37,7 +39,11 @@ export interface Confined {
   /** The command waits until this is called. */
   begin(): void;
   processes(): SandboxProcess[];
+  /** Where `processes` may be a moment old, this makes its next answer a fresh one. */
+  forgetProcesses?(): void;
   ports(): Port[];
+  /** What its output shows that it was kept from, where the kernel refuses without telling the sandbox. */
+  refusalsIn?(output: string): string[];
   /** Changes to what it may do with files while it runs. Absent where a profile is fixed, and holds by name. */
   readonly mounts?: LiveMounts;
   /** Whether it wrote anything, where its writes are discarded. */
@@ -68,12 +74,16 @@ export interface BackendHost<Temp = PrivateTemp> {
   /** Names the project, for the private copy of the home folder. */
   project: string;
   mayReach(service: Service, from: Confined | undefined): Promise<boolean>;
+  /** Those that need no question. Nothing is recorded, since nothing has connected. */
+  allowedAmong(services: Service[]): Promise<Service[]>;
   proxy(socket: Socket, from: Confined | undefined): void;
   broker(socket: Socket, from: Confined | undefined): void;
   /** Tells on which port of their loopback commands reach the broker. */
   brokerAt(port: number): void;
   /** Why a job's port must not be opened to the person's browser. Nothing means that it is about to be. */
   claimPort(port: number): Promise<string | undefined>;
+  /** The ports of the pack's own pages, past and present. */
+  pagePorts(): Promise<number[]>;
 }
 
 /** A program that runs apart from the lasting sandbox. */
@@ -97,6 +107,8 @@ export interface Backend {
   readonly socketDir: string;
   /** What of it has to be cleared away if Pi is killed. */
   readonly leftovers: Pick<Leftovers, "folders" | "pid" | "groups">;
+  /** Those of the protected `paths` that are to be checked and not locked for a command, where no lock can be lifted. */
+  checkedInstead?(paths: string[], source: string): string[];
   start(launch: Launch): Promise<Confined>;
   /** The words that go before a program to confine it. */
   wrap(standalone: Standalone): string[];

@@ -89,10 +89,12 @@ export class Instance {
           const run = instance.supervisor.runOf(from);
           return run !== undefined && (await (await instance.#network()).refusal(run, service)) === undefined;
         },
+        allowedAmong: async (all) => (await (await started.promise).#network()).allowedAmong(all),
         proxy: serving(async (instance, socket, run) => (await instance.#proxies()).accept(socket, run)),
         broker: serving(async (instance, socket, run) => (await instance.#broker()).accept(socket, run)),
         brokerAt: (port) => shims.connect(port),
         claimPort: (port) => claimPort(port, services),
+        pagePorts: () => pagePorts(services),
       };
       const instance = new Instance(services, await startBackend(host, path), { ownDir, shims, path });
       started.resolve(instance);
@@ -172,6 +174,7 @@ export class Instance {
       ...given,
       env,
       script: `${limits(settings)}; ${given.script}`,
+      source: run.command.source,
       profile: run.profile,
       network: isOnline ? "filtered" : "none",
       discardsWrites: where === "throwaway",
@@ -194,6 +197,12 @@ async function startBackend({ temp, ...host }: BackendHost<CommandTemp>, path: s
   if (process.platform === "linux" && temp instanceof PrivateTemp)
     return (await import("./linux/backend.ts")).LinuxBackend.start({ ...host, temp }, path);
   throw new Error(`there is none for ${process.platform}`);
+}
+
+async function pagePorts({ session, config }: Needs<"session" | "config">): Promise<number[]> {
+  const settings = await config.settings();
+  const ports = [...new UsedPorts(session.agentDir).usedBy("pages"), settings["serve.port"], settings["share.port"]];
+  return ports.flatMap((port) => (port && port <= 65_535 ? port : []));
 }
 
 async function claimPort(port: number, { session, config }: Needs<"session" | "config">): Promise<string | undefined> {

@@ -35,6 +35,13 @@ export class Network {
     });
   }
 
+  async allowedAmong(services: Service[]): Promise<Service[]> {
+    const policy = await this.#services.policy();
+    const findingsOf = (each: Service): Finding[] =>
+      "socket" in each ? checkSocket(each.socket, policy) : checkConnection(hostName(each.host, each.port), policy);
+    return services.filter((each) => findingsOf(each).length === 0);
+  }
+
   async #check(host: string, policy: PolicyContext): Promise<Finding[]> {
     const findings = checkConnection(host, policy);
     if (findings.length === 0 || isMetadata(host) || checkHost(host, policy).length > 0) return findings;

@@ -57,6 +57,7 @@ export class Run {
   signalAll(name: NodeJS.Signals): number[] {
     const reached = new Set<number>();
     for (let pass = 0; pass < MAX_PASSES; pass++) {
+      this.confined?.forgetProcesses?.();
       const fresh = this.processes().filter(({ pid }) => !reached.has(pid));
       if (fresh.length === 0) break;
       for (const { pid } of fresh) {

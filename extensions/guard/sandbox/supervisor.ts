@@ -73,7 +73,11 @@ export class Supervisor {
       const { places } = policy;
       await this.#check(places);
       const writes = command.in === "sandbox" || command.in === "open";
-      const checked = this.#watch.checkable(places, command.checked);
+      const unlockable = this.#services.backend.checkedInstead?.(
+        places.protected().map(({ path }) => path),
+        command.source,
+      );
+      const checked = this.#watch.checkable(places, [...command.checked, ...(unlockable ?? [])]);
       const unlocked = [...command.unlocked, ...checked];
       if (writes && process.platform === "linux") this.#placeholders.make(places, unlocked);
       const writable = command.in === "open" ? ["/"] : command.in === "read-only" ? [] : workFolders(places);
