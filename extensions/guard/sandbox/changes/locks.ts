@@ -45,7 +45,8 @@ export class Locks {
   /** Empty if nothing keeps it from `path`. Nothing if that is beyond its reach anyway. */
   over(path: string): Watched["locks"][number] | undefined {
     // A profile that holds by name cannot fall off, and covers what does not exist yet.
-    const holdsByName = this.run.confined && !this.run.confined.mounts;
+    const isOpened = this.opened.some((each) => isUnder(each, path) || isUnder(path, each));
+    const holdsByName = this.run.confined && !this.run.confined.mounts && !isOpened;
     if (!this.canWrite(path) || (holdsByName && this.run.profile.locked.some((each) => isUnder(each, path))))
       return undefined;
     return [...this.#proven].filter(([each]) => isUnder(each, path));
