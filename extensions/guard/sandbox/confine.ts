@@ -64,7 +64,7 @@ export async function runConfined(
     const { settings, places } = policy as PolicyContext;
     const copies = command.in === "sandbox" ? notesOnCopies(run, instance, policy as PolicyContext) : [];
     if (command.in !== "sandbox") confined?.changedCopies();
-    for (const why of confined?.refusalsIn?.(run.output) ?? []) run.refusals.add(why);
+    if (exitCode !== 0) for (const why of confined?.refusalsIn?.(run.output) ?? []) run.refusals.add(why);
     if (!instance.isRunning) run.refusals.add("A part of the sandbox died, and the command with it. Run it again.");
     const { blocked, hints } = explain(run, { exitCode, settings, places, limits: backend.limits });
     for (const why of blocked) if (command.call) offers.audit?.blocked(command.call, why);
