@@ -23,6 +23,7 @@ import type { CommandTemp } from "./sandbox/command-temp.ts";
 import { runConfined } from "./sandbox/confine.ts";
 import { missedSecrets, withoutSecrets } from "./sandbox/environment.ts";
 import type { InstanceServices } from "./sandbox/instance.ts";
+import { SharedTemp } from "./sandbox/macos/shared-temp.ts";
 import { PrivateTemp } from "./sandbox/private-temp.ts";
 import { Sandbox } from "./sandbox/sandbox.ts";
 import type { TempFolder } from "./sandbox/temp-folder.ts";
@@ -54,7 +55,7 @@ export class Shell {
 
   constructor(services: ShellServices) {
     this.#services = services;
-    this.temp = new PrivateTemp(services.tempFolder);
+    this.temp = new (process.platform === "darwin" ? SharedTemp : PrivateTemp)(services.tempFolder);
     this.sandbox = new Sandbox({ ...services, temp: this.temp });
     this.#withoutSandbox = new WithoutSandbox(services);
   }

@@ -14,6 +14,8 @@ export const DISK_FULL = "the disk of the temp folder is full";
 
 export function sandboxAdvice(failure: string): string {
   if (failure === DISK_FULL) return "Free some space, and it starts with the next command.";
+  if (process.platform === "darwin")
+    return "It cannot start inside another sandbox: see the pack's docs/sandbox-macos.md.";
   if (process.platform !== "linux") return "The sandbox needs Linux, WSL 2 or macOS.";
   if (/not installed|not found/.test(failure))
     return "Install it: sudo apt-get install bubblewrap (or with dnf or pacman), then /reload.";

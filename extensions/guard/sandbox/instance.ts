@@ -17,6 +17,7 @@ import { Cleanup } from "./cleanup.ts";
 import type { CommandTemp } from "./command-temp.ts";
 import { npmVariables } from "./environment.ts";
 import { showJobs } from "./jobs.ts";
+import { SharedTemp } from "./macos/shared-temp.ts";
 import { PrivateTemp } from "./private-temp.ts";
 import { workFolders } from "./profile.ts";
 import { findProgram, SYSTEM_PATH, trustedPath } from "./programs.ts";
@@ -196,6 +197,7 @@ export class Instance {
 async function startBackend({ temp, ...host }: BackendHost<CommandTemp>, path: string): Promise<Backend> {
   if (process.platform === "linux" && temp instanceof PrivateTemp)
     return (await import("./linux/backend.ts")).LinuxBackend.start({ ...host, temp }, path);
+  if (temp instanceof SharedTemp) return (await import("./macos/backend.ts")).MacBackend.start({ ...host, temp });
   throw new Error(`there is none for ${process.platform}`);
 }
 
