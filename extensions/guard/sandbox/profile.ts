@@ -65,7 +65,7 @@ export function hasAncestorIn(folders: ReadonlySet<string>, path: string): boole
 }
 
 /** Nearest first. */
-function ancestorsOf(path: string): string[] {
+export function ancestorsOf(path: string): string[] {
   return path === dirname(path) ? [] : [dirname(path), ...ancestorsOf(dirname(path))];
 }
 
