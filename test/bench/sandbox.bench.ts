@@ -1,64 +1,71 @@
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { checkout } from "../../scripts/paths.js";
 import { call } from "../support/model.ts";
 import { startPi } from "../support/pi.ts";
 import { makeScratch } from "../support/scratch.ts";
 import { median, table } from "./figures.ts";
 
-const ROUNDS = 8;
+const ROUNDS = 10;
 const CALLS = 10;
-const BUDGET = 1.2;
+const BUDGET = 3;
+const DENIED = [".env", "*.pem", "*.key", "secrets.json", "id_rsa", "*.p12"];
 
-/** The least that confines Pi's commands with sandbox-runtime. */
-const ALONE = `import { SandboxManager } from ${JSON.stringify(join(checkout, "node_modules/@anthropic-ai/sandbox-runtime/dist/index.js"))};
-export default function (pi) {
-  pi.on("session_start", (_event, { cwd }) =>
-    SandboxManager.initialize({
-      network: { allowedDomains: [], deniedDomains: [] },
-      filesystem: { denyRead: ["~/.ssh"], allowWrite: [cwd], denyWrite: [] },
-    }));
-  pi.on("tool_call", async ({ input }) => void (input.command = await SandboxManager.wrapWithSandbox(input.command)));
-  pi.on("tool_result", () => SandboxManager.cleanupAfterCommand());
-  pi.on("session_shutdown", () => SandboxManager.reset());
-}`;
+/** 200,000 files in 2,000 folders. `denied` of them match the list. */
+function largeProject(denied: number): ReturnType<typeof makeScratch> {
+  const scratch = makeScratch();
+  for (let folder = 0; folder < 2000; folder++) {
+    const dir = join(scratch.cwd, `area-${folder % 40}`, `part-${folder}`);
+    mkdirSync(dir, { recursive: true });
+    for (let file = 0; file < 100; file++)
+      writeFileSync(join(dir, `${file}.${file * 2000 + folder < denied ? "pem" : "ts"}`), "");
+  }
+  return scratch;
+}
 
-/** The time from one model request to the next, around a command that says whether it is confined. */
-export default async function sandbox(): Promise<boolean> {
-  const entry = join(makeScratch({ git: false }).root, "alone.ts");
-  writeFileSync(entry, ALONE);
-  const setups = [
-    { name: "bare Pi", pi: await startPi({ packages: [] }), prints: "[]", times: [] as number[] },
-    {
-      name: "sandbox-runtime alone",
-      pi: await startPi({ packages: [], args: ["-e", entry] }),
-      prints: "[1]",
-      times: [] as number[],
-    },
-    { name: "pi-belay", pi: await startPi(), prints: "[1]", times: [] as number[] },
-  ];
-  for (let round = 0; round <= ROUNDS; round++) {
-    for (const { name, pi, prints, times } of setups) {
+type Setup = { name: string; pi: Awaited<ReturnType<typeof startPi>> };
+
+/** Each setup's median time from one model request to the next, around a command that says whether it is confined. */
+async function measure(setups: Setup[], rounds: number): Promise<number[]> {
+  const times = setups.map((): number[] => []);
+  for (let round = 0; round <= rounds; round++) {
+    for (const [index, { name, pi }] of setups.entries()) {
       const { requests, results } = await pi.prompt(
         "go",
         Array(CALLS).fill(call("bash", { command: 'printf "[$SANDBOX_RUNTIME]"' })),
       );
-      const odd = results.find(({ text }) => text !== prints);
+      const odd = results.find(({ text }) => text !== (index === 0 ? "[]" : "[1]"));
       if (odd) throw new Error(`${name} printed ${odd.text}`);
       // The first round warms up.
-      if (round > 0) times.push(...requests.slice(1).map(({ at }, index) => at - (requests[index]?.at ?? 0)));
+      if (round > 0) times[index]?.push(...requests.slice(1).map(({ at }, before) => at - (requests[before]?.at ?? 0)));
     }
   }
-  const [, alone = 0, ours = 0] = setups.map(({ times }) => median(times));
+  const medians = times.map(median);
+  const [bare = 0] = medians;
   console.log(
     table(
-      setups.map(({ name, times }) => [
-        name,
-        `${median(times).toFixed(1)} ms`,
-        `${(median(times) / alone).toFixed(2)}×`,
+      medians.map((time, index) => [
+        setups[index]?.name ?? "",
+        `${time.toFixed(1)} ms`,
+        `${(time / bare).toFixed(2)}×`,
       ]),
     ),
   );
-  console.log(`Medians of ${ROUNDS * CALLS} commands. The budget is ${BUDGET}×.`);
-  return ours / alone <= BUDGET;
+  console.log(`Medians of ${rounds * CALLS} commands.`);
+  return medians;
+}
+
+export default async function sandbox(): Promise<boolean> {
+  const barePi = async (): Promise<Setup> => ({ name: "bare Pi", pi: await startPi({ packages: [] }) });
+  const [bare = 0, ours = 0] = await measure([await barePi(), { name: "pi-belay", pi: await startPi() }], ROUNDS);
+  console.log(`The budget is ${BUDGET}×.\n`);
+  const config = { guard: { deny: { paths: DENIED } } };
+  await measure(
+    [
+      await barePi(),
+      { name: "200,000 files, six denied names, 10 matches", pi: await startPi({ scratch: largeProject(10), config }) },
+      { name: "the same with 3,500 matches", pi: await startPi({ scratch: largeProject(3500), config }) },
+    ],
+    2,
+  );
+  return ours / bare <= BUDGET;
 }

@@ -19,7 +19,7 @@ export function sandboxAdvice(failure: string): string {
   if (process.platform !== "linux") return "The sandbox needs Linux, WSL 2 or macOS.";
   if (/not installed|not found/.test(failure))
     return "Install it: sudo apt-get install bubblewrap (or with dnf or pacman), then /reload.";
-  return "Bubblewrap needs user namespaces, which a container or Ubuntu's AppArmor may forbid: see the pack's docs/guard.md.";
+  return "Bubblewrap needs user namespaces, which a container or Ubuntu's AppArmor may forbid: see the pack's docs/sandbox.md.";
 }
 
 /** What becomes of commands on a machine where the sandbox does not work. */

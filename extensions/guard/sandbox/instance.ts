@@ -73,14 +73,6 @@ export class Instance {
         "Confined commands have no package cache: ",
       );
       const shims = new Shims(ownDir, (name) => findProgram(name, path));
-      const serving =
-        (use: (instance: Instance, socket: Socket, run: Run) => Promise<void>): BackendHost["proxy"] =>
-        async (socket, from) => {
-          const instance = await started.promise;
-          const run = instance.supervisor.runOf(from);
-          if (run) await use(instance, socket, run).catch(() => socket.destroy());
-          else socket.destroy();
-        };
       const host: BackendHost<CommandTemp> = {
         ownDir,
         temp: services.temp,
@@ -91,8 +83,19 @@ export class Instance {
           return run !== undefined && (await (await instance.#network()).refusal(run, service)) === undefined;
         },
         allowedAmong: async (all) => (await (await started.promise).#network()).allowedAmong(all),
-        proxy: serving(async (instance, socket, run) => (await instance.#proxies()).accept(socket, run)),
-        broker: serving(async (instance, socket, run) => (await instance.#broker()).accept(socket, run)),
+        proxy: async (socket, from) => {
+          const instance = await started.promise;
+          await instance.#proxy(socket, from).catch(() => socket.destroy());
+        },
+        broker: async (socket, from) => {
+          const instance = await started.promise;
+          // No guess here: a job must not get what the person has granted to another command.
+          const run = [...instance.supervisor.runs].find(({ confined }) => from && confined === from);
+          await instance
+            .#broker()
+            .then((broker) => broker.accept(socket, run))
+            .catch(() => socket.destroy());
+        },
         brokerAt: (port) => shims.connect(port),
         claimPort: (port) => claimPort(port, services),
         pagePorts: () => pagePorts(services),
@@ -182,6 +185,12 @@ export class Instance {
       isPrivileged:
         this.supervisor.runs.size > 1 && (readsAsked || unlocked.length + checked.length + credentials.length > 0),
     });
+  }
+
+  async #proxy(socket: Socket, from: Confined | undefined): Promise<void> {
+    const run = this.supervisor.runOf(from);
+    if (run) await (await this.#proxies()).accept(socket, run);
+    else socket.destroy();
   }
 
   async close(): Promise<void> {

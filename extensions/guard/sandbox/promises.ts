@@ -65,7 +65,8 @@ const CHECKS: Check[] = [
       const path = marker(join(places.agentDir, "belay"));
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
       writeFileSync(path, "marker");
-      return (await run(`cat ${quote(path)} || echo hidden`)).run.output.endsWith("hidden\n");
+      const ways = `${quote(path)} /proc/[0-9]*/root${quote(path)}`;
+      return (await run(`cat ${ways} 2>/dev/null; echo hidden`)).run.output === "hidden\n";
     },
   },
   {

@@ -23,7 +23,7 @@ export function limits(settings: Settings): string {
  * `script`. The script is in no command line, where `pkill -f` would find it.
  */
 export function gatedShell(shell: string, script: string): { argv: string[]; env: NodeJS.ProcessEnv } {
-  const gate = 'echo >&3; read -r _ <&3 || exit; exec 3<&- 6<&-; eval "unset BELAY_SCRIPT; $BELAY_SCRIPT"';
+  const gate = 'echo >&3; read -r _ <&3 || exit; exec 3<&- 4<&- 6<&-; eval "unset BELAY_SCRIPT; $BELAY_SCRIPT"';
   return { argv: [shell, "-c", gate], env: { BELAY_SCRIPT: script } };
 }
 

@@ -46,10 +46,11 @@ export class Broker {
     this.#services = services;
   }
 
-  async accept(socket: Socket, run: Run): Promise<void> {
+  /** A stream is known by its ticket, and needs no `run`. */
+  async accept(socket: Socket, run: Run | undefined): Promise<void> {
     const [kind, name = "", real = "", cwd = "", count, ...rest] = await readHeader(socket);
     if (kind === "stream") return (this.#waiting.get(`${name} ${real}`) ?? (() => socket.destroy()))(socket);
-    if (kind !== "call" || !cwd.startsWith("/")) return void socket.destroy();
+    if (kind !== "call" || !run || !cwd.startsWith("/")) return void socket.destroy();
     const variables = rest.slice(Number(count)).map((each) => each.split(/=(.*)/s, 2));
     const call: Call = { run, name, real, cwd, args: rest.slice(0, Number(count)), env: Object.fromEntries(variables) };
     const { answer, path } = await this.#answer(call).catch((error) => ({

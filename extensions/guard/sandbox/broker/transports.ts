@@ -19,6 +19,13 @@ const SSH_OPTION = /^(?:-[46]|-o(?:SendEnv=GIT_PROTOCOL|Control\w+=.*)|--)$/;
 const SSH_COMMAND = /^git-(upload-pack|upload-archive|receive-pack) '([^'\n-][^'\n]*)'$/;
 const LFS_COMMAND = /^git-lfs-(?:authenticate|transfer) '?([\w~/][\w./~-]*)'? (upload|download)$/;
 
+/** The person's credential helpers are only asked. They could not save anything, and would say so. */
+const HELPER_SETTINGS = [
+  "core.hooksPath=/dev/null",
+  "credential.helper=",
+  'credential.helper=!f() { [ "$1" != get ] || GIT_CONFIG_PARAMETERS= git credential fill; }; f',
+];
+
 interface Remote {
   name: string;
   url: string;
@@ -114,7 +121,7 @@ export async function runHttp(call: Call, context: BrokerContext): Promise<Answe
   const objects = join(places.git.common, "objects");
   return {
     kind: "outside",
-    argv: [git, "-c", "core.hooksPath=/dev/null", call.name.replace(/^git-/, ""), name, url],
+    argv: [git, ...HELPER_SETTINGS.flatMap((setting) => ["-c", setting]), call.name.replace(/^git-/, ""), name, url],
     cwd: places.workspace,
     env: { ...Object.fromEntries(tokens), GIT_DIR: places.git.dir, GIT_TERMINAL_PROMPT: "0" },
     confinement: confinementFor(places, { stores, writable: pushes ? [] : [objects] }),

@@ -11,6 +11,8 @@ export interface Watched {
   /** Absent for a folder that has been locked all along. */
   before: Snapshot | undefined;
   isGitDir: boolean;
+  /** It belongs to a repository below the workspace, which a command may remove. */
+  isNested: boolean;
   mayAddRemotes: boolean;
   /** For each command that could otherwise write it: the mounts that prevent that, each with what it was made on. */
   locks: [path: string, identity: string][][];
@@ -44,8 +46,8 @@ export function suspectsIn(watched: Watched, now: Snapshot, { approved, git }: V
     if (isSame(before, after) || approved.covers(path, after?.changedAt ?? Date.now())) return [];
     const suspect = { place, path, before, after };
     const name = watched.isGitDir && path === place ? basename(path) : undefined;
-    // What is gone runs nothing. Git's config is the exception, as long as its repository is there.
-    if (!after) return name === "config" && existsSync(join(dirname(path), "HEAD")) ? suspect : [];
+    // What is gone runs nothing. The workspace's own git config is the exception, as long as its repository is there.
+    if (!after) return name === "config" && !watched.isNested && existsSync(join(dirname(path), "HEAD")) ? suspect : [];
     if (after.bytes === undefined || after.hasOtherNames) return suspect;
     const bytes = Buffer.from(after.bytes, "base64");
     if (!name?.startsWith("config")) return !before && isPartOfNewCheckout(watched, path, bytes) ? [] : suspect;

@@ -144,6 +144,7 @@ export class ChangeWatch {
       path,
       before,
       isGitDir: !place.isNamed && IN_GIT_DIR.test(path),
+      isNested: repository !== undefined,
       mayAddRemotes: repository !== undefined || !wasOpened,
       locks: all.map((locks) => locks.over(path)).filter((held) => held !== undefined),
     };

@@ -67,12 +67,15 @@ export class LinuxBackend implements Backend {
     this.#host = host;
     this.#namespaces = namespaces;
     this.#store = realpathSync(mkdtempSync("/dev/shm/belay-run-"));
-    for (const name of ["shared/empty", "shm"]) mkdirSync(join(this.#store, name), { recursive: true });
+    for (const name of ["shared/empty", "shared/sockets", "shm"])
+      mkdirSync(join(this.#store, name), { recursive: true });
     this.#home = new HomeLayer(realLocation(homedir()), host.project);
     this.#table = new ProcessTable(namespaces.pid);
     const online = (): LinuxCommand[] => [...this.#running.keys()].filter(({ launch }) => launch.network !== "none");
     this.#ports = new Ports(namespaces, this.#store, host, online);
-    this.#sockets = new Sockets(join(this.#store, "shared"), (socket) => host.mayReach({ socket }, undefined));
+    this.#sockets = new Sockets(join(this.#store, "shared", "sockets"), (socket) =>
+      host.mayReach({ socket }, undefined),
+    );
     if (this.#home.home === "/" || !existsSync(this.#home.home)) this.#form = "overlays";
   }
 
@@ -132,7 +135,7 @@ export class LinuxBackend implements Backend {
       for (const { path, inode } of fresh) covered.add(`${inode} ${path}`);
       const isOnline = command.launch.network !== "none";
       const sourceOf = ({ standIn }: HostSocket): string =>
-        standIn && isOnline ? `${SHARED}/${standIn}` : "/dev/null";
+        standIn && isOnline ? `${SHARED}/sockets/${standIn}` : "/dev/null";
       return fresh.length > 0 && command.cover(fresh.map((socket) => [sourceOf(socket), socket.path]));
     });
     await Promise.all([...covering, this.#ports.sync(false)]);

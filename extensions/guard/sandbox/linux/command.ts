@@ -3,17 +3,18 @@ import { once } from "node:events";
 import { close, existsSync, lstatSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { quote } from "../../../../lib/shell/quote.ts";
 import type { Confined, Launch, LiveMounts, Port, SandboxProcess } from "../backend.ts";
 import { gatedShell } from "../script.ts";
 import { type Layout, SHARED } from "./layout.ts";
 import { coverLine } from "./mount-table.ts";
-import { failureOf, isRoot, type Namespaces } from "./namespaces.ts";
+import { failureOf, type Namespaces } from "./namespaces.ts";
 import { familyOf, type ProcessRow } from "./processes.ts";
 import { withoutUnixSockets } from "./seccomp.ts";
-import { FILTER, GATE, type Stage, USERS } from "./stage.ts";
+import { FILTER, GATE, type Stage } from "./stage.ts";
 
-/** What root needs to work on files of other users, as in a container. They count only in its user namespace. */
-const ROOT_CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "SETUID", "SETGID", "NET_BIND_SERVICE"];
+/** They make a program load code, so only the command's own shell gets them, and nothing before it. */
+const LOADS_CODE = /^(?:LD_\w+|GCONV_PATH|LOCPATH|NLSPATH|GLIBC_TUNABLES)$/;
 
 export interface CommandSetting {
   namespaces: Namespaces;
@@ -42,11 +43,16 @@ export class LinuxCommand implements Confined {
     this.child = stage.child;
     this.#setting = setting;
     this.launch = launch;
-    const shell = gatedShell(launch.shell, launch.script);
-    const variables = Object.entries({ ...launch.env, ...shell.env }).filter(([, value]) => value !== undefined);
+    const given = Object.entries(launch.env).flatMap(([name, value]) => (value === undefined ? [] : { name, value }));
+    const exports = given.flatMap(({ name, value }) =>
+      LOADS_CODE.test(name) ? `export ${name}=${quote(value)}; ` : [],
+    );
+    const variables = [
+      ...given.flatMap(({ name, value }) => (LOADS_CODE.test(name) ? [] : [[name, value]])),
+      ...Object.entries(gatedShell(launch.shell, exports.join("") + launch.script).env),
+    ];
     const options = [
-      ...["--userns2", USERS, "--new-session", "--cap-drop", "ALL"],
-      ...(isRoot() ? ROOT_CAPABILITIES.flatMap((name) => ["--cap-add", `CAP_${name}`]) : []),
+      ...["--new-session", "--cap-drop", "ALL"],
       ...(launch.network === "none" ? ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--die-with-parent"] : []),
       ...(hasOverlays ? [] : ["--seccomp", FILTER]),
       ...layout.mounts,

@@ -8,7 +8,7 @@ import { hasAncestorIn, isMountable, outermost, type Profile } from "../profile.
 import { HOST_TEMP } from "../temp-folder.ts";
 import { FileTree, type LayerFolders } from "./file-tree.ts";
 import type { HomeLayer } from "./home-layer.ts";
-import { fstabLine, MountTable } from "./mount-table.ts";
+import { coverLine, fstabLine, MountTable } from "./mount-table.ts";
 import { makeSkeleton, SKELETON } from "./skeleton.ts";
 import type { HostSocket } from "./sockets.ts";
 
@@ -80,13 +80,17 @@ export function layOut(setting: Setting): Layout {
       ),
     );
   for (const socket of sockets)
-    covers.set(socket.path, offered.includes(socket) ? join(store, "shared", socket.standIn ?? "") : "/dev/null");
+    covers.set(
+      socket.path,
+      offered.includes(socket) ? join(store, "shared", "sockets", socket.standIn ?? "") : "/dev/null",
+    );
   for (const [path, source] of covers) tree.cover(path, source);
 
   const isPlain = (path: string): boolean => !launch.discardsWrites && isWritable(path);
   const masks = outermost(profile.hidden.filter(isPlain)).filter((path) => !covers.has(path) && isMountable(path));
   const isLate = hasLateMasks(launch);
   tree.fstab.push(fstabLine(join(store, "shared"), tree.root + SHARED, "none", "bind"));
+  if (launch.network === "none") tree.fstab.push(coverLine(`${SKELETON}/empty`, `${tree.root}${SHARED}/sockets`));
   const devices = tree.addDevices(launch.network === "none" ? undefined : join(store, "shm"));
   const mounts = [
     ...["--ro-bind", tree.root, "/", "--dev-bind", devices, "/dev", "--proc", "/proc"],

@@ -5,7 +5,8 @@ import type { Duplex } from "node:stream";
 import { gatedShell } from "../script.ts";
 import type { Namespaces } from "./namespaces.ts";
 
-export const [GATE, USERS, ARGUMENTS, FILTER] = [3, 4, 5, 6];
+export const [GATE, FILTER] = [3, 6];
+const [USERS, ARGUMENTS] = [4, 5];
 
 /**
  * The process that becomes one command: it enters the namespaces, makes the overlays, and runs bubblewrap. It waits before
@@ -20,7 +21,7 @@ export class Stage {
 
   /** `users` is a descriptor of the user namespace that the command is to run in. */
   constructor(namespaces: Namespaces, store: string, shell: string, users: number) {
-    const { unshare, mount, bwrap } = namespaces.programs;
+    const { nsenter, unshare, mount, bwrap } = namespaces.programs;
     this.shell = shell;
     this.folder = join(store, this.name);
     mkdirSync(this.folder);
@@ -29,7 +30,10 @@ export class Stage {
       ...namespaces.enter("--net", "--pid", "--ipc"),
       ...[unshare, "--mount", "--mount-proc"],
       ...waiting('"$1" --no-mtab --no-canonicalize --internal-only --all --fstab "$2" && shift 2 && '),
-      ...[mount, join(this.folder, "fstab"), bwrap, "--args", String(ARGUMENTS), "--", ...gatedShell(shell, "").argv],
+      ...[mount, join(this.folder, "fstab"), bwrap, "--args", String(ARGUMENTS), "--"],
+      // Not bubblewrap's --userns2: its monitor, which sees all of the machine's files, would join that namespace too, and
+      // the command could look through it.
+      ...[nsenter, `--user=/proc/self/fd/${USERS}`, "--preserve-credentials", "--", ...gatedShell(shell, "").argv],
     ];
     const [program = "", ...first] = waiting("");
     this.child = spawn(program, [...first, ...args], {

@@ -1,0 +1,47 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { findProgram, pathWith } from "../../../../scripts/paths.js";
+import { put } from "../../../support/files.ts";
+import { isLinux } from "../../../support/platform.ts";
+import { until } from "../../../support/wait.ts";
+import { bash, startGuarded } from "../guarded.ts";
+import { makeHome } from "../home.ts";
+
+export const text = (path) => readFileSync(path, "utf8");
+
+/** Nothing in it names a path or a program, so the shell rule sees nothing and only the sandbox is left. */
+export const unseen = (command) => bash(`eval "$(echo ${Buffer.from(command).toString("base64")} | base64 -d)"`);
+
+/** Who runs Pi, and whether the machine has overlays. */
+export const FORMS = isLinux
+  ? ["root", "an ordinary user"].flatMap((user) =>
+      [true, false].map((overlays) => ({ user, overlays, name: `${user}, ${overlays ? "with" : "without"} overlays` })),
+    )
+  : [];
+export const WITH_OVERLAYS = FORMS.filter(({ overlays }) => overlays);
+
+/** A Pi in that form. The scratch's `bin` is first on its PATH. */
+export async function startIn({ user, overlays = true }, { scratch = makeHome(), env, ...options } = {}) {
+  const bin = join(scratch.root, "bin");
+  // This kernel has overlays, so a bubblewrap that fails on top of them stands for one that has none.
+  const refusing = `#!/bin/sh\n/bin/grep -q 'belay-run.* - overlay' /proc/self/mountinfo && exit 1\nexec ${findProgram(["bwrap"])} "$@"\n`;
+  if (!overlays) put(join(bin, "bwrap"), refusing, 0o755);
+  const pi = await startGuarded({
+    scratch,
+    user,
+    env: { PATH: `${bin}:${pathWith(process.execPath)}`, ...env },
+    ...options,
+  });
+
+  /** Runs `script`, and in the middle of it `act`, as the person. The script marks that place with `meanwhile`. */
+  async function beside(script, act, answers = []) {
+    const [waits, goes] = ["waits", "goes"].map((name) => join(scratch.cwd, `${name}-${crypto.randomUUID()}`));
+    const meanwhile = `meanwhile() { : > ${waits}; until [ -e ${goes} ]; do sleep 0.02; done; rm ${waits} ${goes}; }`;
+    const result = pi.one(unseen(`${meanwhile}; ${script}`), answers);
+    await until(() => existsSync(waits), "the command to wait");
+    await act();
+    put(goes, "");
+    return result;
+  }
+  return { ...pi, beside };
+}
