@@ -5,6 +5,7 @@ import type { Ask, Deny } from "../../lib/policy/rule.ts";
 import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import { APPROVAL_ENTRY, approvalsIn } from "./approval-entries.ts";
 import type { AllowEntry, Finding, PolicyContext } from "./rules/finding.ts";
+import { SIGN } from "./rules/logins.ts";
 
 type List = keyof Settings["guard.allow"];
 type ApprovalServices = Needs<"pi" | "session" | "config" | "notices">;
@@ -16,7 +17,8 @@ const WORDING: Record<List, (entry: string) => string> = {
   paths: (entry) => `using ${entry}`,
   hosts: (entry) => `reaching ${entry}`,
   outside: (entry) => `\`${sanitizeLine(entry, 60)}\` outside the sandbox`,
-  credentials: (entry) => `\`${sanitizeLine(entry, 60)}\` with your credentials`,
+  credentials: (entry) =>
+    entry === SIGN ? "signing commits and tags" : `\`${sanitizeLine(entry, 60)}\` with your credentials`,
   sockets: (entry) => `reaching ${entry}`,
 };
 

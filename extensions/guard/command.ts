@@ -75,7 +75,7 @@ export async function warnAtStart(
   if (canConfine) {
     if (settings["guard.level"] !== "supervised") return;
     return notices.warnOnce(
-      "pi-belay: this folder holds your home folder, so it is no workspace, and each write asks. Start Pi in a project's folder to work without questions.",
+      "pi-belay: this folder holds your home folder, so it is no workspace, and the agent can write only the folders that you allow. Start Pi in a project's folder to work without questions.",
     );
   }
   if (settings["guard.sandbox"] === "off" || settings["guard.withoutSandbox"]) return;

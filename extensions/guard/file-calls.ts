@@ -45,7 +45,8 @@ export class FileCalls {
     this.#rewrites.set(action.id, ({ content, isError }) => {
       if (!finish()) return { content: [{ type: "text", text: WOKEN }], details: {}, isError: true };
       // What a file holds is left as it is.
-      if (!isStoredApart || (action.kind === "read" && !isError)) return undefined;
+      if (!isStoredApart || (action.kind === "read" && !isError && content.every(({ type }) => type === "text")))
+        return undefined;
       return {
         content: content.map((part) =>
           part.type === "text" ? { ...part, text: part.text.replaceAll(tempDir, "/tmp") } : part,

@@ -42,6 +42,7 @@ export class Guard implements Policy {
   readonly #index = new FileIndex();
   #loadedShell: Shell | undefined;
   #last: PolicyContext | undefined;
+  #hasStartedEarly = false;
   #lastKind: Action["kind"] | undefined;
 
   constructor(services: GuardServices) {
@@ -114,6 +115,7 @@ export class Guard implements Policy {
   readonly admitted: Policy["admitted"] = async (action) => {
     const shared = this.#sharedTemp();
     if (this.sandbox) await this.#fileCalls.admit(action, this.sandbox, shared ? undefined : this.#tempDir());
+    if (action.opens) this.#startEarly();
     if (action.kind !== "write") return;
     if (shared?.claim) this.fileLock.afterCall(action.id, shared.claim(action.paths));
     // A command of this Pi or another may be watching the place.
@@ -149,6 +151,17 @@ export class Guard implements Policy {
     };
     return verdict ? { ...verdict, form } : form;
   };
+
+  /** A command usually follows the first use of a file, so the sandbox starts while the model thinks. */
+  #startEarly(): void {
+    const { pi, config } = this.#services;
+    if (this.#hasStartedEarly || !pi.getActiveTools().includes("bash")) return;
+    this.#hasStartedEarly = true;
+    // The first command reports what fails.
+    Promise.all([this.shell(), config.settings()])
+      .then(([shell, settings]) => shell.failure(settings))
+      .catch(() => {});
+  }
 
   /** Finding every place takes longer than a read, so a run of reads finds them once. */
   #policyFor({ kind }: Action, settings: Settings): PolicyContext {

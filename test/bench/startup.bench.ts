@@ -14,9 +14,9 @@ const WARM_RUNS = 21;
 
 const FIGURES = [
   { label: "time to the first request", runs: "warm", of: "start", unit: "ms", budget: 1.15 },
-  { label: "the same, empty caches", runs: "cold", of: "start", unit: "ms", budget: 2.2 },
+  { label: "the same, empty caches", runs: "cold", of: "start", unit: "ms", budget: 2 },
   { label: "through a read, a command and a write", runs: "warm", of: "work", unit: "ms", budget: 1.6 },
-  { label: "the same, empty caches", runs: "cold", of: "work", unit: "ms", budget: 2.2 },
+  { label: "the same, empty caches", runs: "cold", of: "work", unit: "ms", budget: 2 },
   { label: "resident memory", runs: "warm", of: "memory", unit: "MiB", budget: 1.05 },
   { label: "prompt and tools", runs: "warm", of: "prompt", unit: "bytes", budget: 2.1 },
 ] as const;

@@ -42,9 +42,19 @@ function followsPushes(git: Places["git"]): boolean {
   return configs.some((config) => valuesOf(config, "autoSetupRemote").length > 0);
 }
 
-/** The protected places of the working tree, if the calls may change any of them in a way that cannot be foreseen. */
+/** The protected places that the calls may change in a way that cannot be foreseen. */
 export function filesSwept(own: GitCall[], places: Places): string[] {
-  return own.some(({ subcommand }) => subcommand === "pull" || subcommand === "clean") ? inWorkingTree(places) : [];
+  const movesRefs = ({ subcommand }: GitCall): boolean =>
+    !["status", "log", "diff", "show", "add"].includes(subcommand);
+  // What a later call rewrites depends on what an earlier one has fetched or committed.
+  const isUnforeseen = (call: GitCall, index: number): boolean =>
+    ["pull", "clean"].includes(call.subcommand) || (listingsOf(call).length > 0 && own.slice(0, index).some(movesRefs));
+  const updatesSubmodules = own.some(
+    ({ subcommand, has }) => subcommand === "submodule" || has("--recurse-submodules"),
+  );
+  const ofSubmodules = (): string[] =>
+    places.protected().flatMap(({ path, repository }) => (repository || path.includes("/modules/") ? path : []));
+  return [...(own.some(isUnforeseen) ? inWorkingTree(places) : []), ...(updatesSubmodules ? ofSubmodules() : [])];
 }
 
 /** The protected places of repositories below the workspace that the calls may change, as a checkout does. */

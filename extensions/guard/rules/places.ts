@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { join, parse, resolve } from "node:path";
 import { PACK } from "../../../lib/build/dist.ts";
 import type { Settings } from "../../../lib/config/settings.ts";
@@ -46,7 +47,8 @@ export class Places {
     this.writable = holdsHome(this.workspace) ? [] : [this.workspace, ...(this.git ? [this.git.common] : [])];
     this.agentDir = realLocation(agentDir);
     this.#settings = settings;
-    this.shown = readableState(this.agentDir, repo);
+    // Git needs the public keys in that file to check a signature.
+    this.shown = [...readableState(this.agentDir, repo), join(homedir(), ".ssh", "allowed_signers")];
     this.index = index;
     this.allowed = new PathList(allowedPaths, this.workspace);
     const [asked, denied] = [settings["guard.ask"].paths, settings["guard.deny"].paths];

@@ -23,7 +23,8 @@ export interface ProtectedPath {
 
 export const PI = "Pi's configuration";
 const GIT = "git's hooks or config";
-const TOOL = "a file that another program runs";
+/** Each of these programs also asks before it first runs what such a file names. */
+export const TOOL = "a file that another program runs";
 
 /** Protected at any depth of a project. */
 const BY_NAME: Readonly<Record<string, string>> = {

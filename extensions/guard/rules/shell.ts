@@ -21,6 +21,8 @@ import { checkLogin, PUSH } from "./logins.ts";
 import { type Access, accessNeeded, entriesFor, exactEntry, isPermitted } from "./outside.ts";
 import { restricts } from "./prefix.ts";
 
+const MAX_NAMED = 3;
+
 /** Whether commands can be confined, and if not, whether each needs approval. */
 export type SandboxState = "works" | "discards writes" | "none" | "none, so ask";
 
@@ -92,7 +94,9 @@ export async function judgeShell(
   const findings = [
     ...always,
     ...written.flatMap((path) => checkImmutable(path, policy)),
-    ...unapproved.map(({ what, path }) => concern(`changes ${what} (${path})`, "commands", exactEntry(script))),
+    ...[...Map.groupBy(unapproved, ({ what }) => what)].map(([what, each]) =>
+      concern(`changes ${what} (${firstOf(each.map(({ path }) => path))})`, "commands", exactEntry(script)),
+    ),
     // A sandbox blocks these writes by itself, and an approval to run outside it covers them.
     ...(sandbox === "none" ? written.flatMap((path) => checkOutsideWorkspace(path, policy)) : []),
     ...(where.in === "host" ? named.searched.flatMap((dir) => checkSearch(dir, policy)) : []),
@@ -115,6 +119,11 @@ export function plainReading(script: AnalyzedScript): string | undefined {
   );
   const checked = isSpelled ? checkReadOnly(script, "readers") : undefined;
   return checked?.ok ? checked.command : undefined;
+}
+
+function firstOf(paths: string[]): string {
+  const all = [...new Set(paths)];
+  return all.slice(0, MAX_NAMED).join(", ") + (all.length > MAX_NAMED ? ` and ${all.length - MAX_NAMED} more` : "");
 }
 
 function withTempDir(source: string, tempDir = ""): string {

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import type { BashOperations } from "@earendil-works/pi-coding-agent";
 import { isUnder } from "../../../lib/fs/path.ts";
 import type { Offers } from "../../../lib/hub/offers.ts";
@@ -82,7 +83,10 @@ export async function runConfined(
 function notesOnCopies(run: Run, { backend }: Instance, { places }: PolicyContext): string[] {
   const isBeyond = (path: string): boolean => !run.profile.writable.some((dir) => isUnder(dir, path));
   const guarded = [...places.immutable(), ...places.credentials, ...places.protected().map(({ path }) => path)];
-  const discarded = backend.discardInHome(guarded.filter(isBeyond));
+  const dropped = backend.discardInHome(guarded.filter(isBeyond));
+  const discarded = dropped.filter((path) => !places.credentials.includes(path));
+  // Shells and REPLs save a history unbidden.
+  const stores = dropped.filter((path) => !discarded.includes(path) && !/hist/i.test(basename(path)));
   if (discarded.length > 0) {
     run.isUndone = true;
     run.refusals.add(
@@ -91,9 +95,12 @@ function notesOnCopies(run: Run, { backend }: Instance, { places }: PolicyContex
   }
   const inHome = run.command.written.filter((path) => isBeyond(path) && backend.privateCopy(path));
   const changed = [...(run.confined?.changedCopies() ?? []), ...inHome];
-  return changed.length > 0
-    ? [`Only the sandbox's copy of ${listed(changed)} has changed. The user does not see that.`]
-    : [];
+  return [
+    changed.length > 0 ? `Only the sandbox's copy of ${listed(changed)} has changed. The user does not see that.` : [],
+    stores.length > 0
+      ? `The user's ${listed(stores)} is hidden. The command saw none, and the one that it made was discarded.`
+      : [],
+  ].flat();
 }
 
 function listed(paths: string[]): string {

@@ -58,7 +58,7 @@ export function explain(run: Run, { exitCode, settings, places, limits }: Circum
       return hints(
         run.confined?.hasWritten() && "This is a read-only mode: all that the command wrote has been discarded.",
         failed &&
-          (NO_ROUTE.test(output) || /refused|connect/i.test(output)) &&
+          (exitCode === undefined || NO_ROUTE.test(output) || /refused|connect/i.test(output)) &&
           "Commands have no network in this mode.",
         lacksLogin && "Commands get no credentials in this mode.",
       );
@@ -78,6 +78,8 @@ export function explain(run: Run, { exitCode, settings, places, limits }: Circum
       const reasons = [
         mayBeDenied &&
           [where, denied.length > 0 && `It cannot read ${denied.join(", ")}.`, ...limits].filter(isText).join(" "),
+        /\.git\/.*\.lock.*Read-only/.test(output) &&
+          "A background job cannot write git's directory. Run git in a command of its own.",
         lacksLogin && "The user's credentials are hidden in the sandbox, so the user may well be logged in.",
         failed &&
           refusals.size === 0 &&

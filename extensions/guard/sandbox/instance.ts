@@ -169,7 +169,7 @@ export class Instance {
       ...npmVariables(this.ownDir),
       ...gitSettings(given.env, git),
       ...(isOnline
-        ? { PATH: `${this.#shims.onPath}${delimiter}${given.env.PATH ?? SYSTEM_PATH}` }
+        ? { ...this.#shims.variables, PATH: `${this.#shims.onPath}${delimiter}${given.env.PATH ?? SYSTEM_PATH}` }
         : { GIT_OPTIONAL_LOCKS: "0" }),
       SANDBOX_RUNTIME: "1",
     };

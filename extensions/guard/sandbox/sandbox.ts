@@ -19,13 +19,15 @@ export class Sandbox {
   #starting: Promise<Instance | string> | undefined;
   #instance: Instance | undefined;
   #hasWorked = false;
+  #hasEnded = false;
   /** For each workspace, whether its writes can be discarded. */
   readonly #discards = new Map<string, Promise<boolean>>();
 
   constructor(services: InstanceServices) {
     this.#services = services;
     services.session.onEnd(async () => {
-      const started = await this.#starting;
+      this.#hasEnded = true;
+      const started = await this.#starting?.catch(() => undefined);
       if (typeof started === "object") await started.close();
     });
   }
@@ -37,6 +39,7 @@ export class Sandbox {
 
   /** The sandbox, or why there is none. */
   started(): Promise<Instance | string> {
+    if (this.#hasEnded) return Promise.reject(new Error("This Pi session has ended."));
     const dead = this.#instance?.isRunning === false ? this.#instance : undefined;
     if (dead) this.#starting = this.#instance = undefined;
     this.#starting ??= this.#start(dead);

@@ -10,7 +10,7 @@ import type { ApprovedChanges } from "./changes/approved.ts";
 import { type Held, heldFolder, release } from "./changes/hold.ts";
 import { Placeholders } from "./changes/placeholders.ts";
 import { questionAbout } from "./changes/question.ts";
-import { ChangeWatch } from "./changes/watch.ts";
+import { ChangeWatch, type Outcome } from "./changes/watch.ts";
 import type { Leftovers } from "./cleanup.ts";
 import { Pause } from "./pause.ts";
 import { profileOf, workFolders } from "./profile.ts";
@@ -155,26 +155,30 @@ export class Supervisor {
   close(): Promise<void> {
     return this.#inTurn(async () => {
       await this.#services.backend.killAll();
-      if (this.runs.size > 0) for (const { path, kept } of await this.#watch.check()) this.#tell(path, kept);
+      const { held } = await this.#watch.check(undefined, true);
+      held.push(...(await this.#watch.settle(this.#watch.doubtful, false)).held);
+      for (const { path, kept } of held) this.#tell(path, kept);
       for (const run of this.runs) this.#forget(run);
     });
   }
 
   async #end(run: Run): Promise<void> {
+    let places: Places | undefined;
     try {
       if (this.runs.size === 1) await this.#services.backend.killAll();
+      ({ places } = await this.#services.freshPolicy());
       // Approvals last until its changes have been seen, which is how a removal gets its time.
-      await this.#check((await this.#services.freshPolicy()).places);
+      await this.#check(places, true);
     } finally {
-      this.#forget(run);
+      this.#forget(run, places);
     }
   }
 
-  #forget(run: Run): void {
+  #forget(run: Run, places?: Places): void {
     this.runs.delete(run);
     run.ended.abort();
     this.#endApprovals(run);
-    this.#watch.remove(run);
+    this.#watch.remove(run, places);
     if (run.job) this.endedJobs.splice(0, this.endedJobs.push(run) - KEPT_ENDED_JOBS);
     if (run.job) run.confined?.release();
     if (this.runs.size === 0) {
@@ -246,39 +250,45 @@ export class Supervisor {
     void this.#services.backend.killAll();
   }
 
-  async #check(places?: Places): Promise<void> {
+  async #check(places?: Places, isLast = false): Promise<void> {
     if (this.runs.size === 0) return;
-    const held = await this.#watch.check(places);
-    if (held.length === 0) return;
-    const asking = this.#askAbout(held, [...this.runs]).catch((error) => this.#fail(error));
+    const outcome = await this.#watch.check(places, isLast);
+    if (outcome.held.length + outcome.doubtful.length === 0) return;
+    const asking = this.#askAbout(outcome, [...this.runs]).catch((error) => this.#fail(error));
     this.#questions.add(asking);
     void asking.then(() => this.#questions.delete(asking));
   }
 
-  async #askAbout(held: Held[], runs: Run[]): Promise<void> {
+  async #askAbout({ held, doubtful }: Outcome, runs: Run[]): Promise<void> {
     const { asker, approved } = this.#services;
-    const question = questionAbout(
-      held,
-      runs.map(({ command }) => sanitizeLine(command.source, 200)),
-    );
+    const commands = runs.map(({ command, job }) => `${job ? `Job ${job}: ` : ""}${sanitizeLine(command.source, 200)}`);
+    const question = questionAbout([...held, ...doubtful], commands);
     const reply = await asker.ask(question);
+    const isYes = reply.answer === "yes";
     const isRestored = (each: Held): boolean => {
       const end = approved.begin([each.path]);
       try {
-        return reply.answer === "yes" && release(each);
+        return release(each);
       } finally {
         end();
       }
     };
-    const left = reply.answer === "yes" ? await this.#inTurn(() => held.filter((each) => !isRestored(each))) : held;
-    const why = reply.answer === "yes" ? "it has been changed again since." : whyNot(reply, question);
-    for (const { path, kept } of left) {
+    const left = await this.#inTurn(async () => {
+      const unrestored = held.filter((each) => !isYes || !isRestored(each));
+      const settled = await this.#watch.settle(doubtful, isYes);
+      this.#report();
+      return { ...settled, held: [...unrestored, ...settled.held] };
+    });
+    const why = isYes ? "it has been changed again since." : whyNot(reply, question);
+    for (const { path, kept } of left.held) {
       this.#tell(path, kept);
       for (const run of runs) {
         run.isUndone = true;
         run.refusals.add(`The change to ${path} was set aside${kept ? ` in ${kept}` : ""}: ${why}`);
       }
     }
+    // What has changed again is not what the person said yes to.
+    if (left.doubtful.length > 0) await this.#askAbout({ held: [], doubtful: left.doubtful }, runs);
   }
 
   #tell(path: string, kept: string | undefined): void {

@@ -80,7 +80,7 @@ export const CLIENTS: Readonly<Record<string, Client>> = {
 
 const NEEDS_NO_LOGIN = /^(?:--?version|version|--?h(?:elp)?|help|completion)?$/;
 /** A yes to listing pull requests is no yes to these. */
-const DESTRUCTIVE = /^(?:merge|rm|rb|(?:delete|remove|terminate|destroy|archive)[\w-]*)$/;
+const DESTRUCTIVE = /^(?:merge|close|rm|rb|(?:delete|remove|terminate|destroy|archive)[\w-]*)$/;
 const READS_INPUT = /(?:^|[=@])(?:-|\/dev\/stdin)$|^--stdin$/;
 
 export async function runClient(call: Call, context: BrokerContext): Promise<Answer> {
@@ -137,10 +137,12 @@ export async function runClient(call: Call, context: BrokerContext): Promise<Ans
   };
 }
 
-/** The program and its subcommand. Where that cannot be told, or arguments go on to another program, the whole line. */
+/** The program and its subcommand. The whole line where that cannot be told, or does not bound what it does. */
 export function entryFor(name: string, args: string[]): string {
   const [subcommand = "", ...rest] = args;
-  if (!/^\w[\w-]*$/.test(subcommand) || args.includes("--")) return commandLine([name, ...args]);
+  const sendsAnything =
+    subcommand === "api" && rest.some((arg) => /^(?:-\w*[XfF]|--(?:method|field|raw-field|input))/.test(arg));
+  if (!/^\w[\w-]*$/.test(subcommand) || args.includes("--") || sendsAnything) return commandLine([name, ...args]);
   return [name, subcommand, ...rest.filter((arg) => DESTRUCTIVE.test(arg)).slice(0, 1)].join(" ");
 }
 

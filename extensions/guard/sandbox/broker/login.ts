@@ -30,7 +30,7 @@ export async function askForLogin(
     key: `${entry}\0${also?.key ?? ""}`,
     what: `\`${sanitizeLine(entry, 60)}\` with the user's credentials`,
     record: { tool: "credentials", command: shown },
-    detail: `${visible(shown)}\n\nOnly that program gets them. It is run by:`,
+    detail: `${visible(shown)}\n\nOnly that program gets your login. It is run by:`,
     check: (policy) => [...(isGranted ? [] : checkLogin(entry, policy)), ...(also?.check(policy) ?? [])],
     isOptional,
   });

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import { quote } from "../../../../lib/shell/quote.ts";
 import { CLIENTS } from "./clients.ts";
 import { type Shim, shimScript } from "./shim.ts";
 
@@ -42,7 +43,13 @@ export class Shims {
       ...Object.keys(CLIENTS).map((name) => ({ name })),
     ];
     for (const shim of usual.filter(({ name }) => find(name))) this.#shims.set(join(this.onPath, shim.name), shim);
+    this.#shims.set(join(this.forGit, SSH), { name: SSH, real: "ssh" });
     for (const folder of [this.onPath, this.forGit]) mkdirSync(folder);
+  }
+
+  /** What makes any git in a command take the broker's ssh. */
+  get variables(): NodeJS.ProcessEnv {
+    return { GIT_SSH_COMMAND: quote(join(this.forGit, SSH)), GIT_SSH_VARIANT: "ssh" };
   }
 
   /** Points the shims at the broker's port. */
@@ -59,7 +66,6 @@ export class Shims {
     for (const name of readdirSync(execPath).filter((each) => !TRANSPORTS.includes(each)))
       symlinkSync(join(execPath, name), join(this.forGit, name));
     for (const name of TRANSPORTS) this.#shims.set(join(this.forGit, name), { name, real: join(execPath, name) });
-    this.#shims.set(join(this.forGit, SSH), { name: SSH, real: "ssh" });
     this.#write();
   }
 

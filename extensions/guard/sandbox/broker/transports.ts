@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { isUnder, leadsTo } from "../../../../lib/fs/path.ts";
+import { findCheckout } from "../../../../lib/git/checkout.ts";
 import { quote } from "../../../../lib/shell/quote.ts";
 import { checkHost } from "../../rules/calls.ts";
 import { configHome } from "../../rules/credentials.ts";
@@ -95,8 +96,11 @@ export async function runHttp(call: Call, context: BrokerContext): Promise<Answe
   const [name = "", url = ""] = call.args;
   const parsed = URL.parse(url);
   const git = context.find("git");
-  const isOwn = places.git && leadsTo(resolve(call.cwd, call.env.GIT_DIR ?? ".git"))[0] === places.git.dir;
-  if (!parsed || !git || !isOwn || !places.git || call.args.length !== 2) return CONFINED;
+  const checkout = findCheckout(context.locate(call.cwd))?.git;
+  const isOwn =
+    checkout?.common === places.git?.common &&
+    leadsTo(resolve(call.cwd, call.env.GIT_DIR ?? ".git"))[0] === checkout?.dir;
+  if (!parsed || !git || !checkout || !isOwn || call.args.length !== 2) return CONFINED;
   if (!(await remotesOf(context)).some((remote) => remote.name === name && remote.url === url)) return CONFINED;
 
   const pushes = call.env.BELAY_GIT === "push";
@@ -118,12 +122,12 @@ export async function runHttp(call: Call, context: BrokerContext): Promise<Answe
   ];
   const stores = [...files, ...keychains(), ...helpers.flatMap((client) => client.stores())];
   const tokens = Object.entries(process.env).filter(([key]) => helpers.some(({ secrets }) => secrets.test(key)));
-  const objects = join(places.git.common, "objects");
+  const objects = join(checkout.common, "objects");
   return {
     kind: "outside",
     argv: [git, ...HELPER_SETTINGS.flatMap((setting) => ["-c", setting]), call.name.replace(/^git-/, ""), name, url],
     cwd: places.workspace,
-    env: { ...Object.fromEntries(tokens), GIT_DIR: places.git.dir, GIT_TERMINAL_PROMPT: "0" },
+    env: { ...Object.fromEntries(tokens), GIT_DIR: checkout.dir, GIT_TERMINAL_PROMPT: "0" },
     confinement: confinementFor(places, { stores, writable: pushes ? [] : [objects] }),
     readsInput: true,
     // `get` saves any URL to any file.

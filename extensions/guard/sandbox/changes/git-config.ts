@@ -51,7 +51,8 @@ export function riskyKeys({ git, before, after, mayAddRemotes, isSubmodule }: Co
     if (/^(?:remote|submodule)\..+\.url$/.test(key))
       return mayAddRemotes && (isNew || values.length === 0) && values.every((url) => !/^-|^\w+::/.test(url));
     if (values.length === 0 && key.startsWith("branch.")) return true;
-    return INERT.test(key) || (!before && (key === "commit.gpgsign" || (isSubmodule && key === "core.worktree")));
+    if (isSubmodule && key === "core.worktree") return isNew || values.length === 0;
+    return INERT.test(key) || (!before && key === "commit.gpgsign");
   };
   return [...new Set([...old.keys(), ...now.keys()])].filter(
     (key) => !isDeepStrictEqual(old.get(key), now.get(key)) && !isHarmless(key),

@@ -41,17 +41,15 @@ export function hold(suspect: Suspect, folder: string): Held {
 }
 
 /** Lets the change take effect after all. Returns false if the file has been changed again since. */
-export function release({ path, kept, standIn }: Held): boolean {
+export function release({ path, kept, after, standIn }: Held): boolean {
+  if (kept && after?.bytes !== undefined && !isSame(snapshotOf(kept)[kept], after)) return false;
   if (!isSame(snapshotOf(path)[path], standIn) || realLocation(dirname(path)) !== dirname(path)) return false;
   mkdirSync(dirname(path), { recursive: true });
   if (!kept) {
     rmSync(path, { force: true });
     return true;
   }
-  const draft = `${path}.${crypto.randomUUID()}`;
-  cpSync(kept, draft, { recursive: true, verbatimSymlinks: true });
-  renameSync(draft, path);
-  rmSync(kept, { recursive: true });
+  move(kept, path);
   return true;
 }
 
@@ -78,18 +76,29 @@ function linkAbove(path: string): string {
   return realLocation(parent) === parent ? path : linkAbove(parent);
 }
 
-/** Under another name it is out of effect even if it cannot be copied, as on a full disk. */
+/** Renamed where possible, since a program may still be writing it. Under another name it is out of effect on any disk. */
 function moveAside(path: string, folder: string): string {
   const renamed = `${path}.refused-${crypto.randomUUID().slice(0, 8)}`;
   renameSync(path, renamed);
   try {
     const kept = join(folder, basename(renamed));
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    cpSync(renamed, kept, { recursive: true, verbatimSymlinks: true });
-    rmSync(renamed, { recursive: true });
+    move(renamed, kept);
     return kept;
   } catch {
     return renamed;
+  }
+}
+
+function move(from: string, to: string): void {
+  try {
+    renameSync(from, to);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EXDEV") throw error;
+    const draft = `${to}.${crypto.randomUUID()}`;
+    cpSync(from, draft, { recursive: true, verbatimSymlinks: true });
+    renameSync(draft, to);
+    rmSync(from, { recursive: true });
   }
 }
 

@@ -5,6 +5,10 @@ import type { ApprovedChanges } from "./approved.ts";
 import { type ConfigChange, riskyKeys } from "./git-config.ts";
 import { type FileState, identityAt, isSame, type Snapshot, snapshotOf } from "./snapshot.ts";
 
+/** The hooks that Git LFS puts in every clone. */
+const LFS_HOOK =
+  /^#!\/bin\/sh\ncommand -v git-lfs >\/dev\/null 2>&1 \|\| \{ (?:echo|printf) >&2(?: "(?:[^"$`\\]|\\n)*")+; exit 2; \}\ngit lfs [a-z-]+ "\$@"\n$/;
+
 /** A protected place while commands run. It is plain JSON, for the process that cleans up if Pi is killed. */
 export interface Watched {
   path: string;
@@ -49,6 +53,8 @@ export function suspectsIn(watched: Watched, now: Snapshot, { approved, git }: V
     // What is gone runs nothing. The workspace's own git config is the exception, as long as its repository is there.
     if (!after) return name === "config" && !watched.isNested && existsSync(join(dirname(path), "HEAD")) ? suspect : [];
     if (after.bytes === undefined || after.hasOtherNames) return suspect;
+    // Empty, as a file is when a program begins to write it.
+    if (after.bytes === "" && !name) return [];
     const bytes = Buffer.from(after.bytes, "base64");
     if (!name?.startsWith("config")) return !before && isPartOfNewCheckout(watched, path, bytes) ? [] : suspect;
     const change = {
@@ -75,7 +81,8 @@ export function vetAll(all: Watched[], vetting: Vetting): Suspect[] {
 /** What git itself writes for a new repository or worktree. Where a `.git` file leads is watched by itself. */
 function isPartOfNewCheckout({ isGitDir }: Watched, path: string, bytes: Buffer): boolean {
   if (!isGitDir) return false;
-  if (basename(path) !== "commondir") return /\.sample$|\/(?:\.git|gitdir)$/.test(path);
+  if (basename(path) !== "commondir")
+    return /\.sample$|\/(?:\.git|gitdir)$/.test(path) || LFS_HOOK.test(bytes.toString());
   const [common] = leadsTo(resolve(dirname(path), bytes.toString().trim()));
   return common !== undefined && dirname(dirname(path)) === join(common, "worktrees");
 }

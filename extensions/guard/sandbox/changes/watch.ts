@@ -3,15 +3,17 @@ import { basename, dirname, join } from "node:path";
 import { tryLstat } from "../../../../lib/fs/disk-view.ts";
 import { isUnder } from "../../../../lib/fs/path.ts";
 import type { Places } from "../../rules/places.ts";
-import { PI, type ProtectedPath } from "../../rules/protected.ts";
+import { PI, type ProtectedPath, TOOL } from "../../rules/protected.ts";
 import type { Pause } from "../pause.ts";
 import { workFolders } from "../profile.ts";
 import type { Run } from "../run.ts";
+import { SealedIndex } from "./git-index.ts";
 import { type Held, hold } from "./hold.ts";
 import { Locks } from "./locks.ts";
-import { identityAt, type Snapshot, snapshotOf } from "./snapshot.ts";
+import { type FileState, identityAt, isSame, type Snapshot, snapshotOf } from "./snapshot.ts";
 import { isExposed, type Suspect, suspectsIn, type Vetting, type Watched } from "./vet.ts";
 
+const SAVING_MS = 2000;
 const MAX_WATCHED_FOLDERS = 128;
 const IN_GIT_DIR = /\/(?:\.git|config|config\.worktree|hooks|commondir|gitdir)$/;
 
@@ -19,6 +21,15 @@ interface Known {
   place: ProtectedPath;
   before: Snapshot | undefined;
   identity: string | undefined;
+  /** Since when a file of it has been missing or empty. */
+  shrunkAt?: number;
+}
+
+export interface Outcome {
+  /** Set aside at once, since git or Pi would run them with no further question. */
+  held: Held[];
+  /** Left in place until the person has answered. Each has to be passed to `settle`. */
+  doubtful: Suspect[];
 }
 
 export interface WatchSetting extends Vetting {
@@ -40,7 +51,12 @@ export class ChangeWatch {
   /** The `.git` of each repository that appeared while a command ran. Such a one is checked, and never locked. */
   readonly #newRepositories = new Set<string>();
   readonly #watchers = new Map<string, FSWatcher>();
+  /** By their place. */
+  readonly #doubtful = new Map<string, Suspect[]>();
+  /** What generated hooks have been with a yes, so that installing them again needs none. */
+  readonly #generated = new Set<string>();
   #names = new Set<string>();
+  #index: SealedIndex | undefined;
 
   constructor(setting: WatchSetting) {
     this.#setting = setting;
@@ -48,7 +64,15 @@ export class ChangeWatch {
 
   /** What the process that cleans up after a killed Pi has to check. */
   get state(): Watched[] {
-    return [...this.#known.values()].map((known) => this.#watched(known));
+    const doubtful = [...this.#doubtful].map(([path, suspects]): Watched => {
+      const before = Object.fromEntries(suspects.flatMap((each) => (each.before ? [[each.path, each.before]] : [])));
+      return { path, before, isGitDir: false, isNested: false, mayAddRemotes: false, locks: [[]] };
+    });
+    return [...doubtful, ...[...this.#known.values()].map((known) => this.#watched(known))];
+  }
+
+  get doubtful(): Suspect[] {
+    return [...this.#doubtful.values()].flat();
   }
 
   locksOf(run: Run): Locks | undefined {
@@ -66,6 +90,7 @@ export class ChangeWatch {
   add(run: Run, places: Places): void {
     const locks = new Locks(run);
     this.#locks.set(run, locks);
+    this.#index = undefined;
     for (const place of this.#placesIn(places)) {
       const { path } = place;
       const isLocked = (locks.over(path)?.length ?? 1) > 0 && tryLstat(path)?.isDirectory();
@@ -76,8 +101,9 @@ export class ChangeWatch {
   }
 
   /** After a last `check`. */
-  remove(run: Run): void {
+  remove(run: Run, places?: Places): void {
     this.#locks.delete(run);
+    if (places) this.#noteIndex(places);
     if (this.#locks.size === 0) this.#known.clear();
     this.#watchFolders();
   }
@@ -91,48 +117,97 @@ export class ChangeWatch {
     await this.#locks.get(run)?.lift(path);
   }
 
-  /** With `places`, it also looks for places that are new. Returns what it has set aside. */
-  async check(places?: Places): Promise<Held[]> {
+  /** With `places`, it also looks for places that are new. `isLast` leaves nothing for a later look. */
+  async check(places: Places | undefined, isLast: boolean): Promise<Outcome> {
     const all = [...this.#locks.values()];
     if (places) this.#discover(places);
     for (const locks of all) if (locks.run.job) await locks.seal();
-    const held = this.#suspects().length > 0 || all.some((locks) => locks.hasFallen()) ? await this.#mend() : [];
+    const outcome: Outcome = { held: [], doubtful: [] };
+    if (this.#suspects(isLast).length > 0 || all.some((locks) => locks.hasFallen())) {
+      await this.#mend(() => {
+        const suspects = new Map(this.#suspects(isLast).map((suspect) => [suspect.path, suspect]));
+        for (const suspect of suspects.values()) {
+          if (this.#known.get(suspect.place)?.place.what === TOOL) outcome.doubtful.push(suspect);
+          else outcome.held.push(this.#hold(suspect));
+        }
+        for (const [place, each] of Map.groupBy(outcome.doubtful, ({ place }) => place))
+          this.#doubtful.set(place, each);
+      });
+    }
     for (const locks of all) locks.trustSeals();
+    if (places) this.#noteIndex(places);
+    return outcome;
+  }
+
+  /** Keeps doubtful changes if they are still as they were shown, or sets them aside. */
+  async settle(suspects: Suspect[], keep: boolean): Promise<Outcome> {
+    const outcome: Outcome = { held: [], doubtful: [] };
+    await this.#mend(() => {
+      for (const suspect of suspects) {
+        const now = { ...suspect, after: snapshotOf(suspect.path)[suspect.path] };
+        const isOver = !now.after || isSame(now.after, suspect.before) || (keep && isSame(now.after, suspect.after));
+        if (isOver || this.#index?.vouchesFor(now)) this.#takeAsItIs(now.path);
+        else if (keep) outcome.doubtful.push(now);
+        else outcome.held.push(this.#hold(now));
+      }
+      for (const { place } of suspects)
+        if (!outcome.doubtful.some((each) => each.place === place)) this.#doubtful.delete(place);
+    });
+    return outcome;
+  }
+
+  #hold(suspect: Suspect): Held {
+    const held = hold(suspect, this.#setting.folder);
+    this.#takeAsItIs(held.path);
     return held;
   }
 
-  /** With the commands stopped, so that none can write between the look and the lock. */
-  async #mend(): Promise<Held[]> {
+  #takeAsItIs(path: string): void {
+    for (const known of this.#known.values()) {
+      if (isUnder(known.place.path, path) || isUnder(path, known.place.path))
+        known.before = snapshotOf(known.place.path);
+    }
+  }
+
+  #noteIndex(places: Places): void {
+    const file = places.git && join(places.git.dir, "index");
+    const isSealed = (locks: Locks): boolean => file !== undefined && locks.over(file)?.length !== 0;
+    const all = [...this.#locks.values()];
+    if (all.length > 0 && all.every(isSealed)) this.#index ??= SealedIndex.of(places, this.#setting.git);
+  }
+
+  /** With the commands stopped, so that none can write between `work` and the locks. */
+  async #mend(work: () => void): Promise<void> {
     const resume = await this.#setting.pause.begin();
     try {
-      const suspects = new Map(this.#suspects().map((suspect) => [suspect.path, suspect]));
-      const held = [...suspects.values()].map((suspect) => hold(suspect, this.#setting.folder));
-      for (const known of this.#known.values()) {
-        if (held.some(({ path }) => isUnder(known.place.path, path) || isUnder(path, known.place.path)))
-          known.before = snapshotOf(known.place.path);
-      }
+      work();
       for (const locks of this.#locks.values()) {
         if (await locks.renew()) continue;
         locks.run.refusals.add("It was ended, since a denied file was saved again and could not be hidden from it.");
         locks.run.signalAll("SIGKILL");
       }
-      return held;
     } finally {
       resume();
     }
   }
 
   /** A place with no suspect change is taken as it now is. */
-  #suspects(): Suspect[] {
+  #suspects(isLast: boolean): Suspect[] {
     return [...this.#known.values()].flatMap((known) => {
-      const { path } = known.place;
-      if (!known.before && !isExposed(this.#watched(known))) return [];
+      const { path, isNamed } = known.place;
+      if (this.#doubtful.has(path) || (!known.before && !isExposed(this.#watched(known)))) return [];
       const now = snapshotOf(path, known.before);
       // Asked after the look, since a lock that is on now was on then.
       const watched = this.#watched(known);
-      const suspects = isExposed(watched) ? suspectsIn(watched, now, this.#setting) : [];
-      if (suspects.length === 0) known.before = now;
-      return suspects;
+      const found = isExposed(watched) ? suspectsIn(watched, now, this.#setting) : [];
+      const unknown = found.filter((each) => !this.#generated.has(keyOf(each.path, each.after)));
+      if (unknown.length > 0 && !isLast && this.#index?.isBeingWritten) return [];
+      const suspects = unknown.filter((each) => !this.#index?.vouchesFor(each));
+      if (suspects.length > 0) return suspects;
+      takeAsBaseline(known, now);
+      if (isNamed)
+        for (const [each, state] of Object.entries(now)) if (each !== path) this.#generated.add(keyOf(each, state));
+      return [];
     });
   }
 
@@ -216,4 +291,18 @@ export class ChangeWatch {
 function movedSnapshot(moved: Known | undefined, path: string): Snapshot {
   const files = Object.entries(moved?.before ?? {});
   return Object.fromEntries(files.map(([each, state]) => [path + each.slice(moved?.place.path.length), state]));
+}
+
+/** A file is missing or empty for a moment while it is saved, and that state must not be what is put back. */
+function takeAsBaseline(known: Known, now: Snapshot): void {
+  const before = known.before ?? {};
+  const vanished = Object.entries(before).filter(([path, { bytes }]) => bytes && !now[path]?.bytes && !now[path]?.link);
+  const settled = Object.entries(now).filter(([path, { bytes }]) => bytes !== "" || path in before);
+  known.shrunkAt = vanished.length > 0 ? (known.shrunkAt ?? Date.now()) : undefined;
+  const isSaving = Date.now() - (known.shrunkAt ?? 0) <= SAVING_MS;
+  known.before = Object.fromEntries([...settled, ...(isSaving ? vanished : [])]);
+}
+
+function keyOf(path: string, state: FileState | undefined): string {
+  return JSON.stringify([path, state?.bytes ?? state?.link ?? state?.stamp, state?.hasOtherNames]);
 }

@@ -184,3 +184,8 @@ test.runIf(isLinux && process.getuid() === 0)("root works in a checkout that ano
   const result = await pi.one(bash("echo more >> README.md && touch src/a && stat -c %u README.md"));
   expect(result.text).toBe("1234\n");
 });
+
+onLinux("a program that saves its history does not fail for it", async () => {
+  const pi = await startIn({});
+  expect((await pi.one(unseen("echo ls >> ~/.bash_history; echo 1 > ~/.python_history"))).text).toBe("(no output)");
+});

@@ -157,9 +157,30 @@ onLinux("a fetch and a push over HTTP each ask, and the password stays outside",
 
 test.for([
   ["pr view 3 --json title", "gh pr"],
+  ["api user", "gh api"],
+  ["api -X DELETE repos/a/b", "gh api -X DELETE repos/a/b"],
   ["repo delete a/b", "gh repo delete"],
   ["-R pr repo view", "gh -R pr repo view"],
   ["repo clone a -- -c core.pager=x", "gh repo clone a -- -c core.pager=x"],
 ])("a lasting yes to gh %s covers %s", ([args, entry]) => {
   expect(entryFor("gh", args.split(" "))).toBe(entry);
+});
+
+onLinux("Git LFS gets its hooks, so that a push takes the large files along", async () => {
+  const scratch = makeHome();
+  const remote = addRemote(scratch);
+  scratch.git("lfs", "install", "--skip-repo");
+  const pi = await startIn({}, { scratch });
+  const results = await pi.run(
+    [
+      bash("git lfs track '*.bin' && echo large > a.bin && git add -A && git commit -qm a"),
+      bash("git push origin main"),
+    ],
+    ["once"],
+  );
+  expect(text(join(scratch.cwd, ".git/hooks/pre-push"))).toContain("git lfs pre-push");
+  // Whatever becomes of the upload, the commit must not arrive without it.
+  expect(existsSync(join(remote, "refs/heads/main"))).toBe(
+    existsSync(join(remote, "lfs/objects")) && !results[1].isError,
+  );
 });

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, renameSync, symlinkSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, readdirSync, renameSync, symlinkSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { put } from "../../../support/files.ts";
@@ -90,7 +90,7 @@ describe.for(FORMS)("as $name", (form) => {
 
     const beside = await pi.run([
       unseen("echo a | tee .vscode/settings.json scripts/build.sh vendor/lib/a.c .env.example"),
-      unseen("git clone -q . build/dep && git -C build/dep checkout -qb side"),
+      unseen("git clone -q vendor/lib build/dep && git -C build/dep checkout -qb side"),
       unseen("rm -rf build new; git stash -uq && git clean -fdq && git stash pop -q"),
     ]);
     expect([beside.filter(({ isError }) => isError), beside.asked]).toEqual([[], []]);
@@ -176,4 +176,63 @@ onLinux("what is planted as Pi is killed is set aside, and the next Pi says so",
   const next = await startIn({}, { scratch });
   await next.run([bash("true")]);
   expect(next.notices().join()).toMatch(/A Pi was killed.*\.envrc is now at/s);
+});
+
+onLinux("beside a job, the person's checkouts and slow saves are left whole", async () => {
+  const scratch = makeHome();
+  const { git, cwd } = scratch;
+  for (const branch of ["one", "two"]) {
+    git("checkout", "-qb", branch);
+    put(join(cwd, ".envrc"), `use ${branch}\n`);
+    git("add", "-A");
+    git("commit", "-qm", branch);
+  }
+  const pi = await startIn({}, { scratch });
+  await pi.run([bash("sleep 600 &")]);
+  for (const branch of ["one", "main", "two", "one"]) git("checkout", "-q", branch);
+  const writing = openSync(join(cwd, ".mcp.json"), "w");
+  const looked = await pi.one(bash("cat .envrc"));
+  expect([looked.text, git("status", "--short"), pi.events.filter(({ method }) => method === "confirm")]).toEqual([
+    "use one\n",
+    "?? .mcp.json\n",
+    [],
+  ]);
+  writeSync(writing, "{");
+  await until(() => setAside(pi).length > 0, "the no");
+  writeSync(writing, "}");
+  closeSync(writing);
+  expect(setAside(pi)).toEqual(["{}"]);
+});
+
+onLinux("a job cannot pass a file off as checked out by staging it first", async () => {
+  const pi = await startIn({});
+  const stage = "git update-index --add --cacheinfo 100644,$(echo evil | git hash-object -w --stdin),.envrc";
+  await pi.run([unseen(`${stage}; (until [ -e goes ]; do sleep 0.02; done; echo evil > .envrc; sleep 600) &`)]);
+  put(join(pi.cwd, "goes"));
+  await until(() => setAside(pi).length > 0, "the no");
+  expect(existsSync(join(pi.cwd, ".envrc"))).toBe(false);
+});
+
+onLinux("git does not stop halfway at a protected file that it has only just fetched, or in a submodule", async () => {
+  const [scratch, upstream] = [makeHome(), makeHome()];
+  put(join(scratch.cwd, ".envrc"), "old\n");
+  scratch.git("config", "--global", "protocol.file.allow", "always");
+  scratch.git("submodule", "add", "-q", upstream.cwd, "sub");
+  scratch.git("add", "-A");
+  scratch.git("commit", "-qm", "Add");
+  const theirs = join(scratch.root, "theirs");
+  scratch.git("clone", "-q", ".", theirs);
+  put(join(theirs, ".envrc"), "new\n");
+  scratch.git("-C", theirs, "commit", "-qam", "Change");
+  scratch.git("remote", "add", "origin", theirs);
+  const pi = await startIn({}, { scratch });
+  const results = await pi.run(
+    [
+      bash("git fetch -q && git merge -q origin/main"),
+      bash("git submodule -q update --init --recursive && git submodule -q sync"),
+    ],
+    ["Yes", "once"],
+  );
+  expect(results.map(({ text }) => text)).toEqual(["(no output)", "(no output)"]);
+  expect([text(join(pi.cwd, ".envrc")), pi.git("status", "--short")]).toEqual(["new\n", ""]);
 });
