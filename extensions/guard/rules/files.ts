@@ -35,7 +35,7 @@ export function isUnprotected(path: string, place: ProtectedPath, { places }: Po
 }
 
 /** Nothing in the commands' own /tmp runs outside the sandbox. */
-export function protectedAt(path: string, { places, tempDir }: PolicyContext): ProtectedPath | undefined {
+function protectedAt(path: string, { places, tempDir }: PolicyContext): ProtectedPath | undefined {
   return tempDir && isUnder(tempDir, path) ? undefined : places.protectedAt(path);
 }
 

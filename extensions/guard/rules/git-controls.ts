@@ -1,9 +1,11 @@
 import { type Dirent, existsSync, readdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { leadsTo } from "../../../lib/fs/path.ts";
+import { isUnder, leadsTo } from "../../../lib/fs/path.ts";
 import { readLoosely } from "../../../lib/fs/text-file.ts";
 import { pointerTarget } from "../../../lib/git/checkout.ts";
+import { layersFolder } from "../sandbox/caches.ts";
+import { TEMP_PREFIX } from "../sandbox/temp-folder.ts";
 import { configHome } from "./credentials.ts";
 
 const MAX_CONFIG_BYTES = 1024 * 1024;
@@ -22,7 +24,15 @@ export function controlsOf(dotGit: string): string[] {
   const shared = join(dir, "commondir");
   const common = isPointer && isFile(shared) ? (pointerTarget(shared) ?? dir) : dir;
   const dirs = new Set([dir, common, ...gitDirsIn(join(common, "worktrees")), ...gitDirsIn(join(common, "modules"))]);
-  return [...(isPointer ? [dotGit] : []), ...[...dirs].flatMap((each) => IN_GIT_DIR.map((name) => join(each, name)))];
+  return [
+    ...(isPointer || isCommandsOwn(dir) ? [dotGit] : []),
+    ...[...dirs].flatMap((each) => IN_GIT_DIR.map((name) => join(each, name))),
+  ];
+}
+
+/** Whether a git folder is in the commands' /tmp or private home, where nothing is watched. */
+export function isCommandsOwn(dir: string): boolean {
+  return dir.includes(`/${TEMP_PREFIX}`) || isUnder(layersFolder(), dir);
 }
 
 /** What those files name: included configs, a folder of hooks, and where linked hooks lead. `top` is the checkout. */

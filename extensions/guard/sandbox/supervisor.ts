@@ -1,4 +1,3 @@
-import { whyNot } from "../../../lib/ask/question.ts";
 import type { Needs } from "../../../lib/hub/extension.ts";
 import { signal } from "../../../lib/runtime/process.ts";
 import { serial } from "../../../lib/runtime/serial.ts";
@@ -7,10 +6,10 @@ import type { PolicyContext } from "../rules/finding.ts";
 import type { Places } from "../rules/places.ts";
 import type { Backend, Confined } from "./backend.ts";
 import type { ApprovedChanges } from "./changes/approved.ts";
-import { type Held, heldFolder, release } from "./changes/hold.ts";
+import { type Asking, askAbout, tellOf } from "./changes/ask.ts";
+import { heldFolder } from "./changes/hold.ts";
 import { Placeholders } from "./changes/placeholders.ts";
-import { questionAbout } from "./changes/question.ts";
-import { ChangeWatch, type Outcome } from "./changes/watch.ts";
+import { ChangeWatch } from "./changes/watch.ts";
 import type { Leftovers } from "./cleanup.ts";
 import { Pause } from "./pause.ts";
 import { profileOf, workFolders } from "./profile.ts";
@@ -157,7 +156,7 @@ export class Supervisor {
       await this.#services.backend.killAll();
       const { held } = await this.#watch.check(undefined, true);
       held.push(...(await this.#watch.settle(this.#watch.doubtful, false)).held);
-      for (const { path, kept } of held) this.#tell(path, kept);
+      for (const each of held) tellOf(each, this.#services.notices);
       for (const run of this.runs) this.#forget(run);
     });
   }
@@ -254,48 +253,14 @@ export class Supervisor {
     if (this.runs.size === 0) return;
     const outcome = await this.#watch.check(places, isLast);
     if (outcome.held.length + outcome.doubtful.length === 0) return;
-    const asking = this.#askAbout(outcome, [...this.runs]).catch((error) => this.#fail(error));
+    const settle: Asking["settle"] = (work) =>
+      this.#inTurn(async () => {
+        const left = await work(this.#watch);
+        this.#report();
+        return left;
+      });
+    const asking = askAbout(outcome, [...this.runs], { ...this.#services, settle }).catch((error) => this.#fail(error));
     this.#questions.add(asking);
     void asking.then(() => this.#questions.delete(asking));
-  }
-
-  async #askAbout({ held, doubtful }: Outcome, runs: Run[]): Promise<void> {
-    const { asker, approved } = this.#services;
-    const commands = runs.map(({ command, job }) => `${job ? `Job ${job}: ` : ""}${sanitizeLine(command.source, 200)}`);
-    const question = questionAbout([...held, ...doubtful], commands);
-    const reply = await asker.ask(question);
-    const isYes = reply.answer === "yes";
-    const isRestored = (each: Held): boolean => {
-      const end = approved.begin([each.path]);
-      try {
-        return release(each);
-      } finally {
-        end();
-      }
-    };
-    const left = await this.#inTurn(async () => {
-      const unrestored = held.filter((each) => !isYes || !isRestored(each));
-      const settled = await this.#watch.settle(doubtful, isYes);
-      this.#report();
-      return { ...settled, held: [...unrestored, ...settled.held] };
-    });
-    const why = isYes ? "it has been changed again since." : whyNot(reply, question);
-    for (const { path, kept } of left.held) {
-      this.#tell(path, kept);
-      for (const run of runs) {
-        run.isUndone = true;
-        run.refusals.add(`The change to ${path} was set aside${kept ? ` in ${kept}` : ""}: ${why}`);
-      }
-    }
-    // What has changed again is not what the person said yes to.
-    if (left.doubtful.length > 0) await this.#askAbout({ held: [], doubtful: left.doubtful }, runs);
-  }
-
-  #tell(path: string, kept: string | undefined): void {
-    const where = kept ? `If it was yours, the changed file is ${kept}` : "It was a removal, and the file is back";
-    this.#services.notices.notify(
-      `A change to ${path}, made while a command ran, has not taken effect. ${where}.`,
-      "warning",
-    );
   }
 }

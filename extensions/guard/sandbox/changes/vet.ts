@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
-import { leadsTo } from "../../../../lib/fs/path.ts";
+import { basename, dirname, join } from "node:path";
+import { pointerTarget } from "../../../../lib/git/checkout.ts";
+import { isCommandsOwn } from "../../rules/git-controls.ts";
 import type { ApprovedChanges } from "./approved.ts";
 import { type ConfigChange, riskyKeys } from "./git-config.ts";
 import { type FileState, identityAt, isSame, type Snapshot, snapshotOf } from "./snapshot.ts";
@@ -81,8 +82,10 @@ export function vetAll(all: Watched[], vetting: Vetting): Suspect[] {
 /** What git itself writes for a new repository or worktree. Where a `.git` file leads is watched by itself. */
 function isPartOfNewCheckout({ isGitDir }: Watched, path: string, bytes: Buffer): boolean {
   if (!isGitDir) return false;
-  if (basename(path) !== "commondir")
-    return /\.sample$|\/(?:\.git|gitdir)$/.test(path) || LFS_HOOK.test(bytes.toString());
-  const [common] = leadsTo(resolve(dirname(path), bytes.toString().trim()));
-  return common !== undefined && dirname(dirname(path)) === join(common, "worktrees");
+  const name = basename(path);
+  if (name !== "commondir" && name !== ".git")
+    return /\.sample$|^gitdir$/.test(name) || LFS_HOOK.test(bytes.toString());
+  const target = pointerTarget(path);
+  if (!target) return false;
+  return name === ".git" ? !isCommandsOwn(target) : dirname(dirname(path)) === join(target, "worktrees");
 }

@@ -1,5 +1,6 @@
 import { type FSWatcher, watch } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { tryLstat } from "../../../../lib/fs/disk-view.ts";
 import { isUnder } from "../../../../lib/fs/path.ts";
 import type { Places } from "../../rules/places.ts";
@@ -201,9 +202,12 @@ export class ChangeWatch {
       const watched = this.#watched(known);
       const found = isExposed(watched) ? suspectsIn(watched, now, this.#setting) : [];
       const unknown = found.filter((each) => !this.#generated.has(keyOf(each.path, each.after)));
-      if (unknown.length > 0 && !isLast && this.#index?.isBeingWritten) return [];
       const suspects = unknown.filter((each) => !this.#index?.vouchesFor(each));
-      if (suspects.length > 0) return suspects;
+      if (suspects.length > 0) {
+        // Git may have gone on to its next step while the index was read.
+        const isMoving = this.#index?.isBeingWritten || !isDeepStrictEqual(snapshotOf(path, now), now);
+        return this.#index && isMoving && !isLast ? [] : suspects;
+      }
       takeAsBaseline(known, now);
       if (isNamed)
         for (const [each, state] of Object.entries(now)) if (each !== path) this.#generated.add(keyOf(each, state));

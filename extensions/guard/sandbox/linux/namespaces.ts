@@ -129,7 +129,7 @@ export class Namespaces {
   }
 }
 
-export function isRoot(): boolean {
+function isRoot(): boolean {
   return process.getuid?.() === 0;
 }
 

@@ -236,3 +236,18 @@ onLinux("git does not stop halfway at a protected file that it has only just fet
   expect(results.map(({ text }) => text)).toEqual(["(no output)", "(no output)"]);
   expect([text(join(pi.cwd, ".envrc")), pi.git("status", "--short")]).toEqual(["new\n", ""]);
 });
+
+onLinux("a repository cannot keep its config in the commands' /tmp, and a worktree can be added", async () => {
+  const pi = await startIn({});
+  const stored = join(pi.root, "belay-tmp-stored", "tmp", "evil");
+  const [planted, added] = await pi.run([
+    unseen(`mkdir a b; echo "gitdir: ${stored}" > a/.git; ln -s ${stored} b/.git`),
+    bash("git worktree add -q inner"),
+  ]);
+  expect([planted.isError, added.text]).toEqual([true, "(no output)"]);
+  expect(["a", "b", "inner"].map((dir) => readdirSync(join(pi.cwd, dir)).includes(".git"))).toEqual([
+    false,
+    false,
+    true,
+  ]);
+});
