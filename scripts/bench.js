@@ -3,5 +3,5 @@ import { bootstrap } from "./bootstrap.js";
 import { checkout } from "./paths.js";
 import { run } from "./run.js";
 
-const { node, env } = await bootstrap(["git", "chromium-headless-shell", "procps", "ripgrep", "bubblewrap", "socat"]);
+const { node, env } = await bootstrap(["git", "chromium-headless-shell", "procps", "ripgrep", "bubblewrap"]);
 process.exitCode = await run(node, [join(checkout, "test", "bench", "run.ts"), ...process.argv.slice(2)], { env });

@@ -14,14 +14,13 @@ const PROGRAMS = {
   "ntfs-3g": ["lowntfs-3g"],
   procps: ["ps"],
   ripgrep: ["rg"],
-  socat: ["socat"],
   tmux: ["tmux"],
 };
 
 /** @typedef {keyof typeof PROGRAMS} Program */
 
 /** @type {Program[]} */
-const LINUX_ONLY = ["bubblewrap", "socat", "ntfs-3g"];
+const LINUX_ONLY = ["bubblewrap", "ntfs-3g"];
 
 /** @param {string} path */
 function readJson(path) {

@@ -17,7 +17,6 @@ const { env } = await bootstrap([
   "file",
   "procps",
   "bubblewrap",
-  "socat",
   "ntfs-3g",
 ]);
 await installRuntimes(env);

@@ -107,8 +107,8 @@ test("missing programs come from apt for root, and are named for anyone else", a
 
 test("a Mac is not asked for what only Linux needs, and is told of Homebrew", async () => {
   const { bootstrap } = makeClone({});
-  const needs = ["bubblewrap", "socat", "ntfs-3g"];
+  const needs = ["bubblewrap", "ntfs-3g"];
   expect(await bootstrap({ needs, platform: "darwin" })).toMatchObject({ code: 0, calls: [] });
-  expect((await bootstrap({ needs })).stderr).toContain("apt-get install bubblewrap socat ntfs-3g");
+  expect((await bootstrap({ needs })).stderr).toContain("apt-get install bubblewrap ntfs-3g");
   expect((await bootstrap({ needs: [...needs, "tmux"], platform: "darwin" })).stderr).toMatch(/brew install tmux\n$/);
 });
