@@ -8,7 +8,7 @@ interface CurrentMode {
   hasTool: boolean;
 }
 
-const READ_ONLY = `Plan mode is on, and only the user can leave it. Change nothing: explore with read and read-only shell commands (git log/diff/show, ls, cat, grep, rg, find, sed -n). Ask the user when a choice is theirs to make.`;
+const READ_ONLY = `Plan mode is on, and only the user can leave it. Change nothing: explore with read and the shell. A command that may write, such as a test run, either runs offline with its writes discarded or is refused. Ask the user when a choice is theirs to make.`;
 
 const HOW_TO_PLAN = `Read the code before you plan. Then save the plan with plan write, as Markdown that a colleague could review without this conversation:
 # A title

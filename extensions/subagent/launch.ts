@@ -61,7 +61,10 @@ export function prepareLaunch(
   ];
   const instructions = [
     ROLE,
-    readOnly && `You are read-only${agent.shell ? ", in the shell too" : ""}: describe a change instead of making it.`,
+    readOnly && "You are read-only: describe a change instead of making it.",
+    readOnly &&
+      agent.shell &&
+      "A shell command that may write, such as a test run, either runs offline with its writes discarded or is refused.",
     !attended && "No user is present, so a call that needs permission is refused.",
     worktree &&
       !readOnly &&

@@ -16,7 +16,7 @@ export interface Definition {
   tools?: string[];
   deniedTools: string[];
   readOnly: boolean;
-  /** Whether a read-only agent may run read-only commands. */
+  /** Whether a read-only agent may run commands, under plan mode's rules for the shell. */
   shell: boolean;
   maxTurns?: number;
   timeoutMs?: number;
