@@ -2,12 +2,13 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { checkout } from "../../scripts/paths.js";
+import { checkout, findProgram } from "../../scripts/paths.js";
 import { button, client } from "../extensions/plan/review.ts";
 import { openPage } from "../support/browser.ts";
 import { isolatedEnv } from "../support/environment.ts";
 import { call } from "../support/model.ts";
 import { setUpPi } from "../support/pi-setup.ts";
+import { onLinux } from "../support/platform.ts";
 import { runProcess, startProcess } from "../support/process.ts";
 import { makeScratch } from "../support/scratch.ts";
 import { openTerminal } from "../support/terminal.ts";
@@ -113,6 +114,25 @@ test("without a terminal the tour prints a transcript, and finishes in a fresh c
   // The transcript indents the result of every call that failed.
   expect(output.stdout.match(/^ {4}\S+/gm)).toEqual(["    Refused:"]);
   expect(tours()).toEqual([]);
+});
+
+onLinux("with no bubblewrap the tour says what is missing, and its first command runs", async () => {
+  const { options } = makeVisitor();
+  const bin = join(options.cwd, "bin");
+  mkdirSync(bin);
+  for (const name of ["git", "bash", "sh"]) symlinkSync(findProgram([name]), join(bin, name));
+  const env = { ...options.env, PATH: bin };
+  const { output } = startProcess(process.execPath, [START, "--no-browser"], { ...options, env });
+  await until(
+    () => output.stdout.match(REVIEW_URL),
+    () => `the tour, which printed:\n${output.stdout}${output.stderr}`,
+  );
+  expect(output.stdout).toContain("bubblewrap is not installed");
+  // The transcript indents the result of every call that failed, and only the write in plan mode may.
+  expect(output.stdout).toContain("git ls-files");
+  expect(output.stdout.match(/^ {4}\S.*/gm)).toEqual([
+    expect.stringMatching(/Refused: plan mode is read-only\. write/),
+  ]);
 });
 
 test("--tour starts the tour despite credentials, and a signal ends it cleanly", async () => {

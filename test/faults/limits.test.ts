@@ -14,7 +14,7 @@ const MIB = 2 ** 20;
 
 let pi: Awaited<ReturnType<typeof connected>>["pi"];
 beforeAll(async () => {
-  ({ pi } = await connected());
+  ({ pi } = await connected({ plan: { shell: "readers" } }));
   await pi.say("/board add One");
 });
 

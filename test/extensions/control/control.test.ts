@@ -105,7 +105,7 @@ test("a setting is shown with its source and changed in place, and the rest of t
   const file = join(pi.agentDir, "belay.json");
   expect(await first("settings plan.shell")).toBe(`plan.shell is "git" (${file})`);
   expect(await first("settings subagent.maxTurns")).toBe("subagent.maxTurns is 7 (the project's .pi/belay.json)");
-  expect(await first("settings plan.shell reset")).toBe('plan.shell is "readers" (default)');
+  expect(await first("settings plan.shell reset")).toBe('plan.shell is "sandbox" (default)');
   expect(await first("settings fetch.allowHosts a.example, b.example")).toContain('["a.example","b.example"]');
   expect(await first("settings search.braveKey 12345")).toContain("is (set)");
   for (const [typed, saved] of [
@@ -166,11 +166,13 @@ onLinux("the doctor finds a sound machine sound, and gives a fix for each fault"
   const sound = await pi.say("/belay doctor");
   expect(
     sound
-      .match(/^✓ \w+/gm)
+      .match(/^✓ (?!In the sandbox)\w+/gm)
       .join(" ")
       .replaceAll("✓ ", ""),
   ).toBe("Node Pi git Settings Sandbox Search Browser Files Databases Audit Documents Names");
-  expect(sound).toMatch(/Sandbox: works\n.*Search: exa-mcp, duckduckgo.*1 checked, intact.*All is well\.$/s);
+  expect(sound).toMatch(
+    /Sandbox: works\n✓ In the sandbox: .*Search: exa-mcp, duckduckgo.*1 checked, intact.*All is well\.$/s,
+  );
 
   const scratch = makeScratch();
   const bin = join(scratch.root, "bin");

@@ -17,8 +17,7 @@ const settingsOf = ({ agentDir }) => JSON.parse(readFileSync(join(agentDir, "bel
 function pathWithout({ root }, bwrap) {
   const bin = join(root, "bin");
   mkdirSync(bin);
-  for (const name of ["git", "true", "touch", "bash", "which", ...(bwrap ? ["socat"] : [])])
-    symlinkSync(findProgram([name]), join(bin, name));
+  for (const name of ["git", "true", "touch", "bash", "which"]) symlinkSync(findProgram([name]), join(bin, name));
   if (bwrap) put(join(bin, "bwrap"), `#!/bin/bash\n${bwrap}\n`, 0o755);
   return { PATH: bin };
 }
@@ -133,9 +132,9 @@ test("level readonly allows only reading, and /guard why explains each verdict",
   put(join(pi.agentDir, "belay.json"), JSON.stringify({ guard: { deny: { commands: ["npm publish"] } } }));
   expect(await why("touch a")).toMatch(/^Allowed .* in the sandbox/);
   expect(await why("env npm publish")).toContain('"npm publish" in guard.deny.commands');
-  expect(await why("git push -f")).toMatch(/^Asks: .*outside the sandbox.*overwrites history/);
+  expect(await why("git push -f")).toMatch(/^Asks: .*pushes with your credentials.*overwrites history/);
   expect((await pi.prompt("/guard status")).notices.join()).toMatch(
-    /supervised\nSandbox: works\n.*\ndeny.commands: npm publish/,
+    /supervised\nSandbox: works.*\n.*\ndeny.commands: npm publish/,
   );
   expect(existsSync(join(pi.cwd, "a"))).toBe(false);
 });
@@ -143,7 +142,7 @@ test("level readonly allows only reading, and /guard why explains each verdict",
 test("the person's own command is not confined, and their shell prefix is kept, inside the sandbox", async () => {
   const shellCommandPrefix = "shopt -s expand_aliases\nalias hi='echo hello'; touch ~/prefix 2>/dev/null";
   const pi = await startGuarded({ settings: { shellCommandPrefix } });
-  expect((await pi.one(bash("hi"))).text).toBe("hello\n");
+  expect((await pi.one(bash("hi"))).text).toMatch(/^hello\n/);
   expect(existsSync(join(pi.home, "prefix"))).toBe(false);
   expect((await pi.send({ type: "bash", command: "cat ~/.aws/credentials" })).data.output).toContain("hunter2");
 });
@@ -168,7 +167,7 @@ onLinux.for([
   const pi = await startGuarded({ scratch, env: pathWithout(scratch) });
   const results = await pi.run([bash("touch a"), bash("touch b")], [answer, "once", "once"]);
   expect(results.map(({ isError }) => isError)).toEqual([false, false]);
-  expect(results.asked[0]).toContain("sudo apt-get install bubblewrap socat");
+  expect(results.asked[0]).toContain("sudo apt-get install bubblewrap");
   expect(results.asked).toHaveLength(1 + questions);
   expect(settingsOf(scratch).guard).toEqual({ withoutSandbox: saved });
   expect(pi.events.findLast(({ method }) => method === "setStatus").statusText).toBe(status);

@@ -25,7 +25,7 @@ test("branches follow their remotes with no question", async () => {
   );
 });
 
-test("whatever else a branch command's script does to the config is put back", async () => {
+test("whatever else a branch command's script does to the config does not take effect without a yes", async () => {
   const scratch = makeHome();
   const config = join(scratch.cwd, ".git", "config");
   const before = readFileSync(config, "utf8");
@@ -42,7 +42,11 @@ test("whatever else a branch command's script does to the config is put back", a
   ]) {
     put(join(scratch.cwd, "change.sh"), change);
     const result = await pi.one(bash("git branch -f a; sh change.sh"));
-    expect([change, result.isError, result.text.includes("was put back")]).toEqual([change, true, true]);
+    expect([change, result.isError, result.text]).toEqual([
+      change,
+      true,
+      expect.stringMatching(/was set aside|the user said no/),
+    ]);
     expect([readFileSync(config, "utf8"), statSync(config).nlink]).toEqual([before, 1]);
   }
 });
@@ -87,16 +91,16 @@ test("a worktree is added beside the checkout, or removed, after one yes", async
 
 onLinux("the model is told what a command lacked, and nothing when it lacked nothing", async () => {
   const pi = await startGuarded({ env: { DATABASE_URL: `postgres://a:${SECRET}@db`, VITE_AUTH_URL: "/login" } });
-  const [scratchFile, unset, unsetOutside, fine] = await pi.run(
+  const [inHome, unset, unsetOutside, fine] = await pi.run(
     [
-      bash(`echo a > /tmp/belay-${pi.child.pid}.log; true`),
+      bash("echo a > ~/made.log; true"),
       bash('printenv DATABASE_URL || { echo "No DATABASE_URL"; exit 1; }'),
       outside("echo $DATABASE_URL"),
-      bash("echo EBUSY $VITE_AUTH_URL; sleep 0 & wait"),
+      bash(`echo a > /tmp/belay-${pi.child.pid}.log; echo EBUSY $VITE_AUTH_URL; sleep 0 & wait`),
     ],
     ["once"],
   );
-  expect(scratchFile.text).toMatch(/In place of \/tmp use \$TMPDIR, which is \//);
+  expect(inHome.text).toMatch(/made\.log was discarded, since that is outside the workspace/);
   for (const { text } of [unset, unsetOutside]) expect(text).toMatch(/do not get DATABASE_URL.*guard\.passEnv/);
   expect(fine.text.trim()).toBe("EBUSY /login");
 });

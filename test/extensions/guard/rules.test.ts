@@ -8,13 +8,15 @@ import { Places } from "../../../extensions/guard/rules/places.ts";
 import { judgeShell } from "../../../extensions/guard/rules/shell.ts";
 import { npmrcWithoutSecrets, withoutSecrets } from "../../../extensions/guard/sandbox/environment.ts";
 import { isMetadata } from "../../../extensions/guard/sandbox/network.ts";
-import { realLocation } from "../../../lib/fs/path.ts";
+import { isUnder, realLocation } from "../../../lib/fs/path.ts";
 import { absolutePath, possiblePaths } from "../../../lib/fs/tool-path.ts";
 import { analyzeScript } from "../../../lib/shell/analysis.ts";
 import { put } from "../../support/files.ts";
 import { isLinux } from "../../support/platform.ts";
 import { resolveFiles } from "../../support/settings.ts";
 import { makeHome } from "./home.ts";
+
+const PRIVATE_TEMP = "/tmp/private";
 
 let scratch: ReturnType<typeof makeHome>;
 beforeAll(() => {
@@ -38,7 +40,7 @@ function policy(guard = {}) {
   return {
     settings,
     allowed,
-    tempDir: "/tmp/private",
+    tempDir: PRIVATE_TEMP,
     places: new Places({ dir: scratch.cwd, repo: "repo-1" }, scratch.agentDir, settings, allowed.paths),
   };
 }
@@ -48,6 +50,8 @@ const outcome = (findings) =>
 async function judge(command, guard = {}, { sandbox = "works", changes = ["tracked", "untracked", "ignored"] } = {}) {
   const { findings, placement } = await judgeShell(analyzeScript(command, scratch.cwd), policy(guard), {
     sandbox,
+    isPrivate: (path) => sandbox === "works" && isUnder(PRIVATE_TEMP, path),
+    tempVariable: sandbox === "works" ? PRIVATE_TEMP : undefined,
     changes: async () => changes,
     git: async () => "",
   });
@@ -116,7 +120,6 @@ describe.for(["supervised", "full"])("at level %s", (level) => {
     "git remote add origin x",
     "git config core.pager x",
     "git config --global a.b c",
-    "git push -u origin main",
     "git submodule update --init",
     "echo x > .pi/settings.json",
     "cp a .git/hooks/pre-push",
@@ -323,15 +326,22 @@ describe("outside the sandbox", () => {
   const allow = { outside: ["git push", "docker compose"] };
 
   test.each([
-    ["git push", {}, "ask", "host"],
+    ["git push", {}, "ask", "sandbox"],
+    ["git push -u origin main", {}, "ask", "sandbox"],
+    ["git push", { allow: { credentials: ["git push"] } }, "allow", "sandbox"],
+    ["# unguarded: x\ngit push", { allow: { credentials: ["git push"] } }, "ask", "host"],
     ["docker ps", {}, "ask", "host"],
     ["# outside-sandbox: a server\nnpm run dev", {}, "ask", "host"],
     ["echo '# outside-sandbox: no'", {}, "allow", "sandbox"],
-    ["git push", { level: "full" }, "allow", "host"],
+    ["git push -u origin main", { level: "full" }, "allow", "sandbox"],
     ["docker ps", { level: "full" }, ...(isLinux ? ["allow", "open"] : ["ask", "host"])],
-    ["npm test && git push", { level: "full" }, "ask", "host"],
+    ["npm test && git push", { level: "full" }, "allow", "sandbox"],
+    ["# unguarded: x\nnpm test && git push", { level: "full" }, "ask", "host"],
     ["git remote add a b", {}, "ask", "sandbox"],
-    ["git push -u origin main 2>&1 | tail -3", { allow }, "allow", "host"],
+    ["git push -u origin main 2>&1 | tail -3", { allow }, "allow", "sandbox"],
+    ["git push --force", { allow }, "ask", "sandbox"],
+    ["docker run a", { allow }, "ask", "host"],
+    ["# unguarded: x\ngit push origin main 2>&1 | tail -3", { allow }, "allow", "host"],
     ["# outside-sandbox: db\ndocker compose up -d && echo up", { allow }, "allow", "host"],
     ["# outside-sandbox: x\ntar cf a.tar ~", { level: "supervised" }, "deny", "host"],
   ])("%j under %j: %s, %s", async (command, guard, verdict, where) => {
@@ -350,10 +360,10 @@ describe("outside the sandbox", () => {
     "git push ./nested",
     "git push fork",
     "git push --force",
-    "docker run a",
     "git push; tail -5 notes",
-  ])("allowing git push does not cover %j", async (command) => {
-    expect((await judge(command, { allow })).verdict).toBe("ask");
+  ])("allowing git push does not let %j out of the sandbox", async (command) => {
+    expect((await judge(command, { allow })).in).toBe("sandbox");
+    expect((await judge(`# outside-sandbox: x\n${command}`, { allow })).verdict).toBe("ask");
   });
 
   test.each([

@@ -44,9 +44,9 @@ test("typing on approves nothing, and the words are kept", async () => {
   expect(hasRun()).toBe(false);
 });
 
-test("a question about a host goes when its command ends", async () => {
+test("a question about a host goes when its command has ended, with all that it started", async () => {
   const { host, seen } = await serve();
-  const connect = `node -e 'fetch("http://${host}/").catch(() => {})' & until [ -e stop ]; do sleep 0.1; done`;
+  const connect = `node -e 'fetch("http://${host}/").catch(() => {})' & until [ -e stop ]; do sleep 0.1; done; kill $!`;
   const { terminal } = await asking(bash(connect));
   put(join(terminal.cwd, "stop"));
   await terminal.waitFor((screen) => screen.includes("Done.") && !screen.includes("Yes, once"));

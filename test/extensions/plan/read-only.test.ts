@@ -12,6 +12,7 @@ import { dirname, join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
 import { call } from "../../support/model.ts";
 import { startPi } from "../../support/pi.ts";
+import { isLinux } from "../../support/platform.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { conversation, PLAN, startReview, submit, write } from "./review.ts";
 
@@ -20,14 +21,22 @@ const edit = (path, oldText, newText) => call("edit", { path, edits: [{ oldText,
 const outcomes = ({ results }) =>
   results.map(({ isError, text }) => (text.startsWith("Refused: ") ? "refused" : isError ? text : "ok"));
 
+const READERS = { plan: { shell: "readers" } };
+/** Only Linux can discard a command's writes. Elsewhere the table of read-only programs applies. */
+const WRITING_COMMAND = isLinux ? "ok" : "refused";
+
 async function startPlanning(options = {}) {
   const pi = await startPi(options);
   await pi.prompt("/plan");
   return pi;
 }
 
-test("Pi's readers and read-only commands run; its writers and PowerShell do not", async () => {
-  const pi = await startPi({ args: ["--belay-plan", "--tools", "read,grep,ls,bash,edit,write,powershell"] });
+test.for([
+  ["readers", "refused"],
+  ["sandbox", WRITING_COMMAND],
+])("with plan.shell %j, Pi's readers and read-only commands run, and nothing writes", async ([shell, writing]) => {
+  const args = ["--belay-plan", "--tools", "read,grep,ls,bash,edit,write,powershell"];
+  const pi = await startPi({ args, config: { plan: { shell } } });
   const readers = [
     call("read", { path: "README.md" }),
     call("grep", { pattern: "Demo" }),
@@ -37,23 +46,27 @@ test("Pi's readers and read-only commands run; its writers and PowerShell do not
   const writers = [
     edit("README.md", "Demo", "x"),
     call("write", { path: "a", content: "" }),
-    bash("ls > a"),
     call("powershell", { command: "ls" }),
   ];
-  const turn = await pi.prompt("go", [...readers, ...writers]);
-  expect(outcomes(turn)).toEqual([...readers.map(() => "ok"), ...writers.map(() => "refused")]);
+  const turn = await pi.prompt("go", [...readers, ...writers, bash("ls > a")]);
+  expect(outcomes(turn)).toEqual([...readers.map(() => "ok"), ...writers.map(() => "refused"), writing]);
   expect(pi.git("status", "--porcelain")).toBe("");
 });
 
-test("git runs without the programs that the repository's config names, and the model's own call is left as it was", async () => {
-  const pi = await startPlanning();
-  const trace = join(pi.root, "ran");
-  pi.git("config", "core.fsmonitor", `touch ${trace}; false`);
-  const { requests, results } = await pi.prompt("go", [bash("git status")]);
-  expect(results[0].text).toContain("On branch main");
-  expect(existsSync(trace)).toBe(false);
-  expect(JSON.stringify(requests[1].body)).not.toContain("fsmonitor");
-});
+test.for(["readers", "sandbox"])(
+  "with plan.shell %j, a program in git's config leaves no trace, and the model's own call is left as it was",
+  async (shell) => {
+    const pi = await startPlanning({ config: { plan: { shell } } });
+    const trace = join(pi.cwd, "ran");
+    pi.git("config", "core.fsmonitor", `touch ${trace}; false`);
+    const { requests, results } = await pi.prompt("go", [bash("git status")]);
+    expect(results[0].text).toContain("On branch main");
+    expect(existsSync(trace)).toBe(false);
+    // The table's form of git does not even start it.
+    if (shell === "readers") expect(results[0].text).not.toContain("touch");
+    expect(JSON.stringify(requests[1].body)).not.toContain("fsmonitor");
+  },
+);
 
 test('plan.shell "git" allows git alone, and a project can ask for that but not undo it', async () => {
   const run = async (user, project) => {
@@ -68,6 +81,7 @@ test('plan.shell "git" allows git alone, and a project can ask for that but not 
   };
   expect(await run("readers", "git")).toEqual(["ok", "refused"]);
   expect(await run("git", "readers")).toEqual(["ok", "refused"]);
+  expect(await run("git", "sandbox")).toEqual(["ok", "refused"]);
 });
 
 test("broken settings are named at start, are left as they are, and close the shell down to git", async () => {
@@ -85,7 +99,7 @@ describe("with a real MCP server", () => {
     const notes = { command: process.execPath, args: [join(import.meta.dirname, "mcp-server.js"), saved], exposure };
     writeFileSync(join(scratch.agentDir, "mcp.json"), JSON.stringify({ mcpServers: { notes } }));
     // The guard lets the writer through, so that any refusal is plan mode's.
-    const config = { guard: { allow: { tools: ["mcp__notes__save"] } } };
+    const config = { ...READERS, guard: { allow: { tools: ["mcp__notes__save"] } } };
     return {
       saved,
       pi: await startPlanning({ scratch, config, settings: { defaultTools: ["+codemode"] } }),

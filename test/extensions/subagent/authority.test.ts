@@ -4,9 +4,10 @@ import { expect, test } from "vitest";
 import { checkout } from "../../../scripts/paths.js";
 import { call } from "../../support/model.ts";
 import { startPi } from "../../support/pi.ts";
+import { isLinux } from "../../support/platform.ts";
 import { makeScratch } from "../../support/scratch.ts";
 import { until } from "../../support/wait.ts";
-import { delegate, entry, fixture, held, put, startAlone, tasks, write } from "./support.ts";
+import { delegate, entry, fixture, held, type Pi, put, startAlone, tasks, write } from "./support.ts";
 
 const READERS = ["find", "grep", "ls", "read"];
 const bash = (command: string) => call("bash", { command });
@@ -29,15 +30,17 @@ test("with the whole pack, a read-only child has exactly the readers, and a work
   expect(pi.git("status", "--porcelain")).toBe("?? c\n");
 });
 
-test("the reviewer's shell shows diffs and changes nothing", async () => {
-  const pi = await startAlone();
+const REFUSED = /^Refused: this subagent is read-only/;
+test.for<[string, () => Promise<Pi>, RegExp]>([
+  ["with no guard", () => startAlone(), REFUSED],
+  ['with plan.shell "readers"', () => startPi({ config: { plan: { shell: "readers" } } }), REFUSED],
+  ["by default", () => startPi(), isLinux ? /Updated 1 path.*\[Sandbox\].*discarded/s : REFUSED],
+])("%s, the reviewer's shell shows diffs and changes nothing", async ([, start, told]) => {
+  const pi = await start();
   put(join(pi.cwd, "README.md"), "# Changed\n");
   const child = pi.model.child("#1", [bash("git diff"), bash("git checkout README.md")]);
   await pi.prompt("go", [delegate("reviewer", "#1")]);
-  expect(child.requests[2].toolResults).toEqual([
-    expect.stringContaining("+# Changed"),
-    expect.stringMatching(/^Refused: this subagent is read-only/),
-  ]);
+  expect(child.requests[2].toolResults).toEqual([expect.stringContaining("+# Changed"), expect.stringMatching(told)]);
   expect(readFileSync(join(pi.cwd, "README.md"), "utf8")).toBe("# Changed\n");
 });
 

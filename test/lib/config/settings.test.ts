@@ -25,7 +25,7 @@ function load(user, project) {
 test.each([[undefined], [""], [" \n"], [{ $schema: "x", serve: {} }]])("%j gives the defaults", (file) => {
   expect(load(file)).toMatchObject({
     warnings: [],
-    settings: { disabled: [], "serve.openBrowser": true, "serve.port": 0, "plan.shell": "readers" },
+    settings: { disabled: [], "serve.openBrowser": true, "serve.port": 0, "plan.shell": "sandbox" },
   });
 });
 

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { checkout } from "../../../scripts/paths.js";
 import { call } from "../../support/model.ts";
 import { runPi, startPi } from "../../support/pi.ts";
-import { onLinux } from "../../support/platform.ts";
+import { isLinux, onLinux } from "../../support/platform.ts";
 import { makeScratch } from "../../support/scratch.ts";
 
 /** Options that load the pack and one more extension for each definition. */
@@ -136,19 +136,21 @@ test("/guard why gives the verdict of every rule in force", async () => {
   const pi = await startPi();
   expect(await pi.say("/guard why touch a")).toMatch(/^Allowed.* in the sandbox/);
   await pi.say("/plan");
+  if (isLinux) expect(await pi.say("/guard why touch a")).toMatch(/^Allowed.* what it writes is discarded\.$/);
+  await pi.say("/belay settings plan.shell readers");
   expect(await pi.say("/guard why touch a")).toBe((await pi.use("bash", { command: "touch a" })).text);
   expect(await pi.say("/guard why ls")).toMatch(/^Allowed.* in the read-only sandbox\.$/);
 });
 
 onLinux.each([
-  ["starts the sandbox's process, which the first command then uses", {}, 1],
-  ["starts nothing where the sandbox is off", { guard: { sandbox: "off" } }, 0],
-])("a first call that only reads %s", async (_name, config, processes) => {
+  ["the first command starts the sandbox", {}, true],
+  ["a command leaves none where the sandbox is off", { guard: { sandbox: "off" } }, false],
+])("a first call that only reads starts no process, and %s", async (_name, config, hasSandbox) => {
   const pi = await startPi({ config });
   const children = () =>
     readFileSync(`/proc/${pi.child.pid}/task/${pi.child.pid}/children`, "utf8").match(/\d+/g) ?? [];
   await pi.prompt("go", [read()]);
   const early = children();
   expect((await pi.use("bash", { command: "cat README.md" })).text).toBe("# Demo\n");
-  expect([early.length, children()]).toEqual([processes, early]);
+  expect([early, children().length > 0]).toEqual([[], hasSandbox]);
 });
