@@ -9,9 +9,12 @@ import { run } from "./run.js";
 const PROGRAMS = {
   bubblewrap: ["bwrap"],
   "chromium-headless-shell": chromiumNames,
+  curl: ["curl"],
   file: ["file"],
   git: ["git"],
+  "git-lfs": ["git-lfs"],
   "ntfs-3g": ["lowntfs-3g"],
+  "openssh-client": ["ssh-keygen"],
   procps: ["ps"],
   ripgrep: ["rg"],
   tmux: ["tmux"],

@@ -18,6 +18,9 @@ const { env } = await bootstrap([
   "procps",
   "bubblewrap",
   "ntfs-3g",
+  "curl",
+  "git-lfs",
+  "openssh-client",
 ]);
 await installRuntimes(env);
 

@@ -24,7 +24,7 @@ import { restricts } from "./prefix.ts";
 const MAX_NAMED = 3;
 
 /** Whether commands can be confined, and if not, whether each needs approval. */
-export type SandboxState = "works" | "discards writes" | "none" | "none, so ask";
+export type SandboxState = "works" | "discards writes" | "none" | "none, so ask" | "stopped, so always ask";
 
 export interface ShellEnvironment {
   sandbox: SandboxState;
@@ -155,7 +155,7 @@ function place(
   const permitted = [...allowed.outside, ...(sandbox === "works" ? [] : allowed.commands)];
   if (sandbox === "none" || isPermitted(script, permitted, places)) return { in: "host", findings: [] };
   if (sandbox !== "works") {
-    const command = plainReading(script);
+    const command = sandbox === "none, so ask" ? plainReading(script) : undefined;
     if (command !== undefined) return { in: "host", findings: [], command };
     return asking("runs unconfined, since there is no working sandbox", "commands");
   }

@@ -39,7 +39,7 @@ export class WithoutSandbox {
       return { kind: "deny", reason };
     }
     // A command can fill the disk, so that must not be a way out of the sandbox.
-    if (failure === DISK_FULL) return "none, so ask";
+    if (failure === DISK_FULL) return "stopped, so always ask";
     return (settings["guard.withoutSandbox"] ?? this.#chosen) === "run" ? "none" : "none, so ask";
   }
 
