@@ -8,7 +8,6 @@ import type { Settings } from "../../lib/config/settings.ts";
 import { hasEntry } from "../../lib/fs/letter-case.ts";
 import { isUnder } from "../../lib/fs/path.ts";
 import { absolutePath } from "../../lib/fs/tool-path.ts";
-import { withGit } from "../../lib/git/run.ts";
 import type { Needs } from "../../lib/hub/extension.ts";
 import type { Launcher } from "../../lib/hub/offers.ts";
 import type { Admitted } from "../../lib/policy/gate.ts";
@@ -79,8 +78,7 @@ export class Shell {
     if (typeof sandbox !== "string") return { findings: [sandbox] };
     if (discardsWrites && sandbox !== "discards writes")
       return { findings: [{ kind: "deny", reason: "the sandbox has stopped working. Make the call again." }] };
-    const git: ShellEnvironment["git"] = (args) =>
-      withGit(this.#services.offers, places.workspace, (git) => git.raw(args)).catch(() => "");
+    const git: ShellEnvironment["git"] = (args) => this.#git(places.workspace, args).catch(() => "");
     const isConfined = sandbox === "works" || sandbox === "discards writes";
     return judgeShell(script, policy, {
       sandbox,
@@ -163,10 +161,15 @@ export class Shell {
     return ended;
   }
 
+  async #git(dir: string, args: string[]): Promise<string> {
+    const { withGit } = await import("../../lib/git/run.ts");
+    return withGit(this.#services.offers, dir, (git) => git.raw(args));
+  }
+
   /** Where git cannot tell, there may be anything. */
   async #changes(dir: string): Promise<Change[]> {
     const status = ["status", "--porcelain", "--ignored", "--untracked-files=normal"];
-    const listing = await withGit(this.#services.offers, dir, (git) => git.raw(status)).catch(() => "M\n??\n!!");
+    const listing = await this.#git(dir, status).catch(() => "M\n??\n!!");
     const kindOf = (line: string): Change =>
       line.startsWith("??") ? "untracked" : line.startsWith("!!") ? "ignored" : "tracked";
     return listing.split("\n").filter(Boolean).map(kindOf);

@@ -24,9 +24,9 @@ const HELPERS = {
   "parser-process": "lib/documents/parser-process.ts",
   "highlight-worker": "lib/changes/highlight-worker.ts",
 };
-/** Every first tool call needs these, and each takes longer to load from its many files than all of our own code.
+/** Every first tool call needs these, and from their own files they take longer to load than all of our own code.
  * Write `import * as z`, and do not use `z.core`, or all of zod comes along. */
-const BUNDLED = /^(?:zod|unbash)$/;
+const BUNDLED = /^(?:zod|unbash|picomatch|tinyglobby|fdir|jsonc-parser|ipaddr\.js|fastest-levenshtein)$/;
 const KEEP_MS = 7 * 24 * 3_600_000;
 
 /** Pi's own modules cannot be imported from disk, so `runBuilt` leaves them in a global. */
@@ -86,7 +86,13 @@ async function bundle(outdir: string): Promise<void> {
     // An installed pack has no tsconfig.json, and must not pick up one from a folder above it.
     tsconfigRaw: { compilerOptions: { jsx: "react-jsx", jsxImportSource: "preact" } },
   };
-  const forNode: esbuild.BuildOptions = { ...common, outdir, platform: "node", splitting: true };
+  const forNode: esbuild.BuildOptions = {
+    ...common,
+    outdir,
+    platform: "node",
+    splitting: true,
+    mainFields: ["module", "main"],
+  };
   const results = await Promise.allSettled([
     esbuild.build({ ...forNode, entryPoints: IN_PI, plugins: [piModules, externalPackages] }),
     esbuild.build({ ...forNode, entryPoints: HELPERS, packages: "external", chunkNames: "helper-[name]-[hash]" }),

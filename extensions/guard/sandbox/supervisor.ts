@@ -6,7 +6,7 @@ import type { PolicyContext } from "../rules/finding.ts";
 import type { Places } from "../rules/places.ts";
 import type { Backend, Confined } from "./backend.ts";
 import type { ApprovedChanges } from "./changes/approved.ts";
-import { type Asking, askAbout, tellOf } from "./changes/ask.ts";
+import type { Asking } from "./changes/ask.ts";
 import { heldFolder } from "./changes/hold.ts";
 import { Placeholders } from "./changes/placeholders.ts";
 import { ChangeWatch } from "./changes/watch.ts";
@@ -156,8 +156,9 @@ export class Supervisor {
       await this.#services.backend.killAll();
       const { held } = await this.#watch.check(undefined, true);
       held.push(...(await this.#watch.settle(this.#watch.doubtful, false)).held);
-      for (const each of held) tellOf(each, this.#services.notices);
+      for (const each of held) (await import("./changes/ask.ts")).tellOf(each, this.#services.notices);
       for (const run of this.runs) this.#forget(run);
+      await this.#placeholders.remove();
     });
   }
 
@@ -183,7 +184,7 @@ export class Supervisor {
     if (this.runs.size === 0) {
       clearTimeout(this.#timer);
       this.#timer = undefined;
-      this.#placeholders.remove();
+      void this.#inTurn(() => (this.runs.size === 0 ? this.#placeholders.remove() : undefined));
     }
     this.#report();
   }
@@ -259,7 +260,10 @@ export class Supervisor {
         this.#report();
         return left;
       });
-    const asking = askAbout(outcome, [...this.runs], { ...this.#services, settle }).catch((error) => this.#fail(error));
+    const runs = [...this.runs];
+    const asking = import("./changes/ask.ts")
+      .then(({ askAbout }) => askAbout(outcome, runs, { ...this.#services, settle }))
+      .catch((error) => this.#fail(error));
     this.#questions.add(asking);
     void asking.then(() => this.#questions.delete(asking));
   }

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync } from "node:fs";
+import { rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Places } from "../../rules/places.ts";
-import { removeIfEmpty } from "./hold.ts";
 
 /**
  * Only what exists can be locked. While commands run, an empty `.pi` stands where there is none, so that what appears in
@@ -29,9 +29,9 @@ export class Placeholders {
     }
   }
 
-  /** One that has been filled stays. */
-  remove(): void {
-    for (const path of this.#made) removeIfEmpty(path);
+  /** One that has been filled stays. Removing a mount point takes the kernel a while. */
+  async remove(): Promise<void> {
+    await Promise.allSettled([...this.#made].map((path) => rmdir(path)));
     this.#made.clear();
   }
 }

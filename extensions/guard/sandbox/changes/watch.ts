@@ -49,6 +49,8 @@ export class ChangeWatch {
   readonly #setting: WatchSetting;
   readonly #locks = new Map<Run, Locks>();
   readonly #known = new Map<string, Known>();
+  /** Every protected path that has been considered for `#known`. */
+  readonly #seen = new Set<string>();
   /** The `.git` of each repository that appeared while a command ran. Such a one is checked, and never locked. */
   readonly #newRepositories = new Set<string>();
   readonly #watchers = new Map<string, FSWatcher>();
@@ -92,6 +94,7 @@ export class ChangeWatch {
     const locks = new Locks(run);
     this.#locks.set(run, locks);
     this.#index = undefined;
+    for (const { path } of places.protected()) this.#seen.add(path);
     for (const place of this.#placesIn(places)) {
       const { path } = place;
       const isLocked = (locks.over(path)?.length ?? 1) > 0 && tryLstat(path)?.isDirectory();
@@ -105,7 +108,7 @@ export class ChangeWatch {
   remove(run: Run, places?: Places): void {
     this.#locks.delete(run);
     if (places) this.#noteIndex(places);
-    if (this.#locks.size === 0) this.#known.clear();
+    if (this.#locks.size === 0) for (const each of [this.#known, this.#seen]) each.clear();
     this.#watchFolders();
   }
 
@@ -230,9 +233,12 @@ export class ChangeWatch {
   }
 
   #discover(places: Places): void {
+    for (const locks of this.#locks.values()) if (locks.run.job) locks.alsoHide(places.denied.expand(places.index));
+    const fresh = places.protected().filter(({ path }) => !this.#seen.has(path));
+    if (fresh.length === 0) return;
+    for (const { path } of fresh) this.#seen.add(path);
     const known = [...this.#known.values()];
     const repositories = new Set(known.map(({ place }) => place.repository));
-    const fresh = places.protected().filter(({ path }) => !this.#known.has(path));
     for (const { repository } of fresh)
       if (repository && !repositories.has(repository)) this.#newRepositories.add(repository);
     for (const place of this.#placesIn(places).filter(({ path }) => !this.#known.has(path))) {
@@ -242,8 +248,6 @@ export class ChangeWatch {
       const before = wasThere ? snapshotOf(place.path) : movedSnapshot(moved, place.path);
       this.#known.set(place.path, { place, before, identity });
     }
-    const jobs = [...this.#locks.values()].filter(({ run }) => run.job);
-    for (const locks of jobs) locks.alsoHide(places.denied.expand(places.index));
     this.#watchFolders();
   }
 

@@ -1,8 +1,6 @@
-import { execFile } from "node:child_process";
 import { closeSync, existsSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { isDiskFull } from "../../../../lib/fs/disk.ts";
 import { realLocation } from "../../../../lib/fs/path.ts";
 import { signal } from "../../../../lib/runtime/process.ts";
@@ -55,7 +53,9 @@ export class LinuxBackend implements Backend {
     try {
       await namespaces.start();
       backend = new LinuxBackend(host, namespaces);
-      await Promise.all([namespaces.finish(), backend.#makeWhiteout()]);
+      const whiteout = join(backend.#store, "whiteout");
+      await namespaces.finish(whiteout);
+      if (!existsSync(whiteout)) backend.#form = "no overlays";
       return backend;
     } catch (error) {
       await (backend ?? namespaces).close();
@@ -263,12 +263,5 @@ export class LinuxBackend implements Backend {
     if (!isLarge && this.#spent.length < REMOVED_AT_ONCE) return;
     void removeTrees(this.#spent);
     this.#spent = [];
-  }
-
-  async #makeWhiteout(): Promise<void> {
-    const made = promisify(execFile)(this.#namespaces.programs.mknod, [join(this.#store, "whiteout"), "c", "0", "0"]);
-    await made.catch(() => {
-      this.#form = "no overlays";
-    });
   }
 }

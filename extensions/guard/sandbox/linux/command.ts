@@ -7,7 +7,7 @@ import { quote } from "../../../../lib/shell/quote.ts";
 import type { Confined, Launch, LiveMounts, Port, SandboxProcess } from "../backend.ts";
 import { gatedShell } from "../script.ts";
 import { type Layout, SHARED } from "./layout.ts";
-import { coverLine } from "./mount-table.ts";
+import { coverLine, MountTable } from "./mount-table.ts";
 import { failureOf, type Namespaces } from "./namespaces.ts";
 import { familyOf, type ProcessRow } from "./processes.ts";
 import { withoutUnixSockets } from "./seccomp.ts";
@@ -72,7 +72,12 @@ export class LinuxCommand implements Confined {
     if (!shell) throw new Error("the sandbox's shell has gone");
     this.#mountsFd = openSync(`/proc/${shell.pid}/ns/mnt`, "r");
     this.#mountsId = shell.mounts;
-    const { lateMasks } = this.#setting.layout;
+    const { lateMasks, locks, pins } = this.#setting.layout;
+    // A job could have swapped a folder for a link while they were mounted.
+    const table = new MountTable(shell.pid);
+    const missed =
+      locks.find((path) => !table.optionsAt(path)?.includes("ro")) ?? pins.find((dir) => !table.optionsAt(dir));
+    if (missed) throw new Error(`${missed} could not be locked`);
     if (lateMasks.length > 0 && !(await this.mounts.hide(lateMasks)))
       throw new Error("a denied file could not be hidden");
   }

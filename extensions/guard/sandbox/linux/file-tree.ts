@@ -107,6 +107,7 @@ export class FileTree {
   #show(dir: string, at: string): void {
     const { table, hasOverlays, home } = this.#options;
     this.nodes.set(at, "folder");
+    if (isEmpty(dir)) return;
     const hides = this.#hidden.some((path) => path.startsWith(`${dir}/`));
     const isSystem = (PROGRAMS.test(dir) || dir === "/var") && !isUnder(dir, home);
     const needsNone = !hides && (PROGRAMS.test(dir) || (table.isForeignDisk(dir) && !isUnder(dir, home)));
@@ -170,6 +171,15 @@ function firstMissing(path: string, top: string, disk: DiskView): string[] {
   const stats = disk.stat(parent);
   // Not below a file, nor in a folder that is closed to this account.
   return stats?.isDirectory() && (stats.uid === process.getuid?.() || canEnter(parent)) ? [missing] : [];
+}
+
+/** Most systems have several unused folders at the top, and each mount makes all later ones slower. */
+function isEmpty(dir: string): boolean {
+  try {
+    return dirname(dir) === "/" && dir !== "/tmp" && readdirSync(dir).length === 0;
+  } catch {
+    return false;
+  }
 }
 
 function canEnter(dir: string): boolean {

@@ -37,6 +37,9 @@ export interface Layout {
   fstab: string;
   /** Bubblewrap's arguments. */
   mounts: string[];
+  /** What has to be read-only, and what has to be a mount point, when all is done. */
+  locks: string[];
+  pins: string[];
   /** To be hidden before the command begins. */
   lateMasks: string[];
   /** The upper folders of its throwaway layers. */
@@ -57,8 +60,9 @@ export function layOut(setting: Setting): Layout {
   const withShown = outermost(profile.hidden.filter((dir) => profile.shown.some((path) => isUnder(dir, path)))).filter(
     isMountable,
   );
+  const table = new MountTable();
   const tree = new FileTree({
-    table: new MountTable(),
+    table,
     hasOverlays,
     home: home.home,
     hidden: profile.hidden.filter(
@@ -92,6 +96,15 @@ export function layOut(setting: Setting): Layout {
   tree.fstab.push(fstabLine(join(store, "shared"), tree.root + SHARED, "none", "bind"));
   if (launch.network === "none") tree.fstab.push(coverLine(`${SKELETON}/empty`, `${tree.root}${SHARED}/sockets`));
   const devices = tree.addDevices(launch.network === "none" ? undefined : join(store, "shm"));
+  const locks = launch.discardsWrites ? [] : profile.locked.filter(isMountable);
+  const pins = launch.discardsWrites ? [] : profile.pinned.toSorted((one, other) => one.length - other.length);
+  // In the fstab each costs a tenth of what bubblewrap takes, but only bubblewrap copes with other mounts at or below one.
+  const isPlainDisk = [...pins, ...locks].every((path) => !table.optionsAt(path) && !table.hasMountsBelow(path));
+  if (isPlainDisk)
+    tree.fstab.push(
+      ...pins.map((dir) => fstabLine(dir, dir, "none", "bind")),
+      ...locks.map((path) => lockLine(path, table)),
+    );
   const mounts = [
     ...["--ro-bind", tree.root, "/", "--dev-bind", devices, "/dev", "--proc", "/proc"],
     ...["--bind", binds.get("/tmp") ?? temp.dir, "/tmp"],
@@ -100,7 +113,7 @@ export function layOut(setting: Setting): Layout {
       .filter(([path, source]) => path !== "/tmp" || source === "/tmp")
       .sort(([one], [other]) => one.length - other.length)
       .flatMap(([path, source]) => ["--bind", source, path]),
-    ...(launch.discardsWrites ? [] : lockArguments(profile)),
+    ...(isPlainDisk ? [] : lockArguments(profile)),
     ...[...covers].flatMap(([path, source]) => (isPlain(path) ? ["--ro-bind", source, path] : [])),
     ...(isLate ? [] : maskArguments(masks, `${SKELETON}/empty`)),
     ...profile.shown.flatMap((path) => (withShown.some((dir) => isUnder(dir, path)) ? ["--ro-bind", path, path] : [])),
@@ -110,6 +123,8 @@ export function layOut(setting: Setting): Layout {
     fstab: tree.fstab.join("").replaceAll(SKELETON, skeleton),
     mounts: mounts.map((word) => word.replace(SKELETON, skeleton)),
     lateMasks: isLate ? masks : [],
+    locks,
+    pins,
     discarded,
     temp: view,
   };
@@ -125,6 +140,12 @@ export function lockArguments({ pinned, locked }: Profile): string[] {
     ...pinned.toSorted((one, other) => one.length - other.length).flatMap((dir) => ["--bind", dir, dir]),
     ...locked.filter(isMountable).flatMap((path) => ["--ro-bind", path, path]),
   ];
+}
+
+/** A flag that the machine's own mount has cannot be left out. */
+function lockLine(path: string, table: MountTable): string {
+  const inherited = table.optionsOver(path).filter((option) => option === "noexec");
+  return fstabLine(path, path, "none", ["bind,ro,nosuid,nodev", ...inherited].join(","));
 }
 
 export function maskArguments(paths: string[], emptyFolder: string): string[] {

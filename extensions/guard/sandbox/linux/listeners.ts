@@ -29,7 +29,9 @@ const REACHED_AT: Readonly<Record<string, string[]>> = {
 
 /** What listens on loopback in the network of process `pid`. */
 export async function tcpListeners(pid: number | "self"): Promise<TcpListener[]> {
-  const tables = await Promise.all(["tcp", "tcp6"].map((name) => readListening(`/proc/${pid}/net/${name}`)));
+  const tables = await Promise.all(
+    ["", "6"].map((family) => (inUse(pid, family) > 0 ? readListening(`/proc/${pid}/net/tcp${family}`) : "")),
+  );
   return tables
     .flatMap(rowsOf)
     .flatMap(({ address, port, state, inode }) =>
@@ -47,15 +49,16 @@ export async function connectionsFrom(pid: number, port: number): Promise<string
 
 /** Changes when a TCP socket opens or closes there. Unlike the tables, it costs nothing to read. */
 export function tcpCount(pid: number | "self"): string {
-  const inUse = (name: string): string => {
-    try {
-      return /^TCP6?: inuse (\d+)/m.exec(readFileSync(`/proc/${pid}/net/${name}`, "latin1"))?.[1] ?? "";
-    } catch {
-      // There is no IPv6.
-      return "";
-    }
-  };
-  return `${inUse("sockstat")} ${inUse("sockstat6")}`;
+  return `${inUse(pid, "")} ${inUse(pid, "6")}`;
+}
+
+function inUse(pid: number | "self", family: string): number {
+  try {
+    return Number(/^TCP6?: inuse (\d+)/m.exec(readFileSync(`/proc/${pid}/net/sockstat${family}`, "latin1"))?.[1]);
+  } catch {
+    // There is no IPv6.
+    return 0;
+  }
 }
 
 /** The sockets with a path that this machine's programs have open. A command's own are in another table. */

@@ -1,20 +1,31 @@
 import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
 
 /** They cannot hold a socket, are no base for an overlay, or may hang when their server is away. */
 const NOT_OVERLAID = /^(?:squashfs|erofs|iso9660|vfat|exfat|ntfs3?|autofs|sysfs|nsfs|9p|drvfs|cifs|smb3|nfs4?|fuse.*)$/;
 
-/** This machine's mounts. */
+/** The mounts that a process sees. */
 export class MountTable {
   readonly #types = new Map<string, string>();
+  readonly #options = new Map<string, string[]>();
 
-  constructor() {
-    const rows = readFileSync("/proc/self/mountinfo", "utf8").matchAll(/^(?:\S+ ){4}(\S+) .*? - (\S+)/gm);
-    for (const [, point = "", type = ""] of rows) {
-      this.#types.set(
-        point.replace(/\\(\d{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8))),
-        type,
-      );
+  constructor(pid: number | "self" = "self") {
+    const rows = readFileSync(`/proc/${pid}/mountinfo`, "utf8").matchAll(/^(?:\S+ ){4}(\S+) (\S+).*? - (\S+)/gm);
+    for (const [, escaped = "", options = "", type = ""] of rows) {
+      const point = escaped.replace(/\\(\d{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8)));
+      this.#types.set(point, type);
+      this.#options.set(point, options.split(","));
     }
+  }
+
+  /** Those of the mount at `path`, if there is one. */
+  optionsAt(path: string): string[] | undefined {
+    return this.#options.get(path);
+  }
+
+  /** The options of the mount that `path` lies on. */
+  optionsOver(path: string): string[] {
+    return this.#options.get(path) ?? (path === dirname(path) ? [] : this.optionsOver(dirname(path)));
   }
 
   /** The kernel refuses an overlay on such a folder, since it would uncover what those mounts hide. */

@@ -5,6 +5,7 @@ import { release } from "node:os";
 import type { Duplex, Readable } from "node:stream";
 import { promisify } from "node:util";
 import { serial } from "../../../../lib/runtime/serial.ts";
+import { quote } from "../../../../lib/shell/quote.ts";
 import { NOT_CONFINED } from "../backend.ts";
 import { findProgram, SYSTEM_PATH } from "../programs.ts";
 import { MAX_TASKS } from "../script.ts";
@@ -72,15 +73,21 @@ export class Namespaces {
     await Promise.race([once(stdout, "data"), failed]);
   }
 
-  /** The rest of the start, which can run beside other work. */
-  async finish(): Promise<void> {
+  /** The rest of the start, which can run beside other work. It also makes a whiteout at that path, if the kernel lets it. */
+  async finish(whiteout: string): Promise<void> {
     // Root is exempt from `ulimit -u`. Before Linux 6.14 this setting would be the whole machine's.
     const bounds = isRoot() && release().localeCompare("6.14", "en", { numeric: true }) >= 0;
-    const bound = `echo ${2 * MAX_TASKS} > /proc/sys/kernel/pid_max`;
-    [this.#shared] = await Promise.all([
-      this.newUsers(),
-      bounds && this.#shell(["--pid"], bound).catch(() => undefined),
-    ]);
+    const { nsenter, mknod } = this.programs;
+    const inside = [
+      nsenter,
+      `--target=${this.pid}`,
+      "--pid",
+      "/bin/sh",
+      "-c",
+      `echo ${2 * MAX_TASKS} > /proc/sys/kernel/pid_max`,
+    ];
+    const also = [[mknod, whiteout, "c", "0", "0"], ...(bounds ? [inside] : [])];
+    this.#shared = await this.newUsers(also.map((words) => `${words.map(quote).join(" ")}; `).join(""));
   }
 
   /** The words that run a program as root of the outer user namespace, and in the others that `flags` name. */
@@ -88,15 +95,15 @@ export class Namespaces {
     return [this.programs.nsenter, `--target=${this.pid}`, "--user", "--preserve-credentials", ...flags, "--"];
   }
 
-  /** Makes a user namespace in which the person has their own id, and returns a descriptor of it. */
-  async newUsers(): Promise<number> {
+  /** Makes a user namespace in which the person has their own id, and returns a descriptor of it. `first` is shell code to run meanwhile. */
+  async newUsers(first = ""): Promise<number> {
     const [program, ...args] = [...this.enter(), this.programs.unshare, "--user", "/bin/sh", "-c", "echo; read _"];
     const child = spawn(program, args, { cwd: "/", env: {} });
     try {
       await Promise.race([once(child.stdout, "data"), failureOf(child, "a user namespace could not be made")]);
       const { uid, gid } = idMaps();
       const write = 'printf %s "$2" > "/proc/$1/uid_map" && printf %s "$3" > "/proc/$1/gid_map"';
-      await this.#shell([], write, String(child.pid), uid.inner, gid.inner);
+      await this.#shell(first + write, String(child.pid), uid.inner, gid.inner);
       return openSync(`/proc/${child.pid}/ns/user`, "r");
     } finally {
       child.kill("SIGKILL");
@@ -123,8 +130,8 @@ export class Namespaces {
     await exited;
   }
 
-  async #shell(flags: string[], script: string, ...args: string[]): Promise<void> {
-    const [program, ...rest] = [...this.enter(...flags), "/bin/sh", "-c", script, "sh", ...args];
+  async #shell(script: string, ...args: string[]): Promise<void> {
+    const [program, ...rest] = [...this.enter(), "/bin/sh", "-c", script, "sh", ...args];
     await promisify(execFile)(program, rest, { cwd: "/", env: {} });
   }
 }

@@ -19,13 +19,13 @@ export class ProcessTable {
   constructor(init: number) {
     this.#init = init;
     this.#namespace = readlinkSync(`/proc/${init}/ns/pid`);
+    // Nothing has been started inside yet.
+    for (const pid of allPids()) if (pid !== init) this.#known.set(pid, false);
   }
 
   /** All but process 1. */
   read(): ProcessRow[] {
-    const pids = readdirSync("/proc")
-      .map(Number)
-      .filter((pid) => pid > 0);
+    const pids = allPids();
     const [before, known] = [this.#known, new Map<number, string | false>()];
     const classify = (pid: number): string | false | undefined => {
       const found = known.get(pid) ?? before.get(pid) ?? this.#classify(pid, classify);
@@ -79,6 +79,12 @@ export function socketsOf(pid: number): string[] {
     // It has ended.
     return [];
   }
+}
+
+function allPids(): number[] {
+  return readdirSync("/proc")
+    .map(Number)
+    .filter((pid) => pid > 0);
 }
 
 function rowOf(pid: number): Omit<ProcessRow, "mounts"> | undefined {
