@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import picomatch from "picomatch";
@@ -50,7 +50,9 @@ export function npmVariables(ownDir: string): Record<string, string> {
   if (process.env.npm_config_userconfig ?? process.env.NPM_CONFIG_USERCONFIG) return quiet;
   const copy = join(ownDir, "npmrc");
   try {
-    writeFileAtomic.sync(copy, npmrcWithoutSecrets(), { fsync: false });
+    const wanted = npmrcWithoutSecrets();
+    if (!existsSync(copy) || readFileSync(copy, "utf8") !== wanted)
+      writeFileAtomic.sync(copy, wanted, { fsync: false });
   } catch (error) {
     // On a full disk the previous copy is used, so that a command can still free some space.
     if (!isDiskFull(ownDir)) throw error;

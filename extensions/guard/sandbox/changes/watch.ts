@@ -101,7 +101,8 @@ export class ChangeWatch {
       const before = this.#known.get(path)?.before ?? (isLocked ? undefined : snapshotOf(path));
       this.#known.set(path, { place, before, identity: identityAt(path) });
     }
-    this.#watchFolders();
+    // Beside the making of its mounts, which takes longer.
+    setImmediate(() => this.#watchFolders());
   }
 
   /** After a last `check`. */
