@@ -115,7 +115,6 @@ export class Guard implements Policy {
   readonly admitted: Policy["admitted"] = async (action) => {
     const shared = this.#sharedTemp();
     if (this.sandbox) await this.#fileCalls.admit(action, this.sandbox, shared ? undefined : this.#tempDir());
-    if (action.opens) this.#startEarly();
     if (action.kind !== "write") return;
     if (shared?.claim) this.fileLock.afterCall(action.id, shared.claim(action.paths));
     // A command of this Pi or another may be watching the place.
@@ -153,7 +152,7 @@ export class Guard implements Policy {
   };
 
   /** A command usually follows the first use of a file, so the sandbox starts while the model thinks. */
-  #startEarly(): void {
+  startEarly(): void {
     const { pi, config } = this.#services;
     if (this.#hasStartedEarly || !pi.getActiveTools().includes("bash")) return;
     this.#hasStartedEarly = true;

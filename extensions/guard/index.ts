@@ -35,6 +35,7 @@ export default defineExtension({
     gate.addPolicy(async (tool, id) => {
       const loaded = await guard();
       await loaded.fileLock.beginCall(tool, id);
+      if (loaded.fileLock.holds(id)) loaded.startEarly();
       return loaded;
     });
     registry.subagentContext.push(() => ({

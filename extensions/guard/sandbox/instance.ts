@@ -101,6 +101,8 @@ export class Instance {
         pagePorts: () => pagePorts(services),
       };
       const instance = new Instance(services, await startBackend(host, path), { ownDir, shims, path });
+      services.temp.folder.ensure();
+      instance.supervisor.report();
       started.resolve(instance);
       return instance;
     } catch (error) {

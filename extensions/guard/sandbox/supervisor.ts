@@ -91,7 +91,7 @@ export class Supervisor {
         this.#forget(run);
         throw error;
       }
-      this.#report();
+      this.report();
       this.#searchAt = Date.now() + MIN_SEARCH_GAP_MS;
       this.#timer ??= this.#tickLater();
       return run;
@@ -107,7 +107,7 @@ export class Supervisor {
       this.#endApprovals(run);
       await this.#check((await this.#services.freshPolicy()).places);
       await this.#services.backend.sync();
-      this.#report();
+      this.report();
     });
     await Promise.all(this.#questions);
   }
@@ -131,7 +131,7 @@ export class Supervisor {
   open(run: Run, paths: string[]): Promise<void> {
     return this.#inTurn(async () => {
       for (const path of paths) await this.#watch.open(run, path);
-      this.#report();
+      this.report();
     });
   }
 
@@ -186,7 +186,7 @@ export class Supervisor {
       this.#timer = undefined;
       void this.#inTurn(() => (this.runs.size === 0 ? this.#placeholders.remove() : undefined));
     }
-    this.#report();
+    this.report();
   }
 
   #endApprovals(run: Run): void {
@@ -194,7 +194,8 @@ export class Supervisor {
     this.#approvals.delete(run);
   }
 
-  #report(): void {
+  /** Passes on what would have to be cleaned up now. */
+  report(): void {
     this.#services.onChange({ watched: this.#watch.state, placeholders: this.#placeholders.paths });
   }
 
@@ -230,7 +231,7 @@ export class Supervisor {
       await this.#check((await freshPolicy()).places);
       this.#searchAt = Date.now() + Math.max(MIN_SEARCH_GAP_MS, (Date.now() - started) / SEARCH_SHARE);
     }
-    this.#report();
+    this.report();
   }
 
   #checkSoon(): void {
@@ -257,7 +258,7 @@ export class Supervisor {
     const settle: Asking["settle"] = (work) =>
       this.#inTurn(async () => {
         const left = await work(this.#watch);
-        this.#report();
+        this.report();
         return left;
       });
     const runs = [...this.runs];

@@ -233,3 +233,14 @@ onLinux("AddressSanitizer runs", async () => {
   expect(findProgram(["perl"])).toBeTruthy();
   expect((await pi.one(bash(reserve))).isError).toBe(false);
 });
+
+onLinux("a sandbox that has run no command leaves nothing when Pi is killed", async () => {
+  const scratch = makeHome();
+  const temp = join(scratch.root, "temp");
+  put(join(temp, "keep"));
+  const pi = await startIn({}, { scratch, env: { TMPDIR: temp } });
+  const left = () => readdirSync(temp).filter((name) => name.startsWith("belay"));
+  expect([await pi.say("/guard status"), left().length]).toEqual([expect.stringContaining("Sandbox: works"), 2]);
+  await pi.stop("SIGKILL");
+  await until(() => left().length === 0, "the cleanup");
+});
