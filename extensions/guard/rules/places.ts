@@ -60,9 +60,10 @@ export class Places {
 
   /** Each store as it is spelled and where it leads, since it may be a symlink into a folder of dotfiles. */
   get credentials(): string[] {
-    this.#credentials ??= this.#disk.withTargets(
-      credentialStores(this.agentDir, this.#settings).map((path) => resolve(path)),
-    );
+    // A history is often linked to /dev/null.
+    this.#credentials ??= this.#disk
+      .withTargets(credentialStores(this.agentDir, this.#settings).map((path) => resolve(path)))
+      .filter((path) => !path.startsWith("/dev/"));
     return this.#credentials;
   }
 

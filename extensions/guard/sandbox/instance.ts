@@ -26,7 +26,7 @@ import type { RequestServices } from "./requests.ts";
 import type { Run } from "./run.ts";
 import { limits } from "./script.ts";
 import { Supervisor } from "./supervisor.ts";
-import { TEMP_PREFIX } from "./temp-folder.ts";
+import { OWN_PREFIX } from "./temp-folder.ts";
 
 export interface InstanceServices
   extends RequestServices,
@@ -65,7 +65,7 @@ export class Instance {
   static async start(services: InstanceServices): Promise<Instance> {
     const { places } = await services.policy();
     const path = trustedPath(workFolders(places));
-    const ownDir = realpathSync(mkdtempSync(join(tmpdir(), `${TEMP_PREFIX}own-`)));
+    const ownDir = realpathSync(mkdtempSync(join(tmpdir(), OWN_PREFIX)));
     const started = Promise.withResolvers<Instance>();
     try {
       await services.notices.attempt(

@@ -1,8 +1,10 @@
-import { existsSync, lstatSync, realpathSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { existsSync, lstatSync, readdirSync, realpathSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
 import { isUnder, realLocation } from "../../../lib/fs/path.ts";
 import type { Places } from "../rules/places.ts";
 import { layersFolder, ownCache } from "./caches.ts";
+import { OWN_PREFIX } from "./temp-folder.ts";
 
 /** What one command may do with files. Paths in `locked` and `hidden` need not exist. */
 export interface Profile {
@@ -41,7 +43,13 @@ export function profileOf(places: Places, writable: string[], exceptions: Except
     .filter(({ isDisposable }) => !isDisposable)
     .map(({ path }) => path)
     .filter((path) => !unlocked.some((each) => isUnder(each, path)) && !isUnder(path, places.workspace));
-  const locked = outermost([...places.immutable(), ...guarded].filter(isWritable));
+  const locked = outermost(
+    [
+      ...places.immutable(),
+      ...guarded,
+      ...(!roots.includes("/") && isWritable(realLocation(tmpdir())) ? ownFolders() : []),
+    ].filter(isWritable),
+  );
   return {
     writable: roots,
     locked,
@@ -49,6 +57,12 @@ export function profileOf(places: Places, writable: string[], exceptions: Except
     hidden: [...new Set([...credentials, layersFolder(), ...places.denied.expand(places.index), ...unasked])],
     shown: places.shown.filter((path) => existsSync(path)),
   };
+}
+
+/** Every sandbox's scripts, some of which Pi runs. */
+function ownFolders(): string[] {
+  const dir = realLocation(tmpdir());
+  return readdirSync(dir).flatMap((name) => (name.startsWith(OWN_PREFIX) ? join(dir, name) : []));
 }
 
 /** Without duplicates, and without those that lie in another. */

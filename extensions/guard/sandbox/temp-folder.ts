@@ -11,6 +11,8 @@ declare module "../../../lib/conversation/subagent.ts" {
 }
 
 export const TEMP_PREFIX = "belay-tmp-";
+/** Starts the name of the folder of a sandbox's own files. */
+export const OWN_PREFIX = `${TEMP_PREFIX}own-`;
 /** Beside the private /tmp, this leads to the machine's, both in the sandbox and outside it. */
 export const HOST_TEMP = "host-tmp";
 

@@ -226,7 +226,7 @@ export class LinuxBackend implements Backend {
 
   /** With the variables that lead a command to what it has in place of the person's. */
   async #completed(launch: Launch, form: Form): Promise<Launch> {
-    const { variable } = this.#host.temp;
+    const variable = launch.profile.writable.includes("/tmp") ? "/tmp" : this.#host.temp.variable;
     const hasPrivateHome = form === "private home";
     const own: NodeJS.ProcessEnv = {
       ...launch.env,

@@ -1,4 +1,4 @@
-import { chownSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { chownSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { defer } from "../../../support/cleanup.ts";
@@ -188,4 +188,26 @@ test.runIf(isLinux && process.getuid() === 0)("root works in a checkout that ano
 onLinux("a program that saves its history does not fail for it", async () => {
   const pi = await startIn({});
   expect((await pi.one(unseen("echo ls >> ~/.bash_history; echo 1 > ~/.python_history"))).text).toBe("(no output)");
+});
+
+onLinux("with /tmp in guard.allow.paths it is the machine's, but for the sandbox's own files", async () => {
+  const [written, echoed] = [inHostTemp(), inHostTemp()];
+  const pi = await startIn({}, { env: { TMPDIR: "/tmp" }, config: { guard: { allow: { paths: ["/tmp"] } } } });
+  const results = await pi.run([
+    bash(`echo a > ${echoed} && rm "$(mktemp)"`),
+    call("write", { path: written, content: "b" }),
+    unseen(': >> "$(command -v git)"'),
+  ]);
+  expect([results.map(({ isError }) => isError), text(echoed), text(written)]).toEqual([
+    [false, false, true],
+    "a\n",
+    "b",
+  ]);
+});
+
+onLinux("a history that is linked to /dev/null does not close that", async () => {
+  const scratch = makeHome();
+  symlinkSync("/dev/null", join(scratch.home, ".bash_history"));
+  const pi = await startIn({}, { scratch });
+  expect((await pi.one(bash("ls 2>/dev/null"))).text).toBe("README.md\n");
 });
