@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { globSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -6,6 +7,7 @@ import { call } from "../../support/model.ts";
 import { runPi, startPi } from "../../support/pi.ts";
 import { isLinux, onLinux } from "../../support/platform.ts";
 import { makeScratch } from "../../support/scratch.ts";
+import { until } from "../../support/wait.ts";
 
 /** Options that load the pack and one more extension for each definition. */
 function withExtensions(...definitions) {
@@ -143,14 +145,16 @@ test("/guard why gives the verdict of every rule in force", async () => {
 });
 
 onLinux.each([
-  ["the first command starts the sandbox", {}, true],
-  ["a command leaves none where the sandbox is off", { guard: { sandbox: "off" } }, false],
-])("a first call that only reads starts no process, and %s", async (_name, config, hasSandbox) => {
+  ["starts the sandbox, which the first command then uses", {}, true],
+  ["starts nothing where the sandbox is off", { guard: { sandbox: "off" } }, false],
+])("a first call that only reads %s", async (_name, config, hasSandbox) => {
   const pi = await startPi({ config });
   const children = () =>
-    readFileSync(`/proc/${pi.child.pid}/task/${pi.child.pid}/children`, "utf8").match(/\d+/g) ?? [];
+    spawnSync("pgrep", ["-P", String(pi.child.pid), "-f", "relay-process"], { encoding: "utf8" }).stdout;
   await pi.prompt("go", [read()]);
+  if (hasSandbox) await until(children, "the sandbox");
   const early = children();
   expect((await pi.use("bash", { command: "cat README.md" })).text).toBe("# Demo\n");
-  expect([early, children().length > 0]).toEqual([[], hasSandbox]);
+  expect([early !== "", children()]).toEqual([hasSandbox, early]);
+  if (!hasSandbox) expect(readFileSync(`/proc/${pi.child.pid}/task/${pi.child.pid}/children`, "utf8")).toBe("");
 });
