@@ -13,6 +13,7 @@ import { isUnder } from "../../lib/fs/path.ts";
 import type { Needs } from "../../lib/hub/extension.ts";
 import type { Diagnosis } from "../../lib/hub/offers.ts";
 import { hasSqlite, IS_BUN, NO_SQLITE } from "../../lib/runtime/platform.ts";
+import { quote } from "../../lib/shell/quote.ts";
 import { FORMAT } from "../../lib/store/schema.ts";
 import { withDatabase } from "../../lib/store/sqlite.ts";
 import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
@@ -112,7 +113,7 @@ function checkPermissions(agentDir: string): Diagnosis {
   const open = top.filter((path) => existsSync(path) && isOpen(statSync(path)));
   open.push(...secrets.filter((path) => isOpen(lstatSync(path))));
   if (open.length === 0) return { says: "readable by your account only" };
-  const paths = open.map((path) => `'${path.replaceAll("'", "'\\''")}'`).join(" ");
+  const paths = open.map(quote).join(" ");
   return {
     says: `other users can read ${open.map((path) => basename(path)).join(", ")}`,
     fix: `Run: chmod -R go-rwx ${paths}`,

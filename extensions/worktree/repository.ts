@@ -4,6 +4,7 @@ import { realLocation } from "../../lib/fs/path.ts";
 import { absolutePath } from "../../lib/fs/tool-path.ts";
 import { findCheckout, linkedCheckouts, mainCheckout } from "../../lib/git/checkout.ts";
 import { Problem } from "../../lib/input/problem.ts";
+import { quote } from "../../lib/shell/quote.ts";
 import { sanitizeLine } from "../../lib/text/format.ts";
 import { type Git, hostGit } from "./git.ts";
 import { type LinkedWorktree, linkedAt } from "./linked.ts";
@@ -140,7 +141,7 @@ export function quoted(name: string): string {
 
 /** Quotes a word, if need be, for a command that the person is told to type. */
 export function typed(word: string): string {
-  return /^[\p{L}\p{N}_./@+-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return /^[\p{L}\p{N}_./@+-]+$/u.test(word) ? word : quote(word);
 }
 
 /** "a.ts, b.ts and 3 more". */

@@ -41,7 +41,8 @@ export function hasEntry(path: string): boolean {
   }
 }
 
-function namesIn(folder: string): string[] {
+/** Empty if it cannot be listed. */
+export function namesIn(folder: string): string[] {
   try {
     return readdirSync(folder);
   } catch {

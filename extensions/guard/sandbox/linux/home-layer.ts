@@ -1,6 +1,6 @@
-import { lstatSync, mkdirSync, readdirSync, renameSync, rmSync, utimesSync } from "node:fs";
+import { lstatSync, mkdirSync, renameSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { hasEntry } from "../../../../lib/fs/letter-case.ts";
+import { hasEntry, namesIn } from "../../../../lib/fs/letter-case.ts";
 import { isUnder, namesBelow } from "../../../../lib/fs/path.ts";
 import { layersFolder } from "../caches.ts";
 import { removeTrees } from "../remove.ts";
@@ -27,7 +27,7 @@ export class HomeLayer {
   /** The home folder, or where that cannot be overlaid as a whole, those of its tools' folders that can. */
   parts(canOverlay: (dir: string) => boolean, dir = this.home): string[] {
     if (canOverlay(dir)) return [dir];
-    return entriesOf(dir)
+    return namesIn(dir)
       .filter((name) => (dir !== this.home || OF_TOOLS.test(name)) && lstatSync(join(dir, name)).isDirectory())
       .flatMap((name) => this.parts(canOverlay, join(dir, name)));
   }
@@ -69,13 +69,13 @@ export class HomeLayer {
   /** A file that only seemed to be saved would be lost without a word, so anything but a tool's own files is dropped. */
   discard(unwanted: string[]): string[] {
     const top = this.#uppers.get(this.home);
-    const visible = top ? entriesOf(top).filter((name) => !OF_TOOLS.test(name)) : [];
-    const touched = top && new Set(entriesOf(top));
+    const visible = top ? namesIn(top).filter((name) => !OF_TOOLS.test(name)) : [];
+    const touched = top && new Set(namesIn(top));
     return [...visible.map((name) => join(this.home, name)), ...unwanted].filter((path) => {
       if (touched && !touched.has(path.slice(this.home.length + 1).split("/", 1)[0] ?? "")) return false;
       const found = this.#written(path);
       if (!found) return false;
-      const isEmpty = lstatSync(found.stored).isDirectory() && hasEntry(path) && entriesOf(found.stored).length === 0;
+      const isEmpty = lstatSync(found.stored).isDirectory() && hasEntry(path) && namesIn(found.stored).length === 0;
       this.#drop(found.stored);
       return !isEmpty;
     });
@@ -83,7 +83,7 @@ export class HomeLayer {
 
   /** The layers of projects that have not been used for a month, and what killed sessions left. */
   static abandoned(): string[] {
-    const folders = entriesOf(layersFolder()).map((name) => join(layersFolder(), name));
+    const folders = namesIn(layersFolder()).map((name) => join(layersFolder(), name));
     return folders.filter(
       (path) => Date.now() - (lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > KEEP_MS,
     );
@@ -91,7 +91,7 @@ export class HomeLayer {
 
   /** A copy or a deletion must not hide for good what the person has changed since. */
   #dropStale(upper: string, dir: string, depth: number): void {
-    for (const name of entriesOf(upper)) {
+    for (const name of namesIn(upper)) {
       if (!hasEntry(join(dir, name))) continue;
       const [ours, theirs] = [lstatSync(join(upper, name)), lstatSync(join(dir, name))];
       if (ours.isDirectory()) {
@@ -105,13 +105,5 @@ export class HomeLayer {
     mkdirSync(this.scratch, { recursive: true, mode: 0o700 });
     renameSync(stored, aside);
     void removeTrees([aside]);
-  }
-}
-
-function entriesOf(dir: string): string[] {
-  try {
-    return readdirSync(dir);
-  } catch {
-    return [];
   }
 }
