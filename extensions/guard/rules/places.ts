@@ -7,12 +7,12 @@ import { isUnder, realLocation } from "../../../lib/fs/path.ts";
 import { spellings } from "../../../lib/fs/tool-path.ts";
 import { type Checkout, checkoutsOf } from "../../../lib/git/checkout.ts";
 import { compileCaches } from "../../../lib/pi/installation.ts";
+import { holdsHome, workspaceOf } from "../../../lib/project/workspace.ts";
 import { layersFolder } from "../sandbox/caches.ts";
 import { credentialStores, PROCESS_SECRETS, readableState } from "./credentials.ts";
 import { FileIndex } from "./file-index.ts";
 import { PathList } from "./path-list.ts";
 import { type ProtectedPath, protectedByName, protectedPaths } from "./protected.ts";
-import { holdsHome, workspaceOf } from "./workspace.ts";
 
 /** Where the model may read and write. The rules and the sandbox both go by this, so they agree. */
 export class Places {

@@ -2,8 +2,8 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { builtFile } from "../../../lib/build/pack.ts";
 import { scriptLaunch } from "../../../lib/runtime/platform.ts";
 import { signal } from "../../../lib/runtime/process.ts";
+import { SYSTEM_PATH } from "../../../lib/runtime/programs.ts";
 import type { Watched } from "./changes/vet.ts";
-import { SYSTEM_PATH } from "./programs.ts";
 
 /** What has to be done if Pi is killed. */
 export interface Leftovers {

@@ -3,9 +3,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { readLoosely } from "../../../lib/fs/text-file.ts";
+import { trustedPath } from "../../../lib/runtime/programs.ts";
 import type { Places } from "../rules/places.ts";
 import { npmrcWithoutSecrets } from "./environment.ts";
-import { trustedPath } from "./programs.ts";
 
 const MAX_CONFIG_BYTES = 1024 * 1024;
 const INDEX_VARIABLES = ["npm_config_registry", "NPM_CONFIG_REGISTRY", "PIP_INDEX_URL", "UV_INDEX_URL", "GOPROXY"];

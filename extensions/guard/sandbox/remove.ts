@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { SYSTEM_PATH } from "./programs.ts";
+import { SYSTEM_PATH } from "../../../lib/runtime/programs.ts";
 
 /** Removes folders that commands have written, in which a folder may be huge, or closed to its own owner. */
 export async function removeTrees(folders: string[]): Promise<void> {

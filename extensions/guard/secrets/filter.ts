@@ -3,9 +3,9 @@ import type { ToolResultEvent, ToolResultEventResult } from "@earendil-works/pi-
 import type { Needs } from "../../../lib/hub/extension.ts";
 import type { Action } from "../../../lib/policy/action.ts";
 import type { Policy } from "../../../lib/policy/rule.ts";
+import { workspaceOf } from "../../../lib/project/workspace.ts";
 import { namedPaths } from "../../../lib/shell/named-paths.ts";
 import { messageOf } from "../../../lib/text/format.ts";
-import { workspaceOf } from "../rules/workspace.ts";
 import { assignmentsIn, printedAssignments } from "./assignments.ts";
 import { isEnvFile, isSourceOrFixture } from "./env-files.ts";
 import { KnownSecrets } from "./known.ts";

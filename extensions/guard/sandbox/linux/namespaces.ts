@@ -4,10 +4,10 @@ import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { release } from "node:os";
 import type { Duplex, Readable } from "node:stream";
 import { promisify } from "node:util";
+import { findProgram, SYSTEM_PATH } from "../../../../lib/runtime/programs.ts";
 import { serial } from "../../../../lib/runtime/serial.ts";
 import { quote } from "../../../../lib/shell/quote.ts";
 import { NOT_CONFINED } from "../backend.ts";
-import { findProgram, SYSTEM_PATH } from "../programs.ts";
 import { MAX_TASKS } from "../script.ts";
 
 const TOOLS = ["nsenter", "unshare", "mount", "umount", "mknod", "bash"] as const;

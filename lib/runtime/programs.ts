@@ -1,6 +1,6 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
-import { isUnder, leadsTo } from "../../../lib/fs/path.ts";
+import { isUnder, leadsTo } from "../fs/path.ts";
 
 /** For the system's own tools, which a short PATH may lack. */
 export const SYSTEM_PATH = ["/usr/bin", "/bin"].join(delimiter);

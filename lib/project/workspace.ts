@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
-import { isUnder, realLocation } from "../../../lib/fs/path.ts";
-import { type Checkout, findCheckout } from "../../../lib/git/checkout.ts";
+import { isUnder, realLocation } from "../fs/path.ts";
+import { type Checkout, findCheckout } from "../git/checkout.ts";
 
 /** The folder that the agent works in: the checkout around `cwd`, or else `cwd` itself. */
 export function workspaceOf(cwd: string): Checkout {
