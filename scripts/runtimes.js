@@ -1,4 +1,5 @@
 // The other ways in which people run Pi, for the tests: the oldest Pi, the oldest Node, and Pi's standalone binary.
+// Also a git that is new enough for reftable.
 import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { install } from "./bootstrap.js";
@@ -10,12 +11,13 @@ const piPackage = join(dirname(piCli), "..", "..");
 
 export const oldestPiCli = join(folder, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
 export const oldestNode = join(checkout, ".tools", "oldest-node", "bin", "node");
+export const newGit = join(checkout, ".tools", "new-git", "bin", "git");
 export const standalonePi = join(folder, "standalone", "pi");
 
 /** @param {NodeJS.ProcessEnv} env */
 export async function installRuntimes(env) {
   if (!existsSync(manifests)) return;
-  await Promise.all([installPackages(env), installNode()]);
+  await Promise.all([installPackages(env), installNode().then(installGit)]);
 }
 
 /** @param {NodeJS.ProcessEnv} env */
@@ -60,4 +62,11 @@ async function installNode() {
     "conda-forge",
     `nodejs=${version}.0`,
   ]);
+}
+
+/** Without micromamba, the tests on it are skipped and reported. */
+async function installGit() {
+  if (existsSync(newGit) || !findProgram(["micromamba"])) return;
+  const prefix = dirname(dirname(newGit));
+  await install("micromamba", ["create", "--yes", "--quiet", "--prefix", prefix, "-c", "conda-forge", "git>=2.45"]);
 }
