@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { version } from "../../lib/build/pack.ts";
 import { actorOf } from "../../lib/conversation/actor.ts";
 import { costOf } from "../../lib/conversation/cost.ts";
-import { branchIn } from "../../lib/git/checkout.ts";
+import { branchIn } from "../../lib/git/refs.ts";
 import type { Needs } from "../../lib/hub/extension.ts";
 import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import type { Overview } from "./view.ts";

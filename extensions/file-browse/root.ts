@@ -28,7 +28,9 @@ export class Root {
 
   constructor(dir: string) {
     this.dir = realLocation(dir);
-    this.#gitDir = findCheckout(dir)?.git?.common;
+    const { top = dir, git } = findCheckout(dir) ?? {};
+    // A bare repository may have its worktrees inside it.
+    this.#gitDir = git && !isUnder(git.common, top) ? git.common : undefined;
   }
 
   /** Where `path` really is. It is relative, with `/` between its parts, and empty for the root. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { handleOf } from "../../lib/conversation/actor.ts";
 import { readText } from "../../lib/fs/text-file.ts";
-import { branchIn } from "../../lib/git/checkout.ts";
+import { branchIn } from "../../lib/git/refs.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { isAlive } from "../../lib/runtime/process.ts";
 import { count, joinPresent, sanitizeLine } from "../../lib/text/format.ts";

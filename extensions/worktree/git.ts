@@ -1,5 +1,6 @@
 import { devNull } from "node:os";
 import { simpleGit } from "simple-git";
+import { allowing } from "../../lib/git/environment.ts";
 import { everyFailure } from "../../lib/git/run.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
@@ -22,10 +23,11 @@ export function hostGit(dir: string, abort?: AbortSignal): Git {
         baseDir: dir,
         abort,
         binary: ["git", "--no-optional-locks"],
-        unsafe: { allowUnsafeCustomBinary: true, allowUnsafeConfigPaths: true },
         config: SAFE_CONFIG,
-        allowConfig: ["core.hooksPath", "core.fsmonitor", "submodule.*", "protocol.file.allow", "remote.origin.url"],
-        allowEnvironment: IDENTITY,
+        ...allowing(
+          ["core.hooksPath", "core.fsmonitor", "submodule.*", "protocol.file.allow", "remote.origin.url"],
+          IDENTITY,
+        ),
         errors: everyFailure,
       });
       return (await git.raw(args)).replace(/\n$/, "");

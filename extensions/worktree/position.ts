@@ -2,7 +2,14 @@ import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { type ExtensionCommandContext, hasTrustRequiringProjectResources } from "@earendil-works/pi-coding-agent";
 import { realLocation } from "../../lib/fs/path.ts";
-import { findCheckout, pointerTarget } from "../../lib/git/checkout.ts";
+import {
+  findCheckout,
+  gitFileTarget,
+  pointerTarget,
+  recordCheckout,
+  repositoryFolder,
+  unprovenGitDir,
+} from "../../lib/git/checkout.ts";
 import type { Extension } from "../../lib/hub/extension.ts";
 import type { Command } from "../../lib/hub/registry.ts";
 import { processState } from "../../lib/runtime/process-state.ts";
@@ -86,12 +93,27 @@ export class Position {
         `This worktree has lost its link to its repository, as happens after a move, so the project's board, notes and plans are not here. In the main checkout, run git worktree repair ${top}, then /reload.`,
       );
     }
+    if (top && !git && unprovenGitDir(top)) {
+      notices.warnOnce(
+        `This checkout's repository lies elsewhere, and the agent cannot commit until you confirm it. ${this.diffCommand} asks.`,
+      );
+    }
+    if (top && git && !this.worktree) this.#record(git.dir, top);
     if (!this.worktree) return;
     const who = session.subagent ? `subagent ${session.subagent.name}` : pi.getSessionName();
     try {
       this.#unmark = markInUse(this.worktree, who ?? "Pi");
     } catch (error) {
       notices.warnOnce(`Other Pi sessions cannot see that this worktree is in use: ${(error as Error).message}`);
+    }
+  }
+
+  /** From a worktree, nothing else leads back to the checkout of a separate git folder. */
+  #record(gitDir: string, top: string): void {
+    try {
+      if (gitFileTarget(top) && repositoryFolder(gitDir) === undefined) recordCheckout(gitDir, top);
+    } catch (error) {
+      this.extension.notices.warnOnce(`Worktrees will not find their way back here: ${(error as Error).message}`);
     }
   }
 }

@@ -2,12 +2,21 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { realLocation } from "../../lib/fs/path.ts";
 import { absolutePath } from "../../lib/fs/tool-path.ts";
-import { findCheckout, linkedCheckouts, mainCheckout } from "../../lib/git/checkout.ts";
+import {
+  type Checkout,
+  findCheckout,
+  isBare,
+  linkedCheckouts,
+  mainCheckout,
+  repositoryFolder,
+} from "../../lib/git/checkout.ts";
+import { branchIn } from "../../lib/git/refs.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { quote } from "../../lib/shell/quote.ts";
 import { sanitizeLine } from "../../lib/text/format.ts";
-import { type Git, hostGit } from "./git.ts";
+import { commitOf, type Git, hostGit } from "./git.ts";
 import { type LinkedWorktree, linkedAt } from "./linked.ts";
+import { confirmGitDir, whyNoRepository } from "./no-repository.ts";
 import type { Position } from "./position.ts";
 import { relinkMoved } from "./relink.ts";
 
@@ -32,34 +41,33 @@ export interface Repository {
   common: string;
   /** A bare repository has none. */
   main: State | undefined;
+  /** The folder whose `.git` leads to a bare repository, with that repository's HEAD. Worktrees can start from it. */
+  holder?: State;
   trees: Tree[];
   /** Runs in the main checkout, or in the bare repository. */
   git: Git;
 }
 
 export async function readRepository(position: Position, requester: Requester = "person"): Promise<Repository> {
-  const { session, notices } = position.extension;
   // Only the person can bring in a new repository: the agent may have written its config, which git on the host obeys.
-  if (!position.common && requester === "person") position.refresh();
+  if (!position.common && requester === "person") {
+    position.refresh();
+    await confirmGitDir(position);
+  }
   const { common } = position;
-  if (!common && findCheckout(session.ctx.cwd)?.git) {
-    throw new Problem(
-      409,
-      `This repository is newer than this Pi session. Ask the user to run ${position.command.name} enter.`,
-    );
-  }
-  if (!common && findCheckout(session.ctx.cwd)) {
-    throw new Problem(
-      409,
-      `This checkout's .git does not lead to its repository, as happens after a move. Run ${position.command.name} list in the main checkout, which mends that, or git worktree repair <this folder> there.`,
-    );
-  }
-  if (!common) {
-    throw new Problem(409, "This folder is not in a git repository. Make one with git init, and commit.");
-  }
+  if (!common) throw new Problem(409, whyNoRepository(position));
   const relinked = relinkMoved(common);
-  if (relinked.length > 0) notices.notify(`Reconnected after a move: ${relinked.join(", ")}`);
-  const mainDir = mainCheckout(common);
+  if (relinked.length > 0) position.extension.notices.notify(`Reconnected after a move: ${relinked.join(", ")}`);
+  const { top } = position;
+  return repositoryAt(common, top && !position.worktree && !isBare(common) ? top : mainCheckout(common));
+}
+
+/** The repository of a checkout other than the conversation's. */
+export function repositoryOf(top: string, { dir, common }: NonNullable<Checkout["git"]>): Promise<Repository> {
+  return repositoryAt(common, dir === common ? top : mainCheckout(common));
+}
+
+async function repositoryAt(common: string, mainDir: string | undefined): Promise<Repository> {
   const git = hostGit(mainDir ?? common);
   const [first, ...linked] = (await git("worktree", "list", "--porcelain", "-z")).split("\0\0").filter(Boolean);
   const admins = new Map(linkedCheckouts(common).map(({ top, dir }) => [top, dir]));
@@ -70,7 +78,10 @@ export async function readRepository(position: Position, requester: Requester = 
     const missing = !existsSync(join(state.dir, ".git")) || findCheckout(state.dir)?.git?.dir !== admin;
     return [{ ...linkedAt(state.dir, admin), ...state, locked: entry.includes("\0locked"), missing }];
   });
-  return { common, git, trees, main: mainDir && first ? { ...stateOf(first), dir: mainDir } : undefined };
+  if (mainDir && first) return { common, git, trees, main: { ...stateOf(first), dir: mainDir } };
+  const dir = repositoryFolder(common);
+  const holder = dir ? { dir, branch: branchIn(dir), head: await commitOf(git, "HEAD") } : undefined;
+  return { common, git, trees, main: undefined, holder };
 }
 
 function stateOf(entry: string): State {
@@ -124,8 +135,8 @@ export async function targetOf(
 }
 
 /** Where new worktrees go, by the setting `worktree.dir`. */
-export function folderOf({ main, common }: Repository, setting: string): string {
-  const home = main?.dir ?? common;
+export function folderOf({ main, holder, common }: Repository, setting: string): string {
+  const home = (main ?? holder)?.dir ?? common;
   const name = basename(home).replace(/(?<=.)\.git$/, "");
   return realLocation(
     absolutePath(

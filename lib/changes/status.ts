@@ -1,6 +1,6 @@
 import { relative, sep } from "node:path";
 import { realLocation } from "../fs/path.ts";
-import { findCheckout } from "../git/checkout.ts";
+import { findCheckout, isBare } from "../git/checkout.ts";
 import { Problem } from "../input/problem.ts";
 import type { GitReader } from "./reader.ts";
 import type { Change, ChangeKind, Status } from "./view.ts";
@@ -12,12 +12,12 @@ const STRICT = ["--ignore-submodules=none"];
 const FIELDS: Readonly<Record<string, number>> = { "1": 8, "2": 9, u: 10, "?": 1, "!": 1 };
 
 /**
- * The status of the reader's folder, which may lie anywhere in its checkout. Nothing outside a repository. `strict` also
+ * The status of the reader's folder, which may lie anywhere in its checkout. Nothing outside a checkout. `strict` also
  * lists what only the index has, and submodules that git is told to ignore.
  */
 export async function readStatus(git: GitReader, strict = false): Promise<Status | undefined> {
   const checkout = findCheckout(git.dir);
-  if (!checkout) return undefined;
+  if (!checkout || (checkout.git && isBare(checkout.git.dir))) return undefined;
   const below = relative(checkout.top, realLocation(git.dir)).replaceAll(sep, "/");
   const { text, cut } = await git.read([
     ...STATUS,

@@ -2,6 +2,7 @@ import { type FSWatcher, watch } from "node:fs";
 import { lstat, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { findCheckout } from "../git/checkout.ts";
+import { mergeHeads } from "../git/refs.ts";
 import { messageOf } from "../text/format.ts";
 import type { GitReader } from "./reader.ts";
 import { readStatus } from "./status.ts";
@@ -11,6 +12,8 @@ import type { Status } from "./view.ts";
 const MAX_WATCHED_FOLDERS = 20_000;
 const DEBOUNCE_MS = 60;
 const POLL_MS = 3000;
+/** With reftable, every change of a ref replaces `tables.list`. */
+const GIT_STATE = new Set(["HEAD", "index", "MERGE_HEAD", "tables.list"]);
 /** Outside a repository there is no .gitignore to say what is generated, so this folder is skipped. */
 export const SKIPPED_WITHOUT_GIT = "node_modules";
 
@@ -18,6 +21,8 @@ export interface Snapshot {
   /** Absent outside a repository, and when git failed. */
   status?: Status;
   failure?: string;
+  /** The commits that are being merged in. */
+  merging?: string[];
 }
 
 export interface Update extends Snapshot {
@@ -68,7 +73,7 @@ export class TreeWatcher {
 
 function snapshotOf(git: GitReader): Promise<Snapshot> {
   return readStatus(git).then(
-    (status) => ({ status }),
+    (status) => ({ status, merging: mergeHeads(git.dir) }),
     (error: unknown) => ({ failure: messageOf(error) }),
   );
 }
@@ -80,7 +85,7 @@ class ActiveWatch {
   readonly #maxFolders: number;
   readonly #report: (update: Update) => void;
   readonly #folders = new Map<string, FSWatcher>();
-  readonly #gitWatchers: FSWatcher[] = [];
+  readonly #gitWatchers = new Map<string, FSWatcher>();
   #ignored = new Set<string>();
   /** Paths with an event since the last refresh, and whether one of them made or removed it. */
   #touched = new Map<string, boolean>();
@@ -114,7 +119,7 @@ class ActiveWatch {
     this.#ended = true;
     clearTimeout(this.#timer);
     clearTimeout(this.#poll);
-    for (const watcher of [...this.#folders.values(), ...this.#gitWatchers]) watcher.close();
+    for (const watcher of [...this.#folders.values(), ...this.#gitWatchers.values()]) watcher.close();
   }
 
   /** One piece of work at a time. Whatever goes wrong in it, polling still finds what git can see. */
@@ -217,12 +222,12 @@ class ActiveWatch {
 
   /** Staging, committing and switching branches touch no file of the tree. The reflog records every move of HEAD. */
   #watchGit(): void {
-    const dir = findCheckout(this.#git.dir)?.git?.dir;
-    if (!dir || this.#ended || this.#gitWatchers.length === 2) return;
-    for (const old of this.#gitWatchers.splice(0)) old.close();
-    for (const folder of [dir, join(dir, "logs")]) {
-      const watcher = this.#watch(folder, (name) => (name === "HEAD" || name === "index") && this.#invalidate());
-      if (watcher) this.#gitWatchers.push(watcher);
+    const { dir, common = "" } = findCheckout(this.#git.dir)?.git ?? {};
+    if (!dir || this.#ended) return;
+    for (const folder of new Set([dir, join(dir, "logs"), join(dir, "reftable"), join(common, "reftable")])) {
+      if (this.#gitWatchers.has(folder)) continue;
+      const watcher = this.#watch(folder, (name) => GIT_STATE.has(name) && this.#invalidate());
+      if (watcher) this.#gitWatchers.set(folder, watcher);
     }
   }
 
@@ -241,8 +246,8 @@ class ActiveWatch {
   }
 }
 
-function headState({ status, failure }: Snapshot): string {
-  return [status?.branch, status?.head, failure].join(" ");
+function headState({ status, failure, merging }: Snapshot): string {
+  return [status?.branch, status?.head, merging, failure].join(" ");
 }
 
 function changedPaths(before: Status | undefined, now: Status | undefined): string[] {

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { realLocation } from "../fs/path.ts";
 import { readText } from "../fs/text-file.ts";
-import { findCheckout, mainCheckout } from "../git/checkout.ts";
+import { findCheckout, repositoryFolder } from "../git/checkout.ts";
 import { messageOf } from "../text/format.ts";
 import type { ExtensionInfo } from "./extension-info.ts";
 
@@ -30,7 +30,7 @@ export function readSettingsFiles(agentDir: string, cwd?: string): SettingsFile[
 function sameInMainCheckout(cwd: string): string[] {
   try {
     const { top = cwd, git } = findCheckout(cwd) ?? {};
-    const main = git && git.dir !== git.common && mainCheckout(git.common);
+    const main = git && git.dir !== git.common && repositoryFolder(git.common);
     return main ? [join(main, relative(top, realLocation(cwd)))] : [];
   } catch {
     // Git could not read this checkout either.

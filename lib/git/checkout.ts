@@ -1,10 +1,13 @@
-import { existsSync, lstatSync, readdirSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { birthTimeOf } from "../fs/birth-time.ts";
 import { isUnder, realLocation } from "../fs/path.ts";
 import { readLoosely } from "../fs/text-file.ts";
 
 const MAX_POINTER_BYTES = 8192;
 const MAX_CONFIG_BYTES = 1024 * 1024;
+/** How long git may take from writing a `.git` file to making the folder that it names. */
+const MAX_INIT_NS = 1_000_000_000n;
 
 export interface Checkout {
   /** The top of the working tree. */
@@ -29,23 +32,38 @@ export function findCheckout(dir: string): Checkout | undefined {
   }
 }
 
-/** The branch that the checkout of `dir` is on, if that can be told without git. */
-export function branchIn(dir: string): string | undefined {
-  try {
-    const head = readLoosely(join(findCheckout(dir)?.git?.dir ?? dir, "HEAD"), MAX_POINTER_BYTES);
-    return /^ref: refs\/heads\/([^.].*)/.exec(head)?.[1];
-  } catch {
-    // No repository, or its folder has gone.
-    return undefined;
-  }
+/** Whether `gitDir` has no files of its own. That of a linked worktree never is. */
+export function isBare(gitDir: string): boolean {
+  return configValue(gitDir, "bare") === "true";
 }
 
 /** The main checkout of the repository in `common`. A bare one has none. */
 export function mainCheckout(common: string): string | undefined {
-  if (basename(common) === ".git") return dirname(common);
+  return isBare(common) ? undefined : repositoryFolder(common);
+}
+
+/** The folder whose `.git` is the repository in `common`, or leads to it: its main checkout, or the one that holds `.bare`. */
+export function repositoryFolder(common: string): string | undefined {
+  if (basename(common) === ".git" || gitFileTarget(dirname(common)) === common) return dirname(common);
   // A submodule's repository lies apart from its files.
-  const named = readLoosely(join(common, "config"), MAX_CONFIG_BYTES).match(/^\s*worktree = (.+)$/m)?.[1];
-  return named && realLocation(resolve(common, named));
+  const named = configValue(common, "worktree");
+  if (named) return realLocation(resolve(common, named));
+  const recorded = isSeparate(common) ? pointerTarget(join(common, "gitdir")) : undefined;
+  return recorded && gitFileTarget(dirname(recorded)) === common ? dirname(recorded) : undefined;
+}
+
+/** The separate git folder that the `.git` file in `top` names, if it could be this checkout's and nothing proves that. */
+export function unprovenGitDir(top: string): string | undefined {
+  const dir = gitFileTarget(top);
+  return dir && isSeparate(dir) && !follow(join(top, ".git")) ? dir : undefined;
+}
+
+/** Notes in a separate git folder where its checkout is. Git does that only for a linked worktree, in a file of this name. */
+export function recordCheckout(gitDir: string, top: string): void {
+  const record = join(gitDir, "gitdir");
+  // Never through a symlink that was left in its place.
+  rmSync(record, { force: true });
+  writeFileSync(record, `${join(top, ".git")}\n`, { flag: "wx" });
 }
 
 /** The linked worktrees that git has on record, whether or not their folders are still there. */
@@ -59,7 +77,7 @@ export function linkedCheckouts(common: string): { top: string; dir: string }[] 
 
 /** The top of every checkout of the repository in `common`. */
 export function checkoutsOf(common: string): string[] {
-  return [mainCheckout(common) ?? [], linkedCheckouts(common).map(({ top }) => top)].flat();
+  return [repositoryFolder(common) ?? [], linkedCheckouts(common).map(({ top }) => top)].flat();
 }
 
 function follow(pointer: string): Checkout["git"] {
@@ -68,7 +86,45 @@ function follow(pointer: string): Checkout["git"] {
   const isWorktree = basename(dirname(dir)) === "worktrees" && pointerTarget(join(dir, "gitdir")) === pointer;
   if (isWorktree) return { dir, common: dirname(dirname(dir)) };
   const [superproject, module] = dir.split(/[\\/]\.git[\\/](?:worktrees[\\/][^\\/]+[\\/])?modules[\\/]/);
-  return superproject && module && isUnder(superproject, pointer) ? { dir, common: dir } : undefined;
+  const isOwn =
+    (superproject && module && isUnder(superproject, pointer)) ||
+    (isRepository(dir) && repositoryFolder(dir) === dirname(pointer)) ||
+    (isSeparate(dir) && wasWrittenFor(pointer, dir));
+  return isOwn ? { dir, common: dir } : undefined;
+}
+
+function isRepository(dir: string): boolean {
+  return existsSync(join(dir, "HEAD")) && !existsSync(join(dir, "commondir"));
+}
+
+/** As `--separate-git-dir` makes it. Nothing in such a folder tells where its checkout is. */
+function isSeparate(dir: string): boolean {
+  return basename(dir) !== ".git" && isRepository(dir) && !isBare(dir) && !configValue(dir, "worktree");
+}
+
+/**
+ * Whether the pointer has named `dir` since the moment before that was made, which is the order that `git init` and
+ * `git clone` work in. No command can set either time, so none can claim a repository that is already there.
+ */
+function wasWrittenFor(pointer: string, dir: string): boolean {
+  const [stats, born] = [lstatSync(pointer, { bigint: true }), birthTimeOf(dir)];
+  // A symlink, in the pointer's place or on the path that it names, could have been turned since.
+  const isDirect = stats.isFile() && readLoosely(pointer, MAX_POINTER_BYTES).trim() === `gitdir: ${dir}`;
+  return isDirect && born !== undefined && stats.ctimeNs <= born && born - stats.ctimeNs < MAX_INIT_NS;
+}
+
+/** For `core.bare` and `core.worktree`, which git moves to `config.worktree` once worktrees have settings of their own. */
+function configValue(gitDir: string, key: string): string | undefined {
+  if (!isRepository(gitDir)) return undefined;
+  const text = ["config.worktree", "config"].map((name) => {
+    try {
+      return existsSync(join(gitDir, name)) ? readLoosely(join(gitDir, name), MAX_CONFIG_BYTES) : "";
+    } catch {
+      // It is git's to say what is wrong with the file.
+      return "";
+    }
+  });
+  return new RegExp(`^\\s*${key} = (.+)$`, "m").exec(text.join("\n"))?.[1];
 }
 
 /** Where the `.git` in `dir` leads, if that is a plain file, as in a worktree. */

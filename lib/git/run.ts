@@ -1,5 +1,7 @@
 import { type SimpleGit, type SimpleGitOptions, simpleGit } from "simple-git";
 import type { Offers } from "../hub/offers.ts";
+import { findCheckout } from "./checkout.ts";
+import { allowing } from "./environment.ts";
 
 /** simple-git would take a failure that prints no error for a success. */
 export const everyFailure: SimpleGitOptions["errors"] = (error, { exitCode, stdErr, stdOut }) =>
@@ -9,7 +11,8 @@ export const everyFailure: SimpleGitOptions["errors"] = (error, { exitCode, stdE
 
 /**
  * Runs git in `dir`, inside the sandbox where there is one: a confined command can leave a repository whose filters the
- * next `git status` would run. It can write only `writable`, and takes no lock that it could do without.
+ * next `git status` would run. It can write only `writable`, and takes no lock that it could do without. With
+ * nothing writable, filters may still write in git's folder, and what they write is discarded.
  */
 export async function withGit<Result>(
   offers: Offers,
@@ -18,16 +21,14 @@ export async function withGit<Result>(
   writable: string[] = [],
   abort?: AbortSignal,
 ): Promise<Result> {
-  const launcher = await offers.sandbox?.launcher("git", writable);
+  const launcher = await offers.sandbox?.launcher("git", writable, findCheckout(dir)?.git?.common);
   try {
     return await work(
       simpleGit({
         baseDir: dir,
         abort,
         binary: [launcher?.path ?? "git", "--no-optional-locks"],
-        unsafe: { allowUnsafeCustomBinary: true, allowUnsafeConfigPaths: true },
-        allowConfig: ["core.fsmonitor"],
-        allowEnvironment: ["GIT_INDEX_FILE"],
+        ...allowing(["core.fsmonitor"], ["GIT_INDEX_FILE"]),
         errors: everyFailure,
       }),
     );

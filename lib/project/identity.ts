@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { closeSync, constants, openSync, readSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { birthTimeOf } from "../fs/birth-time.ts";
 import { realLocation } from "../fs/path.ts";
 import { findCheckout } from "../git/checkout.ts";
 
@@ -40,14 +41,6 @@ export function identifyFolder(path: string, common?: string): Identity {
     git: git ? digest(git) : undefined,
     hints: [firstLog, remote].flatMap((hint) => (hint ? digest(hint) : [])),
   };
-}
-
-/** In nanoseconds. Undefined on a file system that records none. */
-export function birthTimeOf(path: string): bigint | undefined {
-  // Without statx, Node reports ctime as the birth time. /proc has no birth time, so one there reveals this.
-  const isCtime = process.platform === "linux" && statSync("/proc", { throwIfNoEntry: false })?.birthtimeMs;
-  const born = isCtime ? 0n : statSync(path, { bigint: true }).birthtimeNs;
-  return born > 0n ? born : undefined;
 }
 
 /** The name of a project's folders in the agent directory. */

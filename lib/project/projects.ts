@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { birthTimeOf } from "../fs/birth-time.ts";
 import { readJsonFile, writeJsonFile } from "../fs/json-file.ts";
 import { realLocation } from "../fs/path.ts";
-import { birthTimeOf, digest, type Identity, identify, identifyFolder, stateName } from "./identity.ts";
+import { digest, type Identity, identify, identifyFolder, stateName } from "./identity.ts";
 
 const STATE_NAME = /-[\da-f]{10}$/;
 

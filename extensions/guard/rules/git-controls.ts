@@ -13,7 +13,8 @@ const MAX_INCLUDE_DEPTH = 10;
 const IN_GIT_DIR = ["config", "config.worktree", "hooks", "commondir", "gitdir"];
 
 export function personalConfigs(): string[] {
-  return [process.env.GIT_CONFIG_GLOBAL ?? [], join(homedir(), ".gitconfig"), join(configHome(), "git/config")].flat();
+  const named = [process.env.GIT_CONFIG_SYSTEM ?? [], process.env.GIT_CONFIG_GLOBAL ?? []].flat();
+  return [...named, join(homedir(), ".gitconfig"), join(configHome(), "git/config")];
 }
 
 /** The files that tell git what to run, for the `.git` of one checkout: a folder, or a file that leads to one. */

@@ -3,7 +3,7 @@ import { join, parse, resolve } from "node:path";
 import { PACK } from "../../../lib/build/dist.ts";
 import type { Settings } from "../../../lib/config/settings.ts";
 import { DiskView } from "../../../lib/fs/disk-view.ts";
-import { isUnder, realLocation } from "../../../lib/fs/path.ts";
+import { isUnder, namesBelow, realLocation } from "../../../lib/fs/path.ts";
 import { spellings } from "../../../lib/fs/tool-path.ts";
 import { type Checkout, checkoutsOf } from "../../../lib/git/checkout.ts";
 import { compileCaches } from "../../../lib/pi/installation.ts";
@@ -108,6 +108,24 @@ export class Places {
     const start = isInside ? this.workspace : parse(path).root;
     // A project may itself lie in a protected folder, as a package of Pi's does.
     const known = this.protected().filter((each) => !isInside || !isUnder(each.path, start));
-    return known.find((each) => isUnder(each.path, path)) ?? protectedByName(start, path);
+    return known.find((each) => isUnder(each.path, path)) ?? protectedByName(start, path) ?? this.#protectedInGit(path);
+  }
+
+  /** Whether `path` is git's own, whatever the repository's folder is called. */
+  isInGitDir(path: string): boolean {
+    const common = this.git?.common;
+    if (!common) return false;
+    // A bare repository may have its worktrees inside it.
+    const own = isUnder(common, this.workspace) ? ["worktrees", "modules"].map((name) => join(common, name)) : [common];
+    return own.some((dir) => isUnder(dir, path) && !isUnder(dir, this.workspace));
+  }
+
+  /** A bare or separate repository has the same places as one that is called `.git`. */
+  #protectedInGit(path: string): ProtectedPath | undefined {
+    const common = this.git?.common;
+    if (!common || !this.isInGitDir(path)) return undefined;
+    const usual = join(this.workspace, ".git");
+    const found = protectedByName(this.workspace, join(usual, ...namesBelow(common, path)));
+    return found && { ...found, path: join(common, ...namesBelow(usual, found.path)) };
   }
 }
