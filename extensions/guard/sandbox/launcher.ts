@@ -1,12 +1,14 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isUnder } from "../../../lib/fs/path.ts";
 import type { Launcher } from "../../../lib/hub/offers.ts";
 import { quote } from "../../../lib/shell/quote.ts";
 import type { PolicyContext } from "../rules/finding.ts";
 import { strippedNames, withoutSecrets } from "./environment.ts";
+import { lfsScratch, scratchIn } from "./filter-scratch.ts";
 import type { Instance } from "./instance.ts";
 import { profileOf } from "./profile.ts";
+import { removeTrees } from "./remove.ts";
 
 /** A script that runs `program` confined, with no network, and able to write only `writable` and a temp folder. */
 export function makeLauncher(
@@ -14,21 +16,32 @@ export function makeLauncher(
   { settings, places, tempDir = "/nonexistent" }: PolicyContext,
   program: string,
   writable: string[],
+  gitDir?: string,
 ): Launcher {
   const profile = profileOf(places, [...writable, tempDir]);
   // A masked file would show as changed.
   profile.hidden = profile.hidden.filter(
     (path) => places.credentials.includes(path) && !isUnder(places.workspace, path),
   );
-  const secrets = strippedNames(process.env, withoutSecrets(process.env, settings["guard.passEnv"]));
-  const words = [...backend.wrap({ profile, network: "none" }), program];
+  // A git that writes could store the pointer to a file whose content is then discarded.
+  const onlyReads = program === "git" && writable.length === 0;
+  const lfs = onlyReads ? lfsScratch(tempDir)["lfs.storage"] : undefined;
+  if (onlyReads) profile.scratch = scratchIn(gitDir);
+  const kept = withoutSecrets(process.env, settings["guard.passEnv"]);
+  const emptied = Object.keys(kept).filter((name) => kept[name] !== process.env[name]);
+  const words = [...backend.wrap({ profile, network: "none" }), program, ...(lfs ? ["-c", `lfs.storage=${lfs}`] : [])];
   const script = [
     "#!/bin/sh",
-    `unset _ ${secrets.join(" ")}`,
+    `unset _ ${strippedNames(process.env, kept).join(" ")}`,
+    ...emptied.map((name) => `export ${name}=`),
     `export TMPDIR=${quote(tempDir)}`,
     `exec ${words.map(quote).join(" ")} "$@"`,
   ];
   const path = join(ownDir, crypto.randomUUID());
   writeFileSync(path, script.join("\n"), { mode: 0o700 });
-  return { path, release: async () => rmSync(path, { force: true }) };
+  const release = async (): Promise<void> => {
+    rmSync(path, { force: true });
+    if (lfs && existsSync(lfs)) await removeTrees([lfs]);
+  };
+  return { path, release };
 }

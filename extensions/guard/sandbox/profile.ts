@@ -16,6 +16,15 @@ export interface Profile {
   hidden: string[];
   /** Readable, though they lie in what is hidden. */
   shown: string[];
+  /** Only where nothing else is writable. */
+  scratch?: Scratch;
+}
+
+/** A folder that takes writes and keeps none, where the system has overlays. Elsewhere it stays read-only. */
+export interface Scratch {
+  dir: string;
+  /** Folders in it that refuse writes all the same. */
+  readOnly: string[];
 }
 
 export interface Exceptions {
@@ -53,7 +62,7 @@ export function profileOf(places: Places, writable: string[], exceptions: Except
   return {
     writable: roots,
     locked,
-    pinned: [...new Set(locked.filter(isMountable).flatMap((path) => pinsOf(path, roots)))],
+    pinned: [...new Set(locked.filter(isMountable).flatMap((path) => pinsOf(path, roots, places)))],
     hidden: [...new Set([...credentials, layersFolder(), ...places.denied.expand(places.index), ...unasked])],
     shown: places.shown.filter((path) => existsSync(path)),
   };
@@ -93,11 +102,10 @@ export function isMountable(path: string): boolean {
 }
 
 /** Only git's folders and a tool's dot folder: a file cannot be renamed across a pinned one, which `git mv` needs. */
-function pinsOf(path: string, roots: string[]): string[] {
+function pinsOf(path: string, roots: string[], places: Places): string[] {
+  const isInGit = (dir: string): boolean => /\/\.git(?:\/|$)/.test(dir) || places.isInGitDir(dir);
   return ancestorsOf(path).filter((dir) => {
-    const isGits =
-      /\/\.git(?:\/|$)/.test(dir) &&
-      !roots.some((root) => root !== dir && /\/\.git\//.test(root) && isUnder(root, dir));
+    const isGits = isInGit(dir) && !roots.some((root) => root !== dir && /\/\.git\//.test(root) && isUnder(root, dir));
     const isTools = dir === dirname(path) && basename(dir).startsWith(".") && !roots.includes(dir);
     return (isGits || isTools) && roots.some((root) => isUnder(root, dir));
   });
