@@ -53,7 +53,7 @@ export default defineExtension({
       tryPromises: async () => (await command()).trySandbox(await guard(), extension),
       canDiscardWrites: async () => (await isWanted()) && (await shell()).sandbox.canDiscardWrites(),
       locator: async (written) => (await guard()).locator(written),
-      launcher: async (program, writable) => (await shell()).launcher(program, writable),
+      launcher: async (...args) => (await shell()).launcher(...args),
     };
 
     // Pi's own tool with another way to run, so that the sandbox gets the command after every extension has seen it.

@@ -90,9 +90,9 @@ export class Shell {
     });
   }
 
-  async launcher(program: string, writable: string[]): Promise<Launcher | undefined> {
+  async launcher(program: string, writable: string[], gitDir?: string): Promise<Launcher | undefined> {
     const settings = await this.#services.config.settings();
-    return settings["guard.sandbox"] !== "off" ? this.sandbox.launcher(program, writable) : undefined;
+    return settings["guard.sandbox"] !== "off" ? this.sandbox.launcher(program, writable, gitDir) : undefined;
   }
 
   /** Why there is no sandbox, where one is wanted. */

@@ -114,8 +114,8 @@ export interface Offers {
     canDiscardWrites(): Promise<boolean>;
     /** Tells where a path leads for a command. Nothing if `written` means the same to Pi. */
     locator(written: string): Promise<Locator | undefined>;
-    /** Nothing where there is no sandbox. */
-    launcher(program: string, writable: string[]): Promise<Launcher | undefined>;
+    /** Nothing where there is no sandbox. `gitDir` is the repository that it reads, whose filters get scratch space. */
+    launcher(program: string, writable: string[], gitDir?: string): Promise<Launcher | undefined>;
   };
   guard?: {
     /** Tells of an absolute path whether it is a credential store, or in `guard.deny.paths` or `guard.ask.paths`. */

@@ -17,6 +17,7 @@ import type { ApprovedChanges } from "./changes/approved.ts";
 import { Cleanup } from "./cleanup.ts";
 import type { CommandTemp } from "./command-temp.ts";
 import { npmVariables } from "./environment.ts";
+import { lfsScratch } from "./filter-scratch.ts";
 import { showJobs } from "./jobs.ts";
 import { SharedTemp } from "./macos/shared-temp.ts";
 import { PrivateTemp } from "./private-temp.ts";
@@ -165,6 +166,7 @@ export class Instance {
       "gc.autoDetach": "false",
       "maintenance.autoDetach": "false",
       ...(isOnline && signerSettings(places, this.#shims.onPath)),
+      ...(where === "read-only" && lfsScratch(this.#services.temp.variable)),
     };
     const env = {
       ...given.env,

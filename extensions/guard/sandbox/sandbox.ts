@@ -60,13 +60,13 @@ export class Sandbox {
     return proof;
   }
 
-  async launcher(program: string, writable: string[]): Promise<Launcher | undefined> {
+  async launcher(program: string, writable: string[], gitDir?: string): Promise<Launcher | undefined> {
     const instance = await this.started();
     if (instance === DISK_FULL)
       throw new Problem(409, `${program} cannot be confined, since ${DISK_FULL}. Free some space.`);
     return typeof instance === "string"
       ? undefined
-      : makeLauncher(instance, await this.#services.policy(), program, writable);
+      : makeLauncher(instance, await this.#services.policy(), program, writable, gitDir);
   }
 
   async #start(dead: Instance | undefined): Promise<Instance | string> {

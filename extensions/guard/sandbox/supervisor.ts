@@ -11,6 +11,7 @@ import { heldFolder } from "./changes/hold.ts";
 import { Placeholders } from "./changes/placeholders.ts";
 import { ChangeWatch } from "./changes/watch.ts";
 import type { Leftovers } from "./cleanup.ts";
+import { scratchIn } from "./filter-scratch.ts";
 import { Pause } from "./pause.ts";
 import { profileOf, workFolders } from "./profile.ts";
 import { type Command, Run } from "./run.ts";
@@ -81,6 +82,7 @@ export class Supervisor {
       if (writes && process.platform === "linux") this.#placeholders.make(places, unlocked);
       const writable = command.in === "open" ? ["/"] : command.in === "read-only" ? [] : workFolders(places);
       const run = new Run({ ...command, checked }, profileOf(places, writable, { unlocked, named: command.named }));
+      if (command.in === "read-only") run.profile.scratch = scratchIn(places.git?.common);
       this.#memoryGb = policy.settings["guard.commandMemoryGb"];
       this.runs.add(run);
       if (writes) this.#watch.add(run, places);

@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, mkdirSync, symlinkSync } from "node:fs";
-import { delimiter, isAbsolute, join } from "node:path";
+import { basename, delimiter, isAbsolute, join } from "node:path";
 import { PACK } from "../../../../lib/build/dist.ts";
 import { isUnder, leadsTo } from "../../../../lib/fs/path.ts";
 import type { Launch } from "../backend.ts";
@@ -105,6 +105,8 @@ export function layOut(setting: Setting): Layout {
       ...pins.map((dir) => fstabLine(dir, dir, "none", "bind")),
       ...locks.map((path) => lockLine(path, table)),
     );
+  const scratchAt = profile.scratch && binds.get(profile.scratch.dir);
+  const unwritten = scratchAt ? (profile.scratch?.readOnly ?? []).filter((path) => !isHidden(path)) : [];
   const mounts = [
     ...["--ro-bind", tree.root, "/", "--dev-bind", devices, "/dev", "--proc", "/proc"],
     ...["--bind", binds.get("/tmp") ?? temp.dir, "/tmp"],
@@ -113,6 +115,7 @@ export function layOut(setting: Setting): Layout {
       .filter(([path, source]) => path !== "/tmp" || source === "/tmp")
       .sort(([one], [other]) => one.length - other.length)
       .flatMap(([path, source]) => ["--bind", source, path]),
+    ...unwritten.flatMap((path) => ["--ro-bind", join(scratchAt ?? "", basename(path)), path]),
     ...(isPlainDisk ? [] : lockArguments(profile)),
     ...[...covers].flatMap(([path, source]) => (isPlain(path) ? ["--ro-bind", source, path] : [])),
     ...(isLate ? [] : maskArguments(masks, `${SKELETON}/empty`)),
@@ -190,6 +193,8 @@ function writableMounts(
     }
     if (!binds.has("/tmp")) binds.set("/tmp", throwaway(temp.dir));
   }
+  const { scratch } = launch.profile;
+  if (scratch && !isHidden(scratch.dir) && tree.canOverlay(scratch.dir)) binds.set(scratch.dir, throwaway(scratch.dir));
   return { binds, discarded };
 }
 
