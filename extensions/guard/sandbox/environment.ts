@@ -20,7 +20,11 @@ export function withoutSecrets(env: NodeJS.ProcessEnv, passed: readonly string[]
   const isSecret = (name: string, value = ""): boolean =>
     !HARMLESS.test(name) && ((SECRET_NAME.test(name) && !PUBLIC.test(name)) || hasSecretShape(value));
   return Object.fromEntries(
-    Object.entries(env).filter(([name, value]) => !isSecret(name, value) || picomatch.isMatch(name, [...passed])),
+    Object.entries(env).flatMap(([name, value]) => {
+      if (!isSecret(name, value) || picomatch.isMatch(name, [...passed])) return [[name, value]];
+      // Git refuses to run if one of its numbered values is missing.
+      return /^GIT_CONFIG_VALUE_\d+$/.test(name) ? [[name, ""]] : [];
+    }),
   );
 }
 
