@@ -1,10 +1,11 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { MOVED } from "../../lib/conversation/stay.ts";
-import { mainCheckout } from "../../lib/git/checkout.ts";
+import { isBare } from "../../lib/git/checkout.ts";
 import type { Needs } from "../../lib/hub/extension.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { messageOf } from "../../lib/text/format.ts";
 import { removeWorktree } from "./cleanup/remove.ts";
+import { homeOf } from "./home.ts";
 import { type LinkedWorktree, othersIn } from "./linked.ts";
 import { create, type WorktreeRequest } from "./make/create.ts";
 import type { Position } from "./position.ts";
@@ -17,6 +18,8 @@ export interface Destination {
   cwd: string;
   /** Where it leads, unless that is the main checkout. */
   worktree?: LinkedWorktree;
+  /** It leads out of a worktree, to where the conversation came from. */
+  isBack?: boolean;
   notes: string[];
   /** The worktree to remove afterwards, if it is merged or unused. */
   toRemove?: string;
@@ -55,24 +58,25 @@ export async function worktreeDestination(
 export async function mainDestination(position: Position, keep: boolean): Promise<Destination> {
   const { worktree, common, command } = position;
   if (!worktree || !common) throw new Problem(409, `This is not a worktree. ${command.name} enter makes one.`);
-  const main = mainCheckout(common);
-  if (!main)
+  const home = homeOf(position);
+  if (!home)
     throw new Problem(
       409,
       `This repository is bare, so it has no main checkout. ${command.name} enter <name> goes elsewhere.`,
     );
-  const cwd = position.sameFolderIn(main);
-  // The model cannot have changed the main checkout from here.
+  const cwd = position.sameFolderIn(home.top);
+  // The model cannot have changed that checkout from here.
   await inheritTrust(position, cwd, "person");
   const toRemove = worktree.made && !keep ? worktree.dir : undefined;
-  return { cwd, toRemove, notes: toRemove ? [] : [`The worktree ${quoted(worktree.name)} stays.`] };
+  const notes = toRemove ? [] : [`The worktree ${quoted(worktree.name)} stays.`];
+  return { cwd, worktree: home.worktree, isBack: true, toRemove, notes };
 }
 
 /** Makes the move and tells the person and the model. With `startsRun`, the model continues its work there. */
 export async function moveTo(
   position: Position,
   ctx: ExtensionCommandContext,
-  { cwd, worktree, notes, toRemove }: Destination,
+  { cwd, worktree, isBack, notes, toRemove }: Destination,
   startsRun = false,
 ): Promise<void> {
   const { extension } = position;
@@ -82,7 +86,8 @@ export async function moveTo(
   await session.move(ctx, cwd);
   const lines = [...notes];
   if (toRemove) lines.push(await removeWorktree(position, toRemove, true).then(({ text }) => text, messageOf));
-  const where = worktree ? `In the worktree ${quoted(worktree.name)}: ${cwd}` : `Back in the main checkout: ${cwd}`;
+  const other = position.common && isBare(position.common) ? "repository's folder" : "main checkout";
+  const where = `${isBack ? "Back in" : "In"} the ${worktree ? `worktree ${quoted(worktree.name)}` : other}: ${cwd}`;
   notices.notify([where, ...lines].join("\n"));
   const bounds = worktree ? "Writes outside it are refused. " : "";
   const content = [where, ...lines, `${bounds}Paths from earlier in this conversation point to another checkout.`];
