@@ -19,7 +19,8 @@ export async function createForSubagent(
   signal?: AbortSignal,
 ): Promise<SubagentWorktree> {
   const repository = await readRepository(position, "model");
-  const start = [repository.main, ...repository.trees].find((each) => each?.dir === position.top)?.head ?? "";
+  const start =
+    [repository.main, repository.holder, ...repository.trees].find((each) => each?.dir === position.top)?.head ?? "";
   const { worktree, notes } = await create(position, repository, { about }, "model", signal);
   const unmark = markInUse(worktree, "Pi, for a subagent", "subagent");
   const cwd = position.sameFolderIn(worktree.dir);

@@ -82,7 +82,7 @@ async function checkOut(
 ): Promise<{ dir: string; made: WorktreeRecord; notes: string[] }> {
   const { main, trees } = repository;
   const base = chosen ?? (apart && position.worktree ? (position.worktree.made?.target ?? main?.branch) : undefined);
-  const here = [main, ...trees].find((each) => each?.dir === position.top);
+  const here = [main, repository.holder, ...trees].find((each) => each?.dir === position.top);
   if (!here || !existsSync(here.dir))
     throw new Problem(409, `This worktree is gone. ${position.command.name} exit first.`);
   if (!here.head && !base) throw new Problem(409, NO_COMMIT);
