@@ -3,6 +3,7 @@ import { Problem } from "../../lib/input/problem.ts";
 import { messageOf } from "../../lib/text/format.ts";
 import { checkRemoval } from "./cleanup/blockers.ts";
 import { keptMessage, prune, removeWorktree } from "./cleanup/remove.ts";
+import { homeOf } from "./home.ts";
 import { mergeWorktree } from "./merge.ts";
 import { enter, mainDestination, moveTo } from "./move.ts";
 import { describe, overviewOf } from "./overview.ts";
@@ -83,7 +84,7 @@ async function merge(words: string[], ctx: ExtensionCommandContext, position: Po
   const merged = await mergeWorktree(position, repository, tree, options);
   if (!merged) return notices.notify("Nothing was merged.");
   const cards = await offers.board?.merged(tree.dir).catch(messageOf);
-  await cleanUpAfterMerge(tree, cards ? `${merged}\n${cards}` : merged, ctx, position, repository.main !== undefined);
+  await cleanUpAfterMerge(tree, cards ? `${merged}\n${cards}` : merged, ctx, position, homeOf(position) !== undefined);
 }
 
 /** A merged worktree is left and, if the pack made it and it holds nothing more, removed. */

@@ -1,6 +1,7 @@
 import { copyFileSync, existsSync, lstatSync, mkdtempSync, rmSync, type Stats, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { configVariables } from "../../lib/git/environment.ts";
 import { withGit } from "../../lib/git/run.ts";
 import type { Offers } from "../../lib/hub/offers.ts";
 import { Problem } from "../../lib/input/problem.ts";
@@ -155,7 +156,7 @@ function snapshot(offers: Offers, { common }: Repository, { dir, admin }: Tree):
       offers,
       dir,
       async (git) => {
-        git.env({ PATH, HOME, XDG_CONFIG_HOME, GIT_INDEX_FILE: index });
+        git.env({ PATH, HOME, XDG_CONFIG_HOME, ...configVariables(), GIT_INDEX_FILE: index });
         await git.raw("-c", "core.fsmonitor=false", "add", "--all", "--verbose");
         return (await git.raw("-c", "core.fsmonitor=false", "write-tree")).trim();
       },
