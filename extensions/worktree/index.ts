@@ -50,6 +50,7 @@ export default defineExtension({
       usage: {
         "": "review what has changed; in a worktree, since it began",
         "<base>": "review what has changed since a branch or commit",
+        "<folder> [base]": "in a folder of several repositories, review that one",
         "share [address]": "make a link for one reviewer",
         unshare: "stop sharing and revoke every link",
       },

@@ -15,6 +15,10 @@ const CONTEXT = 3;
 /** Where git looks for a NUL to tell that a file is binary. */
 const SNIFFED_BYTES = 8000;
 
+const LFS_POINTER =
+  /^version https:\/\/git-lfs\.github\.com\/spec\/v1\n(?:ext-\S+ \S+\n)*oid sha256:[\da-f]{64}\nsize (\d+)$/;
+const MAX_POINTER_LINES = 12;
+
 const PATCH = [
   "--patch",
   "--relative",
@@ -47,6 +51,8 @@ export async function diffFile(git: GitReader, highlighter: Highlighter, request
   const diff = against === "new" ? await allAdded(git.dir, path) : await compare(git, request, against);
   if (diff.kind !== "text") return diff;
   const lines = diff.hunks.flat();
+  const stored = lfsChange(lines);
+  if (stored) return stored;
   // CRs are hidden if every line has one. If only some do, they may be the whole change.
   if (lines.every(({ html, unterminated }) => html.endsWith("\r") || unterminated)) {
     for (const line of lines) line.html = line.html.replace(/\r$/, "");
@@ -60,6 +66,18 @@ export async function diffFile(git: GitReader, highlighter: Highlighter, request
   for (const [run, side] of sides.entries()) for (const [at, line] of side.entries()) line.html = html[run]?.[at] ?? "";
   markWords(lines);
   return diff;
+}
+
+/** Git compares an LFS file by its pointer, whose lines tell a reader nothing but the size. */
+function lfsChange(lines: DiffLine[]): FileDiff | undefined {
+  if (lines.length > MAX_POINTER_LINES) return undefined;
+  const [before, after] = ["added", "removed"].map((other) => {
+    const text = lines.flatMap(({ kind, html }) => (kind === other ? [] : html)).join("\n");
+    return text === "" ? undefined : Number(LFS_POINTER.exec(text)?.[1]);
+  });
+  return (before ?? after) === undefined || [before, after].some(Number.isNaN)
+    ? undefined
+    : { kind: "lfs", before, after };
 }
 
 async function compare(

@@ -34,5 +34,7 @@ export interface DiffLine {
 
 export type FileDiff =
   | { kind: "text"; hunks: DiffLine[][]; added: number; removed: number; mode?: { before: string; after: string } }
+  /** A file that Git LFS stores, with its size in bytes on each side that has it. */
+  | { kind: "lfs"; before?: number; after?: number }
   | { kind: "binary" }
   | { kind: "huge" };

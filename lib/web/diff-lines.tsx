@@ -1,3 +1,4 @@
+import { inBytes } from "./bytes.ts";
 import "./diff-lines.css";
 import "./prose.css";
 import type { ComponentChildren, JSX } from "preact";
@@ -22,6 +23,7 @@ export function DiffLines({ diff, split, below }: Props): JSX.Element {
   const [opened, setOpened] = useState<(number | undefined)[]>([]);
   const hunks = useMemo(() => (diff.kind === "text" ? diff.hunks.map((hunk) => fold(hunk, below)) : []), [diff, below]);
   if (diff.kind === "binary") return <p class="empty">This file is binary, so it has no lines to compare.</p>;
+  if (diff.kind === "lfs") return <p class="empty">This file is stored in Git LFS. {sizeChange(diff)}</p>;
   if (diff.kind === "huge") return <p class="empty">This change is too large to show. Read it with git diff.</p>;
 
   const shown = (run: Run): JSX.Element | JSX.Element[] => {
@@ -135,4 +137,10 @@ function Line({ line, numbers }: { line: DiffLine; numbers: ("before" | "after")
       <code class={line.unterminated && "unterminated"} dangerouslySetInnerHTML={{ __html: line.html }} />
     </div>
   );
+}
+
+function sizeChange({ before, after }: Extract<FileDiff, { kind: "lfs" }>): string {
+  if (before === undefined) return `It has ${inBytes(after ?? 0)}.`;
+  if (after === undefined) return `It had ${inBytes(before)}.`;
+  return `Its content has changed, from ${inBytes(before)} to ${inBytes(after)}.`;
 }

@@ -10,6 +10,10 @@ import { Problem } from "../../../lib/input/problem.ts";
 import type { ChangedFile } from "./view.ts";
 
 const MAX_FILES = 3000;
+/** The lines that are added and removed when a pointer comes, goes or changes. */
+const POINTER_COUNTS = new Set(["3 0", "0 3", "1 1", "2 2"]);
+/** As many paths as fit a command line. */
+const MAX_CHECKED = 1000;
 const KINDS: Readonly<Record<string, ChangeKind>> = { A: "added", D: "deleted", R: "renamed" };
 
 export interface Changes {
@@ -98,7 +102,18 @@ async function compare(git: GitReader, base: string): Promise<Map<string, Entry>
       if (entry) entries.set(entry.path, { ...entry, ...counts });
     }
   }
+  await dropPointerCounts(git, [...entries.values()]);
   return entries;
+}
+
+/** For a file in Git LFS, git has counted the lines of its pointer. */
+async function dropPointerCounts(git: GitReader, entries: Entry[]): Promise<void> {
+  const likely = entries.filter(({ added, removed }) => POINTER_COUNTS.has(`${added} ${removed}`));
+  if (likely.length === 0) return;
+  const paths = likely.slice(0, MAX_CHECKED).map(({ path }) => path);
+  const { text } = await git.read(["check-attr", "-z", "filter", "--", ...paths.map((path) => `./${path}`)]);
+  const fields = text.split("\0");
+  for (const [at, entry] of likely.entries()) if (fields[at * 3 + 2] === "lfs") entry.added = entry.removed = undefined;
 }
 
 /** The number of lines of a new file, and the id that git would give it. */

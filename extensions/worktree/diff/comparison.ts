@@ -7,6 +7,7 @@ import { serial } from "../../../lib/runtime/serial.ts";
 import { sanitizeLine } from "../../../lib/text/format.ts";
 import { type Base, forkPoint } from "./base.ts";
 import { type Changes, changesSince, versionOf } from "./changes.ts";
+import { incomingAmong } from "./incoming.ts";
 import type { ChangedFile, VersionedDiff } from "./view.ts";
 
 /** The size of the cache of diffs. It holds older versions too, since a comment may be written on one. */
@@ -14,6 +15,8 @@ const MAX_CACHED_LINES = 200_000;
 
 export interface Listing extends Changes {
   commit: string | undefined;
+  /** How many files are left out because a merge under way has brought them in. */
+  incoming: number;
 }
 
 /** One checkout against its base, as it is now. */
@@ -131,6 +134,8 @@ export class Comparison {
         "left",
       );
     }
-    return { ...(await changesSince(this.#git, commit, status)), commit };
+    const changes = await changesSince(this.#git, commit, status);
+    const incoming = this.#base.isGiven ? new Set() : await incomingAmong(this.#git, commit, changes.files);
+    return { ...changes, files: changes.files.filter((file) => !incoming.has(file)), incoming: incoming.size, commit };
   }
 }

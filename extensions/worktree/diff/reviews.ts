@@ -1,7 +1,9 @@
 import { statSync } from "node:fs";
-import { join } from "node:path";
+import { join, normalize, relative } from "node:path";
 import { Highlighter } from "../../../lib/changes/highlighter.ts";
 import { gitReader } from "../../../lib/changes/reader.ts";
+import { realLocation } from "../../../lib/fs/path.ts";
+import { findCheckout } from "../../../lib/git/checkout.ts";
 import { ownLink } from "../../../lib/http/own-link.ts";
 import { ownAddress } from "../../../lib/http/share.ts";
 import { Problem } from "../../../lib/input/problem.ts";
@@ -11,9 +13,10 @@ import type { ReviewRegistry, ServedReview, Subject } from "../../../lib/review/
 import { serial } from "../../../lib/runtime/serial.ts";
 import { count, sanitizeLine } from "../../../lib/text/format.ts";
 import type { Position } from "../position.ts";
-import { chosenTree, readRepository, some, typed } from "../repository.ts";
+import { chosenTree, type Repository, readRepository, repositoryOf, some, typed } from "../repository.ts";
 import { Anchors, diffSchema } from "./anchors.ts";
 import { baseOf } from "./base.ts";
+import { checkoutsToChoose, chooseCheckout } from "./choose.ts";
 import { Comparison } from "./comparison.ts";
 import type { DiffFeedback } from "./feedback.ts";
 import { DiffReview, type DiffReviewOptions } from "./review.ts";
@@ -61,7 +64,12 @@ export class DiffReviews {
   /** `/diff`. */
   async run(argument: string): Promise<void> {
     const { diffCommand } = this.#position;
-    const [word, address, extra] = argument.split(/\s+/);
+    const words = [...argument.matchAll(/"([^"]*)"|'([^']*)'|\S+/g)].map(
+      ([all, double, single]) => double ?? single ?? all,
+    );
+    const named = words[0] && !/^(?:un)?share$/.test(words[0]) ? normalize(words[0]).replace(/\/$/, "") : undefined;
+    const folder = named && checkoutsToChoose(this.#position).find((each) => each === named);
+    const [word, address, extra] = folder ? words.slice(1) : words;
     if (extra || (address && word !== "share"))
       throw new Problem(400, `Give one base at most. See ${diffCommand} help.`);
     if (word?.startsWith("-") || word?.includes("..")) {
@@ -71,17 +79,20 @@ export class DiffReviews {
       );
     }
     if (word === "unshare") return this.#registry.unshare(this.#subject);
-    return word === "share" ? this.#share(address) : this.show(undefined, word || undefined);
+    return word === "share" ? this.#share(address, folder) : this.show(undefined, word || undefined, folder);
   }
 
-  /** Opens the review of the named worktree, or of the conversation's own checkout. */
-  async show(name: string | undefined, base?: string): Promise<void> {
-    const served = await this.#serve(name, base);
+  /** Opens the review of the named worktree, of the checkout in `folder`, or of the conversation's own. */
+  async show(name: string | undefined, base?: string, folder?: string): Promise<void> {
+    const served = await this.#serve(name, base, folder);
     const { comparison } = served.review;
-    const { files, unlisted } = await comparison.list();
+    const { files, unlisted, incoming } = await comparison.list();
     const changed = files.length > 0 ? count(files.length + unlisted, "changed file") : "No changes yet";
-    const { notices } = this.#position.extension;
-    notices.notify(ownLink(sanitizeLine(`${changed} against ${comparison.base.label}`), served.url));
+    const { notices, session } = this.#position.extension;
+    const isOther = !name && comparison.dir !== this.#position.top;
+    const where = isOther ? `${relative(realLocation(session.ctx.cwd), comparison.dir)}: ` : "";
+    const rest = incoming > 0 ? `, apart from ${count(incoming, "file")} that the merge brings in` : "";
+    notices.notify(ownLink(sanitizeLine(`${where}${changed} against ${comparison.base.label}${rest}`), served.url));
     await this.#registry.show(served);
   }
 
@@ -89,11 +100,11 @@ export class DiffReviews {
     return this.#registry.urlOf(await this.#serve());
   }
 
-  async #share(typedAddress: string | undefined): Promise<void> {
+  async #share(typedAddress: string | undefined, folder: string | undefined): Promise<void> {
     const { diffCommand, extension } = this.#position;
     extension.remote.assertLocalTurn();
     const address = typedAddress && ownAddress(typedAddress);
-    const served = this.#last?.review.mount ? this.#last : await this.#serve();
+    const served = !folder && this.#last?.review.mount ? this.#last : await this.#serve(undefined, undefined, folder);
     const { comparison, withheld } = served.review;
     const { branch = "this checkout", base } = comparison;
     const title = sanitizeLine(`the changes ${branch === base.label ? "" : `of ${branch} `}against ${base.label}`);
@@ -107,14 +118,28 @@ export class DiffReviews {
     return this.#registry.served(this.#subject).flatMap(({ review }) => (review.comparison.dir === dir ? review : []));
   }
 
-  #serve(name?: string, given?: string): Promise<ServedReview<DiffReview>> {
+  /** The checkout to review. Where the conversation is in none, that is `wanted` or another that is found from there. */
+  async #find(
+    name?: string,
+    wanted?: string,
+  ): Promise<{ repository: Repository; dir: string; branch?: string; folder?: string }> {
+    const position = this.#position;
+    const folders = name || wanted ? [] : checkoutsToChoose(position);
+    const folder = folders.length > 0 ? await chooseCheckout(position, folders) : wanted;
+    const other = folder ? findCheckout(join(realLocation(position.extension.session.ctx.cwd), folder)) : undefined;
+    const repository = other?.git ? await repositoryOf(other.top, other.git) : await readRepository(position);
+    const top = other?.top ?? position.top;
+    const here = [repository.main, ...repository.trees].find((each) => each?.dir === top);
+    const { dir, branch } = (!name && here) || chosenTree(repository, position, name);
+    return { repository, dir, branch, folder };
+  }
+
+  #serve(name?: string, given?: string, wanted?: string): Promise<ServedReview<DiffReview>> {
     const position = this.#position;
     const { remote, offers, config } = position.extension;
     return this.#inTurn(async () => {
       remote.assertLocalTurn();
-      const repository = await readRepository(position);
-      const here = [repository.main, ...repository.trees].find((each) => each?.dir === position.top);
-      const { dir, branch } = (!name && here) || chosenTree(repository, position, name);
+      const { repository, dir, branch, folder } = await this.#find(name, wanted);
       const base = await baseOf(repository, dir, given);
       // A worktree that is made again under an old name starts with no comments.
       const admin = repository.trees.find((each) => each.dir === dir)?.admin;
@@ -126,7 +151,7 @@ export class DiffReviews {
           key,
           command: name
             ? `${position.command.name} review ${typed(name)}`
-            : `${position.diffCommand} ${given ?? ""}`.trim(),
+            : [position.diffCommand, folder && typed(folder), given].filter(Boolean).join(" "),
           comparison: new Comparison(gitReader(offers, dir), this.#highlighter, branch, base),
           anchors: this.#anchors,
           services: { offers, config },

@@ -70,6 +70,7 @@ export function diffRoutes(
         command: review.command,
         files,
         unlisted: listing?.unlisted ?? 0,
+        incoming: listing?.incoming ?? 0,
         waiting: outbox.waiting.some((feedback) => feedback.review === review),
         comments: grant.role === "owner" ? comments : await review.forReviewer(comments, files),
       });

@@ -36,6 +36,8 @@ export interface DiffReviewState extends ReviewState<DiffComment> {
   files: ChangedFile[];
   /** How many more there are than are listed. */
   unlisted: number;
+  /** How many are left out because a merge under way has brought them in. */
+  incoming: number;
   /** Why no files can be shown. */
   failure?: string;
   /** Comments are waiting for the end of the agent's turn. */

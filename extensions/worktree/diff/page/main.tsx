@@ -184,7 +184,7 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
         </nav>
         {/* biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard */}
         <main ref={main} tabIndex={0}>
-          {files.length === 0 && !state.failure && (
+          {files.length + state.incoming === 0 && !state.failure && (
             <p class="empty">Nothing differs from {state.base}. Changes appear here as they are made.</p>
           )}
           {files.map((file) => (
@@ -200,6 +200,12 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
             />
           ))}
           {state.unlisted > 0 && <p class="empty">{state.unlisted.toLocaleString()} more files are not shown.</p>}
+          {state.incoming > 0 && (
+            <p class="empty">
+              A merge is under way. What only the other side changed is not shown: {state.incoming.toLocaleString()}{" "}
+              {state.incoming === 1 ? "file" : "files"}.
+            </p>
+          )}
           <section class="overall" aria-label="The whole diff">
             {elsewhere.map((thread) => (
               <div key={thread.first.id}>
