@@ -12,6 +12,7 @@ const PROGRAMS = {
   curl: ["curl"],
   file: ["file"],
   git: ["git"],
+  "git-crypt": ["git-crypt"],
   "git-lfs": ["git-lfs"],
   "ntfs-3g": ["lowntfs-3g"],
   "openssh-client": ["ssh-keygen"],

@@ -19,6 +19,7 @@ const { env } = await bootstrap([
   "bubblewrap",
   "ntfs-3g",
   "curl",
+  "git-crypt",
   "git-lfs",
   "openssh-client",
 ]);

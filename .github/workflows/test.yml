@@ -45,7 +45,7 @@ jobs:
       # Without CI set, since the tests that need Linux are skipped here, and that must not fail the run.
       - if: runner.os == 'macOS'
         run: |
-          brew install tmux ripgrep git-lfs
+          brew install tmux ripgrep git-crypt git-lfs
           env -u CI npm test
 
   audit:
