@@ -58,10 +58,10 @@ export class Guard implements Policy {
     });
     this.shell = lazy(async () => {
       const { Shell } = await import("./shell.ts");
-      const policy = async (): Promise<PolicyContext> => this.policy(await config.settings());
-      const freshPolicy = (): Promise<PolicyContext> => {
+      const policy = async (dir?: string): Promise<PolicyContext> => this.policy(await config.settings(), dir);
+      const freshPolicy = (dir?: string): Promise<PolicyContext> => {
         this.#index.invalidate();
-        return policy();
+        return policy(dir);
       };
       const { approvals, fileLock } = this;
       this.#loadedShell = new Shell({
@@ -81,10 +81,10 @@ export class Guard implements Policy {
     return this.#loadedShell?.sandbox.current;
   }
 
-  policy(settings: Settings): PolicyContext {
+  policy(settings: Settings, dir = this.#services.session.ctx.cwd): PolicyContext {
     const { session, project } = this.#services;
     const allowed = this.approvals.allowed(settings);
-    const where = { dir: session.ctx.cwd, repo: project.repo };
+    const where = { dir, repo: project.repo };
     const places = new Places(where, session.agentDir, settings, allowed.paths, this.#index);
     const isInSharedTemp = (path: string): boolean => this.#sharedTemp()?.isPrivate(path) === true;
     return { settings, allowed, places, tempDir: this.#tempDir(), isInSharedTemp };

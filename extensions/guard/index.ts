@@ -54,6 +54,8 @@ export default defineExtension({
       canDiscardWrites: async () => (await isWanted()) && (await shell()).sandbox.canDiscardWrites(),
       locator: async (written) => (await guard()).locator(written),
       launcher: async (...args) => (await shell()).launcher(...args),
+      canRun: async () => (await isWanted()) && (await shell()).canRun(),
+      run: async (command) => (await shell()).run(command),
     };
 
     // Pi's own tool with another way to run, so that the sandbox gets the command after every extension has seen it.

@@ -9,7 +9,8 @@ import { hasEntry } from "../../lib/fs/letter-case.ts";
 import { isUnder } from "../../lib/fs/path.ts";
 import { absolutePath } from "../../lib/fs/tool-path.ts";
 import type { Needs } from "../../lib/hub/extension.ts";
-import type { Launcher } from "../../lib/hub/offers.ts";
+import type { CommandResult, ConfinedCommand, Launcher } from "../../lib/hub/offers.ts";
+import { Problem } from "../../lib/input/problem.ts";
 import type { Admitted } from "../../lib/policy/gate.ts";
 import type { Placement } from "../../lib/policy/rule.ts";
 import type { AnalyzedScript } from "../../lib/shell/analysis.ts";
@@ -17,7 +18,8 @@ import type { FileLock } from "./file-lock.ts";
 import type { Finding, PolicyContext } from "./rules/finding.ts";
 import type { Change } from "./rules/hazards.ts";
 import { judgeShell, plainReading, type ShellEnvironment } from "./rules/shell.ts";
-import { SANDBOX_STATUS, WithoutSandbox } from "./sandbox/availability.ts";
+import { workspaceOf } from "./rules/workspace.ts";
+import { DISK_FULL, SANDBOX_STATUS, WithoutSandbox } from "./sandbox/availability.ts";
 import type { CommandTemp } from "./sandbox/command-temp.ts";
 import { runConfined } from "./sandbox/confine.ts";
 import { missedSecrets, withoutSecrets } from "./sandbox/environment.ts";
@@ -30,6 +32,9 @@ import type { TempFolder } from "./sandbox/temp-folder.ts";
 export interface ShellServices extends Omit<InstanceServices, "temp">, Needs<"pi"> {
   tempFolder: TempFolder;
   fileLock: FileLock;
+  /** For the conversation's folder, or for `dir`. */
+  policy(dir?: string): Promise<PolicyContext>;
+  freshPolicy(dir?: string): Promise<PolicyContext>;
 }
 
 type Bash = ReturnType<typeof createBashToolDefinition>;
@@ -93,6 +98,24 @@ export class Shell {
   async launcher(program: string, writable: string[], gitDir?: string): Promise<Launcher | undefined> {
     const settings = await this.#services.config.settings();
     return settings["guard.sandbox"] !== "off" ? this.sandbox.launcher(program, writable, gitDir) : undefined;
+  }
+
+  async canRun(): Promise<boolean> {
+    const settings = await this.#services.config.settings();
+    const failure = await this.failure(settings);
+    if (failure && (failure === DISK_FULL || settings["guard.sandbox"] === "required"))
+      throw new Problem(409, `there is no working sandbox (${failure}).`);
+    return settings["guard.sandbox"] !== "off" && !failure;
+  }
+
+  async run(command: ConfinedCommand): Promise<CommandResult> {
+    const { session, fileLock, policy, freshPolicy } = this.#services;
+    const { dir } = command;
+    if (!(await this.canRun())) throw new Problem(409, "there is no sandbox.");
+    const { runApart } = await import("./sandbox/apart.ts");
+    const there = { policy: () => policy(dir), freshPolicy: () => freshPolicy(dir) };
+    const run = (): Promise<CommandResult> => runApart({ ...this.#services, ...there, temp: this.temp }, command);
+    return workspaceOf(dir).top === workspaceOf(session.ctx.cwd).top ? fileLock.runCommand(run) : run();
   }
 
   /** Why there is no sandbox, where one is wanted. */

@@ -17,6 +17,25 @@ export interface Launcher {
   release(): Promise<void>;
 }
 
+/** A shell command of the pack's that runs the project's code, such as a set-up, git's hooks or a check. */
+export interface ConfinedCommand {
+  command: string;
+  /** Where it starts. It can write the checkout around this folder, and not the conversation's if that is another. */
+  dir: string;
+  /** Added to Pi's variables, from which the secret ones are removed. */
+  env?: Record<string, string>;
+  timeoutSeconds: number;
+  signal?: AbortSignal;
+  onOutput?(text: string): void;
+}
+
+export interface CommandResult {
+  /** Absent if it ran out of time. */
+  exitCode: number | undefined;
+  /** The end of what it printed, and then what the sandbox kept it from. */
+  output: string;
+}
+
 /** Where an absolute path leads, with symlinks followed, for a tool that `reads` it or else writes it. */
 export type Locator = (path: string, reads: boolean) => string;
 
@@ -35,6 +54,8 @@ export interface SubagentWorktree extends Worktree {
   cwd: string;
   /** Whether it has no project configuration for Pi but what this conversation's folder has. */
   isAlike: boolean;
+  /** What it lacks that the main checkout has, in sentences for the subagent. */
+  missing: string[];
   /** Removes it if it holds no work. Returns what to tell the model: its branch and its changes. */
   release(): Promise<string>;
 }
@@ -116,6 +137,13 @@ export interface Offers {
     locator(written: string): Promise<Locator | undefined>;
     /** Nothing where there is no sandbox. `gitDir` is the repository that it reads, whose filters get scratch space. */
     launcher(program: string, writable: string[], gitDir?: string): Promise<Launcher | undefined>;
+    /** Whether `run` works. Throws where it does not and nothing may run unconfined instead. */
+    canRun(): Promise<boolean>;
+    /**
+     * Runs a command as the model's would run in that folder, with the package caches and the questions about hosts.
+     * What it leaves running is ended. Throws if there is no sandbox, or the signal stops it.
+     */
+    run(command: ConfinedCommand): Promise<CommandResult>;
   };
   guard?: {
     /** Tells of an absolute path whether it is a credential store, or in `guard.deny.paths` or `guard.ask.paths`. */

@@ -21,11 +21,13 @@ export interface Execution {
   /** Pi's own way to run a command. */
   local: BashOperations;
   offers: Offers;
+  /** Leaves out the advice on how the model may ask for more. */
+  withoutHints?: boolean;
 }
 
 /** Runs a command where its verdict placed it, and adds to its output what the sandbox did to it. */
 export async function runConfined(
-  { instance, command, shell, local, offers }: Execution,
+  { instance, command, shell, local, offers, withoutHints }: Execution,
   script: string,
   cwd: string,
   options: ExecOptions,
@@ -70,7 +72,7 @@ export async function runConfined(
     const { blocked, hints } = explain(run, { exitCode, settings, places, limits: backend.limits });
     for (const why of blocked) if (command.call) offers.audit?.blocked(command.call, why);
     const closed = portsOf(run).flatMap((port) => (port.closed ? closedPort(port) : []));
-    const notes = [...blocked, ...copies, ...closed, ...hints];
+    const notes = [...blocked, ...copies, ...closed, ...(withoutHints ? [] : hints)];
     if (notes.length > 0) onData(Buffer.from(`\n[Sandbox] ${notes.join("\n")}`));
     if ("error" in ending) throw new Error(ending.error);
     return { exitCode: ending.exitCode || (run.isUndone ? 1 : 0) };

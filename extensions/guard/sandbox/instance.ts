@@ -35,6 +35,8 @@ export interface InstanceServices
   temp: CommandTemp;
   approved: ApprovedChanges;
   freshPolicy(): Promise<PolicyContext>;
+  /** It serves one command of the pack's, so what that leaves running is not among the conversation's jobs. */
+  isApart?: boolean;
 }
 
 /** A sandbox that is up: its back end, and the parts that serve its commands. */
@@ -138,7 +140,7 @@ export class Instance {
           git,
           folders: [...folders, ownDir, own].flat(),
         });
-        if (session.isLive) showJobs(this.supervisor.jobs, services.notices);
+        if (session.isLive && !services.isApart) showJobs(this.supervisor.jobs, services.notices);
       },
     });
   }

@@ -7,7 +7,7 @@ const KEPT_OUTPUT_BYTES = 16_384;
 /** A process may fork while the others are being signalled. */
 const MAX_PASSES = 50;
 
-/** One command of the model's that is to be confined. */
+/** One command that is to be confined. */
 export interface Command extends Omit<Placement, "in" | "hasSandbox"> {
   in: Exclude<Placement["in"], "host">;
   /** The tool call's id. Absent in a trial, which is refused whatever would need a yes. */

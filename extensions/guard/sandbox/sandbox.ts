@@ -18,6 +18,7 @@ export class Sandbox {
   readonly #services: InstanceServices;
   #starting: Promise<Instance | string> | undefined;
   #instance: Instance | undefined;
+  #closing: Promise<void> | undefined;
   #hasWorked = false;
   #hasEnded = false;
   /** For each workspace, whether its writes can be discarded. */
@@ -25,11 +26,17 @@ export class Sandbox {
 
   constructor(services: InstanceServices) {
     this.#services = services;
-    services.session.onEnd(async () => {
-      this.#hasEnded = true;
-      const started = await this.#starting?.catch(() => undefined);
-      if (typeof started === "object") await started.close();
-    });
+    services.session.onEnd(() => this.close());
+  }
+
+  /** Ends all that runs in it, for good. */
+  async close(): Promise<void> {
+    this.#hasEnded = true;
+    this.#closing ??= this.#starting?.then(
+      (started) => (typeof started === "object" ? started.close() : undefined),
+      () => undefined,
+    );
+    await this.#closing;
   }
 
   /** Absent before its first use, and where it does not work. */
