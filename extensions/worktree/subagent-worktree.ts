@@ -21,7 +21,7 @@ export async function createForSubagent(
   const repository = await readRepository(position, "model");
   const start =
     [repository.main, repository.holder, ...repository.trees].find((each) => each?.dir === position.top)?.head ?? "";
-  const { worktree, notes } = await create(position, repository, { about }, "model", signal);
+  const { worktree, notes, missing } = await create(position, repository, { about }, "model", signal);
   const unmark = markInUse(worktree, "Pi, for a subagent", "subagent");
   const cwd = position.sameFolderIn(worktree.dir);
 
@@ -47,6 +47,7 @@ export async function createForSubagent(
   return {
     ...worktree,
     cwd,
+    missing,
     isAlike: (await differingProjectFiles(position, cwd)).length === 0,
     release: async () => {
       unmark();

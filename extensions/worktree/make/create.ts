@@ -1,7 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { isUnder } from "../../../lib/fs/path.ts";
-import { findCheckout } from "../../../lib/git/checkout.ts";
 import { Problem } from "../../../lib/input/problem.ts";
 import { count } from "../../../lib/text/format.ts";
 import { commitOf, hostGit } from "../git.ts";
@@ -9,7 +8,8 @@ import { type LinkedWorktree, linkedAt, type WorktreeRecord, writeRecord } from 
 import type { Position } from "../position.ts";
 import { DEFAULT_DIR } from "../position.ts";
 import { findTree, folderOf, quoted, type Repository, type Requester, typed } from "../repository.ts";
-import { prepare } from "./prepare.ts";
+import { type Added, addWorktree } from "./add.ts";
+import { type Prepared, prepare } from "./prepare.ts";
 import { Progress } from "./progress.ts";
 
 const MAX_NAME = 100;
@@ -24,10 +24,8 @@ export interface WorktreeRequest {
   apart?: boolean;
 }
 
-interface Created {
+interface Created extends Prepared, Pick<Added, "undo"> {
   worktree: LinkedWorktree;
-  /** What happened, in sentences. */
-  notes: string[];
 }
 
 /** Why no worktree can be made just now, if that is known beforehand. */
@@ -35,7 +33,7 @@ export async function obstacle({ top }: Position): Promise<string | undefined> {
   return top && existsSync(top) && !(await commitOf(hostGit(top), "HEAD")) ? NO_COMMIT : undefined;
 }
 
-/** Makes a worktree and gets it ready for work. What fails after the checkout is a note, not an error. */
+/** Makes a worktree and gets it ready for work. A step of that which fails is a note. After an error nothing is left. */
 export async function create(
   position: Position,
   repository: Repository,
@@ -45,29 +43,23 @@ export async function create(
 ): Promise<Created> {
   const { config } = position.extension;
   // Loading the settings' schema takes longer than a small checkout.
-  const settings =
-    config.mayBeSet("worktree.dir") || config.mayBeSet("worktree.setup") ? await config.settings() : undefined;
+  const settings = config.mayBeSet("worktree.dir") ? await config.settings() : undefined;
   const folder = folderOf(repository, settings?.["worktree.dir"] ?? DEFAULT_DIR);
   const progress = new Progress(position.extension, signal);
+  let undo: Added["undo"] | undefined;
   try {
-    const { dir, made, notes } = await position.serialize(() =>
+    const { dir, admin, made, notes, ...added } = await position.serialize(() =>
       checkOut(position, repository, wanted, folder, progress),
     );
-    const admin = findCheckout(dir)?.git?.dir;
-    if (!admin) throw new Problem(409, `git made ${dir}, but it does not lead back to this repository.`);
+    undo = () => position.serialize(added.undo);
     writeRecord(admin, made);
     const worktree = { ...linkedAt(dir, admin), branch: made.name };
-    const source = repository.main?.dir ?? position.top ?? dir;
-    if (
-      settings?.["worktree.setup"] ||
-      existsSync(join(source, ".worktreeinclude")) ||
-      existsSync(join(dir, ".gitmodules"))
-    ) {
-      notes.push(
-        ...(await prepare(position, { ...worktree, made }, { source, common: repository.common, requester, progress })),
-      );
-    }
-    return { worktree, notes };
+    const prepared = await prepare(position, repository, worktree, { occasion: "new", requester, progress });
+    signal?.throwIfAborted();
+    return { worktree, undo, notes: [...notes, ...prepared.notes], missing: prepared.missing };
+  } catch (error) {
+    await undo?.();
+    throw error;
   } finally {
     progress.end();
   }
@@ -79,7 +71,7 @@ async function checkOut(
   { name: given, about, base: chosen, apart }: WorktreeRequest,
   folder: string,
   progress: Progress,
-): Promise<{ dir: string; made: WorktreeRecord; notes: string[] }> {
+): Promise<Added & { dir: string; made: WorktreeRecord; notes: string[] }> {
   const { main, trees } = repository;
   const base = chosen ?? (apart && position.worktree ? (position.worktree.made?.target ?? main?.branch) : undefined);
   const here = [main, repository.holder, ...trees].find((each) => each?.dir === position.top);
@@ -125,21 +117,16 @@ async function checkOut(
   const start = base ? await commitOf(git, base) : here.head;
   if (!start) throw new Problem(404, `There is no branch, tag or commit ${quoted(base ?? "")} to start from.`);
 
-  mkdirSync(folder, { recursive: true });
-  if (main && folder !== main.dir && isUnder(main.dir, folder) && readdirSync(folder).length === 0) {
-    writeFileSync(join(folder, ".gitignore"), "*\n");
-  }
   progress.step(`Checking out ${name}`);
-  const from = clash ? [dir, name] : [remote ? "--track" : "--no-track", "-b", name, dir, remote ?? start];
-  const [left] = await Promise.all([
+  const [left, added] = await Promise.all([
     clash || remote || base ? 0 : uncommitted(here.dir),
-    // Not stopped by Escape: git would leave half a checkout.
-    git("worktree", "add", ...from),
+    addWorktree(repository, here.dir, { dir, branch: name, start: clash ? undefined : (remote ?? start) }),
   ]);
 
   const baseBranch = [base, base?.replace(/^[^/]+\//, "")].find((each) => refs.includes(`refs/heads/${each}`));
   const origin = remote?.slice(13) ?? base ?? here.branch ?? start.slice(0, 8);
   return {
+    ...added,
     dir,
     made: { name, target: baseBranch ?? here.branch, madeBranch: !clash, ignored: {} },
     notes: [

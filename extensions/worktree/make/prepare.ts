@@ -1,42 +1,144 @@
-import { messageOf } from "../../../lib/text/format.ts";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
 import { digestIgnored } from "../cleanup/ignored.ts";
-import { type LinkedWorktree, markInUse, type WorktreeRecord, writeRecord } from "../linked.ts";
+import { type LinkedWorktree, markInUse, writeRecord } from "../linked.ts";
 import type { Position } from "../position.ts";
-import type { Requester } from "../repository.ts";
-import { copyIncluded } from "./include.ts";
-import type { Progress } from "./progress.ts";
+import { type Repository, type Requester, some } from "../repository.ts";
+import { copiedNote, copyIgnored } from "./copy.ts";
+import { missingKeys } from "./git-crypt.ts";
+import { provideHooks } from "./hooks.ts";
+import { copyIncluded, LIST } from "./include.ts";
+import { type Install, installsFor } from "./installers.ts";
+import { checkOutLfs, missingLfs, usesLfs } from "./lfs.ts";
+import { localFilesIn, withoutHidden } from "./local-files.ts";
+import { accepted, type Offer, offerOf } from "./offer.ts";
+import { Progress } from "./progress.ts";
 import { runSetup } from "./setup.ts";
+import { sourceOf } from "./source.ts";
 import { setUpSubmodules } from "./submodules.ts";
 
 interface Job {
-  /** The checkout to copy from. */
-  source: string;
-  common: string;
+  /** One that is only `entered` gets the hooks and nothing else. `asked` is the person's call to set it up again. */
+  occasion: "new" | "entered" | "asked";
   requester: Requester;
   progress: Progress;
 }
 
-/** Gets a new worktree ready for work. Returns what was done, and what failed. */
+export interface Prepared {
+  /** What was done, what failed and what is missing, in sentences. */
+  notes: string[];
+  /** Those that say what is missing. */
+  missing: string[];
+}
+
+/** Gets a worktree ready for work. A step that fails is a note, and the others go on. */
 export async function prepare(
   position: Position,
-  worktree: LinkedWorktree & { made: WorktreeRecord },
-  job: Job,
-): Promise<string[]> {
+  repository: Repository,
+  worktree: LinkedWorktree,
+  { occasion, requester, progress }: Job,
+): Promise<Prepared> {
+  const { config, offers } = position.extension;
   const { dir, admin, made } = worktree;
-  const { source, common, requester, progress } = job;
-  const settings = await position.extension.config.settings();
-  const steps = {
-    "Ignored files were not all copied": () => copyIncluded(source, dir, settings, progress),
-    "Submodules are not all set up": () => setUpSubmodules(dir, common, requester, progress),
-    "The set-up did not finish": () => runSetup(position, dir, source, requester, progress),
-  };
-  const unmark = markInUse(worktree, "Pi, setting it up", "setup");
+  const { common } = repository;
+  const source = sourceOf(repository, dir);
+  const lacks = (path: string): boolean => !existsSync(join(dir, path));
   const notes: string[] = [];
-  for (const [failure, step] of Object.entries(steps)) {
-    notes.push(...(await step().catch((error) => [`${failure}: ${progress.reasonFor(messageOf(error))}`])));
+  const missing: string[] = [];
+  const step = async (failure: string, work: () => Promise<string[]>, into = notes): Promise<void> => {
+    into.push(...(await work().catch((error) => [`${failure}: ${progress.reasonFor(messageOf(error))}`])));
+  };
+
+  const unmark = markInUse(worktree, "Pi, setting it up", "setup");
+  try {
+    const found: Offer = { installs: installsFor(dir, source, position.subfolder), files: [] };
+    const installed = new Set<Install>();
+    let hasHooks = false;
+    await Promise.all([
+      step("Git's hooks may not run here", async () => {
+        const { folder, isBorrowed, copied } = await provideHooks(repository, dir);
+        hasHooks = copied.length > 0;
+        if (isBorrowed)
+          missing.push(`git commit does not run the hooks in ${folder} here, since core.hooksPath is relative.`);
+        return [];
+      }),
+      step("Ignored files could not be listed", async () => {
+        found.files = await localFilesIn(source);
+        return [];
+      }),
+    ]);
+    const hasLfs = usesLfs(dir, common);
+    if (hasLfs && occasion === "new") await step("Git LFS files are not all there", () => checkOutLfs(dir, progress));
+    if (hasLfs) await step("Git LFS files could not be listed", () => missingLfs(dir), missing);
+    missing.push(...missingKeys(dir, admin));
+
+    if (occasion !== "entered") {
+      if (existsSync(join(source, LIST)))
+        await step("Ignored files were not all copied", async () =>
+          copyIncluded(source, dir, await config.settings(), progress),
+        );
+      if (occasion === "new")
+        await step("Submodules are not all set up", () => setUpSubmodules(dir, common, requester, progress));
+
+      let wanted: Offer = { installs: [], files: [] };
+      if (found.installs.length + found.files.length > 0)
+        await step("Ignored files were not all copied", async () => {
+          progress.step();
+          const files = await withoutHidden(offers, source, dir, found.files);
+          const offer = await offerOf(position, source, { ...found, files });
+          wanted = (await accepted(position, offer, occasion === "asked", progress.signal)) ?? wanted;
+          return copiedNote(await copyIgnored(source, dir, wanted.files, progress));
+        });
+      // Loading the settings' schema takes longer than a small checkout.
+      const own = config.mayBeSet("worktree.setup") ? (await config.settings())["worktree.setup"] : undefined;
+      const setups = own
+        ? [{ command: own, covers: found.installs.filter(({ isInSource }) => !isInSource) }]
+        : wanted.installs.map((install) => ({ command: install.command, covers: [install] }));
+      for (const { command, covers } of setups)
+        await step("The set-up did not finish", async () => {
+          const setup = { command, isOffered: !own, dir, source, requester, progress };
+          const { hasRun, note } = await runSetup(position, setup);
+          if (hasRun) for (const install of covers) installed.add(install);
+          return [note];
+        });
+    }
+
+    // In one that was in use before, a package manager may have put the packages elsewhere.
+    const absent = found.installs.filter(
+      (each) => !installed.has(each) && lacks(each.makes) && (each.isInSource || occasion !== "entered"),
+    );
+    missing.push(...absent.map(missingPackages), ...missingFiles(found.files.filter(lacks), source));
+    // Without the digests, such files only keep the worktree from being removed. Later they may hold work.
+    if (made && occasion === "new" && (hasHooks || notes.length > 0)) {
+      const ignored = await digestIgnored(dir, await config.settings()).catch(() => ({}));
+      writeRecord(admin, { ...made, ignored });
+    }
+    return { notes: [...notes, ...missing], missing };
+  } finally {
+    unmark();
   }
-  // Without the digests, such files only keep the worktree from being removed.
-  if (notes.length > 0) writeRecord(admin, { ...made, ignored: await digestIgnored(dir, settings).catch(() => ({})) });
-  unmark();
-  return notes;
+}
+
+/** For a worktree that is there already. Returns what to tell the person and the model. */
+export async function prepareExisting(
+  position: Position,
+  repository: Repository,
+  worktree: LinkedWorktree,
+  occasion: Exclude<Job["occasion"], "new">,
+): Promise<string[]> {
+  const progress = new Progress(position.extension);
+  try {
+    return (await prepare(position, repository, worktree, { occasion, requester: "person", progress })).notes;
+  } finally {
+    progress.end();
+  }
+}
+
+function missingPackages({ lockFile, command }: Install): string {
+  return sanitizeLine(`The packages of ${lockFile} are not installed here. \`${command}\` installs them.`, 400);
+}
+
+function missingFiles(paths: string[], source: string): string[] {
+  return paths.length > 0 ? [`Ignored files that ${source} has are missing here: ${some(paths, 12)}.`] : [];
 }

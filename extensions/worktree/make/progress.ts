@@ -2,11 +2,12 @@ import { matchesKey } from "@earendil-works/pi-tui";
 import type { Needs } from "../../../lib/hub/extension.ts";
 import type { Session } from "../../../lib/hub/session.ts";
 import { sanitizeLine } from "../../../lib/text/format.ts";
+import { lastLines } from "../project-command.ts";
 
 const TICK_MS = 250;
 const SHOWN_LINES = 3;
 
-/** Shows what is being done to a new worktree, once that takes long enough to notice. Escape stops it. */
+/** Shows what is being done to a worktree, once that takes long enough to notice. Escape stops it. */
 export class Progress {
   readonly signal: AbortSignal;
   readonly #session: Session;
@@ -42,12 +43,6 @@ export class Progress {
     this.#output = (this.#output + text).slice(-4000);
   }
 
-  /** The last lines that this step printed. */
-  tail(lines: number): string[] {
-    const all = this.#output.split(/[\r\n]+/).map((line) => sanitizeLine(line, 200));
-    return all.filter(Boolean).slice(-lines);
-  }
-
   /** What to report for a step that threw `failure`. */
   reasonFor(failure: string): string {
     return this.signal.aborted ? "it was stopped." : failure;
@@ -65,7 +60,7 @@ export class Progress {
     const seconds = step && Math.floor((Date.now() - step.since) / 1000);
     const lines = step && [
       `${sanitizeLine(step.title, 56)} · ${seconds}s · esc stops`,
-      ...this.tail(SHOWN_LINES).map((line) => `  ${sanitizeLine(line, 74)}`),
+      ...lastLines(this.#output, SHOWN_LINES).map((line) => `  ${sanitizeLine(line, 74)}`),
     ];
     const text = lines?.join("\n") ?? "";
     if (text !== this.#shown) this.#session.ctx.ui.setWidget(this.#key, lines);

@@ -1,72 +1,94 @@
-import { createLocalBashOperations } from "@earendil-works/pi-coding-agent";
 import type { Scope } from "../../../lib/ask/question.ts";
 import type { Config } from "../../../lib/config/config.ts";
 import { givenValues } from "../../../lib/config/files.ts";
-import type { Schema } from "../../../lib/store/store.ts";
 import { outsideBlock, sanitizeLine } from "../../../lib/text/format.ts";
 import type { Position } from "../position.ts";
+import { endingOf, lastLines, runOnHost } from "../project-command.ts";
 import type { Requester } from "../repository.ts";
 import type { Progress } from "./progress.ts";
+import { schema } from "./schema.ts";
 
 const LIMIT_SECONDS = 30 * 60;
+const SHOWN_LINES = 10;
+const OUTSIDE = /(?:^|\s)#\s*outside-sandbox\b/;
 
-const schema: Schema = {
-  name: "worktree",
-  migrations: ["CREATE TABLE approved_setups (command TEXT NOT NULL, asker TEXT NOT NULL) STRICT"],
+/** Where a command is approved to run: in the sandbox, or on the host in a worktree that the person or the model asked for. */
+type Grant = "sandbox" | Requester;
+
+/** From the narrowest, so that a yes also covers those before it. */
+const GRANTS: Grant[] = ["sandbox", "person", "model"];
+const TITLES: Record<Grant, string> = {
+  sandbox: "This project sets up a new worktree with a command. Run it in the sandbox?",
+  person: "This project sets up a new worktree with a command. Run it, outside the sandbox?",
+  model:
+    "The agent made a worktree. Run the set-up command there, outside the sandbox? It can run code that the agent wrote.",
 };
 
-/** Runs `worktree.setup` in the new worktree, with the person's own authority, if they have approved it. */
-export async function runSetup(
-  position: Position,
-  dir: string,
-  main: string,
-  requester: Requester,
-  progress: Progress,
-): Promise<string[]> {
+export interface Setup {
+  command: string;
+  /** It comes from a lock file, and the person has said yes to that. */
+  isOffered: boolean;
+  dir: string;
+  source: string;
+  requester: Requester;
+  progress: Progress;
+}
+
+/**
+ * Runs a set-up command in a worktree, if it is approved. Nothing tells the agent's commits from the person's, so it runs
+ * in the sandbox wherever there is one, unless the command itself says otherwise.
+ */
+export async function runSetup(position: Position, setup: Setup): Promise<{ hasRun: boolean; note: string }> {
+  const { command, isOffered, dir, source, requester, progress } = setup;
   const { offers, config } = position.extension;
-  const settings = await config.settings();
-  const command = settings["worktree.setup"];
-  if (!command) return [];
   const shown = `\`${sanitizeLine(command, 60)}\``;
   progress.signal.throwIfAborted();
   progress.step();
+  const wantsOutside = !isOffered && OUTSIDE.test(command);
+  const sandbox = !wantsOutside && (await offers.sandbox?.canRun()) ? offers.sandbox : undefined;
   // An unconfined agent could run the command itself.
-  const isConfined = offers.sandbox !== undefined && settings["guard.sandbox"] !== "off";
-  if (!(await isApproved(position, command, isConfined ? requester : "person"))) {
-    return [`The set-up command ${shown} was not approved, so it has not run.`];
-  }
+  const isGuarded = offers.sandbox !== undefined && (await config.settings())["guard.sandbox"] !== "off";
+  const grant = sandbox ? "sandbox" : isGuarded ? requester : "person";
+  // The yes to an offer may have been given for the sandbox.
+  const needsNoYes = isOffered ? sandbox || !isGuarded : grant !== "model" && isOwn(config, command);
+  if (!needsNoYes && !(await isApproved(position, command, grant)))
+    return { hasRun: false, note: `The set-up command ${shown} was not approved, so it has not run.` };
 
   progress.step(`Running ${command}`);
-  const { exitCode } = await createLocalBashOperations().exec(command, dir, {
-    onData: (data) => progress.print(data.toString()),
+  const result = await (sandbox?.run ?? runOnHost)({
+    command,
+    dir,
+    env: { BELAY_MAIN_CHECKOUT: source },
+    timeoutSeconds: LIMIT_SECONDS,
     signal: progress.signal,
-    timeout: LIMIT_SECONDS,
-    env: { ...process.env, BELAY_MAIN_CHECKOUT: main },
+    onOutput: (text) => progress.print(text),
   });
-  if (exitCode === 0) return [`Ran ${shown}.`];
-  const output = progress.tail(10).join("\n");
-  throw new Error(
-    `${shown} exited with ${exitCode}.\n${requester === "model" ? outsideBlock("set-up", output) : output}`,
-  );
+  const where = sandbox ? " in the sandbox" : "";
+  if (result.exitCode === 0) return { hasRun: true, note: `Ran ${shown}${where}.` };
+  const output = lastLines(result.output, SHOWN_LINES).join("\n");
+  const lines = [
+    `${shown} ${endingOf(result)}${where}.`,
+    requester === "model" ? outsideBlock("set-up", output) : output,
+    sandbox && requester === "person" && 'If it cannot work there, end worktree.setup with "# outside-sandbox".',
+  ];
+  throw new Error(lines.filter(Boolean).join("\n"));
 }
 
-async function isApproved({ extension, approved }: Position, command: string, requester: Requester): Promise<boolean> {
-  const key = `${requester} ${command}`;
-  if (approved.has(key) || (requester === "person" && isOwn(extension.config, command))) return true;
+async function isApproved({ extension, approved }: Position, command: string, grant: Grant): Promise<boolean> {
   const store = extension.stores.open(schema);
-  const sql = "SELECT 1 FROM approved_setups WHERE command = ? AND asker IN (?, 'model')";
-  const isGranted = (): boolean => approved.has(key) || store.get(sql, command, requester) !== undefined;
+  const sql = "SELECT 1 FROM approved_setups WHERE command = ? AND asker = ?";
+  const isGranted = (): boolean =>
+    GRANTS.slice(GRANTS.indexOf(grant)).some(
+      (each) => approved.has(`${each} ${command}`) || store.get(sql, command, each) !== undefined,
+    );
   const onYes = (scope: Scope): void => {
-    if (scope === "conversation") approved.add(key);
-    if (scope === "always") store.run("INSERT INTO approved_setups VALUES (?, ?)", command, requester);
+    if (scope === "conversation") approved.add(`${grant} ${command}`);
+    if (scope === "always") store.run("INSERT INTO approved_setups VALUES (?, ?)", command, grant);
   };
   const question = {
-    title:
-      requester === "person"
-        ? "This project sets up a new worktree with a command. Run it?"
-        : "The agent made a worktree. Run the set-up command there, outside the sandbox? It can run code that the agent wrote.",
+    title: TITLES[grant],
     detail: command,
-    lasting: `this command in this repository's new worktrees${requester === "model" ? ", the agent's too" : ""}`,
+    lasting: `this command in this repository's new worktrees${grant === "person" ? "" : ", the agent's too"}`,
   };
   try {
     return (await extension.asker.ask(question, { isGranted, onYes })).answer === "yes";
