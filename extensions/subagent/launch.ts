@@ -68,7 +68,10 @@ export function prepareLaunch(
     !attended && "No user is present, so a call that needs permission is refused.",
     worktree &&
       !readOnly &&
-      `You have a git worktree of your own, on the branch ${worktree.branch}. Commit your work there.`,
+      [
+        `You have a git worktree of your own, on the branch ${worktree.branch}. Commit your work there.`,
+        ...worktree.missing,
+      ].join("\n"),
     agent.prompt,
   ];
   const usesFlagKey = ctx.modelRegistry.getProviderAuthStatus(model.provider).source === "runtime";
