@@ -8,6 +8,7 @@ import { removeWorktree } from "./cleanup/remove.ts";
 import { homeOf } from "./home.ts";
 import { type LinkedWorktree, othersIn } from "./linked.ts";
 import { create, type WorktreeRequest } from "./make/create.ts";
+import { prepareExisting } from "./make/prepare.ts";
 import type { Position } from "./position.ts";
 import { findTree, missingMessage, quoted, type Requester, readRepository, some } from "./repository.ts";
 import { fileUnderMain } from "./session-home.ts";
@@ -23,6 +24,8 @@ export interface Destination {
   notes: string[];
   /** The worktree to remove afterwards, if it is merged or unused. */
   toRemove?: string;
+  /** Removes a worktree that was made for this move, if the move fails. */
+  undo?(): Promise<void>;
 }
 
 /** Finds or makes the worktree. Nothing if the conversation is there already. */
@@ -47,12 +50,22 @@ export async function worktreeDestination(
     throw new Problem(409, `${others} is at work in that worktree. Pick another name.`);
 
   const about = wanted.about ?? position.extension.pi.getSessionName();
-  const { worktree, notes } = found
-    ? { worktree: found, notes: others ? [`${others} is at work there too.`] : [] }
+  const { worktree, notes, undo } = found
+    ? { worktree: found, notes: await prepareExisting(position, repository, found, "entered"), undo: undefined }
     : await create(position, repository, { ...wanted, about }, requester, signal);
+  if (others) notes.unshift(`${others} is at work there too.`);
   const cwd = position.sameFolderIn(worktree.dir);
-  await inheritTrust(position, cwd, requester);
-  return { cwd, worktree, notes };
+  await orUndo(() => inheritTrust(position, cwd, requester), undo);
+  return { cwd, worktree, notes, undo };
+}
+
+async function orUndo(step: () => Promise<void>, undo: Destination["undo"]): Promise<void> {
+  try {
+    await step();
+  } catch (error) {
+    await undo?.();
+    throw error;
+  }
 }
 
 export async function mainDestination(position: Position, keep: boolean): Promise<Destination> {
@@ -76,14 +89,16 @@ export async function mainDestination(position: Position, keep: boolean): Promis
 export async function moveTo(
   position: Position,
   ctx: ExtensionCommandContext,
-  { cwd, worktree, isBack, notes, toRemove }: Destination,
+  { cwd, worktree, isBack, notes, toRemove, undo }: Destination,
   startsRun = false,
 ): Promise<void> {
   const { extension } = position;
   const { pi, session, notices } = extension;
   await ctx.waitForIdle();
-  fileUnderMain(position);
-  await session.move(ctx, cwd);
+  await orUndo(() => {
+    fileUnderMain(position);
+    return session.move(ctx, cwd);
+  }, undo);
   const lines = [...notes];
   if (toRemove) lines.push(await removeWorktree(position, toRemove, true).then(({ text }) => text, messageOf));
   const other = position.common && isBare(position.common) ? "repository's folder" : "main checkout";
