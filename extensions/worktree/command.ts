@@ -4,6 +4,7 @@ import { messageOf } from "../../lib/text/format.ts";
 import { checkRemoval } from "./cleanup/blockers.ts";
 import { keptMessage, prune, removeWorktree } from "./cleanup/remove.ts";
 import { homeOf } from "./home.ts";
+import { setUpAgain } from "./make/setup-command.ts";
 import { mergeWorktree } from "./merge.ts";
 import { enter, mainDestination, moveTo } from "./move.ts";
 import { describe, overviewOf } from "./overview.ts";
@@ -17,6 +18,7 @@ const SUBCOMMANDS = new Map<string, [number, Subcommand]>([
   ["enter", [2, ([name, base], ctx, position) => enter(position, ctx, { name, base })]],
   ["exit", [1, exit]],
   ["list", [0, list]],
+  ["setup", [0, (_words, ctx, position) => setUpAgain(position, ctx)]],
   ["merge", [Number.POSITIVE_INFINITY, merge]],
   ["remove", [1, remove]],
   ["prune", [0, async (_words, _ctx, position) => position.extension.notices.notify(await prune(position))]],

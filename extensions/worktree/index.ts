@@ -33,6 +33,7 @@ export default defineExtension({
         exit: "go back to the main checkout; remove the worktree if it is done with",
         "exit keep": "go back, and keep it in any case",
         list: "list the worktrees",
+        setup: "choose again what new worktrees get, and set up this one",
         "review <name>": "open the diff review of one",
         "merge [name] [--squash] [-m message]": "merge one into the branch that it started from",
         "remove [name]": "remove one, unless it holds work",

@@ -33,7 +33,8 @@ export const SETTINGS = {
   }),
   "worktree.setup": setting({
     schema: z.string().trim().min(1).max(2000).optional(),
-    description: "A command that prepares a new worktree. A project's runs only once you have approved it.",
+    description:
+      "A command that prepares a new worktree, in the sandbox. A project's runs only once you have approved it.",
     example: "npm ci",
     project: () => true,
   }),
