@@ -8,6 +8,7 @@ import { Problem } from "../../lib/input/problem.ts";
 import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import { operationIn, submoduleBlockers } from "./cleanup/blockers.ts";
 import { hasWorkOf } from "./cleanup/merged.ts";
+import { commitChanges, hasCommitHooks } from "./commit.ts";
 import { divergence, fieldsOf, type Git, hostGit, mergeTrees } from "./git.ts";
 import { othersIn } from "./linked.ts";
 import type { Position } from "./position.ts";
@@ -33,7 +34,9 @@ export async function mergeWorktree(
   const { offers, asker } = position.extension;
   const { git } = repository;
   const refusal = (why: string): Problem => new Problem(409, `Nothing was merged: ${why}`);
-  const { branch, head } = tree;
+  const { branch } = tree;
+  let head = tree.head ?? "";
+  let state = "Both sides are as they were.";
   const target = await targetOf(repository, tree);
   const operation = operationIn(tree.admin);
   const [other] = othersIn(tree);
@@ -69,7 +72,7 @@ export async function mergeWorktree(
     (await offers.board?.titleFor(tree.dir).catch(() => undefined)) ??
     titleOf(tree.name);
   const commit = await committer(git);
-  const source = files && uncommitted.length > 0 ? await commit(files, [head], title) : head;
+  let source = files && uncommitted.length > 0 ? await commit(files, [head], title) : head;
   /** Index first: the other way round, a crash in between would leave the reverse of the commit staged. */
   const commitUncommitted = async (): Promise<void> => {
     if (source === head) return;
@@ -82,7 +85,7 @@ export async function mergeWorktree(
     return `${target.name} already has all that can be merged from ${quoted(tree.name)}.`;
   }
 
-  const result = await mergeTrees(git, target.tip, source);
+  let result = await mergeTrees(git, target.tip, source);
   if (result.conflicts.length > 0) {
     throw refusal(
       `${branch} and ${target.name} conflict in ${some(result.conflicts, LISTED)}. Both are as they were.\nIn the worktree, commit and run git merge ${typed(target.name)}, or ask the agent to. Then merge again.`,
@@ -104,6 +107,16 @@ export async function mergeWorktree(
   const reply = await asker.ask(question);
   if (reply.answer === "nobody") throw refusal("a merge needs your yes, and print mode cannot ask.");
   if (reply.answer !== "yes") return undefined;
+  if (source !== head && (await hasCommitHooks(repository, tree))) {
+    const made = await commitChanges(position, repository, tree, title, files).catch((error) => {
+      throw refusal(messageOf(error));
+    });
+    const extra = (await namesBetween(git, source, made)).filter((path) => !uncommitted.includes(path));
+    result = await mergeTrees(git, target.tip, made);
+    [head, source, state] = [made, made, `The worktree's changes are committed, and ${target.name} is as it was.`];
+    const surprises = [...new Set([...extra, ...result.conflicts])];
+    if (surprises.length > 0) throw refusal(`git's hooks changed ${some(surprises)}. ${state} Merge again.`);
+  }
 
   const isAhead = (await divergence(git, source, target.tip)).behind === 0;
   const body = subjects.length > 1 ? `\n\n${subjects.map((subject) => `* ${subject}`).join("\n")}` : "";
@@ -117,7 +130,7 @@ export async function mergeWorktree(
     const now = await readRepository(position);
     if (now.trees.find(({ dir }) => dir === tree.dir)?.head !== head) throw refusal(`${branch} has moved meanwhile.`);
     await advance(now, target, tip).catch((error: Error) => {
-      throw refusal(`${error.message}\nBoth sides are as they were.`);
+      throw refusal(`${error.message}\n${state}`);
     });
     await commitUncommitted();
   });
