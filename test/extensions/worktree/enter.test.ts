@@ -147,7 +147,7 @@ test("a new worktree has the listed ignored files, its submodules, and the set-u
   rmSync(library.cwd, { recursive: true });
   put(repo.cwd, { ".env": "KEY=1\n", "local/深 a.txt": "a", "node_modules/p/.env": "", "loose.txt": "" });
   symlinkSync("../shared.env", join(repo.cwd, ".env.shared"));
-  const answers = ["No", "Yes, always", "No"];
+  const answers = ["No", "Yes, always"];
   const asked = [];
   const pi = await startIn(repo, {
     onDialog: ({ title }) => ({ value: asked.push(title) && answers.shift() }),
@@ -170,9 +170,8 @@ test("a new worktree has the listed ignored files, its submodules, and the set-u
   expect(asked.map((title) => title.split(/[.?]/)[0])).toEqual([
     "This project sets up a new worktree with a command",
     "This project sets up a new worktree with a command",
-    "The agent made a worktree",
   ]);
-  expect(has("four", ".env", "made")).toEqual([true, false]);
+  expect(has("four", ".env", "made")).toEqual([true, true]);
 });
 
 test("a worktree with the same Pi configuration is trusted as its source is; the model needs a yes for another", async () => {
@@ -188,6 +187,7 @@ test("a worktree with the same Pi configuration is trusted as its source is; the
   expect([asked, commands.some(({ name }) => name === "greet"), pi.status()]).toEqual([[], true, "worktree same"]);
   const { results } = await pi.prompt("go", [call("worktree", { action: "enter", name: "other" })]);
   expect([asked.length, results[0].text]).toEqual([1, expect.stringMatching(/^Refused: the user said no/)]);
+  expect([existsSync(repo.tree("other")), repo.git("branch", "--list", "other")]).toEqual([false, "  other\n"]);
 });
 
 test("in the terminal, set-up shows its progress, Escape stops it, and a prompt typed meanwhile runs in the worktree", async () => {
