@@ -51,7 +51,8 @@ export async function create(
     const { dir, admin, made, notes, ...added } = await position.serialize(() =>
       checkOut(position, repository, wanted, folder, progress),
     );
-    undo = () => position.serialize(added.undo);
+    // A move may also fail after it has arrived.
+    undo = async () => (position.top === dir ? undefined : position.serialize(added.undo));
     writeRecord(admin, made);
     const worktree = { ...linkedAt(dir, admin), branch: made.name };
     const prepared = await prepare(position, repository, worktree, { occasion: "new", requester, progress });
