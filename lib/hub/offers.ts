@@ -115,6 +115,8 @@ export interface Offers {
     isInReview(): boolean;
     /** The file of the plan being written, if there is one. */
     file(): string | undefined;
+    /** The text of that plan, or else of this conversation's, if it is approved. */
+    approved(id?: string): Promise<{ title: string; markdown: string } | undefined>;
     /** The plans that wait for the person's decision, a line each. */
     waiting(): Promise<string[]>;
     /** `review_plan`, with which a client has its own plan reviewed. */
@@ -192,8 +194,10 @@ export interface Offers {
     sync(): Promise<void>;
     /** Links a subagent's run to the card that this conversation is working on. */
     ran(run: string): void;
-    /** The title of the card whose worktree is in `dir`. */
-    titleFor(dir: string): Promise<string | undefined>;
+    /** The card whose worktree is in `dir`, with the id of the plan that it is a step of. */
+    cardFor(dir: string): Promise<{ title: string; text: string; plan?: string } | undefined>;
+    /** Links a pull request on that card. Returns what it did. */
+    linkPullRequest(dir: string, url: string): Promise<string | undefined>;
     /** The worktree in `dir` was merged. Returns what that did to its cards. */
     merged(dir: string): Promise<string | undefined>;
     /** The cards that wait for the person, a line for each kind. */
