@@ -132,9 +132,22 @@ export class Board {
     });
   }
 
-  async titleFor(dir: string): Promise<string | undefined> {
+  async cardFor(dir: string): Promise<Card | undefined> {
     await this.updateWorktreePaths();
-    return this.cards.inWorktree(dir).find(({ column }) => column !== "done")?.title;
+    return this.cards.inWorktree(dir).find(({ column }) => column !== "done");
+  }
+
+  async linkPullRequest(dir: string, url: string): Promise<string | undefined> {
+    const { cards } = this;
+    const id = (await this.cardFor(dir))?.id;
+    if (id === undefined) return undefined;
+    cards.transaction(() => {
+      const card = cards.get(id);
+      if (card.pullRequest === url) return;
+      cards.update(card, { pullRequest: url });
+      cards.record(id, this.person, `linked the pull request ${url}`);
+    });
+    return `It is linked on card ${id}.`;
   }
 
   async merged(dir: string): Promise<string | undefined> {

@@ -95,7 +95,7 @@ export class Cards {
     return this.#where("id IN (SELECT card FROM card_order WHERE prior = ?) ORDER BY id", id);
   }
 
-  summaryOf({ id, title, priority, column, holder, worktree }: Card): CardSummary {
+  summaryOf({ id, title, priority, column, holder, worktree, pullRequest }: Card): CardSummary {
     const open = "SELECT id FROM card_order JOIN cards ON id = prior WHERE card = ? AND lane != 'done' ORDER BY prior";
     const waitsFor = this.#store.all<{ id: number }>(open, id).map((row) => row.id);
     const countNotes = "SELECT count(*) AS notes FROM card_history WHERE card = ? AND kind = 'note'";
@@ -105,6 +105,7 @@ export class Cards {
       priority,
       waitsFor,
       worktree: worktree?.name,
+      hasPullRequest: pullRequest !== undefined,
       stage: column === "todo" ? (waitsFor.length > 0 ? "waiting" : "ready") : column,
       holder: holder && { name: holder.name, alive: isRunning(holder) },
       notes: this.#store.get<{ notes: number }>(countNotes, id)?.notes ?? 0,
@@ -134,9 +135,9 @@ export class Cards {
 
   update(card: Card, change: Partial<Card>): Card {
     const next = { ...card, updatedAt: Date.now(), ...change };
-    const { id, title, text, column, priority, writers, holder, plan, worktree, diff, updatedAt } = next;
+    const { id, title, text, column, priority, writers, holder, plan, worktree, diff, pullRequest, updatedAt } = next;
     const sql = "UPDATE cards SET title = ?, text = ?, lane = ?, rank = ?, links = ?, updatedAt = ? WHERE id = ?";
-    const links = JSON.stringify({ writers, holder, plan, worktree, diff });
+    const links = JSON.stringify({ writers, holder, plan, worktree, diff, pullRequest });
     this.#store.run(sql, title, text, column, PRIORITIES.indexOf(priority), links, updatedAt, id);
     if (String(next.after) !== String(card.after)) this.#setDependencies(id, next.after);
     if ((column === "done") !== (card.column === "done")) {

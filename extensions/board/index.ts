@@ -82,7 +82,11 @@ export default defineExtension({
       addPlan: async (plan) => (await board()).addPlan(plan),
       sync: async () => (await board()).sync(),
       ran: (run) => void (current.card && notices.attempt(async () => (await board()).ran(`subagent ${run}`))),
-      titleFor: async (dir) => (await board()).titleFor(dir),
+      cardFor: async (dir) => {
+        const card = await (await board()).cardFor(dir);
+        return card && { title: card.title, text: card.text, plan: card.plan?.id };
+      },
+      linkPullRequest: async (dir, url) => (await board()).linkPullRequest(dir, url),
       merged: async (dir) => (await board()).merged(dir),
       waiting: async () => (await board()).waiting(),
       release: async (client) => (await board()).release(client),

@@ -26,11 +26,12 @@ export function boardRoutes(cards: CardReader, about: Pick<Overview, "command" |
     .get("/cards/:id", async (c) => {
       if (!/^\d{1,9}$/.test(c.req.param("id"))) throw new Problem(404, "There is no such card.");
       const card = cards.get(Number(c.req.param("id")));
-      const { id, plan, worktree, diff } = card;
+      const { id, plan, worktree, diff, pullRequest } = card;
       return c.json<Detail>({
         plan,
         worktree,
         diff,
+        pullRequest,
         card: cards.summaryOf(card),
         history: cards.history(id),
         html: (await renderMarkdown(card.text)).html,

@@ -40,7 +40,7 @@ export function describeList(cards: Cards, reader: Author, column?: Column | Sta
 }
 
 export function describeCard(cards: Cards, reader: Author, card: Card): string {
-  const { id, title, text, after, plan, worktree, diff, priority, column } = card;
+  const { id, title, text, after, plan, worktree, diff, pullRequest, priority, column } = card;
   const { holder, waitsFor } = cards.summaryOf(card);
   const history = cards.history(id);
   const of = (kind: CardEvent["kind"]): CardEvent[] => history.filter((each) => each.kind === kind);
@@ -62,6 +62,7 @@ export function describeCard(cards: Cards, reader: Author, card: Card): string {
     plan && `Plan: ${plan.title} (${plan.file})`,
     worktree && `Worktree: ${worktree.name} (${worktree.dir})`,
     diff && `Diff: ${diff.summary} (${diff.command})`,
+    pullRequest && `Pull request: ${pullRequest}`,
     runs.length > 0 && `Runs: ${runs.map((run) => run.text).join(", ")}`,
     text && `\n${text}`,
     notes.length > 0 && `\nNotes${earlier > 0 ? ` (${count(earlier, "earlier one")} on the board's page)` : ""}:`,

@@ -40,6 +40,7 @@ const exported = z.object({
       plan: z.object({ id: line, title: line, file: freeText("A path", 5000) }).optional(),
       worktree: z.object({ name: line, dir: freeText("A path", 5000) }).optional(),
       diff: z.object({ summary: line, command: line }).optional(),
+      pullRequest: line.pipe(z.url({ protocol: /^https?$/ })).optional(),
       createdAt: time,
       updatedAt: time,
       history: z.array(
@@ -156,7 +157,7 @@ function markdownOf(all: ExportedCard[]): string {
     `## ${column}`,
     ...all
       .filter((card) => card.column === column)
-      .flatMap(({ id, title, text, priority, after, holder, plan, worktree, diff, history }) => [
+      .flatMap(({ id, title, text, priority, after, holder, plan, worktree, diff, pullRequest, history }) => [
         `### ${id}. ${title}`,
         joinPresent("\n", [
           `- Priority: ${priority}`,
@@ -165,6 +166,7 @@ function markdownOf(all: ExportedCard[]): string {
           plan && `- Plan: ${plan.title} (${plan.file})`,
           worktree && `- Worktree: ${worktree.name}`,
           diff && `- Diff: ${diff.summary}`,
+          pullRequest && `- Pull request: <${pullRequest}>`,
         ]),
         // Quoted, so that a card's own headings and fences stay inside it.
         text.replace(/^(?=.|\n)/gm, "> "),

@@ -26,6 +26,8 @@ export interface Card {
   plan?: { id: string; title: string; file: string };
   worktree?: { name: string; dir: string };
   diff?: { summary: string; command: string };
+  /** Its address, which is always http or https. */
+  pullRequest?: string;
   createdAt: number;
   updatedAt: number;
 }
@@ -49,6 +51,7 @@ export interface CardSummary extends Pick<Card, "id" | "title" | "priority"> {
   waitsFor: number[];
   holder?: { name: string; alive: boolean };
   worktree?: string;
+  hasPullRequest: boolean;
   notes: number;
 }
 
@@ -58,7 +61,7 @@ export interface Overview {
   stages: Record<Stage, { total: number; cards: CardSummary[] }>;
 }
 
-export interface Detail extends Pick<Card, "plan" | "worktree" | "diff"> {
+export interface Detail extends Pick<Card, "plan" | "worktree" | "diff" | "pullRequest"> {
   card: CardSummary;
   html: string;
   after: CardSummary[];

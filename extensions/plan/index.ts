@@ -84,6 +84,13 @@ export default defineExtension({
       isOn: () => mode.state.planning,
       isInReview: () => mode.state.plan?.status === "pending",
       file: () => mode.state.plan?.file,
+      approved: async (id = mode.state.plan?.id) => {
+        if (!id) return undefined;
+        const { plans } = await reviews();
+        const { title, status } = plans.get(id);
+        const markdown = status === "approved" && plans.revision(id)?.markdown;
+        return markdown ? { title, markdown } : undefined;
+      },
       waiting: async () => (await reviews()).waiting(),
       tool: {
         name: "review_plan",

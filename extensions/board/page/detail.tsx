@@ -21,7 +21,7 @@ export function CardDetail({ id, version, command }: { id: number; version: numb
 }
 
 function Body({ detail, command }: { detail: Detail; command: string }): JSX.Element {
-  const { card, html, after, before, plan, worktree, diff, history } = detail;
+  const { card, html, after, before, plan, worktree, diff, pullRequest, history } = detail;
   const prose = useRef<HTMLDivElement>(null);
   const of = (kind: CardEvent["kind"]): CardEvent[] => history.filter((each) => each.kind === kind);
   const facts = {
@@ -41,6 +41,11 @@ function Body({ detail, command }: { detail: Detail; command: string }): JSX.Ele
       <>
         {diff.summary} <code>{diff.command}</code>
       </>
+    ),
+    "Pull request": pullRequest && /^https?:\/\//i.test(pullRequest) && (
+      <a href={pullRequest} target="_blank" rel="noreferrer noopener">
+        {pullRequest}
+      </a>
     ),
     Runs: of("run")
       .map(({ text }) => text)

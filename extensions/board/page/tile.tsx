@@ -11,13 +11,14 @@ export function HolderBadge({ holder }: Pick<CardSummary, "holder">): JSX.Elemen
 }
 
 export function Badges({ card }: { card: CardSummary }): JSX.Element {
-  const { stage, priority, holder, waitsFor, notes } = card;
+  const { stage, priority, holder, waitsFor, hasPullRequest, notes } = card;
   return (
     <>
       {stage === "ready" && <span class="badge good">ready</span>}
       {stage !== "done" && waitsFor.length > 0 && <span class="badge">after #{waitsFor.join(", #")}</span>}
       {priority !== "normal" && <span class={priority === "high" ? "badge warning" : "badge"}>{priority}</span>}
       <HolderBadge holder={holder} />
+      {hasPullRequest && <span class="badge">pull request</span>}
       {notes > 0 && <span class="muted">{notes === 1 ? "1 note" : `${notes} notes`}</span>}
     </>
   );

@@ -1,3 +1,4 @@
+import { copyFileSync, globSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
@@ -47,4 +48,18 @@ test("the stages and their counts always agree with the cards themselves", async
     seed: 6,
     numRuns: 40,
   });
+});
+
+test("a card that 0.1.0 stored takes a pull request, and keeps it through later changes", () => {
+  const [released] = globSync(join(import.meta.dirname, "../../releases/0.1.0/agent/belay/*/state.db"));
+  const file = join(makeScratch({ git: false }).root, "state.db");
+  copyFileSync(released, file);
+  const store = Store.open(file, schema, () => {});
+  const cards = new Cards(store);
+  const before = cards.get(1);
+  const pullRequest = "https://github.com/acme/app/pull/7";
+  cards.update(before, { pullRequest });
+  cards.update(cards.get(1), { priority: "low", updatedAt: before.updatedAt });
+  expect([before.pullRequest, cards.get(1)]).toEqual([undefined, { ...before, pullRequest, priority: "low" }]);
+  store.close();
 });
