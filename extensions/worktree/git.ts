@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { devNull } from "node:os";
 import { simpleGit } from "simple-git";
 import { allowing } from "../../lib/git/environment.ts";
@@ -18,6 +19,7 @@ const IDENTITY = ["AUTHOR", "COMMITTER"].flatMap((who) => [`GIT_${who}_NAME`, `G
  */
 export function hostGit(dir: string, abort?: AbortSignal): Git {
   return async (...args) => {
+    if (!existsSync(dir)) throw new Problem(409, `The folder ${dir} is gone.`);
     try {
       const git = simpleGit({
         baseDir: dir,

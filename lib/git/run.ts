@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { type SimpleGit, type SimpleGitOptions, simpleGit } from "simple-git";
 import type { Offers } from "../hub/offers.ts";
 import { findCheckout } from "./checkout.ts";
@@ -21,6 +22,7 @@ export async function withGit<Result>(
   writable: string[] = [],
   abort?: AbortSignal,
 ): Promise<Result> {
+  if (!existsSync(dir)) throw new Error(`The folder ${dir} is gone.`);
   const launcher = await offers.sandbox?.launcher("git", writable, findCheckout(dir)?.git?.common);
   try {
     return await work(

@@ -13,7 +13,7 @@ import type { ReviewRegistry, ServedReview, Subject } from "../../../lib/review/
 import { serial } from "../../../lib/runtime/serial.ts";
 import { count, sanitizeLine } from "../../../lib/text/format.ts";
 import type { Position } from "../position.ts";
-import { chosenTree, type Repository, readRepository, repositoryOf, some, typed } from "../repository.ts";
+import { chosenTree, missingMessage, type Repository, readRepository, repositoryOf, some, typed } from "../repository.ts";
 import { Anchors, diffSchema } from "./anchors.ts";
 import { baseOf } from "./base.ts";
 import { checkoutsToChoose, chooseCheckout } from "./choose.ts";
@@ -140,6 +140,8 @@ export class DiffReviews {
     return this.#inTurn(async () => {
       remote.assertLocalTurn();
       const { repository, dir, branch, folder } = await this.#find(name, wanted);
+      const gone = repository.trees.find((each) => each.dir === dir && each.missing);
+      if (gone) throw new Problem(409, missingMessage(gone, position));
       const base = await baseOf(repository, dir, given);
       // A worktree that is made again under an old name starts with no comments.
       const admin = repository.trees.find((each) => each.dir === dir)?.admin;
