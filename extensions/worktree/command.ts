@@ -1,4 +1,5 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { MOVED } from "../../lib/conversation/stay.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { messageOf } from "../../lib/text/format.ts";
 import { checkRemoval } from "./cleanup/blockers.ts";
@@ -9,7 +10,8 @@ import { mergeWorktree } from "./merge.ts";
 import { enter, mainDestination, moveTo } from "./move.ts";
 import { describe, overviewOf } from "./overview.ts";
 import type { Position } from "./position.ts";
-import { chosenTree, missingMessage, quoted, readRepository, type Tree } from "./repository.ts";
+import { chosenTree, missingMessage, quoted, type Repository, readRepository, type Tree } from "./repository.ts";
+import { tidyTrash } from "./trash/take-away.ts";
 
 type Subcommand = (words: string[], ctx: ExtensionCommandContext, position: Position) => Promise<unknown>;
 
@@ -20,7 +22,10 @@ const SUBCOMMANDS = new Map<string, [number, Subcommand]>([
   ["list", [0, list]],
   ["setup", [0, (_words, ctx, position) => setUpAgain(position, ctx)]],
   ["merge", [Number.POSITIVE_INFINITY, merge]],
+  ["pr", [1, pr]],
   ["remove", [1, remove]],
+  ["discard", [1, discard]],
+  ["restore", [1, restore]],
   ["prune", [0, async (_words, _ctx, position) => position.extension.notices.notify(await prune(position))]],
 ]);
 
@@ -33,11 +38,12 @@ export async function runCommand(argument: string, ctx: ExtensionCommandContext,
   if (message) words.push(message.replace(/^(["'])(.*)\1$/s, "$2"), ...(last ? ["--squash"] : []));
   const { name } = position.command;
   if (first !== "enter" && words.some((word) => /^(?:--force|-f)$/.test(word))) {
-    throw new Problem(400, `${name} never discards work. To do that, run git worktree remove --force.`);
+    throw new Problem(400, `${name} has no force. ${name} discard removes a worktree with its work.`);
   }
   const [most = 0, run] = SUBCOMMANDS.get(first) ?? [];
   if (!run) throw new Problem(400, `There is no ${name} ${quoted(first)}. See ${name} help.`);
   if (words.length > most) throw new Problem(400, `That is too many words for ${name} ${first}. See ${name} help.`);
+  await position.extension.notices.attempt(() => tidyTrash(position));
   await run(words, ctx, position);
 }
 
@@ -64,6 +70,41 @@ async function remove([name]: string[], ctx: ExtensionCommandContext, position: 
   notices.notify(text, removed ? "info" : "warning");
 }
 
+async function discard([name]: string[], ctx: ExtensionCommandContext, position: Position): Promise<void> {
+  const { pi, notices } = position.extension;
+  const { repository, tree } = await chosenWhenIdle("The question", name, ctx, position);
+  const { confirmDiscard, discardWorktree } = await import("./trash/discard.ts");
+  if (!(await confirmDiscard(position, repository, tree))) return notices.notify("Nothing was discarded.");
+  if (tree.dir === position.top) await moveTo(position, ctx, { ...(await mainDestination(position, true)), notes: [] });
+  notices.notify(await discardWorktree(position, tree.dir));
+  const content = `The user discarded the worktree ${quoted(tree.name)} with its work.`;
+  pi.sendMessage({ customType: MOVED, content, display: false });
+}
+
+async function restore([name]: string[], _ctx: ExtensionCommandContext, position: Position): Promise<void> {
+  const { listTrash, restoreEntry } = await import("./trash/restore.ts");
+  position.extension.notices.notify(name ? await restoreEntry(position, name) : listTrash(position));
+}
+
+async function pr([name]: string[], ctx: ExtensionCommandContext, position: Position): Promise<void> {
+  const { repository, tree } = await chosenWhenIdle("The pull request", name, ctx, position);
+  const { openPullRequest } = await import("./finish/pull-request.ts");
+  position.extension.notices.notify((await openPullRequest(position, repository, tree)) ?? "Nothing was pushed.");
+}
+
+/** The worktree as the agent leaves it. `what` names the step that waits for that. */
+async function chosenWhenIdle(
+  what: string,
+  name: string | undefined,
+  ctx: ExtensionCommandContext,
+  position: Position,
+): Promise<{ repository: Repository; tree: Tree }> {
+  if (!ctx.isIdle()) position.extension.notices.notify(`${what} comes when the agent's turn ends.`);
+  await ctx.waitForIdle();
+  const repository = await readRepository(position);
+  return { repository, tree: chosenTree(repository, position, name) };
+}
+
 async function merge(words: string[], ctx: ExtensionCommandContext, position: Position): Promise<void> {
   const { command } = position;
   const { offers, notices } = position.extension;
@@ -78,10 +119,7 @@ async function merge(words: string[], ctx: ExtensionCommandContext, position: Po
   if (extra || name?.startsWith("-") || (at < rest.length && !message)) {
     throw new Problem(400, `Write it as ${command.name} merge [name] [--squash] [-m message].`);
   }
-  if (!ctx.isIdle()) notices.notify("The merge comes when the agent's turn ends.");
-  await ctx.waitForIdle();
-  const repository = await readRepository(position);
-  const tree = chosenTree(repository, position, name);
+  const { repository, tree } = await chosenWhenIdle("The merge", name, ctx, position);
   const options = { squash: rest.length < words.length, message };
   const merged = await mergeWorktree(position, repository, tree, options);
   if (!merged) return notices.notify("Nothing was merged.");

@@ -2,15 +2,17 @@ import { gitReader } from "../../lib/changes/reader.ts";
 import { readStatus } from "../../lib/changes/status.ts";
 import { count, sanitizeLine } from "../../lib/text/format.ts";
 import { operationIn } from "./cleanup/blockers.ts";
+import { isMerged } from "./cleanup/merged.ts";
+import { lastSquashed } from "./cleanup/squashed.ts";
 import { divergence } from "./git.ts";
 import { othersIn } from "./linked.ts";
 import type { Position } from "./position.ts";
-import { type Requester, readRepository, targetOf } from "./repository.ts";
+import { type Repository, type Requester, readRepository, targetOf } from "./repository.ts";
 import type { CheckoutView, Overview } from "./view.ts";
 
 export async function overviewOf(position: Position, requester: Requester): Promise<Overview> {
   const repository = await readRepository(position, requester);
-  const { main, common, trees, git } = repository;
+  const { main, common, trees } = repository;
   const basics = async (
     dir: string,
     admin: string,
@@ -41,11 +43,24 @@ export async function overviewOf(position: Position, requester: Requester): Prom
       isMain: false,
       others: othersIn(tree),
       changes: tree.missing ? undefined : view.changes,
-      against:
-        target && tree.head ? { target: target.name, ...(await divergence(git, tree.head, target.tip)) } : undefined,
+      isMissing: tree.missing,
+      against: target && tree.head ? await against(repository, tree.head, target) : undefined,
     });
   }
   return { commands: { worktree: position.command.name, diff: position.diffCommand }, checkouts };
+}
+
+async function against(
+  repository: Repository,
+  head: string,
+  target: { name: string; tip: string },
+): Promise<CheckoutView["against"]> {
+  const { git } = repository;
+  const { ahead, behind } = await divergence(git, head, target.tip);
+  const merged = ahead > 0 && (await isMerged(git, head, target));
+  const squashed = merged ? head : ahead > 1 && behind > 0 && (await lastSquashed(repository, head, target.tip));
+  const left = squashed ? Number(await git("rev-list", "--count", head, "--not", target.tip, squashed, "--")) : ahead;
+  return { target: target.name, ahead: left, behind, merged: ahead > 0 && left === 0 };
 }
 
 /** For the terminal and the model. */
@@ -53,7 +68,9 @@ export function describe({ checkouts }: Overview): string {
   const entries = checkouts.map(({ name, dir, branch, against, changes, others, remarks, isHere }) => {
     const facts = [
       branch === name ? undefined : branch ? `on ${branch}` : "detached HEAD",
-      against && `${against.ahead} ahead of ${against.target}, ${against.behind} behind`,
+      against?.merged
+        ? `merged into ${against.target}`
+        : against && `${against.ahead} ahead of ${against.target}, ${against.behind} behind`,
       changes === 0 ? "clean" : changes && count(changes, "uncommitted file"),
       ...remarks,
       others.length > 0 && `in use by ${others.join(", ")}`,

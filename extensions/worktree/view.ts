@@ -8,8 +8,10 @@ export interface CheckoutView {
   isHere: boolean;
   /** Absent on a detached HEAD. */
   branch?: string;
-  /** Its commits against those of the branch that it is meant for. */
-  against?: { target: string; ahead: number; behind: number };
+  /** Its commits against those of the branch that it is meant for. What was squashed or rebased there is not ahead. */
+  against?: { target: string; ahead: number; behind: number; merged: boolean };
+  /** Its folder is gone. */
+  isMissing?: boolean;
   /** Uncommitted files. Absent if git cannot tell. */
   changes?: number;
   /** The other Pi processes in it. */

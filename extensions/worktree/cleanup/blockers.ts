@@ -38,6 +38,18 @@ interface RemovalCheck {
   blockers: Blocker[];
   /** Its target has all of its commits' work. */
   merged: boolean;
+  /** The ignored files and folders, also of its submodules. */
+  ignored: string[];
+}
+
+interface Look {
+  position: Position;
+  repository: Repository;
+  tree: Tree;
+  /** How many files a blocker names. */
+  shown: number;
+  /** Gathers `RemovalCheck.ignored`. */
+  allIgnored: string[];
 }
 
 /** What git is in the middle of, in the checkout whose own folder is `admin`. */
@@ -47,7 +59,13 @@ export function operationIn(admin: string): string | undefined {
 }
 
 /** Everything that removing the worktree would discard. A failure to find out is a reason to keep it too. */
-export async function checkRemoval(position: Position, repository: Repository, tree: Tree): Promise<RemovalCheck> {
+export async function checkRemoval(
+  position: Position,
+  repository: Repository,
+  tree: Tree,
+  shown = 3,
+): Promise<RemovalCheck> {
+  const allIgnored: string[] = [];
   const blockers: Blocker[] = [];
   let merged = false;
   try {
@@ -58,13 +76,13 @@ export async function checkRemoval(position: Position, repository: Repository, t
     if (tree.missing) blockers.push(...(await missingFolderBlockers(repository, tree)));
     else
       blockers.push(
-        ...(await files(position, repository, tree, "")),
+        ...(await files({ position, repository, tree, shown, allIgnored }, "")),
         ...(await submoduleBlockers(position.extension.offers, repository, tree)),
       );
   } catch (error) {
     blockers.push({ what: `what git cannot tell (${messageOf(error)})`, how: `Look at ${tree.dir} yourself.` });
   }
-  return { blockers, merged };
+  return { blockers, merged, ignored: allIgnored };
 }
 
 function inUse(tree: Tree): Blocker[] {
@@ -94,18 +112,24 @@ async function commits({ command }: Position, { git }: Repository, tree: Tree, m
 }
 
 /** `within` is a submodule's path, with its closing slash. */
-async function files(position: Position, repository: Repository, tree: Tree, within: string): Promise<Blocker[]> {
+async function files(look: Look, within: string): Promise<Blocker[]> {
+  const { position, repository, tree, shown, allIgnored } = look;
   const { command } = position;
   const { offers, config } = position.extension;
   const git = gitReader(offers, join(tree.dir, within));
   const status = await readStatus(git, true);
   if (!status) throw new Error(`${git.dir} is no checkout`);
+  for (const path of status.ignored) allIgnored.push(within + path);
   const index = fieldsOf(await readAll(git, "ls-files", "-z", "--stage", "-v")).map((entry) => {
     const [, flag = "", mode, id, path = ""] = /^(.) (\d+) (\w+) \d\t(.*)$/s.exec(entry) ?? [];
     return { flag, mode, id, path };
   });
   const submodules = index.filter(({ mode, path }) => mode === "160000" && existsSync(join(git.dir, path, ".git")));
-  const named = (paths: string[]): string => some(paths.map((path) => within + path));
+  const named = (paths: string[]): string =>
+    some(
+      paths.map((path) => within + path),
+      shown,
+    );
   const listed = (paths: string[], noun: string, how: string): Blocker[] =>
     paths.length > 0 ? [{ what: `${count(paths.length, noun)}: ${named(paths)}`, how }] : [];
   const commit = within
@@ -136,8 +160,7 @@ async function files(position: Position, repository: Repository, tree: Tree, wit
     ),
   ];
   for (const { path } of submodules) {
-    if (isFile(join(git.dir, path, ".git")))
-      blockers.push(...(await files(position, repository, tree, `${within}${path}/`)));
+    if (isFile(join(git.dir, path, ".git"))) blockers.push(...(await files(look, `${within}${path}/`)));
     else blockers.push({ what: `a repository of its own in ${named([path])}`, how: "Move it out, or delete it." });
   }
   return blockers;
@@ -171,8 +194,7 @@ export function modulesOf({ admin }: Tree): string[] {
 /** What git still has of a worktree whose folder is gone. */
 async function missingFolderBlockers({ git }: Repository, tree: Tree): Promise<Blocker[]> {
   if (existsSync(tree.dir)) throw new Error("its folder is there, but no longer leads to this repository");
-  const beside = existsSync(dirname(tree.dir)) ? readdirSync(dirname(tree.dir)) : [];
-  const moved = beside.map((name) => join(dirname(tree.dir), name)).find((dir) => gitFileTarget(dir) === tree.admin);
+  const moved = renamedTo(tree);
   if (moved)
     return [{ what: `files that were moved to ${moved}`, how: `git worktree repair ${typed(moved)} mends that.` }];
   const staged = fieldsOf(await git(`--git-dir=${tree.admin}`, "diff-index", "--cached", "--name-only", "-z", "HEAD"));
@@ -182,6 +204,12 @@ async function missingFolderBlockers({ git }: Repository, tree: Tree): Promise<B
   ];
   const how = `git --git-dir=${typed(tree.admin)} still reads that; git worktree prune discards it.`;
   return remains.filter((what) => what !== false).map((what) => ({ what, how }));
+}
+
+/** The folder beside a missing worktree's place that holds it now. */
+export function renamedTo({ dir, admin }: Tree): string | undefined {
+  const beside = existsSync(dirname(dir)) ? readdirSync(dirname(dir)) : [];
+  return beside.map((name) => join(dirname(dir), name)).find((other) => gitFileTarget(other) === admin);
 }
 
 async function readAll(git: GitReader, ...args: string[]): Promise<string> {

@@ -2,14 +2,17 @@ import { rmdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Config } from "../../../lib/config/config.ts";
 import { isUnder } from "../../../lib/fs/path.ts";
-import { count } from "../../../lib/text/format.ts";
+import { count, joinPresent, messageOf } from "../../../lib/text/format.ts";
 import type { Position } from "../position.ts";
 import { folderOf, quoted, type Repository, readRepository, type Tree } from "../repository.ts";
+import { trashIgnored } from "../trash/ignored.ts";
 import { type Blocker, checkRemoval, modulesOf } from "./blockers.ts";
 
 interface Outcome {
   removed: boolean;
   text: string;
+  /** The part of `text` that tells of ignored files in the trash. */
+  trashed?: string;
 }
 
 /**
@@ -21,20 +24,28 @@ export function removeWorktree(position: Position, dir: string, ifMerged = false
     const repository = await readRepository(position);
     const tree = repository.trees.find((each) => each.dir === dir);
     if (!tree) return { removed: true, text: `${dir} is no longer a worktree.` };
-    const { blockers, merged } = await checkRemoval(position, repository, tree);
+    const { blockers, merged, ignored } = await checkRemoval(position, repository, tree);
     if (blockers.length > 0) return { removed: false, text: keptMessage(tree, blockers) };
     if (ifMerged && !merged)
       return { removed: false, text: `Kept the worktree ${quoted(tree.name)}: it is not merged.` };
 
+    let trashed: string | undefined;
+    try {
+      trashed = await trashIgnored(position, tree, ignored);
+    } catch (error) {
+      const why = `its ignored files could not be saved (${messageOf(error)})`;
+      return { removed: false, text: `Kept the worktree ${quoted(tree.name)}: ${why}.` };
+    }
     // Git wants force for any worktree with submodules, whatever they hold.
     const hasModules = modulesOf(tree).length > 0;
     await repository.git("worktree", "remove", ...(hasModules ? ["--force"] : []), tree.dir);
     position.onRemoved?.(tree.dir);
-    await removeEmptyFolder(position.extension.config, repository, tree);
-    const dropped = merged && (await dropBranch(repository, tree));
+    await removeEmptyFolder(position.extension.config, repository, tree.dir);
+    const dropped = merged && (await dropBranch(repository, ownBranch(tree), tree.head));
     const branch = dropped ? " and its branch" : `. Its branch ${tree.branch} stays`;
     const gone = tree.missing ? ` Its folder was not at ${tree.dir}, so no file was deleted.` : "";
-    return { removed: true, text: `Removed the worktree ${quoted(tree.name)}${branch}.${gone}` };
+    const text = joinPresent("\n", [`Removed the worktree ${quoted(tree.name)}${branch}.${gone}`, trashed]);
+    return { removed: true, text, trashed };
   });
 }
 
@@ -69,9 +80,14 @@ export async function prune(position: Position): Promise<string> {
   return lines.join("\n") || "There is no worktree to prune.";
 }
 
-async function dropBranch({ git }: Repository, { made, branch, head }: Tree): Promise<boolean> {
-  if (!made?.madeBranch || branch !== made.name) return false;
-  // Not if it has moved since it was found to be merged.
+/** The worktree's branch, if the pack made that. */
+export function ownBranch({ made, branch }: Tree): string | undefined {
+  return made?.madeBranch && branch === made.name ? branch : undefined;
+}
+
+/** Deletes a branch, unless it has moved on from `head`. */
+export async function dropBranch({ git }: Repository, branch?: string, head?: string): Promise<boolean> {
+  if (!branch) return false;
   if ((await git("show-ref", "--verify", "--hash", `refs/heads/${branch}`).catch(() => "")) !== head) return false;
   return git("branch", "-D", "--", branch).then(
     () => true,
@@ -79,7 +95,7 @@ async function dropBranch({ git }: Repository, { made, branch, head }: Tree): Pr
   );
 }
 
-async function removeEmptyFolder(config: Config, repository: Repository, { dir }: Tree): Promise<void> {
+export async function removeEmptyFolder(config: Config, repository: Repository, dir: string): Promise<void> {
   if (dirname(dir) !== folderOf(repository, (await config.settings())["worktree.dir"])) return;
   try {
     rmdirSync(dirname(dir));

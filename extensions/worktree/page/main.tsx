@@ -47,10 +47,14 @@ interface Props {
 }
 
 function Checkout({ checkout, size, commands }: Props): JSX.Element {
-  const { name, dir, branch, against, changes, others, remarks, isHere, isMain } = checkout;
+  const { name, dir, branch, against, changes, others, remarks, isHere, isMain, isMissing } = checkout;
   const facts = {
     Branch: branch ?? "detached HEAD",
-    Commits: against ? `${against.ahead} ahead of ${against.target}, ${against.behind} behind` : "–",
+    Commits: against?.merged
+      ? `merged into ${against.target}`
+      : against
+        ? `${against.ahead} ahead of ${against.target}, ${against.behind} behind`
+        : "–",
     Uncommitted:
       changes === undefined
         ? "–"
@@ -62,11 +66,12 @@ function Checkout({ checkout, size, commands }: Props): JSX.Element {
     Disk: size === undefined ? "–" : inBytes(size),
     "In it": [...(isHere ? ["this conversation"] : []), ...others].join(", ") || (isMain ? "–" : "nobody"),
   };
-  const next = isHere
-    ? [commands.diff, ...(isMain ? [] : [`${commands.worktree} merge`, `${commands.worktree} exit`])]
-    : isMain
-      ? []
-      : ["enter", "review", "merge", "remove"].map((verb) => `${commands.worktree} ${verb} ${name}`);
+  const endings = isMain ? [] : ["merge", "pr", isHere ? "exit" : "remove", "discard"];
+  const verbs = isMain || isHere || isMissing ? endings : ["enter", "review", ...endings];
+  const next = [
+    ...(isHere && !isMissing ? [commands.diff] : []),
+    ...verbs.map((verb) => `${commands.worktree} ${verb}${isHere ? "" : ` ${name}`}`),
+  ];
   return (
     <section class={isHere ? "checkout current" : "checkout"} aria-label={name}>
       <div class="row">

@@ -253,7 +253,7 @@ test("merge asks first, leaves both sides alone when it cannot finish, and takes
 
   await leavesBoth("Nothing was merged.");
   expect(asked[0]).toMatch(
-    /^Merge add-cache into main\?\n1 commit: Shout\nUncommitted, to be committed as.*README.md, cache.ts\n3 files/,
+    /^Merge add-cache into main\?\n1 commit: Shout\nUncommitted, to be committed as.*README.md, cache.ts\nIn main:\n {2}1 file added: cache.ts\n {2}2 files changed/,
   );
   confirmed = true;
   repo.commit(repo.cwd, { "src/a.txt": "uno\ntwo\nthree\n" });
@@ -265,7 +265,7 @@ test("merge asks first, leaves both sides alone when it cannot finish, and takes
 
   put(repo.cwd, { "unrelated.txt": "mine" });
   expect(await pi.say("/worktree merge")).toMatch(
-    /Back in the main checkout.*Merged add-cache into main: 3 files.*Removed/s,
+    /Back in the main checkout.*Merged add-cache into main: 1 file added, 2 changed.*Removed/s,
   );
   expect(readFileSync(join(repo.cwd, "src/a.txt"), "utf8")).toBe("ONE\ntwo\nTHREE\n");
   expect(repo.git("log", "--format=%s", "-2", "HEAD^2")).toBe("Add cache\nShout\n");
@@ -281,6 +281,52 @@ test("merge asks first, leaves both sides alone when it cannot finish, and takes
   await pi.say("/worktree exit");
   expect(await pi.say('/worktree merge fix --squash -m "Fix it"')).toMatch(/Merged fix into release.*Removed/s);
   expect(repo.git("log", "--format=%B", "main..release").trim()).toBe("Fix it\n\n* Step 1\n* Step 2");
+});
+
+test("the merge question and its result tell deleted, added, changed and renamed files apart", async () => {
+  const repo = makeRepo({ "old/1": "1", "old/2": "2", moved: "the same\n" });
+  const asked = [];
+  const pi = await startIn(repo, { onDialog: ({ message }) => asked.push(message) && { confirmed: true } });
+  await pi.say("/worktree enter work");
+  const dir = repo.tree("work");
+  rmSync(join(dir, "old"), { recursive: true });
+  repo.git("-C", dir, "mv", "moved", "here");
+  put(dir, { n: "x", "README.md": "x" });
+  expect(await pi.say("/worktree merge")).toContain("2 files deleted, 1 added, 1 changed, 1 renamed, now at");
+  expect(asked[0].split("In main:\n")[1]).toBe(
+    "  2 files deleted: old/1, old/2\n  1 file added: n\n  1 file changed: README.md\n  1 file renamed: moved → here",
+  );
+});
+
+test("after a squash a worktree is merged, and only what comes later is ahead or merged again", async () => {
+  const repo = makeRepo();
+  const asked = [];
+  const pi = await startIn(repo, { onDialog: ({ message }) => asked.push(message) && { confirmed: true } });
+  const dir = repo.tree("work");
+  repo.git("worktree", "add", dir);
+  repo.commit(repo.cwd, { "src/a.txt": "one\ntwo\nTHREE\n" });
+  for (const texts of [["1", "2"], ["3", "4"], ["5"]]) {
+    for (const text of texts) repo.commit(dir, { "src/a.txt": `${text}\ntwo\nthree\n` }, `Step ${text}`);
+    expect(await pi.say("/worktree list")).toContain(`work · ${texts.length} ahead of main`);
+    expect(await pi.say("/worktree merge work --squash")).toMatch(/^Merged/);
+    expect(asked.at(-1).match(/(?<=[:,] Step )\d/g)).toEqual(texts);
+    expect(await pi.say("/worktree list")).toContain("work · merged into main · clean");
+  }
+  expect(readFileSync(join(repo.cwd, "src/a.txt"), "utf8")).toBe("5\ntwo\nTHREE\n");
+});
+
+test("where a worktree's folder is gone, every way to look at it says so", async () => {
+  const repo = makeRepo();
+  const pi = await startIn(repo);
+  await pi.say("/worktree enter work");
+  repo.commit(repo.tree("work"), { n: "x" });
+  const review = /http\S+/.exec(await pi.say("/diff"))[0];
+  rmSync(repo.tree("work"), { recursive: true });
+  for (const command of ["/diff", "/diff main", "/worktree review work", "/worktree enter work"]) {
+    expect(await pi.say(command)).toMatch(/^The folder of the worktree "work" was moved, deleted or damaged/);
+  }
+  expect(await (await fetch(`${review}state`)).text()).toMatch(/is gone/);
+  expect(await pi.say("/worktree list")).toContain("folder is gone");
 });
 
 test("subagents take a worktree each, a chain shares one, and each reports its branch and changes", async () => {
