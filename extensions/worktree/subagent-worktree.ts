@@ -31,7 +31,8 @@ export async function createForSubagent(
     const { ahead } = await divergence(git, head, start);
     const { files, uncommitted } = await changesSince(gitReader(position.extension.offers, worktree.dir), start);
     if (ahead + files.length === 0) {
-      const { removed, text } = await removeWorktree(position, worktree.dir);
+      const { removed, text, trashed } = await removeWorktree(position, worktree.dir);
+      if (removed && trashed) return `It changed only ignored files, so its worktree was removed. ${trashed}`;
       return removed ? "It changed nothing, so its worktree was removed." : text;
     }
     const changes = files.map(
