@@ -1,5 +1,5 @@
 import { literal } from "../../../lib/changes/reader.ts";
-import { homeOf, pipeGit, runGit } from "../finish/run.ts";
+import { baseDirOf, pipeGit, runGit } from "../finish/run.ts";
 import { fieldsOf } from "../git.ts";
 import type { Repository } from "../repository.ts";
 import { hasWorkOf } from "./merged.ts";
@@ -42,7 +42,7 @@ export async function lastSquashed(repository: Repository, head: string, tip: st
 
 /** By commit. Each line is a commit, followed by another if it is to be compared with that and not with its parent. */
 async function patchIds(repository: Repository, lines: string[]): Promise<Map<string, string>> {
-  const home = homeOf(repository);
+  const home = baseDirOf(repository);
   const input = `${lines.join("\n")}\n`;
   const patches = await runGit(home, ["diff-tree", "--stdin", "-p", "-U0", "--full-index"], { input });
   if (!patches.ok) throw new Error(patches.stderr);

@@ -4,7 +4,7 @@ import { readLoosely } from "../../../lib/fs/text-file.ts";
 import { sanitizeLine } from "../../../lib/text/format.ts";
 import { type Repository, typed } from "../repository.ts";
 import { addressIn } from "./forge.ts";
-import { complaintOf, homeOf, run, runGit } from "./run.ts";
+import { baseDirOf, complaintOf, run, runGit } from "./run.ts";
 
 /** Only this one branch, whatever the config would add. */
 const NOTHING_ELSE = ["--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
@@ -17,7 +17,7 @@ export async function push(
   commit: string,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const home = homeOf(repository);
+  const home = baseDirOf(repository);
   // Git LFS uploads from its pre-push hook, and no hook runs.
   if (await usesLfs(repository, commit)) {
     const upload = await runGit(home, ["lfs", "push", "--", remote, commit], { signal });
@@ -50,7 +50,7 @@ export async function usesLfs({ git }: Repository, commit: string): Promise<bool
 
 /** Whether the person's own push would run a hook that does more than upload to Git LFS. */
 export async function hasPrePushHook(repository: Repository): Promise<boolean> {
-  const home = homeOf(repository);
+  const home = baseDirOf(repository);
   const { stdout } = await run("git", ["rev-parse", "--git-path", "hooks"], home);
   const hook = join(resolve(home, stdout.trim()), "pre-push");
   if (!existsSync(hook)) return false;

@@ -3,7 +3,7 @@ import { isUnder, realLocation } from "../../../lib/fs/path.ts";
 import { commitOf } from "../git.ts";
 import { type Repository, some, typed } from "../repository.ts";
 import { type Forge, forgeOf } from "./forge.ts";
-import { complaintOf, homeOf, runGit, withoutLogins } from "./run.ts";
+import { baseDirOf, complaintOf, runGit, withoutLogins } from "./run.ts";
 
 export interface Remote {
   name: string;
@@ -55,7 +55,7 @@ export async function routeOf(repository: Repository, branch: string, target: st
 
 async function remoteOf(repository: Repository, name: string, forPush: boolean): Promise<Remote> {
   const { git, common, main, trees } = repository;
-  const home = homeOf(repository);
+  const home = baseDirOf(repository);
   const urls = (await git("remote", "get-url", ...(forPush ? ["--push", "--all"] : []), "--", name)).split("\n");
   const writable = [common, ...(main ? [main.dir] : []), ...trees.map(({ dir }) => dir)];
   for (const url of urls.filter((each) => !/^(?!file:)[^/]+:/.test(each))) {
@@ -84,7 +84,7 @@ export async function branchesOn(
   signal: AbortSignal,
 ): Promise<RemoteBranches> {
   const ask = async (...args: string[]): Promise<string> => {
-    const result = await runGit(homeOf(repository), args, { signal });
+    const result = await runGit(baseDirOf(repository), args, { signal });
     if (!result.ok) throw new Error(`${name} could not be read: ${complaintOf(result)}`);
     return result.stdout;
   };

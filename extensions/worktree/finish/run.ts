@@ -62,7 +62,7 @@ export function run(program: string, args: string[], cwd: string, options: RunOp
 }
 
 /** Where to run git for the repository as a whole. Never a worktree, whose files the agent has written. */
-export function homeOf({ main, common }: Repository): string {
+export function baseDirOf({ main, common }: Repository): string {
   return main?.dir ?? common;
 }
 

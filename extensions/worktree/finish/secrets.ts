@@ -5,7 +5,7 @@ import { fileHoldsSecret, isSecretFile } from "../../../lib/text/secrets.ts";
 import { fieldsOf } from "../git.ts";
 import { type Repository, some, type Tree } from "../repository.ts";
 import { LISTED } from "./file-changes.ts";
-import { homeOf, runGit } from "./run.ts";
+import { baseDirOf, runGit } from "./run.ts";
 
 const EACH_COMMIT = ["log", "--format=", "--no-show-signature", "--no-renames", "--diff-filter=d"];
 const ADDED_LINES = [
@@ -29,7 +29,7 @@ export async function secretsWarning(
   const isHidden = await offers.guard?.hidden();
   const paths = fieldsOf(await repository.git(...EACH_COMMIT, "-z", "--name-only", ...range, "--"));
   const found = new Set(paths.filter((path) => isSecretFile(path) || isHidden?.(join(tree.dir, path))));
-  const log = await runGit(homeOf(repository), [
+  const log = await runGit(baseDirOf(repository), [
     "-c",
     "core.quotePath=false",
     ...EACH_COMMIT,

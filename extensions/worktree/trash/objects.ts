@@ -1,6 +1,6 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { homeOf, pipeGit } from "../finish/run.ts";
+import { baseDirOf, pipeGit } from "../finish/run.ts";
 import { type Repository, type Tree, targetOf } from "../repository.ts";
 import { filesOf, listItems, locate } from "./files.ts";
 
@@ -17,7 +17,7 @@ const SETTLED = "--before=30.days.ago";
  */
 export async function packObjects(repository: Repository, tree: Tree, folder: string): Promise<void> {
   const { git } = repository;
-  const home = homeOf(repository);
+  const home = baseDirOf(repository);
   const lines = async (...args: string[]): Promise<string[]> => (await git(...args)).split("\n").filter(Boolean);
   const inIndex = ["rev-list", "--single-worktree", "--objects", "--no-object-names", "--indexed-objects"];
   const beyondHead = tree.head ? ["--not", `${tree.head}^{tree}`] : [];
@@ -54,7 +54,7 @@ export async function unpackObjects(repository: Repository, folder: string): Pro
 }
 
 async function objectsOf(repository: Repository): Promise<string> {
-  return resolve(homeOf(repository), await repository.git("rev-parse", "--git-path", "objects"));
+  return resolve(baseDirOf(repository), await repository.git("rev-parse", "--git-path", "objects"));
 }
 
 /** The object ids in git's own files for a worktree. Its submodules have their objects with them. */
