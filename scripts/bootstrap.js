@@ -11,6 +11,7 @@ const PROGRAMS = {
   "chromium-headless-shell": chromiumNames,
   curl: ["curl"],
   file: ["file"],
+  gh: ["gh"],
   git: ["git"],
   "git-crypt": ["git-crypt"],
   "git-lfs": ["git-lfs"],

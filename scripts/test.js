@@ -20,6 +20,7 @@ const { env } = await bootstrap([
   "ntfs-3g",
   "curl",
   "git-crypt",
+  "gh",
   "git-lfs",
   "openssh-client",
 ]);

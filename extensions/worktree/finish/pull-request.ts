@@ -10,7 +10,7 @@ import { addressOf } from "./forge.ts";
 import { createPullRequest } from "./gh.ts";
 import { describePush, type Proposal, propose } from "./proposal.ts";
 import { push } from "./push.ts";
-import { commitAside, putOnBranch, readWork } from "./work.ts";
+import { commitAside, commitThroughHooks, putOnBranch, readWork } from "./work.ts";
 
 const YES = "Yes";
 const AS_DRAFT = "Yes, as a draft";
@@ -55,12 +55,21 @@ export async function openPullRequest(
   const decision = await decide(position, repository, proposal).catch(refuse);
   if (!decision) return undefined;
 
-  const { commit, message } = decision;
-  await position.serialize(async () => {
+  const { message } = decision;
+  const assertUnmoved = async (): Promise<void> => {
     const now = await readRepository(position);
     if (now.trees.find(({ dir }) => dir === tree.dir)?.head !== head) throw refusal(`${branch} has moved meanwhile.`);
-    await putOnBranch(repository.git, work, commit, message);
-  });
+  };
+  await assertUnmoved();
+  const hooked =
+    decision.commit === head ? undefined : await commitThroughHooks(position, repository, work, message, refusal);
+  const commit = hooked?.head ?? decision.commit;
+  if (!hooked) {
+    await position.serialize(async () => {
+      await assertUnmoved();
+      await putOnBranch(repository.git, work, commit, message);
+    });
+  }
   const committed = commit !== head && `Committed the uncommitted changes as "${sanitizeLine(message, 80)}".`;
   const pushing = (signal: AbortSignal): ReturnType<typeof push> =>
     push(repository, proposal.push.name, branch, commit, signal);

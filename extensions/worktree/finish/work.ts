@@ -1,11 +1,14 @@
 import { copyFileSync, existsSync, lstatSync, mkdtempSync, rmSync, type Stats, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { configVariables } from "../../../lib/git/environment.ts";
 import { withGit } from "../../../lib/git/run.ts";
 import type { Offers } from "../../../lib/hub/offers.ts";
 import type { Problem } from "../../../lib/input/problem.ts";
-import { sanitizeLine } from "../../../lib/text/format.ts";
+import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
 import { operationIn, submoduleBlockers } from "../cleanup/blockers.ts";
+import { commitChanges, hasCommitHooks } from "./hooked-commit.ts";
+import type { Position } from "../position.ts";
 import { fieldsOf, type Git, hostGit } from "../git.ts";
 import { othersIn } from "../linked.ts";
 import { quoted, type Repository, some, type Tree } from "../repository.ts";
@@ -61,6 +64,32 @@ export async function readWork(
 /** The commit that has all of the work. If it is a new one, no branch has it until `putOnBranch`. */
 export async function commitAside(git: Git, { head, files, uncommitted }: Work, title: string): Promise<string> {
   return uncommitted.length > 0 ? commitTree(git, files, [head], title) : head;
+}
+
+/**
+ * Where the project has commit hooks, commits the uncommitted changes through them, on the branch, and gives the work
+ * as it is then. A hook may reformat those files. If it changes others, the person has not agreed to that.
+ */
+export async function commitThroughHooks(
+  position: Position,
+  repository: Repository,
+  work: Work,
+  title: string,
+  refusal: (why: string) => Problem,
+): Promise<Work | undefined> {
+  const { tree, files, uncommitted } = work;
+  if (uncommitted.length === 0 || !(await hasCommitHooks(repository, tree))) return undefined;
+  const head = await commitChanges(position, repository, tree, title, files).catch((error) => {
+    throw refusal(messageOf(error));
+  });
+  const agreed = new Set(uncommitted.map(({ path }) => path));
+  const others = (await changesBetween(repository.git, files, head)).flatMap(({ path }) => (agreed.has(path) ? [] : path));
+  if (others.length > 0) throw refusal(hooksChanged(others));
+  return { ...work, head, files: `${head}^{tree}`, uncommitted: [] };
+}
+
+export function hooksChanged(paths: string[]): string {
+  return `git's hooks changed ${some(paths)}. The worktree's changes are committed. Look at them, then try again.`;
 }
 
 /** Index first: the other way round, a crash in between would leave the reverse of the commit staged. */
@@ -131,7 +160,7 @@ function snapshot(offers: Offers, { common }: Repository, { dir, admin }: Tree):
       offers,
       dir,
       async (git) => {
-        git.env({ PATH, HOME, XDG_CONFIG_HOME, GIT_INDEX_FILE: index });
+        git.env({ PATH, HOME, XDG_CONFIG_HOME, ...configVariables(), GIT_INDEX_FILE: index });
         await git.raw("-c", "core.fsmonitor=false", "add", "--all", "--verbose");
         return (await git.raw("-c", "core.fsmonitor=false", "write-tree")).trim();
       },

@@ -313,3 +313,14 @@ test("in the terminal, a person edits the title and says yes", async () => {
   await terminal.waitFor(FIRST);
   expect(hub.pulls).toMatchObject([{ title: "Add n", body: "Because." }]);
 });
+
+test("the project's hooks check what is committed for it, and nothing is pushed if one refuses", async () => {
+  const hook = "grep -q TODO notes && { echo 'lint: no TODO'; exit 1; }; echo tidy > notes; git add notes";
+  const { pi, origin, dir } = await begin({ before: ({ cwd }) => putScript(cwd, ".git/hooks/pre-commit", hook) });
+  put(dir, { notes: "TODO" });
+  expect(await pi.say("/worktree pr")).toMatch(/^Nothing was pushed: .*lint: no TODO/s);
+  expect(origin("branch", "--list", "work")).toBe("");
+  put(dir, { notes: "untidy" });
+  expect(await pi.say("/worktree pr")).toContain(FIRST);
+  expect([origin("show", "work:notes"), pi.git("-C", dir, "status", "-s")]).toEqual(["tidy", ""]);
+});

@@ -1,15 +1,14 @@
 import { accessSync, constants } from "node:fs";
 import { join } from "node:path";
-import { withGit } from "../../lib/git/run.ts";
-import { Problem } from "../../lib/input/problem.ts";
-import { quote } from "../../lib/shell/quote.ts";
-import { messageOf } from "../../lib/text/format.ts";
-import { hostGit } from "./git.ts";
-import { provideHooks } from "./make/hooks.ts";
-import { Progress } from "./make/progress.ts";
-import type { Position } from "./position.ts";
-import { endingOf, lastLines, runOnHost } from "./project-command.ts";
-import type { Repository, Tree } from "./repository.ts";
+import { Problem } from "../../../lib/input/problem.ts";
+import { quote } from "../../../lib/shell/quote.ts";
+import { messageOf } from "../../../lib/text/format.ts";
+import { hostGit } from "../git.ts";
+import { provideHooks } from "../make/hooks.ts";
+import { Progress } from "../make/progress.ts";
+import type { Position } from "../position.ts";
+import { endingOf, lastLines, runOnHost } from "../project-command.ts";
+import type { Repository, Tree } from "../repository.ts";
 
 const COMMIT_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
 const LIMIT_SECONDS = 30 * 60;
@@ -20,7 +19,7 @@ export async function hasCommitHooks(repository: Repository, tree: Tree): Promis
 }
 
 /**
- * Commits a worktree's uncommitted changes, or else the tree `files`, with the project's hooks running in the sandbox.
+ * Commits the tree `files` in a worktree, with the project's hooks running in the sandbox.
  * Returns the commit. If a hook refuses, it throws with the hook's output, and the branch and what is staged are as before.
  */
 export async function commitChanges(
@@ -28,7 +27,7 @@ export async function commitChanges(
   repository: Repository,
   { dir }: Tree,
   message: string,
-  files?: string,
+  files: string,
 ): Promise<string> {
   const { offers, asker } = position.extension;
   const git = hostGit(dir);
@@ -51,11 +50,7 @@ export async function commitChanges(
   try {
     progress.step("Committing, with git's hooks");
     // Not beside the hooks, where a file that the guard hides would count as changed.
-    if (files) await git("read-tree", "--reset", "-i", files);
-    else
-      await withGit(offers, dir, (confined) => confined.raw("-c", "core.fsmonitor=false", "add", "--all"), [
-        repository.common,
-      ]);
+    await git("read-tree", "--reset", "-i", files);
     const result = await (sandbox?.run ?? runOnHost)({
       command,
       dir,
