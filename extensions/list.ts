@@ -9,6 +9,7 @@ import guard from "./guard/index.ts";
 import mcp from "./mcp/index.ts";
 import memory from "./memory/index.ts";
 import plan from "./plan/index.ts";
+import rewind from "./rewind/index.ts";
 import sessionBus from "./session-bus/index.ts";
 import subagent from "./subagent/index.ts";
 import webAccess from "./web-access/index.ts";
@@ -22,6 +23,7 @@ export const EXTENSIONS = [
   webAccess,
   fileRead,
   guard,
+  rewind,
   worktree,
   fileBrowse,
   board,

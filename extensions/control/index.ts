@@ -3,8 +3,7 @@ import { join } from "node:path";
 import { defineExtension } from "../../lib/hub/define.ts";
 import { afterStart } from "../../lib/pi/after-start.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
-
-const DAY_MS = 24 * 3_600_000;
+import { DAY_MS } from "../../lib/runtime/time.ts";
 
 export default defineExtension({
   name: "control",

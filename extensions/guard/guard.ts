@@ -12,7 +12,7 @@ import { Approvals } from "./approvals.ts";
 import { detailOf } from "./detail.ts";
 import { FileCalls, locateFor } from "./file-calls.ts";
 import { FileLock } from "./file-lock.ts";
-import { checkCall } from "./rules/calls.ts";
+import { checkCall, checkOverwrite } from "./rules/calls.ts";
 import { FileIndex } from "./rules/file-index.ts";
 import { narrowSearch } from "./rules/files.ts";
 import type { PolicyContext } from "./rules/finding.ts";
@@ -133,6 +133,8 @@ export class Guard implements Policy {
     const command =
       action.kind === "run" ? await (await this.shell()).judge(action.script, policy, discardsWrites) : undefined;
     const findings = [...checkCall(action, policy), ...(command?.findings ?? [])];
+    if (!readOnly && findings.length === 0)
+      findings.push(...(await checkOverwrite(action, policy, this.#services.offers.rewind)));
     const subject = command ? "command" : "call";
     const verdict =
       findings.length > 0 ? this.approvals.verdict(findings, policy, subject, detailOf(action)) : undefined;

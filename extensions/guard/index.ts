@@ -50,6 +50,7 @@ export default defineExtension({
     };
     offers.sandbox = {
       check: async () => (await command()).checkSandbox(await guard(), extension),
+      hasJobs: async () => Boolean((await guard()).sandbox?.supervisor.jobs.length),
       tryPromises: async () => (await command()).trySandbox(await guard(), extension),
       canDiscardWrites: async () => (await isWanted()) && (await shell()).sandbox.canDiscardWrites(),
       locator: async (written) => (await guard()).locator(written),

@@ -13,12 +13,12 @@ import type { CommandResult, ConfinedCommand, Launcher } from "../../lib/hub/off
 import { Problem } from "../../lib/input/problem.ts";
 import type { Admitted } from "../../lib/policy/gate.ts";
 import type { Placement } from "../../lib/policy/rule.ts";
+import { workspaceOf } from "../../lib/project/workspace.ts";
 import type { AnalyzedScript } from "../../lib/shell/analysis.ts";
 import type { FileLock } from "./file-lock.ts";
 import type { Finding, PolicyContext } from "./rules/finding.ts";
-import type { Change } from "./rules/hazards.ts";
 import { judgeShell, plainReading, type ShellEnvironment } from "./rules/shell.ts";
-import { workspaceOf } from "./rules/workspace.ts";
+import { uncommittedBy } from "./rules/uncommitted.ts";
 import { DISK_FULL, SANDBOX_STATUS, WithoutSandbox } from "./sandbox/availability.ts";
 import type { CommandTemp } from "./sandbox/command-temp.ts";
 import { runConfined } from "./sandbox/confine.ts";
@@ -91,7 +91,8 @@ export class Shell {
       isPrivate: (path) =>
         isConfined && !places.writable.some((dir) => isUnder(dir, path)) && this.temp.isPrivate(path),
       tempVariable: isConfined ? this.temp.variable : undefined,
-      changes: (dir) => this.#changes(dir),
+      uncommitted: uncommittedBy((dir, args) => this.#git(dir, args)),
+      checkpoints: this.#services.offers.rewind,
     });
   }
 
@@ -187,15 +188,6 @@ export class Shell {
   async #git(dir: string, args: string[]): Promise<string> {
     const { withGit } = await import("../../lib/git/run.ts");
     return withGit(this.#services.offers, dir, (git) => git.raw(args));
-  }
-
-  /** Where git cannot tell, there may be anything. */
-  async #changes(dir: string): Promise<Change[]> {
-    const status = ["status", "--porcelain", "--ignored", "--untracked-files=normal"];
-    const listing = await this.#git(dir, status).catch(() => "M\n??\n!!");
-    const kindOf = (line: string): Change =>
-      line.startsWith("??") ? "untracked" : line.startsWith("!!") ? "ignored" : "tracked";
-    return listing.split("\n").filter(Boolean).map(kindOf);
   }
 }
 

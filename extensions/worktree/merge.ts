@@ -4,7 +4,16 @@ import { operationIn } from "./cleanup/blockers.ts";
 import { hasWorkOf } from "./cleanup/merged.ts";
 import { lastSquashed } from "./cleanup/squashed.ts";
 import { changesBetween, countChanges, LISTED, listChanges } from "./finish/file-changes.ts";
-import { commitAside, commitThroughHooks, commitTree, hooksChanged, putOnBranch, readWork, submoduleProblem, titleOf } from "./finish/work.ts";
+import {
+  commitAside,
+  commitThroughHooks,
+  commitTree,
+  hooksChanged,
+  putOnBranch,
+  readWork,
+  submoduleProblem,
+  titleOf,
+} from "./finish/work.ts";
 import { divergence, hostGit, mergeTrees } from "./git.ts";
 import type { Position } from "./position.ts";
 import { quoted, type Repository, readRepository, some, type Tree, targetOf, typed } from "./repository.ts";
@@ -95,7 +104,8 @@ export async function mergeWorktree(
       : await commitTree(git, result.tree, [target.tip, source], merging);
   await position.serialize(async () => {
     const now = await readRepository(position);
-    if (now.trees.find(({ dir }) => dir === tree.dir)?.head !== work.head) throw refusal(`${branch} has moved meanwhile.`);
+    if (now.trees.find(({ dir }) => dir === tree.dir)?.head !== work.head)
+      throw refusal(`${branch} has moved meanwhile.`);
     await advance(now, target, tip).catch((error: Error) => {
       throw refusal(`${error.message}\n${state}`);
     });

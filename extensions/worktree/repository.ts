@@ -13,7 +13,7 @@ import {
 import { branchIn } from "../../lib/git/refs.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { quote } from "../../lib/shell/quote.ts";
-import { sanitizeLine } from "../../lib/text/format.ts";
+import { firstOf, sanitizeLine } from "../../lib/text/format.ts";
 import { commitOf, type Git, hostGit } from "./git.ts";
 import { type LinkedWorktree, linkedAt } from "./linked.ts";
 import { confirmGitDir, whyNoRepository } from "./no-repository.ts";
@@ -157,11 +157,5 @@ export function typed(word: string): string {
 
 /** "a.ts, b.ts and 3 more". */
 export function some(names: string[], shown = 3): string {
-  const rest = names.length > shown ? ` and ${(names.length - shown).toLocaleString("en-US")} more` : "";
-  return (
-    names
-      .slice(0, shown)
-      .map((name) => sanitizeLine(name, 80))
-      .join(", ") + rest
-  );
+  return firstOf(names, shown, (name) => sanitizeLine(name, 80));
 }

@@ -15,7 +15,7 @@ const SCOPES = new Map<string | undefined, Scope>([
 ]);
 const NO_WITH_REASON = "No, and tell the agent why";
 
-type Limits = Pick<Choice, "timeout" | "signal">;
+type Limits = Pick<Choice, "signal"> & { timeout: number };
 
 export interface AskOptions {
   /** Withdraws the question. */

@@ -11,8 +11,9 @@ export interface Choice {
   text: string;
   /** Those that start with "Yes" wait until all of the text has been on screen. */
   options: string[];
-  timeout: number;
-  signal: AbortSignal | undefined;
+  /** Absent where the person has asked for the dialog, which then waits for them. */
+  timeout?: number;
+  signal?: AbortSignal;
 }
 
 /**
@@ -61,7 +62,7 @@ class Chooser implements Component {
     this.#choice = choice;
     this.#screen = screen;
     this.#selected = isTyping ? undefined : 0;
-    this.#deadline = Date.now() + choice.timeout;
+    this.#deadline = Date.now() + (choice.timeout ?? Number.POSITIVE_INFINITY);
     this.#clock = setInterval(() => (Date.now() < this.#deadline ? screen.tui.requestRender() : this.#cancel()), 250);
     choice.signal?.addEventListener("abort", this.#cancel);
   }
@@ -108,7 +109,7 @@ class Chooser implements Component {
       lines.length > this.#rows ? theme.fg("warning", place) : "",
       ...options.map((option, index) => (index === this.#selected ? theme.fg("accent", `→ ${option}`) : `  ${option}`)),
       "",
-      theme.fg("muted", `↑↓ choose${enter} · escape declines · ${seconds}s`),
+      theme.fg("muted", `↑↓ choose${enter} · escape declines${Number.isFinite(seconds) ? ` · ${seconds}s` : ""}`),
     ];
     return [border, ...body.map((line) => truncateToWidth(` ${line}`, width)), border];
   }

@@ -26,7 +26,7 @@ const HELPERS = {
 };
 /** Every first tool call needs these, and from their own files they take longer to load than all of our own code.
  * Write `import * as z`, and do not use `z.core`, or all of zod comes along. */
-const BUNDLED = /^(?:zod|unbash|picomatch|tinyglobby|fdir|jsonc-parser|ipaddr\.js|fastest-levenshtein)$/;
+const BUNDLED = /^(?:zod|unbash|picomatch|tinyglobby|fdir|jsonc-parser|ipaddr\.js|fastest-levenshtein|ignore)$/;
 const KEEP_MS = 7 * 24 * 3_600_000;
 
 /** Pi's own modules cannot be imported from disk, so `runBuilt` leaves them in a global. */

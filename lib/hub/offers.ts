@@ -100,6 +100,13 @@ export interface SharedTool {
   call(input: Record<string, unknown>, caller: Caller): Promise<string>;
 }
 
+/** Something of the person's that has no checkpoint. */
+export interface Uncovered {
+  path: string;
+  /** Such as "over 50 MB". */
+  why: string;
+}
+
 /** One line of `/belay doctor`. */
 export interface Diagnosis {
   says: string;
@@ -131,6 +138,8 @@ export interface Offers {
   sandbox?: {
     /** Starts the sandbox, to see whether it works. */
     check(): Promise<Diagnosis>;
+    /** Whether a command has left something running. */
+    hasJobs(): Promise<boolean>;
     /** Tries each of its promises. Empty where it does not work. */
     tryPromises(): Promise<Diagnosis[]>;
     /** Whether it can run a command with no network and discard all of its writes. */
@@ -150,6 +159,12 @@ export interface Offers {
   guard?: {
     /** Tells of an absolute path whether it is a credential store, or in `guard.deny.paths` or `guard.ask.paths`. */
     hidden(): Promise<(path: string) => boolean>;
+  };
+  rewind?: {
+    /** Takes a checkpoint, and tells what is in or below these absolute paths that it could not bring back. */
+    uncovered(paths: string[]): Promise<Uncovered[]>;
+    /** Whether the agent made the stash with this id, so that a checkpoint has its files. */
+    hasStash(id: string): Promise<boolean>;
   };
   provenance?: {
     /** Where outside content in this conversation came from, oldest first. */

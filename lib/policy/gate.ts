@@ -135,7 +135,7 @@ export class Gate {
       action = describe();
       const judgement = await this.#judge(action, policies);
       verdict = judgement.kind === "deny" ? judgement : ((await this.#askEach(judgement.asks)) ?? judgement.allow);
-      for (const policy of verdict.kind === "allow" ? policies : []) await policy.admitted?.(action);
+      if (verdict.kind === "allow") for (const policy of policies) await policy.admitted?.(action, verdict);
     } catch (error) {
       verdict = denialFor(
         error,

@@ -72,5 +72,5 @@ export interface Policy {
   /** Whether `rule` lets a command run only if it changes nothing, or its writes are discarded. */
   isReadOnly?: boolean;
   /** Runs once the call has passed every rule. If it throws, the call is refused. */
-  admitted?(action: Action): Promise<void>;
+  admitted?(action: Action, verdict: Allow): Promise<void>;
 }

@@ -1,5 +1,6 @@
-import { readdirSync, realpathSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
+import { entriesIn } from "../fs/folder.ts";
 import type { GlobCheck } from "./options.ts";
 import { cite, type Directories } from "./script.ts";
 
@@ -28,19 +29,9 @@ function dashedNames(directories: Directories, cwd: string): string[] | undefine
       resolve(realpathSync(cwd), directory),
       isAbsolute(directory) ? directory : `${cwd}/${directory}`,
     ]);
-    return [...new Set(places)].flatMap(namesIn).filter((name) => name.startsWith("-"));
+    return [...new Set(places)].flatMap(entriesIn).filter((name) => name.startsWith("-"));
   } catch {
     return undefined;
-  }
-}
-
-function namesIn(directory: string): string[] {
-  try {
-    return readdirSync(directory);
-  } catch (error) {
-    // The shell cannot be in a directory that does not exist.
-    if (error instanceof Error && "code" in error && ["ENOENT", "ENOTDIR"].includes(String(error.code))) return [];
-    throw error;
   }
 }
 

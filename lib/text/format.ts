@@ -42,3 +42,10 @@ export function dateAndTime(at: number): string {
 export function joinPresent(separator: string, parts: (string | false | 0 | undefined)[]): string {
   return parts.filter(Boolean).join(separator);
 }
+
+/** "a, b, c and 4 more". */
+export function firstOf(items: string[], most = 3, show = (item: string): string => item): string {
+  const all = [...new Set(items)];
+  const rest = all.length > most ? ` and ${(all.length - most).toLocaleString("en-US")} more` : "";
+  return all.slice(0, most).map(show).join(", ") + rest;
+}

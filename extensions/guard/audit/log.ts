@@ -1,8 +1,7 @@
+import { DAY_MS } from "../../../lib/runtime/time.ts";
 import type { Schema, Store } from "../../../lib/store/store.ts";
 import { ChainCheck, type ChainEnd, type ChainResult, GENESIS, hashOf, type Link } from "./chain.ts";
 import type { AuditEvent, EntryPage, Origin } from "./entry.ts";
-
-export const DAY_MS = 86_400_000;
 
 const WRITTEN = "coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'audit'), 0)";
 

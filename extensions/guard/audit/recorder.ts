@@ -4,13 +4,14 @@ import type { Decided } from "../../../lib/hub/offers.ts";
 import { Problem } from "../../../lib/input/problem.ts";
 import { lazy } from "../../../lib/runtime/lazy.ts";
 import { hasSqlite } from "../../../lib/runtime/platform.ts";
+import { DAY_MS } from "../../../lib/runtime/time.ts";
 import { checkReadOnly } from "../../../lib/shell/read-only.ts";
 import { count, messageOf } from "../../../lib/text/format.ts";
 import { knownSecrets } from "../../../lib/text/secrets.ts";
 import type { Call } from "./calls.ts";
 import type { AuditEvent, CallLink, Origin } from "./entry.ts";
 import { type Ending, sanitizeEvent, toAuditEvent, toOutcomeEvent } from "./event.ts";
-import { AUDIT, AuditLog, DAY_MS } from "./log.ts";
+import { AUDIT, AuditLog } from "./log.ts";
 
 const MAX_BACKLOG = 1000;
 /** How long an outcome waits for another entry to be written with. */

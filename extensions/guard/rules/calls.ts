@@ -1,9 +1,11 @@
+import { existsSync } from "node:fs";
 import picomatch from "picomatch";
-import { leadsTo } from "../../../lib/fs/path.ts";
+import { isUnder, leadsTo } from "../../../lib/fs/path.ts";
 import { hostMatches } from "../../../lib/http/host.ts";
+import type { Offers } from "../../../lib/hub/offers.ts";
 import type { Action } from "../../../lib/policy/action.ts";
 import { checkAccess, checkWrite } from "./files.ts";
-import { concern, denied, type Finding, type PolicyContext } from "./finding.ts";
+import { concern, denied, describeLoss, type Finding, type PolicyContext } from "./finding.ts";
 
 /** Other packages' shells, which the guard cannot confine. */
 const SHELLS = ["bash", "powershell"];
@@ -11,6 +13,21 @@ const SHELLS = ["bash", "powershell"];
 /** The checks for every tool call. The text of a shell command is left to `judgeShell`. */
 export function checkCall(action: Action, policy: PolicyContext): Finding[] {
   return [...checkTool(action, policy), ...checkEffect(action, policy)];
+}
+
+/** The write tool replaces a file whole, which is final where no checkpoint has it. */
+export async function checkOverwrite(
+  action: Action,
+  { places }: PolicyContext,
+  checkpoints: Offers["rewind"],
+): Promise<Finding[]> {
+  const isAtStake = (path: string): boolean =>
+    isUnder(places.workspace, path) &&
+    existsSync(path) &&
+    !places.allowed.covering(path).some(({ base }) => base === path);
+  const paths = action.kind === "write" && action.tool === "write" ? action.paths.filter(isAtStake) : [];
+  const lost = (paths.length > 0 && (await checkpoints?.uncovered(paths))) || [];
+  return lost.length > 0 ? [concern(describeLoss(lost, places), "paths", ...paths)] : [];
 }
 
 export function checkHost(host: string, { settings, allowed }: PolicyContext): Finding[] {

@@ -1,5 +1,9 @@
+import { relative } from "node:path";
 import type { Settings } from "../../../lib/config/settings.ts";
+import { isUnder } from "../../../lib/fs/path.ts";
+import type { Uncovered } from "../../../lib/hub/offers.ts";
 import type { Deny } from "../../../lib/policy/rule.ts";
+import { firstOf } from "../../../lib/text/format.ts";
 import type { Places } from "./places.ts";
 
 /** One entry of `guard.allow`. */
@@ -38,4 +42,12 @@ export function concern(why: string, list: AllowEntry["list"], ...entries: strin
 export function denied(what: string, list: AllowEntry["list"], entry: string): Deny {
   const reason = `${what} is forbidden by ${JSON.stringify(entry)} in guard.deny.${list}. Do without it, or tell the user.`;
   return { kind: "deny", reason };
+}
+
+/** A `why` for a call that destroys what has no checkpoint. */
+export function describeLoss(lost: Uncovered[], { workspace }: Places): string {
+  const shown = lost.map(
+    ({ path, why }) => `${(isUnder(workspace, path) && relative(workspace, path)) || path} (${why})`,
+  );
+  return `could destroy what /rewind cannot bring back: ${firstOf(shown)}`;
 }

@@ -5,35 +5,31 @@ import { isRecursive, operandsOf } from "../../../lib/shell/arguments.ts";
 import type { Invocation } from "../../../lib/shell/invocations.ts";
 import { namedPaths, pathsOf } from "../../../lib/shell/named-paths.ts";
 import { checkReadOnly } from "../../../lib/shell/read-only.ts";
+import { firstOf } from "../../../lib/text/format.ts";
 import { checkAccess, checkImmutable, checkOutsideWorkspace, hiddenBelow, isUnprotected } from "./files.ts";
 import { concern, denied, type Finding, type PolicyContext } from "./finding.ts";
 import {
   filesCheckedOut,
   filesOfOthers,
   filesSwept,
-  type GitQuery,
   gitFilesWritten,
   upstreamConfig,
   workspaceCalls,
 } from "./git-writes.ts";
-import { hazardsOf, type ListChanges } from "./hazards.ts";
+import { type HazardEnvironment, hazardsOf } from "./hazards.ts";
 import { checkLogin, PUSH } from "./logins.ts";
 import { type Access, accessNeeded, entriesFor, exactEntry, isPermitted } from "./outside.ts";
 import { restricts } from "./prefix.ts";
 
-const MAX_NAMED = 3;
-
 /** Whether commands can be confined, and if not, whether each needs approval. */
 export type SandboxState = "works" | "discards writes" | "none" | "none, so ask" | "stopped, so always ask";
 
-export interface ShellEnvironment {
+export interface ShellEnvironment extends HazardEnvironment {
   sandbox: SandboxState;
   /** Whether a path is in the commands' own /tmp. */
   isPrivate(path: string): boolean;
   /** `$TMPDIR`, where a confined command has it. */
   tempVariable: string | undefined;
-  changes: ListChanges;
-  git: GitQuery;
 }
 
 export interface ShellJudgement {
@@ -46,8 +42,9 @@ export interface ShellJudgement {
 export async function judgeShell(
   script: AnalyzedScript,
   policy: PolicyContext,
-  { sandbox, isPrivate, tempVariable, changes, git }: ShellEnvironment,
+  environment: ShellEnvironment,
 ): Promise<ShellJudgement> {
+  const { sandbox, isPrivate, tempVariable, git } = environment;
   const { places, allowed } = policy;
   // The checks use `expanded`. An entry of `guard.allow` is matched against the script as it was written.
   const expanded = reanalyze(script, withTempDir(script.source, tempVariable), places.cwd);
@@ -104,10 +101,8 @@ export async function judgeShell(
     ...(pushes && !allowed.outside.includes(exactEntry(script)) ? checkLogin(PUSH, policy) : []),
   ];
   if (findings.some(({ kind }) => kind === "deny")) return { findings, placement };
-  for (const invocation of invocations) {
-    for (const { entry = exactEntry(script), why } of await hazardsOf(invocation, places, changes)) {
-      if (!allowed.commands.includes(entry)) findings.push(concern(why, "commands", entry));
-    }
+  for (const { entry = exactEntry(script), why } of await hazardsOf(expanded, places, environment)) {
+    if (!allowed.commands.includes(entry)) findings.push(concern(why, "commands", entry));
   }
   return { findings, placement, command: where.command };
 }
@@ -119,11 +114,6 @@ export function plainReading(script: AnalyzedScript): string | undefined {
   );
   const checked = isSpelled ? checkReadOnly(script, "readers") : undefined;
   return checked?.ok ? checked.command : undefined;
-}
-
-function firstOf(paths: string[]): string {
-  const all = [...new Set(paths)];
-  return all.slice(0, MAX_NAMED).join(", ") + (all.length > MAX_NAMED ? ` and ${all.length - MAX_NAMED} more` : "");
 }
 
 function withTempDir(source: string, tempDir = ""): string {

@@ -4,6 +4,7 @@ import type { BashOperations } from "@earendil-works/pi-coding-agent";
 import { isUnder } from "../../../lib/fs/path.ts";
 import type { Offers } from "../../../lib/hub/offers.ts";
 import { quote } from "../../../lib/shell/quote.ts";
+import { firstOf } from "../../../lib/text/format.ts";
 import type { PolicyContext } from "../rules/finding.ts";
 import { npmVariables } from "./environment.ts";
 import { type Ending, type ExecOptions, execute } from "./execute.ts";
@@ -92,19 +93,17 @@ function notesOnCopies(run: Run, { backend }: Instance, { places }: PolicyContex
   if (discarded.length > 0) {
     run.isUndone = true;
     run.refusals.add(
-      `What it wrote to ${listed(discarded)} was discarded, since that is outside the workspace. The write tool asks the user.`,
+      `What it wrote to ${firstOf(discarded, MAX_NAMED)} was discarded, since that is outside the workspace. The write tool asks the user.`,
     );
   }
   const inHome = run.command.written.filter((path) => isBeyond(path) && backend.privateCopy(path));
   const changed = [...(run.confined?.changedCopies() ?? []), ...inHome];
   return [
-    changed.length > 0 ? `Only the sandbox's copy of ${listed(changed)} has changed. The user does not see that.` : [],
+    changed.length > 0
+      ? `Only the sandbox's copy of ${firstOf(changed, MAX_NAMED)} has changed. The user does not see that.`
+      : [],
     stores.length > 0
-      ? `The user's ${listed(stores)} is hidden. The command saw none, and the one that it made was discarded.`
+      ? `The user's ${firstOf(stores, MAX_NAMED)} is hidden. The command saw none, and the one that it made was discarded.`
       : [],
   ].flat();
-}
-
-function listed(paths: string[]): string {
-  return paths.slice(0, MAX_NAMED).join(", ") + (paths.length > MAX_NAMED ? " and more" : "");
 }

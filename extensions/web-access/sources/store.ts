@@ -4,6 +4,7 @@ import { textOf } from "../../../lib/conversation/entries.ts";
 import type { Outcome } from "../../../lib/conversation/outcome.ts";
 import { MIB } from "../../../lib/documents/limits.ts";
 import type { Needs } from "../../../lib/hub/extension.ts";
+import { DAY_MS } from "../../../lib/runtime/time.ts";
 import type { Schema, Store } from "../../../lib/store/store.ts";
 import { sanitizeLine, stripControlChars } from "../../../lib/text/format.ts";
 import { isSubagent } from "../provenance-entry.ts";
@@ -12,7 +13,6 @@ import type { Summary } from "../terminal.ts";
 import type { CallResult, Source } from "./view.ts";
 
 export const RETENTION = { days: 14, calls: 500 };
-const DAY_MS = 86_400_000;
 const MAX_IMAGE_CHARS = MIB / 2;
 
 const schema: Schema = {

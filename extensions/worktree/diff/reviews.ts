@@ -13,7 +13,15 @@ import type { ReviewRegistry, ServedReview, Subject } from "../../../lib/review/
 import { serial } from "../../../lib/runtime/serial.ts";
 import { count, sanitizeLine } from "../../../lib/text/format.ts";
 import type { Position } from "../position.ts";
-import { chosenTree, missingMessage, type Repository, readRepository, repositoryOf, some, typed } from "../repository.ts";
+import {
+  chosenTree,
+  missingMessage,
+  type Repository,
+  readRepository,
+  repositoryOf,
+  some,
+  typed,
+} from "../repository.ts";
 import { Anchors, diffSchema } from "./anchors.ts";
 import { baseOf } from "./base.ts";
 import { checkoutsToChoose, chooseCheckout } from "./choose.ts";

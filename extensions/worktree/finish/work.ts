@@ -7,12 +7,12 @@ import type { Offers } from "../../../lib/hub/offers.ts";
 import type { Problem } from "../../../lib/input/problem.ts";
 import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
 import { operationIn, submoduleBlockers } from "../cleanup/blockers.ts";
-import { commitChanges, hasCommitHooks } from "./hooked-commit.ts";
-import type { Position } from "../position.ts";
 import { fieldsOf, type Git, hostGit } from "../git.ts";
 import { othersIn } from "../linked.ts";
+import type { Position } from "../position.ts";
 import { quoted, type Repository, some, type Tree } from "../repository.ts";
 import { changesBetween, type FileChange } from "./file-changes.ts";
+import { commitChanges, hasCommitHooks } from "./hooked-commit.ts";
 
 /** What a worktree has to hand over, by a merge or a pull request. */
 export interface Work {
@@ -83,7 +83,9 @@ export async function commitThroughHooks(
     throw refusal(messageOf(error));
   });
   const agreed = new Set(uncommitted.map(({ path }) => path));
-  const others = (await changesBetween(repository.git, files, head)).flatMap(({ path }) => (agreed.has(path) ? [] : path));
+  const others = (await changesBetween(repository.git, files, head)).flatMap(({ path }) =>
+    agreed.has(path) ? [] : path,
+  );
   if (others.length > 0) throw refusal(hooksChanged(others));
   return { ...work, head, files: `${head}^{tree}`, uncommitted: [] };
 }

@@ -1,7 +1,8 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { AUDIT, AuditLog, DAY_MS } from "../../../extensions/guard/audit/log.ts";
+import { AUDIT, AuditLog } from "../../../extensions/guard/audit/log.ts";
+import { DAY_MS } from "../../../lib/runtime/time.ts";
 import { Store } from "../../../lib/store/store.ts";
 import { defer } from "../../support/cleanup.ts";
 import { put } from "../../support/files.ts";

@@ -52,7 +52,7 @@ async function judge(command, guard = {}, { sandbox = "works", changes = ["track
     sandbox,
     isPrivate: (path) => sandbox === "works" && isUnder(PRIVATE_TEMP, path),
     tempVariable: sandbox === "works" ? PRIVATE_TEMP : undefined,
-    changes: async () => changes,
+    uncommitted: async (path) => changes.map((kind) => ({ kind, path })),
     git: async () => "",
   });
   return {

@@ -1,10 +1,10 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { isUnder } from "../../../../lib/fs/path.ts";
+import { SYSTEM_PATH } from "../../../../lib/runtime/programs.ts";
 import type { Standalone } from "../backend.ts";
 import type { PrivateTemp } from "../private-temp.ts";
 import { isMountable, outermost } from "../profile.ts";
-import { SYSTEM_PATH } from "../programs.ts";
 import { lockArguments, maskArguments } from "./layout.ts";
 import type { Programs } from "./namespaces.ts";
 

@@ -1,0 +1,103 @@
+import { Capture, type CaptureOptions } from "./capture.ts";
+import type { Pace } from "./pace.ts";
+import type { CheckpointStore } from "./store/store.ts";
+import type { TreeFiles } from "./store/tree-files.ts";
+import type { Workspace } from "./tree/coverage.ts";
+import { nameOf } from "./tree/path.ts";
+import { Scan, type ScanOptions, type Sighting } from "./tree/scan.ts";
+import type { Tree, Update } from "./tree/tree.ts";
+import { type Change, isSame } from "./tree/version.ts";
+import { FolderWatcher } from "./tree/watcher.ts";
+
+/** A smaller tree is scanned in a few milliseconds. */
+const MIN_WATCHED_ENTRIES = 1000;
+
+export interface Found extends Change {
+  /** As in its sighting. */
+  born: number;
+}
+
+export interface Snapshot extends CaptureOptions, Pick<ScanOptions, "named" | "seen"> {
+  /** Look at every file, whatever the watcher says. */
+  isFull: boolean;
+  /** When the agent's call began, if one is running. */
+  agentSince: number | undefined;
+  /** Stores the changes. It runs before the tree forgets how things were, so that a kill between the two loses nothing. */
+  record(found: Found[]): Promise<void>;
+}
+
+/** Brings a tree, and its files in the store, up to date with the disk. */
+export class Snapshots {
+  readonly tree: Tree;
+  readonly files: TreeFiles;
+  /** Whether the last one went by the watcher. */
+  wasPartial = false;
+  readonly #workspace: Workspace;
+  readonly #store: CheckpointStore;
+  #updates: number;
+  #watcher: FolderWatcher | undefined;
+  #isWatcherBehind = false;
+
+  constructor(workspace: Workspace, store: CheckpointStore, files: TreeFiles, read: { tree: Tree; updates: number }) {
+    this.#workspace = workspace;
+    this.#store = store;
+    this.files = files;
+    this.tree = read.tree;
+    this.#updates = read.updates;
+  }
+
+  /** Returns what was found anew. */
+  async take(options: Snapshot, pace: Pace): Promise<Sighting[]> {
+    const { tree } = this;
+    if (tree.versions.size > MIN_WATCHED_ENTRIES) this.#watcher ??= FolderWatcher.of(tree.root);
+    const dirty = await this.#watcher?.take();
+    const only = options.isFull || this.#isWatcherBehind ? undefined : dirty;
+    // Should this fail, the events that it took are lost.
+    this.#isWatcherBehind = true;
+    const scan = new Scan(tree, this.#workspace, { ...options, only, onFolder: this.#watcher?.watch });
+    const sightings = await scan.run(pace);
+    if (sightings.some(({ version }) => version?.kind === "file"))
+      await this.#store.withContents((contents) =>
+        new Capture(tree, this.#store, contents, options).run(sightings, pace),
+      );
+    for (const sighting of sightings) this.#mark(sighting, options.agentSince);
+    await options.record(sightings.flatMap((sighting) => this.#changeOf(sighting) ?? []));
+    if (sightings.length > 0) this.#save(sightings.map(({ path, version }): Update => [path, version]));
+    this.#isWatcherBehind = false;
+    this.wasPartial = only !== undefined;
+    return sightings;
+  }
+
+  close(): void {
+    this.#watcher?.close();
+    this.files.release();
+  }
+
+  #changeOf({ path, version: after, isDiscovered, born = 0 }: Sighting): Found | undefined {
+    const before = this.tree.versions.get(path);
+    if (isDiscovered || path === "" || isSame(before, after)) return undefined;
+    // The sandbox puts an empty one there while commands run.
+    const isPlaceholder = nameOf(path) === ".pi" && (before ?? after)?.kind === "folder" && !(before && after);
+    const isClosed = before && after && [before.gap, after.gap].some((gap) => gap === "repository" || gap === "pi");
+    return isPlaceholder || isClosed ? undefined : { path, before, after, born };
+  }
+
+  #mark(sighting: Sighting, agentSince: number | undefined): void {
+    const { path, version, isDiscovered, born = 0 } = sighting;
+    if (!version || (version.kind !== "folder" && !version.gap)) return;
+    const before = this.tree.versions.get(path);
+    sighting.isNewGap = version.gap !== undefined && before?.gap === undefined;
+    const isNew = agentSince !== undefined && !isDiscovered && before?.ino !== version.ino && born >= agentSince;
+    const isKept = before?.isAgents && before.ino === version.ino;
+    if (isNew || (isKept && (agentSince !== undefined || before.ctime === version.ctime))) version.isAgents = true;
+  }
+
+  #save(updates: Update[]): void {
+    this.files.append(updates);
+    for (const update of updates) this.tree.apply(update);
+    this.#updates += updates.length;
+    if (this.#updates < 2 * this.tree.versions.size + 1000) return;
+    this.files.rewrite(this.tree);
+    this.#updates = this.tree.versions.size;
+  }
+}

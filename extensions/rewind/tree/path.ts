@@ -1,0 +1,72 @@
+// A file's name need not be UTF-8. So a path in a tree is a string of bytes, one character each, from the tree's root,
+// which is "".
+import { closeSync, constants, openSync, readlinkSync, realpathSync } from "node:fs";
+import { isUnder, namesBelow } from "../../../lib/fs/path.ts";
+
+const NOT_ASCII = /[\x80-\uffff]/;
+
+export function toBytes(text: string): string {
+  return NOT_ASCII.test(text) ? Buffer.from(text).toString("latin1") : text;
+}
+
+export function toText(bytes: string): string {
+  return NOT_ASCII.test(bytes) ? Buffer.from(bytes, "latin1").toString() : bytes;
+}
+
+/** The tree's path for an absolute one, if that is inside `root`. */
+export function pathIn(root: string, absolute: string): string | undefined {
+  return isUnder(root, absolute) ? toBytes(namesBelow(root, absolute).join("/")) : undefined;
+}
+
+/** What node:fs takes for `path` in the tree at `root`. */
+export function onDisk(root: string, path: string): string | Buffer {
+  if (NOT_ASCII.test(path)) return Buffer.from(`${toBytes(root)}/${path}`, "latin1");
+  return path ? `${root}/${path}` : root;
+}
+
+export function childOf(folder: string, name: string): string {
+  return folder ? `${folder}/${name}` : name;
+}
+
+export function parentOf(path: string): string {
+  return path.slice(0, Math.max(0, path.lastIndexOf("/")));
+}
+
+export function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** The folders that hold `path`, innermost first. */
+export function* ancestorsOf(path: string): Generator<string> {
+  for (let folder = path; folder !== ""; ) {
+    folder = parentOf(folder);
+    yield folder;
+  }
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  return folder === "" || path === folder || path.startsWith(`${folder}/`);
+}
+
+/**
+ * Runs `work` with a name for `folder` that is sure to lead there. A background job could otherwise put a symlink in a
+ * folder's place, and have Pi read or write outside the workspace.
+ */
+export function inFolder<Result>(root: string, folder: string, work: (held: string) => Result): Result {
+  const expected = onDisk(root, folder);
+  const check = (real: Buffer): void => {
+    if (!real.equals(Buffer.from(expected))) throw new Error(`${toText(folder)} is now a symlink`);
+  };
+  if (process.platform !== "linux") {
+    check(realpathSync.native(expected, "buffer"));
+    return work(expected.toString());
+  }
+  const descriptor = openSync(expected, constants.O_RDONLY | constants.O_DIRECTORY);
+  try {
+    const held = `/proc/self/fd/${descriptor}`;
+    check(readlinkSync(held, "buffer"));
+    return work(held);
+  } finally {
+    closeSync(descriptor);
+  }
+}
