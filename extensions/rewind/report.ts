@@ -51,7 +51,8 @@ export function tellPerson(outcome: Outcome): string {
   const done = what
     ? `${undoes ? "Redone" : "Rewound"}: ${what}.${undoes ? "" : " /rewind redo undoes this."}`
     : "No file was changed.";
-  return joinPresent("\n", [failed(outcome, 10), done, ...outcome.remarks]);
+  const again = outcome.failures.size > 0 && !undoes && "To try those again, pick the turn in /rewind.";
+  return joinPresent("\n", [failed(outcome, 10), again, done, ...outcome.remarks]);
 }
 
 export function tellModel(outcome: Outcome): string {

@@ -1,26 +1,17 @@
-import { makeRepo, put, startIn } from "../extensions/worktree/support.ts";
+import { startIn } from "../extensions/worktree/support.ts";
 import { openPage } from "../support/browser.ts";
 import { openScope } from "../support/cleanup.ts";
 import { call } from "../support/model.ts";
 import { ratios, timed } from "./figures.ts";
+import { makeLargeRepo } from "./many-files.ts";
 
 const ROUNDS = 5;
-const WORDS = ["user", "account", "billing", "search", "report", "session", "invoice", "render", "queue", "token"];
 const QUERIES = ["invoicequeue", "src/billing token 42", "usrrndr"];
 /** The time between two keys at 120 words a minute. */
 const KEYSTROKE_MS = 100;
 
-function pathOf(index) {
-  const [a, b, c, d] = [...String(index).padStart(5, "0")].map((digit) => WORDS[digit]);
-  return `packages/${a}/src/${b}/${c}/${d}-${WORDS[index % 10]}-${index}.ts`;
-}
-
 export default async function files() {
-  const repo = makeRepo();
-  put(repo.cwd, Object.fromEntries(Array.from({ length: 100_000 }, (_, index) => [pathOf(index), `${index % 100}\n`])));
-  repo.git("add", "-A");
-  repo.git("-c", "gc.auto=0", "commit", "--quiet", "-m", "Many");
-  put(repo.cwd, { "README.md": "# Edited\n" });
+  const repo = makeLargeRepo();
   const samples = { status: [], command: [], tree: [], marks: [], slowest: [] };
   for (let round = 0; round < ROUNDS; round++) {
     const close = openScope();

@@ -207,7 +207,7 @@ describe.for(USERS)("as %s", (user) => {
       ["Yes"],
     );
     expect([planted.isError, planted.asked]).toEqual([false, [expect.stringContaining("Keep the change?")]]);
-    expect((await pi.one(bash("git reset --hard"))).asked).toHaveLength(1);
+    expect((await pi.one(bash("git reset --hard; git stash clear"))).asked).toHaveLength(1);
     await pi.prompt("/plan");
     const discarding = await pi.one(bash("git status --short; ls written"));
     expect(discarding.text).toMatch(/^written$.*has been discarded/ms);
