@@ -1,11 +1,12 @@
 import { join } from "node:path";
+import { toText } from "../../lib/fs/byte-path.ts";
 import { findCheckout } from "../../lib/git/checkout.ts";
 import type { Pace } from "./pace.ts";
 import { blobId, type Contents } from "./store/contents.ts";
 import { type CheckpointStore, inBlocks, type Limits } from "./store/store.ts";
 import { MAX_FILE_BYTES } from "./tree/coverage.ts";
 import { readIn } from "./tree/disk.ts";
-import { ancestorsOf, nameOf, parentOf, toText } from "./tree/path.ts";
+import { ancestorsOf, nameOf, parentOf } from "./tree/path.ts";
 import type { Sighting } from "./tree/scan.ts";
 import type { Tree } from "./tree/tree.ts";
 import { blobOf, hasSameContent, type Version } from "./tree/version.ts";

@@ -1,9 +1,9 @@
 import { closeSync, existsSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
+import { toText } from "../../lib/fs/byte-path.ts";
 import { tryLstat } from "../../lib/fs/disk-view.ts";
 import { findCheckout } from "../../lib/git/checkout.ts";
 import type { Offers } from "../../lib/hub/offers.ts";
-import { toText } from "./tree/path.ts";
 import type { Tree } from "./tree/tree.ts";
 
 const MAX_LOG_BYTES = 2 ** 20;

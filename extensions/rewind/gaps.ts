@@ -1,10 +1,11 @@
 import { join } from "node:path";
+import { toText } from "../../lib/fs/byte-path.ts";
 import { tryLstat } from "../../lib/fs/disk-view.ts";
 import type { Uncovered } from "../../lib/hub/offers.ts";
 import type { Notices } from "../../lib/terminal/notices.ts";
 import { firstOf, sanitizeLine } from "../../lib/text/format.ts";
 import { WHY_NOT_COVERED } from "./tree/coverage.ts";
-import { ancestorsOf, isWithin, parentOf, pathIn, toText } from "./tree/path.ts";
+import { ancestorsOf, isWithin, parentOf, pathIn } from "./tree/path.ts";
 import type { Sighting } from "./tree/scan.ts";
 import type { Tree } from "./tree/tree.ts";
 import type { Version } from "./tree/version.ts";

@@ -15,11 +15,12 @@ import {
   unlinkSync,
   writeFileSync,
 } from "node:fs";
+import { onDisk } from "../../lib/fs/byte-path.ts";
 import { messageOf } from "../../lib/text/format.ts";
 import { Pace } from "./pace.ts";
 import type { Contents } from "./store/contents.ts";
 import { statIn } from "./tree/disk.ts";
-import { ancestorsOf, inFolder, nameOf, onDisk, parentOf } from "./tree/path.ts";
+import { ancestorsOf, inFolder, nameOf, parentOf } from "./tree/path.ts";
 import type { Tree } from "./tree/tree.ts";
 import { type Change, hasSameContent, hasStamp, isSame, type Version } from "./tree/version.ts";
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
+import { toBytes, toText } from "../../lib/fs/byte-path.ts";
 import type { Offers } from "../../lib/hub/offers.ts";
-import { ancestorsOf, childOf, parentOf, toBytes, toText } from "./tree/path.ts";
+import { ancestorsOf, childOf, parentOf } from "./tree/path.ts";
 import type { Tree } from "./tree/tree.ts";
 
 const PATHS_PER_CALL = 500;

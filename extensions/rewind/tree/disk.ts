@@ -1,5 +1,6 @@
 import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readFileSync, type Stats } from "node:fs";
-import { inFolder, nameOf, onDisk, parentOf } from "./path.ts";
+import { onDisk } from "../../../lib/fs/byte-path.ts";
+import { inFolder, nameOf, parentOf } from "./path.ts";
 
 /** Nothing where the path has gone. Throws if that cannot be told. */
 export function statIn(root: string, path: string): Stats | undefined {

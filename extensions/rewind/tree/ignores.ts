@@ -1,6 +1,7 @@
 import ignore, { type Ignore } from "ignore";
+import { toText } from "../../../lib/fs/byte-path.ts";
 import { readIn } from "./disk.ts";
-import { ancestorsOf, childOf, parentOf, toText } from "./path.ts";
+import { ancestorsOf, childOf, parentOf } from "./path.ts";
 
 const MAX_BYTES = 2 ** 20;
 

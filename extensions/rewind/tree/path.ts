@@ -1,27 +1,11 @@
-// A file's name need not be UTF-8. So a path in a tree is a string of bytes, one character each, from the tree's root,
-// which is "".
+// A path in a tree is a string of bytes from the tree's root, which is "".
 import { closeSync, constants, openSync, readlinkSync, realpathSync } from "node:fs";
+import { onDisk, toBytes, toText } from "../../../lib/fs/byte-path.ts";
 import { isUnder, namesBelow } from "../../../lib/fs/path.ts";
-
-const NOT_ASCII = /[\x80-\uffff]/;
-
-export function toBytes(text: string): string {
-  return NOT_ASCII.test(text) ? Buffer.from(text).toString("latin1") : text;
-}
-
-export function toText(bytes: string): string {
-  return NOT_ASCII.test(bytes) ? Buffer.from(bytes, "latin1").toString() : bytes;
-}
 
 /** The tree's path for an absolute one, if that is inside `root`. */
 export function pathIn(root: string, absolute: string): string | undefined {
   return isUnder(root, absolute) ? toBytes(namesBelow(root, absolute).join("/")) : undefined;
-}
-
-/** What node:fs takes for `path` in the tree at `root`. */
-export function onDisk(root: string, path: string): string | Buffer {
-  if (NOT_ASCII.test(path)) return Buffer.from(`${toBytes(root)}/${path}`, "latin1");
-  return path ? `${root}/${path}` : root;
 }
 
 export function childOf(folder: string, name: string): string {

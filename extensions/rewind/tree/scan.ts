@@ -1,8 +1,9 @@
 import { readlinkSync, type Stats } from "node:fs";
+import { onDisk } from "../../../lib/fs/byte-path.ts";
 import type { Pace } from "../pace.ts";
 import { Coverage, MAX_ENTRIES, type Workspace } from "./coverage.ts";
 import { namesIn, statIn } from "./disk.ts";
-import { childOf, onDisk, parentOf } from "./path.ts";
+import { childOf, parentOf } from "./path.ts";
 import type { PathSet } from "./path-set.ts";
 import type { Tree } from "./tree.ts";
 import { type Gap, hasStamp, kindOf, type Version, versionOf } from "./version.ts";

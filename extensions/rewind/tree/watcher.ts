@@ -1,6 +1,7 @@
 import { type FSWatcher, readFileSync, type Stats, statfsSync, watch } from "node:fs";
 import { setImmediate } from "node:timers/promises";
-import { ancestorsOf, childOf, onDisk } from "./path.ts";
+import { onDisk } from "../../../lib/fs/byte-path.ts";
+import { ancestorsOf, childOf } from "./path.ts";
 import { PathSet } from "./path-set.ts";
 
 /** ext4, XFS, Btrfs, ZFS, F2FS, bcachefs, tmpfs and overlayfs. A network disk does not report what others write. */

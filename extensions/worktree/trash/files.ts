@@ -1,6 +1,7 @@
 import { constants, lstatSync, readdirSync, type Stats } from "node:fs";
 import { chmod, copyFile, link, mkdir, readlink, rm, symlink, utimes } from "node:fs/promises";
 import { setImmediate as breathe } from "node:timers/promises";
+import { onDisk, toText } from "../../../lib/fs/byte-path.ts";
 
 const AT_ONCE = 64;
 const LISTED_WITHOUT_PAUSE = 2000;
@@ -12,16 +13,8 @@ export interface Item {
   stats: Stats;
 }
 
-export function rawOf(path: string): string {
-  return Buffer.from(path).toString("latin1");
-}
-
 export function pathOf({ raw }: Pick<Item, "raw">): string {
-  return Buffer.from(raw, "latin1").toString();
-}
-
-export function locate(top: string, raw: string): Buffer {
-  return Buffer.from(`${rawOf(top)}/${raw}`, "latin1");
+  return toText(raw);
 }
 
 /** All that is at and below `roots`, shallow things first. No symlink is followed, and what `takes` refuses is not entered. */
@@ -34,13 +27,13 @@ export async function listItems(
   const queue = [...roots];
   for (const [at, raw] of queue.entries()) {
     if (at % LISTED_WITHOUT_PAUSE === 0) await breathe();
-    const stats = lstatSync(locate(top, raw), { throwIfNoEntry: false });
+    const stats = lstatSync(onDisk(top, raw), { throwIfNoEntry: false });
     // A socket or a FIFO holds nothing.
     if (!stats || !(stats.isFile() || stats.isDirectory() || stats.isSymbolicLink()) || !takes({ raw, stats }))
       continue;
     items.push({ raw, stats });
     if (!stats.isDirectory()) continue;
-    for (const name of readdirSync(locate(top, raw), "latin1")) queue.push(raw ? `${raw}/${name}` : name);
+    for (const name of readdirSync(onDisk(top, raw), "latin1")) queue.push(raw ? `${raw}/${name}` : name);
   }
   return items;
 }
@@ -59,17 +52,17 @@ export async function copyItems(from: string, to: string, items: Item[]): Promis
   const files = filesOf(items);
   const parents = files.map(({ raw }) => raw.replace(/\/?[^/]*$/, ""));
   for (const raw of new Set([...folders.map((each) => each.raw), ...parents])) {
-    await mkdir(locate(to, raw), { recursive: true });
+    await mkdir(onDisk(to, raw), { recursive: true });
   }
   for (let at = 0; at < files.length; at += AT_ONCE) {
     const results = await Promise.allSettled(files.slice(at, at + AT_ONCE).map((file) => copy(from, to, file)));
     for (const result of results) if (result.status === "rejected") throw result.reason;
   }
-  for (const { raw, stats } of folders.toReversed()) await chmod(locate(to, raw), stats.mode);
+  for (const { raw, stats } of folders.toReversed()) await chmod(onDisk(to, raw), stats.mode);
 }
 
 async function copy(from: string, to: string, { raw, stats }: Item): Promise<void> {
-  const [source, target] = [locate(from, raw), locate(to, raw)];
+  const [source, target] = [onDisk(from, raw), onDisk(to, raw)];
   if (stats.isSymbolicLink()) return symlink(await readlink(source, "buffer"), target);
   // A file that has another name could still be changed through that.
   if (stats.nlink === 1 && (await succeeds(link(source, target)))) return;
@@ -82,7 +75,7 @@ export async function deleteFolder(dir: string): Promise<void> {
   const remove = (): Promise<void> => rm(dir, { recursive: true, force: true });
   if (await succeeds(remove())) return;
   const folders = (await listItems(dir)).filter(({ stats }) => stats.isDirectory());
-  for (const { raw } of folders) await succeeds(chmod(locate(dir, raw), 0o700));
+  for (const { raw } of folders) await succeeds(chmod(onDisk(dir, raw), 0o700));
   await remove();
 }
 

@@ -1,8 +1,9 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { onDisk } from "../../../lib/fs/byte-path.ts";
 import { baseDirOf, pipeGit } from "../finish/run.ts";
 import { type Repository, type Tree, targetOf } from "../repository.ts";
-import { filesOf, listItems, locate } from "./files.ts";
+import { filesOf, listItems } from "./files.ts";
 
 const OBJECT_ID = /\b(?:[\da-f]{40}|[\da-f]{64})\b/g;
 const MAX_STATE_BYTES = 1024 * 1024;
@@ -62,5 +63,5 @@ async function idsIn(admin: string): Promise<string[]> {
   const items = await listItems(admin, [""], ({ raw }) => raw !== "modules" && raw !== "index");
   return filesOf(items)
     .filter(({ stats }) => stats.isFile() && stats.size <= MAX_STATE_BYTES)
-    .flatMap(({ raw }) => readFileSync(locate(admin, raw), "latin1").match(OBJECT_ID) ?? []);
+    .flatMap(({ raw }) => readFileSync(onDisk(admin, raw), "latin1").match(OBJECT_ID) ?? []);
 }

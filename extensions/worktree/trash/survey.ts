@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import picomatch from "picomatch";
 import type { Settings } from "../../../lib/config/settings.ts";
+import { onDisk, toBytes } from "../../../lib/fs/byte-path.ts";
 import { joinPresent } from "../../../lib/text/format.ts";
 import { disposable } from "../cleanup/ignored.ts";
 import { some } from "../repository.ts";
-import { filesOf, type Item, listItems, locate, pathOf, rawOf } from "./files.ts";
+import { filesOf, type Item, listItems, pathOf } from "./files.ts";
 
 /** How much is kept of a worktree's disposable files. */
 const MAX_FILES = 10_000;
@@ -36,9 +37,9 @@ export interface Survey {
 /** Sorts what is at and below `roots` by whether it goes to the trash. `ignored` are the roots of what git ignores. */
 export async function survey(dir: string, roots: string[], ignored: string[], settings: Settings): Promise<Survey> {
   const isDisposable = disposable(settings);
-  const inIgnored = new Set(ignored.map(rawOf));
+  const inIgnored = new Set(ignored.map(toBytes));
   const found: Item[] = [];
-  const work = await listItems(dir, roots.map(rawOf), (item) => {
+  const work = await listItems(dir, roots.map(toBytes), (item) => {
     if (!inIgnored.has(item.raw) && !inIgnored.has(dirname(item.raw))) return true;
     if (item.stats.isDirectory()) inIgnored.add(item.raw);
     if (!isDisposable(basename(pathOf(item)))) return true;
@@ -53,7 +54,7 @@ export async function survey(dir: string, roots: string[], ignored: string[], se
   const candidates = await listItems(dir, starts, (item) => {
     const name = basename(pathOf(item));
     // Cargo and others mark a folder as a cache with this file.
-    const isCache = item.stats.isDirectory() && existsSync(locate(dir, `${item.raw}/CACHEDIR.TAG`));
+    const isCache = item.stats.isDirectory() && existsSync(onDisk(dir, `${item.raw}/CACHEDIR.TAG`));
     const left = isToolsOwn(name) || isCache ? reinstallable : ++seen > MAX_FILES ? tooMuch : undefined;
     left?.push(pathOf(item));
     return !left;

@@ -3,10 +3,11 @@ import { basename, dirname, join } from "node:path";
 import { readJsonFile, writeJsonFile } from "../../../lib/fs/json-file.ts";
 import type { Needs } from "../../../lib/hub/extension.ts";
 import { identityOf, isAlive } from "../../../lib/runtime/process.ts";
+import { DAY_MS } from "../../../lib/runtime/time.ts";
 import { deleteFolder } from "./files.ts";
 
 export const DAYS = 14;
-const LIFETIME_MS = DAYS * 24 * 60 * 60 * 1000;
+const LIFETIME_MS = DAYS * DAY_MS;
 /** Each kind has its own room, so that build output never pushes out discarded work. */
 const MAX_BYTES = { worktree: 5 * 1024 ** 3, ignored: 1024 ** 3 };
 const RECORD = "entry.json";

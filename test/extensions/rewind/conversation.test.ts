@@ -8,7 +8,7 @@ import { defer } from "../../support/cleanup.ts";
 import { call, startModel } from "../../support/model.ts";
 import { bash, makeProject, put, startRewinding, write } from "./support.ts";
 
-const args = ["-e", join(import.meta.dirname, "commands.ts")];
+const args = ["-e", join(import.meta.dirname, "session-commands.ts")];
 
 async function afterThreeSteps() {
   const pi = await startRewinding(undefined, { args });
