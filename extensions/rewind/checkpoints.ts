@@ -10,6 +10,7 @@ import { currentReply, STEP_ENTRY } from "./entries.ts";
 import { GapNotice, gapsIn } from "./gaps.ts";
 import { Recorder } from "./recorder.ts";
 import { pathIn } from "./tree/path.ts";
+import { BY_JOB } from "./window.ts";
 import { algorithmIn, describeWorkspace, openStore } from "./workspace.ts";
 
 export type CheckpointServices = Needs<"pi" | "session" | "config" | "offers" | "notices">;
@@ -19,7 +20,6 @@ const FRESH_MS = 100;
 const MAX_NAMED = 2000;
 const JOB_CHECK_MS = 1000;
 const PROGRESS_AFTER_MS = 1000;
-const JOB = "changed while a background job ran";
 
 /** Opens a window before a call that can write, and closes it after the last one that runs beside it. */
 export class Checkpoints {
@@ -49,6 +49,10 @@ export class Checkpoints {
       this.#calls.length > 0 ? this.#attempt(() => this.#afterCall(toolCallId, durationMs !== undefined)) : undefined,
     );
     pi.on("turn_end", () => (this.#calls.length > 0 ? this.#attempt(() => this.#close()) : undefined));
+    pi.on("user_bash", () => {
+      const window = this.#recorder?.window;
+      if (window) window.sharedSince ??= Date.now();
+    });
     pi.on("agent_settled", () => {
       const recorder = this.#recorder;
       void this.#attempt(() => recorder?.endTurn());
@@ -164,8 +168,8 @@ export class Checkpoints {
   async #followJobs(recorder: Recorder, key: string): Promise<void> {
     const hasJobs = async (): Promise<boolean> => (await this.#services.offers.sandbox?.hasJobs()) === true;
     clearInterval(this.#jobCheck);
-    if (!(await hasJobs())) return;
-    await recorder.open({ key, doubt: JOB });
+    if (!(await hasJobs())) return recorder.logs.clear();
+    await recorder.open({ key, doubt: BY_JOB });
     const check = async (): Promise<void> => {
       if ((await hasJobs()) || !recorder.window?.doubt) return;
       clearInterval(this.#jobCheck);

@@ -3,7 +3,7 @@ import { count, dateAndTime, firstOf, joinPresent, sanitizeLine } from "../../li
 import { offer } from "./dialog.ts";
 import { RETURN_ENTRY } from "./entries.ts";
 import { describeGaps, preciousGaps, showPath } from "./gaps.ts";
-import { type History, netChanges, type Turn } from "./history.ts";
+import { type History, KEPT, netChanges, type Turn } from "./history.ts";
 import { type Item, pickItem } from "./pickers.ts";
 import { type Move, shownRows } from "./plan.ts";
 import { remarkOnKept, remarksOn } from "./remarks.ts";
@@ -21,7 +21,10 @@ export async function runCommand(
   rewinds: Rewinds,
 ): Promise<void> {
   const [, word, amount = "1"] = /^(files(?=\s|$)|redo$|$)\s*(.+)?/s.exec(argument) ?? [];
-  if (word === undefined) throw new Error(`There is no ${name} ${argument}. See ${name} help.`);
+  const instead = /^\d+$/.test(argument)
+    ? `Try ${name} files ${argument}, or ${name} for a list.`
+    : `See ${name} help.`;
+  if (word === undefined) throw new Error(`There is no ${name} ${argument}. ${instead}`);
   if (!/^[1-9]\d*$/.test(amount)) throw new Error(`${name} files takes a number of turns, such as ${name} files 2.`);
   if (!ctx.isIdle()) throw new Error(`The agent is still working. Stop it with Escape, then run ${name} again.`);
   const history = await rewinds.history();
@@ -32,7 +35,7 @@ export async function runCommand(
 /** What a turn changed here that a rewind can take back. */
 function filesOf({ steps }: Turn, history: History, root: string, withDoubtful = false): Change[] {
   const changes = steps.flatMap((step) => (step.root === root ? history.changesOf(step) : []));
-  const net = netChanges(changes.filter(({ doubt }) => withDoubtful || !doubt));
+  const net = netChanges(changes.filter(({ doubt }) => withDoubtful || !doubt || doubt === KEPT));
   return withoutFolders(net).filter(({ before, after }) => (before ?? after)?.gap !== "generated");
 }
 
@@ -69,14 +72,17 @@ async function pickTurn(ctx: ExtensionCommandContext, rewinds: Rewinds, history:
   if (listed.length === 0) return services.notices.notify("This conversation has no turn to go back to yet.");
   const items = listed.map(({ turn, files }): Item => {
     const names = files.map(({ path, before, after }) => showPath(path, after ?? before));
+    const hasOthers = netChanges(turn.steps.flatMap(({ changes }) => changes)).length > 0;
     const isToday = new Date(turn.at).toDateString() === new Date().toDateString();
     return {
       label: `${dateAndTime(turn.at).slice(isToday ? -5 : 5)}  ${turn.prompt}`,
       detail: joinPresent(" · ", [
-        !turn.isOnBranch && "on another branch",
-        history.wasRewound(turn) && "taken back",
+        !turn.isOnBranch && "on another branch of the conversation",
+        history.fateOf(turn),
         turn.hasExpired && "checkpoint expired",
-        names.length > 0 ? `${count(names.length, "file")}: ${firstOf(names)}` : !turn.hasExpired && "no files",
+        names.length > 0
+          ? `${count(names.length, "file")}: ${firstOf(names)}`
+          : !turn.hasExpired && (hasOthers ? "no files that it can take back" : "no files"),
       ]),
     };
   });
@@ -115,7 +121,8 @@ async function rewindTo(
     conversation: hasFiles ? "Yes, conversation only" : "Yes, rewind the conversation",
   };
   const running = services.offers.subagents?.count() ?? 0;
-  const gaps = plan.moves.length > 0 ? preciousGaps(recorder.tree) : [];
+  const namesGaps = plan.lost.length + plan.left.length + plan.unseen.length > 0;
+  const gaps = plan.moves.length > 0 && !namesGaps ? preciousGaps(recorder.tree) : [];
   const scope = await offer(ctx, recorder.store, {
     title: scopes.length > 1 ? `Go back to before ${prompt}?` : `Take back the files of ${about}?`,
     plan,
@@ -133,9 +140,9 @@ async function rewindTo(
   if (scope === "conversation") for (const row of plan.rows) row.chosen = undefined;
   const leaf = scope === "files" ? undefined : await navigate(first.entry.id, ctx, rewinds);
   const kept = remarkOnKept(plan);
-  await rewinds.make(
-    rewinds.agree(plan, { about, leaf, remarks: scope === "conversation" ? kept : [...kept, ...remarks] }),
-  );
+  const agreed = rewinds.agree(plan, { about, leaf, remarks: scope === "conversation" ? kept : [...kept, ...remarks] });
+  // Files that were left out of it can still be taken back by themselves.
+  await rewinds.make(scope === "conversation" ? { ...agreed, takesBack: {}, keeps: {} } : agreed);
 }
 
 async function redo(ctx: ExtensionCommandContext, rewinds: Rewinds, history: History): Promise<void> {

@@ -5,6 +5,7 @@ import { pickFiles } from "./pickers.ts";
 import { type Plan, type Row, shownRows } from "./plan.ts";
 import { labelOf, listRows, nameOfRow, noteOn, showDiff } from "./preview.ts";
 import type { CheckpointStore } from "./store/store.ts";
+import { MOVED_IN } from "./window.ts";
 
 const CHOOSE = "Choose files";
 const SHOW = "Show the changes";
@@ -35,8 +36,8 @@ export async function offer<Answer>(
     const text = joinPresent("\n\n", [title, listRows(plan, undecided).join("\n"), remarks.join("\n")]);
     if (!ctx.hasUI)
       throw new Error(`${text}\n\nNothing was changed, because that needs your yes. Run it in Pi's terminal.`);
-    const doubtful = rows.filter(({ doubt, chosen }) => doubt && !chosen);
-    const tickDoubtful = `Also take back the ${count(doubtful.length, "file")} that may not be the agent's`;
+    const doubtful = rows.filter(({ doubt, chosen }) => doubt && doubt !== MOVED_IN && !chosen);
+    const tickDoubtful = `Also take back the ${count(doubtful.length, "file")} marked keep`;
     const more = [...(doubtful.length > 0 ? [tickDoubtful] : []), ...(rows.length > 0 ? [CHOOSE, SHOW] : [])];
     const picked = await ask(text, [...answers.map(({ label }) => label), ...more, no]);
     const given = answers.find(({ label }) => label === picked);
@@ -60,7 +61,7 @@ export async function offer<Answer>(
     for (const row of undecided) {
       const choices = row.chosen ? [...row.choices, undefined] : [undefined, ...row.choices];
       const labels = choices.map((choice) => labelOf(row, choice).replace(/^./, (first) => first.toUpperCase()));
-      const text = `You or another program changed ${nameOfRow(row)} too. What should become of it?\n${await diff([row])}`;
+      const text = `You or another program changed ${nameOfRow(row)} too. What should become of it?\n\nTaking back all of it would do this:${await diff([{ ...row, chosen: row.choices.at(-1) }])}`;
       const picked = await ask(text, [...labels, ...(undecided.size > 1 ? [KEEP_REST] : [])]);
       if (picked === undefined) return false;
       for (const each of picked === KEEP_REST ? [...undecided] : [row]) {

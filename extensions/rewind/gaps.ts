@@ -8,15 +8,10 @@ import { WHY_NOT_COVERED } from "./tree/coverage.ts";
 import { ancestorsOf, isWithin, parentOf, pathIn } from "./tree/path.ts";
 import type { Sighting } from "./tree/scan.ts";
 import type { Tree } from "./tree/tree.ts";
-import type { Version } from "./tree/version.ts";
+import { isPrecious, type Version } from "./tree/version.ts";
 
 /** What in a git directory is history, and not a lock or the state of a merge. */
 const HISTORY = /^\/(?:objects|refs|reftable|logs|packed-refs|modules|lfs)(?:\/|$)(?!.*\.lock$)/;
-
-/** Whether its loss would matter to the person. */
-function isPrecious(version: Version | undefined): version is Version & Required<Pick<Version, "gap">> {
-  return version?.gap !== undefined && version.gap !== "generated" && !version.isAgents;
-}
 
 /** What destroying `paths` would lose for good. They are absolute, and the tree's last scan has looked at them. */
 export function gapsIn({ root, versions, gaps }: Tree, paths: string[]): Uncovered[] {

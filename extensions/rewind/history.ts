@@ -2,10 +2,12 @@ import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-a
 import { textOf } from "../../lib/conversation/entries.ts";
 import { sanitizeLine } from "../../lib/text/format.ts";
 import { keyOf, STEP_ENTRY } from "./entries.ts";
-import { asKey, type RecordName, type Rewind, type Step } from "./store/records.ts";
+import { asKey, type RecordName, type Rewind, type Step, type StepPaths } from "./store/records.ts";
 import type { CheckpointStore } from "./store/store.ts";
 import { isWithin } from "./tree/path.ts";
 import { type Change, isSame } from "./tree/version.ts";
+
+export const KEPT = "you kept it before";
 
 export type NamedStep = Step & RecordName;
 
@@ -28,7 +30,8 @@ export class History {
   readonly rewinds: (Rewind & RecordName)[];
   readonly #store: CheckpointStore;
   readonly #foreign: RecordName[];
-  readonly #takenBack = new Map<string, Set<string>>();
+  /** What became of each step's paths. */
+  readonly #fates = new Map<string, Map<string, "taken back" | "kept">>();
 
   constructor(session: ExtensionContext["sessionManager"], store: CheckpointStore) {
     this.#store = store;
@@ -50,14 +53,23 @@ export class History {
   }
 
   isTakenBack(step: NamedStep, { path }: Change): boolean {
-    return this.#takenBack.get(step.id)?.has(path) === true;
+    return this.#fates.get(step.id)?.get(path) === "taken back";
   }
 
   wasRewound({ steps }: Turn): boolean {
-    return steps.some(({ id }) => this.#takenBack.get(id)?.size);
+    return steps.some(({ id }) => this.#fates.get(id)?.size);
   }
 
-  /** A step's changes, with a doubt on those that another Pi's call may have made at the same time. */
+  /** For the list of turns. */
+  fateOf({ steps }: Turn): string | undefined {
+    const all = steps.flatMap((step) =>
+      step.changes.map((change) => ({ change, isBack: this.isTakenBack(step, change) })),
+    );
+    if (!all.some(({ isBack }) => isBack)) return undefined;
+    return all.every(({ change, isBack }) => isBack || change.doubt) ? "taken back" : "partly taken back";
+  }
+
+  /** A step's changes, with a doubt on those that the person has kept, or that another Pi's call may have made. */
   changesOf(step: NamedStep): Change[] {
     const others = this.#foreign
       .filter(({ from, to }) => from <= step.to && step.from <= to)
@@ -71,7 +83,9 @@ export class History {
         if (!theirs || theirs.doubt || !isSame(theirs.after, change.after)) return false;
         return names(named, change.path) || !names(step.named, change.path);
       });
-      return isShared ? { ...change, doubt: change.doubt ?? "changed while another Pi's call ran too" } : change;
+      const isKept = this.#fates.get(step.id)?.get(change.path) === "kept";
+      const doubt = isShared ? "changed while another Pi's call ran too" : isKept ? KEPT : undefined;
+      return { ...change, doubt: change.doubt ?? doubt };
     });
   }
 
@@ -108,11 +122,22 @@ export class History {
     return byKey;
   }
 
-  #follow({ takesBack, putsBack, isDone }: Rewind): void {
+  #follow({ takesBack, putsBack, keeps, undoes, isDone }: Rewind): void {
+    const set = (paths: StepPaths, fate?: "taken back" | "kept"): void => {
+      for (const [id, each] of Object.entries(paths)) {
+        const fates = this.#fates.get(id) ?? new Map();
+        this.#fates.set(id, fates);
+        for (const path of each) {
+          if (fate) fates.set(path, fate);
+          else fates.delete(path);
+        }
+      }
+    };
     if (!isDone) return;
-    for (const [id, paths] of Object.entries(takesBack))
-      this.#takenBack.set(id, new Set([...(this.#takenBack.get(id) ?? []), ...paths]));
-    for (const [id, paths] of Object.entries(putsBack)) for (const path of paths) this.#takenBack.get(id)?.delete(path);
+    set(this.rewinds.find(({ id }) => id === undoes)?.keeps ?? {});
+    set(putsBack);
+    set(takesBack, "taken back");
+    set(keeps, "kept");
   }
 }
 

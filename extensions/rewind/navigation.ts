@@ -54,6 +54,7 @@ async function offerFiles(from: string | null, to: string | null, rewinds: Rewin
   }
   const agreed = rewinds.agree(plan, {
     about: "another part of this conversation",
+    isNavigation: true,
     remarks: [...remarkOnKept(plan), ...remarks],
   });
   return (later) => later.make(agreed);

@@ -4,13 +4,29 @@ import {
   getSelectListTheme,
   getSettingsListTheme,
 } from "@earendil-works/pi-coding-agent";
-import { type Component, Container, SelectList, SettingsList, Text, truncateToWidth } from "@earendil-works/pi-tui";
+import {
+  type Component,
+  Container,
+  SelectList,
+  SettingsList,
+  Text,
+  truncateToWidth,
+  visibleWidth,
+} from "@earendil-works/pi-tui";
+import { count, joinPresent } from "../../lib/text/format.ts";
+import { groupRows } from "./groups.ts";
 import type { Row } from "./plan.ts";
 import { labelOf, nameOfRow, noteOn } from "./preview.ts";
 
 /** The borders, the title and the hints, with room for Pi's footer. */
 const FRAME_ROWS = 14;
 const MAX_REMOTE_ROWS = 200;
+const MAX_ROWS = 10_000;
+const MAX_FOLDERS = 20;
+/** What a row needs beside its name. */
+const STATE_COLUMNS = 24;
+const TAKE_ALL = "take back";
+const KEEP_ALL = "keep all";
 const DONE = "Done";
 
 export interface Item {
@@ -61,20 +77,44 @@ export async function pickFiles({ ui, mode }: ExtensionContext, rows: Row[]): Pr
   };
   if (mode === "tui") {
     await ui.custom<void>((tui, theme, _keys, done) => {
-      const items = rows.map((row, at) => ({
-        id: String(at),
-        label: nameOfRow(row),
-        description: noteOn(row),
-        currentValue: labelOf(row, row.chosen),
-        values: labelsOf(row),
-      }));
-      const height = Math.max(3, tui.terminal.rows - FRAME_ROWS - 2);
-      const onChange = (id: string, label: string): void => set(rows[Number(id)], label);
-      const list = new SettingsList(items, height, getSettingsListTheme(), onChange, done, { enableSearch: true });
-      return framed(
-        theme.fg("accent", theme.bold("Choose files. Escape goes back to the preview, with your choices.")),
-        list,
+      const fit = (name: string): string => cutStart(name, tui.terminal.columns - STATE_COLUMNS);
+      const folders = groupRows(rows, () => "", MAX_FOLDERS).filter(
+        ({ folder, rows: each }) => folder && each.length > 1,
       );
+      const groups =
+        rows.length > 1 ? [{ folder: "", rows }, ...folders.filter((each) => each.rows.length < rows.length)] : [];
+      const stateOf = (each: Row[]): string => (each.some(({ chosen }) => chosen) ? TAKE_ALL : KEEP_ALL);
+      const listed = rows.slice(0, MAX_ROWS);
+      const items = [
+        ...groups.map(({ folder, rows: each }, at) => ({
+          id: `group ${at}`,
+          label: fit(`${folder || "All"} (${count(each.length, "file")})`),
+          currentValue: stateOf(each),
+          values: [TAKE_ALL, KEEP_ALL],
+        })),
+        ...listed.map((row, at) => ({
+          id: String(at),
+          label: fit(nameOfRow(row)),
+          description: joinPresent("\n", [fit(nameOfRow(row)) !== nameOfRow(row) && nameOfRow(row), noteOn(row)]),
+          currentValue: labelOf(row, row.chosen),
+          values: labelsOf(row),
+        })),
+      ];
+      const onChange = (id: string, label: string): void => {
+        const group = groups.find((_, at) => id === `group ${at}`);
+        if (!group) set(rows[Number(id)], label);
+        // One with a note is ticked only by itself.
+        for (const row of group?.rows.filter((each) => label === KEEP_ALL || !noteOn(each)) ?? [])
+          set(row, labelOf(row, label === KEEP_ALL ? undefined : row.choices[0]));
+        const states = [...groups.map((each) => stateOf(each.rows)), ...listed.map((row) => labelOf(row, row.chosen))];
+        for (const [at, item] of items.entries()) item.currentValue = states[at] ?? "";
+      };
+      const height = Math.max(3, tui.terminal.rows - FRAME_ROWS - 2);
+      const look = getSettingsListTheme();
+      // The list's own hint says that Escape cancels.
+      const hint = (text: string): string => look.hint(text.replace("to cancel", "when done"));
+      const list = new SettingsList(items, height, { ...look, hint }, onChange, done, { enableSearch: true });
+      return framed(theme.fg("accent", theme.bold("Choose files")), list);
     });
     return picked;
   }
@@ -85,6 +125,14 @@ export async function pickFiles({ ui, mode }: ExtensionContext, rows: Row[]): Pr
     const other = labelOf(row, row.chosen ? undefined : row.choices[0]);
     set(row, row.choices.length > 1 ? await ui.select(nameOfRow(row), labelsOf(row)) : other);
   }
+}
+
+/** A path's end tells it from its neighbours. */
+function cutStart(name: string, width: number): string {
+  if (visibleWidth(name) <= width) return name;
+  const end = [...name].slice(-Math.max(1, width));
+  while (end.length > 1 && visibleWidth(end.join("")) >= width) end.shift();
+  return `…${end.join("")}`;
 }
 
 function framed(title: string, list: Component, hint?: string): Component {

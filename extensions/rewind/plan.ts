@@ -1,10 +1,11 @@
 import { showGap } from "./gaps.ts";
 import { merge } from "./merge.ts";
+import { findRenames } from "./renames.ts";
 import type { Contents } from "./store/contents.ts";
 import type { StepPaths } from "./store/records.ts";
 import { ancestorsOf } from "./tree/path.ts";
 import type { Tree } from "./tree/tree.ts";
-import { type Change, hasSameContent, isSame, type Version } from "./tree/version.ts";
+import { type Change, hasSameContent, hidesChanges, isSame, type Version } from "./tree/version.ts";
 
 /** One change to make, for a path that is expected to be as `before` has it. */
 export interface Move extends Change {
@@ -30,6 +31,8 @@ export interface Row {
   doubt: string | undefined;
   /** A folder that comes and goes with its files, and is not shown. */
   isImplied: boolean;
+  /** Where it was moved to, and is to be moved back from. */
+  from?: string;
 }
 
 /** What a rewind would do. The person changes its rows' choices. */
@@ -38,19 +41,38 @@ export interface Plan {
   /** What cannot be brought back, and what the agent made that cannot be kept for a redo and so stays. */
   lost: string[];
   left: string[];
+  /** Folders with changes that no checkpoint shows. */
+  unseen: string[];
   moves: Move[];
 }
 
 /** `moves` are in the order in which they are to be made. */
 export async function makePlan(moves: Move[], tree: Tree, contents: Contents): Promise<Plan> {
-  const plan: Plan = { rows: [], lost: [], left: [], moves };
+  const plan: Plan = { rows: [], lost: [], left: [], unseen: [], moves };
   const byPath = Map.groupBy(moves, ({ path }) => path);
-  for (const path of [...byPath.keys()].sort()) {
+  const paths = [...byPath.keys()].sort();
+  const ends = paths.map((path) => ({ path, before: tree.versions.get(path), after: byPath.get(path)?.at(-1)?.after }));
+  const renames = findRenames(ends, tree);
+  const sources = new Set(renames.values());
+  for (const path of paths) {
     const all = byPath.get(path) ?? [];
     // Beside a change that is surely the agent's, a doubtful one counts as someone else's.
     const own = all.some(({ doubt }) => !doubt) ? all.filter(({ doubt }) => !doubt) : all;
     const now = tree.versions.get(path);
     const [expected, target] = [own[0]?.before, own.at(-1)?.after];
+    if (sources.has(path) || ancestorsOf(path).some((folder) => sources.has(folder))) continue;
+    const from = renames.get(path);
+    const moved = from === undefined ? undefined : tree.versions.get(from);
+    if (moved) {
+      const [choice, doubt] = [{ kind: "all" as const, version: moved }, own.at(-1)?.doubt];
+      const chosen = doubt ? undefined : choice;
+      plan.rows.push({ path, now, choices: [choice], chosen, isConflict: false, doubt, isImplied: false, from });
+      if (target?.gap && !hasSameContent(moved, target)) plan.lost.push(`the earlier ${showGap(path, target)}`);
+      continue;
+    }
+    if (ancestorsOf(path).some((folder) => renames.has(folder))) continue;
+    if (now?.gap && own.some(({ doubt, before, after }) => !doubt && hidesChanges(after, before)))
+      plan.unseen.push(showGap(path, now));
     if (isSame(now, target)) continue;
     if (target?.gap && !(now && hasSameContent(now, target))) {
       if (!isSame(expected, target)) plan.lost.push(showGap(path, target));
@@ -67,7 +89,7 @@ export async function makePlan(moves: Move[], tree: Tree, contents: Contents): P
   const parents = new Set(byPath.keys().flatMap(ancestorsOf));
   for (const row of plan.rows) {
     const kinds = [row.now?.kind, row.choices.at(-1)?.version?.kind];
-    row.isImplied = parents.has(row.path) && kinds.includes("folder") && kinds.includes(undefined);
+    row.isImplied = !row.from && parents.has(row.path) && kinds.includes("folder") && kinds.includes(undefined);
   }
   return plan;
 }
@@ -117,24 +139,40 @@ export function chosenChanges(plan: Plan): Change[] {
   const shown = shownRows(plan);
   const [needed, kept] = [true, false].map(
     (isChosen) =>
-      new Set(shown.filter(({ chosen }) => !!chosen === isChosen).flatMap(({ path }) => [...ancestorsOf(path)])),
+      new Set(
+        shown
+          .filter(({ chosen }) => !!chosen === isChosen)
+          .flatMap(({ path, from = path }) => [...ancestorsOf(path), ...ancestorsOf(from)]),
+      ),
   );
-  return plan.rows.flatMap(({ path, now, chosen, choices, isImplied }) => {
+  return plan.rows.flatMap(({ path, now, chosen, choices, isImplied, from }): Change | Change[] => {
+    if (from && chosen)
+      return [
+        { path: from, before: chosen.version },
+        { path, after: chosen.version, from },
+      ];
     const follows = needed?.has(path) || (chosen && !kept?.has(path));
     const choice = isImplied ? (follows ? choices.at(-1) : undefined) : chosen;
     return choice ? { path, before: now, after: choice.version } : [];
   });
 }
 
-/** The steps' paths that count as dealt with once the rewind is made: all but those that the person keeps. */
-export function settledPaths(plan: Plan, which: "takesBack" | "putsBack"): StepPaths {
-  const stays = new Set(shownRows(plan).flatMap(({ path, chosen }) => (chosen ? [] : path)));
-  const paths: StepPaths = {};
-  for (const move of plan.moves.filter(({ path }) => !stays.has(path))) {
-    for (const step of move[which]) {
+/** The steps' paths that the rewind deals with, and those that the person keeps. */
+export function settledPaths(plan: Plan): Record<"takesBack" | "putsBack" | "keeps", StepPaths> {
+  const kept = shownRows(plan).filter(({ chosen }) => !chosen);
+  const stays = new Set(kept.map(({ path }) => path));
+  const staysWhole = new Set(kept.flatMap(({ path, from }) => (from ? [path, from] : [])));
+  const settled = { takesBack: {}, putsBack: {}, keeps: {} };
+  const add = (paths: StepPaths, steps: string[], path: string): void => {
+    for (const step of steps) {
       paths[step] ??= [];
-      paths[step].push(move.path);
+      paths[step].push(path);
     }
+  };
+  for (const { path, takesBack, putsBack } of plan.moves) {
+    const isKept = stays.has(path) || [path, ...ancestorsOf(path)].some((each) => staysWhole.has(each));
+    add(isKept ? settled.keeps : settled.takesBack, takesBack, path);
+    if (!isKept) add(settled.putsBack, putsBack, path);
   }
-  return paths;
+  return settled;
 }

@@ -13,7 +13,7 @@ import type { Workspace } from "./tree/coverage.ts";
 import { PathSet } from "./tree/path-set.ts";
 import type { Sighting } from "./tree/scan.ts";
 import type { Tree } from "./tree/tree.ts";
-import { changesIn, HEARTBEAT_MS, TICK_MS, type Window, windowOf } from "./window.ts";
+import { changesIn, HEARTBEAT_MS, hasGrown, TICK_MS, type Window, windowOf } from "./window.ts";
 
 export interface RecorderServices {
   workspace: Workspace;
@@ -42,6 +42,8 @@ export class Recorder {
   readonly store: CheckpointStore;
   /** The stashes that were made inside windows, from files that have checkpoints. */
   readonly stashes = new Set<string>();
+  /** The files that a background job adds to. It goes on doing so during calls. */
+  readonly logs = new Set<string>();
   readonly #services: RecorderServices;
   readonly #enqueue = serial();
   readonly #reflogs: Reflogs;
@@ -203,7 +205,8 @@ export class Recorder {
       if (moved.length > 0) window.marks = await this.#reflogs.marks(tree);
       for (const move of moved) if (move.ref === "refs/stash") this.stashes.add(move.to);
       const moves = moved.filter(({ ref }) => ref === "HEAD");
-      const changes = changesIn(window, byWindow.get(window) ?? []);
+      const changes = changesIn(window, byWindow.get(window) ?? [], this.logs);
+      for (const { path } of doubt ? changes.filter(hasGrown) : []) this.logs.add(path);
       const outside = window.outside.splice(0);
       if (changes.length + moves.length + outside.length === 0) continue;
       const id = this.store.steps.add({ from, to, key }, { root: this.root, changes, moves, named, outside });

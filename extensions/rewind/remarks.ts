@@ -1,3 +1,5 @@
+import { findCheckout } from "../../lib/git/checkout.ts";
+import { branchIn, operationIn } from "../../lib/git/refs.ts";
 import { count, firstOf, sanitizeLine } from "../../lib/text/format.ts";
 import type { HeadMove } from "./commits.ts";
 import { showPath } from "./gaps.ts";
@@ -19,9 +21,13 @@ export function remarksOn(plan: Plan, steps: NamedStep[], root: string, hasExpir
     hasExpired && "Some checkpoints of these turns have expired, so not all of their changes can be taken back.",
     plan.lost.length > 0 && `No checkpoint can bring back ${firstOf(plan.lost, 5)}.`,
     plan.left.length > 0 && `Left in place, for lack of a checkpoint: ${firstOf(plan.left, 5)}.`,
+    plan.unseen.length > 0 &&
+      `What was added to or removed from ${firstOf(plan.unseen, 5)} stays so, unless it is listed.`,
     outside.length > 0 && `Written outside the workspace, and left so: ${firstOf(outside)}.`,
     elsewhere.length > 0 && `These turns also changed files in ${firstOf(elsewhere)}. Rewind there to take those back.`,
     ...[...byCheckout].map(([checkout, moves]) => describeMoves(checkout, moves)),
+    describeSwitch(byCheckout.get("") ?? [], root),
+    steps.length > 0 && describeOperation(root),
   ].filter((remark) => remark !== false);
 }
 
@@ -45,4 +51,20 @@ function describeMoves(checkout: string, moves: HeadMove[]): string {
     ...lines,
     ...(canReset ? [`Before them the branch was at ${start.slice(0, 8)}.`] : []),
   ].join("\n");
+}
+
+function describeSwitch(moves: HeadMove[], root: string): string | false {
+  const [before] = moves.flatMap(({ what }) => /^checkout: moving from (\S+)/.exec(what)?.[1] ?? []);
+  const now = before && branchIn(root);
+  if (!now || now === before) return false;
+  return sanitizeLine(
+    `The checkout stays on ${now}. It was on ${before} before, whose files then show as changes to ${now}.`,
+  );
+}
+
+function describeOperation(root: string): string | false {
+  const gitDir = findCheckout(root)?.git?.dir;
+  const operation = gitDir && operationIn(gitDir);
+  if (!operation) return false;
+  return `A ${operation} is still under way. \`git ${operation} ${operation === "bisect" ? "reset" : "--abort"}\` ends it, and is best run before a rewind.`;
 }

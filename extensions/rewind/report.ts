@@ -14,7 +14,8 @@ export interface Outcome {
   remarks: string[];
 }
 
-export function verbOf({ before, after }: Change): "restore" | "remove" | "revert" | "set mode" {
+export function verbOf({ before, after, from }: Change): "restore" | "remove" | "revert" | "set mode" | "move" {
+  if (from) return "move";
   if (!before || !after) return after ? "restore" : "remove";
   return hasSameContent(before, after) ? "set mode" : "revert";
 }
@@ -28,11 +29,16 @@ export function withoutFolders(changes: Change[]): Change[] {
 }
 
 function groups(changes: Change[]): [done: string, paths: string[]][] {
-  const done = { restore: "restored", remove: "removed", revert: "reverted", "set mode": "reverted" };
-  const byVerb = Map.groupBy(withoutFolders(changes), (change) => done[verbOf(change)]);
+  const done = { restore: "restored", remove: "removed", revert: "reverted", "set mode": "reverted", move: "moved" };
+  const sources = new Set(changes.map(({ from }) => from));
+  const shown = withoutFolders(changes).filter(({ path }) => !sources.has(path));
+  const byVerb = Map.groupBy(shown, (change) => done[verbOf(change)]);
   return [...byVerb].map(([verb, each]) => [
     verb,
-    each.map(({ path, before, after }) => showPath(path, after ?? before)),
+    each.map(
+      ({ path, before, after, from }) =>
+        `${from ? `${showPath(from, after)} to ` : ""}${showPath(path, after ?? before)}`,
+    ),
   ]);
 }
 
@@ -42,26 +48,32 @@ function failed({ failures }: Outcome, most: number): string | false {
 }
 
 export function tellPerson(outcome: Outcome): string {
-  const { changes, leaf, undoes } = outcome.rewind;
+  const { changes, leaf, undoes, isNavigation } = outcome.rewind;
   const files = groups(changes).map(([verb, paths]) => `${count(paths.length, "file")} ${verb}`);
   const what = joinPresent(", ", [
     leaf !== undefined && `the conversation went ${undoes ? "forward" : "back"}`,
     ...files,
   ]);
-  const done = what
-    ? `${undoes ? "Redone" : "Rewound"}: ${what}.${undoes ? "" : " /rewind redo undoes this."}`
-    : "No file was changed.";
+  const lead = undoes ? "Redone" : isNavigation ? "The files came along" : "Rewound";
+  const hint = leaf
+    ? "The prompt is in the editor. Clear it, and /rewind redo undoes this."
+    : "/rewind redo undoes this.";
+  const done = what ? joinPresent(" ", [`${lead}: ${what}.`, !undoes && hint]) : "No file was changed.";
   const again = outcome.failures.size > 0 && !undoes && "To try those again, pick the turn in /rewind.";
   return joinPresent("\n", [failed(outcome, 10), again, done, ...outcome.remarks]);
 }
 
 export function tellModel(outcome: Outcome): string {
-  const { changes, about, undoes } = outcome.rewind;
+  const { changes, about, undoes, leaf, isNavigation } = outcome.rewind;
   const lists = groups(changes).map(([verb, paths]) => `Files ${verb}: ${firstOf(paths, MAX_NAMED_TO_MODEL)}.`);
   const rewound = `The user took back the changes to files from ${about}. Do not make them again unless asked.`;
-  const opening = undoes ? `The user undid their rewind of ${about}.` : rewound;
+  const followed = "The user moved to this point of the conversation, and the files were made to match it.";
+  const left = leaf
+    ? "The user went back to this point of the conversation. No file was changed, so what later turns did to them stays."
+    : `The user looked at taking back ${about}, and no file was changed.`;
+  const changed = isNavigation ? followed : rewound;
   return joinPresent("\n", [
-    lists.length > 0 ? opening : `The user rewound ${about}, but no file was changed.`,
+    undoes ? `The user undid their rewind of ${about}.` : lists.length > 0 ? changed : left,
     ...lists,
     failed(outcome, MAX_NAMED_TO_MODEL),
     ...outcome.remarks,

@@ -5,6 +5,7 @@ import {
   fchmodSync,
   lchownSync,
   lstatSync,
+  lutimesSync,
   mkdirSync,
   openSync,
   renameSync,
@@ -18,8 +19,10 @@ import {
 import { onDisk } from "../../lib/fs/byte-path.ts";
 import { messageOf } from "../../lib/text/format.ts";
 import { Pace } from "./pace.ts";
+import { identityOf } from "./renames.ts";
 import type { Contents } from "./store/contents.ts";
 import { statIn } from "./tree/disk.ts";
+import { Ignores } from "./tree/ignores.ts";
 import { ancestorsOf, inFolder, nameOf, parentOf } from "./tree/path.ts";
 import type { Tree } from "./tree/tree.ts";
 import { type Change, hasSameContent, hasStamp, isSame, type Version } from "./tree/version.ts";
@@ -59,8 +62,10 @@ export class Restore {
     const pace = new Pace();
     mkdirSync(root, { recursive: true });
     for (const path of versions.keys().filter((each) => nameOf(each) === this.#draft)) this.#at(path, unlinkSync);
+    // What is renamed is never deleted, not even if the rename fails.
+    const sources = new Set(changes.map(({ from }) => from));
     const due = changes
-      .filter(({ path, after }) => !isSame(versions.get(path), after))
+      .filter(({ path, after }) => !sources.has(path) && !isSame(versions.get(path), after))
       .sort((one, other) => (one.path < other.path ? -1 : 1));
     const each = async (list: Change[], work: (change: Change, now: Version | undefined) => unknown): Promise<void> => {
       for (const change of list.filter(({ path }) => !this.failures.has(path))) {
@@ -82,13 +87,28 @@ export class Restore {
       // One that is closed has to be opened before anything in it can be reached.
       if (now?.kind === "folder" && (now.mode & 0o500) !== 0o500) this.#chmod(path, now.mode | 0o700);
     });
+    await each(due, ({ path, from, after }) => from && after && this.#rename(from, path, after));
     await each(due.toReversed(), ({ path, after }, now) => {
       if (now && (!after || isOtherKind(now, after))) this.#remove(path, now, after === undefined);
     });
-    await each(due, async ({ path, after }, now) => {
-      if (after) await this.#put(path, now && !isOtherKind(now, after) ? now : undefined, after);
+    await each(due, async ({ path, after, from }, now) => {
+      if (after && !from) await this.#put(path, now && !isOtherKind(now, after) ? now : undefined, after);
     });
     await each(due.toReversed(), ({ path, after }) => after?.kind === "folder" && this.#chmod(path, after.mode));
+    // With a new time, an old build would pass for that of today's sources.
+    const ignores = new Ignores(root);
+    await each(due, ({ path, after, from }) => {
+      if (after?.kind !== "file" || from || !ignores.hasFile(path)) return;
+      inFolder(root, parentOf(path), (held) => lutimesSync(onDisk(held, nameOf(path)), new Date(), after.mtime / 1000));
+    });
+  }
+
+  #rename(from: string, path: string, version: Version): void {
+    const now = this.#tree.versions.get(from);
+    if (!now || identityOf(now) !== identityOf(version)) throw new Error(CHANGED);
+    this.#makeFolder(parentOf(path));
+    if (statIn(this.#tree.root, path)) throw new Error(CHANGED);
+    this.#at(from, (source) => this.#at(path, (target) => renameSync(source, target)));
   }
 
   #remove(path: string, now: Version, mayStay: boolean): void {

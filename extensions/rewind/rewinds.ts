@@ -83,9 +83,8 @@ export class Rewinds {
     });
   }
 
-  agree(plan: Plan, more: Pick<Agreed, "about" | "remarks" | "leaf" | "undoes">): Agreed {
-    const [takesBack, putsBack] = [settledPaths(plan, "takesBack"), settledPaths(plan, "putsBack")];
-    return { root: this.recorder.root, changes: chosenChanges(plan), takesBack, putsBack, ...more };
+  agree(plan: Plan, more: Pick<Agreed, "about" | "remarks" | "leaf" | "undoes" | "isNavigation">): Agreed {
+    return { root: this.recorder.root, changes: chosenChanges(plan), ...settledPaths(plan), ...more };
   }
 
   async make({ remarks, ...agreed }: Agreed): Promise<void> {
@@ -119,6 +118,7 @@ export class Rewinds {
     const failures = rewind.isDone
       ? new Map()
       : await this.#checkpoints.apart(recorder, () => restore(id, rewind, recorder));
+    for (const { path, from } of rewind.changes) if (from && failures.has(path)) failures.set(from, failures.get(path));
     const made = rewind.changes.filter(({ path }) => !failures.has(path));
     const without = (paths: StepPaths): StepPaths =>
       Object.fromEntries(
@@ -135,9 +135,9 @@ export class Rewinds {
 /** Returns the failures. Success is what a scan finds afterwards, whatever the writes said. */
 async function restore(id: string, { changes }: Rewind, recorder: Recorder): Promise<Map<string, string>> {
   if (changes.length === 0) return new Map();
-  const before = await recorder.scan(scanOf(changes));
+  const tree = await recorder.scan(scanOf(changes));
   const failures = await recorder.store.withContents(async (contents) => {
-    const work = new Restore(before, contents, id);
+    const work = new Restore(tree, contents, id);
     await work.run(changes);
     return work.failures;
   });

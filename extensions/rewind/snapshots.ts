@@ -6,15 +6,14 @@ import type { Workspace } from "./tree/coverage.ts";
 import { nameOf } from "./tree/path.ts";
 import { Scan, type ScanOptions, type Sighting } from "./tree/scan.ts";
 import type { Tree, Update } from "./tree/tree.ts";
-import { type Change, isSame } from "./tree/version.ts";
+import { type Change, hidesChanges, isPrecious, isSame } from "./tree/version.ts";
 import { FolderWatcher } from "./tree/watcher.ts";
 
 /** A smaller tree is scanned in a few milliseconds. */
 const MIN_WATCHED_ENTRIES = 1000;
 
 export interface Found extends Change {
-  /** As in its sighting. */
-  born: number;
+  isLinked?: boolean;
 }
 
 export interface Snapshot extends CaptureOptions, Pick<ScanOptions, "named" | "seen"> {
@@ -60,7 +59,9 @@ export class Snapshots {
       await this.#store.withContents((contents) =>
         new Capture(tree, this.#store, contents, options).run(sightings, pace),
       );
-    for (const sighting of sightings) this.#mark(sighting, options.agentSince);
+    // What the agent makes as something of the person's goes, as gzip does, may be that thing in another form.
+    const hasLoss = sightings.some(({ path, version }) => !version && isPrecious(tree.versions.get(path)));
+    for (const sighting of sightings) this.#mark(sighting, hasLoss ? undefined : options.agentSince);
     await options.record(sightings.flatMap((sighting) => this.#changeOf(sighting) ?? []));
     if (sightings.length > 0) this.#save(sightings.map(({ path, version }): Update => [path, version]));
     this.#isWatcherBehind = false;
@@ -73,21 +74,26 @@ export class Snapshots {
     this.files.release();
   }
 
-  #changeOf({ path, version: after, isDiscovered, born = 0 }: Sighting): Found | undefined {
+  #changeOf({ path, version: after, isDiscovered, isLinked }: Sighting): Found | undefined {
     const before = this.tree.versions.get(path);
-    if (isDiscovered || path === "" || isSame(before, after)) return undefined;
+    if (isDiscovered || path === "" || (isSame(before, after) && !hidesChanges(before, after))) return undefined;
     // The sandbox puts an empty one there while commands run.
     const isPlaceholder = nameOf(path) === ".pi" && (before ?? after)?.kind === "folder" && !(before && after);
     const isClosed = before && after && [before.gap, after.gap].some((gap) => gap === "repository" || gap === "pi");
-    return isPlaceholder || isClosed ? undefined : { path, before, after, born };
+    return isPlaceholder || isClosed ? undefined : { path, before, after, isLinked };
   }
 
   #mark(sighting: Sighting, agentSince: number | undefined): void {
-    const { path, version, isDiscovered, born = 0 } = sighting;
+    const { path, version, isDiscovered, isLinked } = sighting;
     if (!version || (version.kind !== "folder" && !version.gap)) return;
     const before = this.tree.versions.get(path);
     sighting.isNewGap = version.gap !== undefined && before?.gap === undefined;
-    const isNew = agentSince !== undefined && !isDiscovered && before?.ino !== version.ino && born >= agentSince;
+    const isNew =
+      agentSince !== undefined &&
+      !isDiscovered &&
+      !isLinked &&
+      before?.ino !== version.ino &&
+      version.born >= agentSince;
     const isKept = before?.isAgents && before.ino === version.ino;
     if (isNew || (isKept && (agentSince !== undefined || before.ctime === version.ctime))) version.isAgents = true;
   }

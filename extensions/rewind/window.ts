@@ -1,11 +1,16 @@
 import type { Marks } from "./commits.ts";
 import type { Found } from "./snapshots.ts";
+import { isWithin } from "./tree/path.ts";
 import type { Change } from "./tree/version.ts";
 
 /** A file's times lag behind the clock by up to one of the kernel's ticks. */
 export const TICK_MS = 10;
 /** How often a Pi shows that it is alive while a window is open. */
 export const HEARTBEAT_MS = 100;
+
+export const BY_JOB = "changed while a background job ran";
+/** Taking it back would remove the only copy. */
+export const MOVED_IN = "moved here from a place that has no checkpoint";
 
 /** A time in which the agent can change files. */
 export interface Window {
@@ -18,6 +23,8 @@ export interface Window {
   wasKilled?: boolean;
   /** Why what changes in it may not be the agent's. */
   doubt?: string;
+  /** When the person started a command of their own in it. */
+  sharedSince?: number;
   marks: Marks;
   named: string[];
   outside: string[];
@@ -33,15 +40,24 @@ export function windowOf({ after }: Change, windows: Window[]): Window | undefin
   return earlier ?? (last?.to === undefined || last.wasKilled ? last : undefined);
 }
 
-/** What a window's step holds. */
-export function changesIn(window: Window, found: Found[]): Change[] {
-  const inodes = new Set(found.map(({ before }) => before?.ino));
-  const doubtOf = ({ before, after, born }: Found): string | undefined => {
-    if (window.doubt || !after) return window.doubt;
-    if (window.wasKilled && after.ctime > (window.to ?? 0) + 2 * HEARTBEAT_MS) return "changed after Pi was killed";
-    // Taking it back would remove the only copy.
-    const wasMovedIn = born > 0 && born < window.from - TICK_MS && before?.ino !== after.ino && !inodes.has(after.ino);
-    return wasMovedIn && after.kind === "file" ? "moved here from a place that has no checkpoint" : undefined;
+/** What a window's step holds. `logs` are the files that a background job has been seen to add to. */
+export function changesIn(window: Window, found: Found[], logs: ReadonlySet<string>): Change[] {
+  const { from, to = 0, wasKilled, sharedSince = Number.POSITIVE_INFINITY, named } = window;
+  const covered = new Set(found.map(({ before }) => !before?.gap && before?.ino));
+  const doubtOf = (change: Found): string | undefined => {
+    const { path, before, after, isLinked } = change;
+    const isOld = after?.kind === "file" && !isLinked && after.born > 0 && after.born < from - TICK_MS;
+    if (isOld && before?.ino !== after.ino && !covered.has(after.ino)) return window.doubt ?? MOVED_IN;
+    if (window.doubt) return window.doubt;
+    if (wasKilled && after && after.ctime > to + 2 * HEARTBEAT_MS) return "changed after Pi was killed";
+    const isJobs = logs.has(path) && hasGrown(change);
+    const isShared = sharedSince - TICK_MS <= (after?.ctime ?? Date.now());
+    if (!(isJobs || isShared) || named.some((each) => isWithin(each, path))) return undefined;
+    return isJobs ? BY_JOB : "changed while your ! command ran too";
   };
   return found.map((each) => ({ path: each.path, before: each.before, after: each.after, doubt: doubtOf(each) }));
+}
+
+export function hasGrown({ before, after }: Change): boolean {
+  return after?.kind === "file" && before?.ino === after.ino && before.size < after.size;
 }

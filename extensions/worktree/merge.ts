@@ -1,6 +1,6 @@
+import { operationIn } from "../../lib/git/refs.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { count, joinPresent, messageOf, sanitizeLine } from "../../lib/text/format.ts";
-import { operationIn } from "./cleanup/blockers.ts";
 import { hasWorkOf } from "./cleanup/merged.ts";
 import { lastSquashed } from "./cleanup/squashed.ts";
 import { changesBetween, countChanges, LISTED, listChanges } from "./finish/file-changes.ts";

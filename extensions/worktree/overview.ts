@@ -1,7 +1,7 @@
 import { gitReader } from "../../lib/changes/reader.ts";
 import { readStatus } from "../../lib/changes/status.ts";
+import { operationIn } from "../../lib/git/refs.ts";
 import { count, sanitizeLine } from "../../lib/text/format.ts";
-import { operationIn } from "./cleanup/blockers.ts";
 import { isMerged } from "./cleanup/merged.ts";
 import { lastSquashed } from "./cleanup/squashed.ts";
 import { divergence } from "./git.ts";

@@ -9,6 +9,17 @@ import { configVariables } from "./environment.ts";
 
 const MAX_BYTES = 8192;
 const TIMEOUT_MS = 2000;
+const OPERATIONS = {
+  MERGE_HEAD: "merge",
+  "rebase-merge": "rebase",
+  "rebase-apply": "rebase",
+  CHERRY_PICK_HEAD: "cherry-pick",
+  REVERT_HEAD: "revert",
+  sequencer: "cherry-pick or revert",
+  BISECT_LOG: "bisect",
+};
+/** With reftable these are no files. */
+const REFS = new Set(["CHERRY_PICK_HEAD", "REVERT_HEAD"]);
 
 /** The branch that the checkout of `dir` is on. `dir` may be a bare repository. */
 export function branchIn(dir: string): string | undefined {
@@ -20,8 +31,14 @@ export function branchIn(dir: string): string | undefined {
   }
 }
 
+/** What git is in the middle of, in the checkout whose own folder is `admin`. */
+export function operationIn(admin: string): string | undefined {
+  const isThere = (name: string): boolean => (REFS.has(name) ? hasRef(admin, name) : existsSync(join(admin, name)));
+  return Object.entries(OPERATIONS).find(([name]) => isThere(name))?.[1];
+}
+
 /** Whether the git folder has a ref such as `CHERRY_PICK_HEAD`. */
-export function hasRef(gitDir: string, name: string): boolean {
+function hasRef(gitDir: string, name: string): boolean {
   return existsSync(join(gitDir, name)) || (usesReftable(gitDir) && ask(gitDir, "rev-parse", "--verify", name) !== "");
 }
 

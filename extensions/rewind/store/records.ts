@@ -36,8 +36,12 @@ export interface Rewind {
   changes: Change[];
   takesBack: StepPaths;
   putsBack: StepPaths;
+  /** What the person chose not to take back. */
+  keeps: StepPaths;
   /** What it goes back over, such as `the turn "Fix the test"`. */
   about: string;
+  /** The files followed `/tree` or `/fork`, which may lead forward too. */
+  isNavigation?: boolean;
   /** The entry at which the conversation was, if that went back too. */
   leaf?: string;
   /** The rewind that this one undoes. */

@@ -16,8 +16,8 @@ export interface Sighting {
   isDiscovered?: boolean;
   /** It has a gap now, and had none before. */
   isNewGap?: boolean;
-  /** When its inode was made, or 0 where the disk does not say or the file has other names too. */
-  born?: number;
+  /** The file has other names too. */
+  isLinked?: boolean;
 }
 
 export interface ScanOptions {
@@ -84,7 +84,7 @@ export class Scan {
     else {
       for (const child of this.#tree.children(path)) this.#forget(child);
       const version = { ...versionOf(kind, stats), ...this.#read(path, stats) };
-      this.#sightings.push({ path, version, isDiscovered, born: stats.nlink > 1 ? 0 : stats.birthtimeMs });
+      this.#sightings.push({ path, version, isDiscovered, isLinked: stats.nlink > 1 });
     }
   }
 
@@ -113,7 +113,7 @@ export class Scan {
     const { gap, names } = isUntouched ? { gap: was.gap, names: undefined } : this.#list(visit, wasCovered);
     if (!isUntouched) {
       const version = { ...versionOf("folder", stats), gap };
-      this.#sightings.push({ path: folder, version, isDiscovered: visit.isDiscovered, born: stats.birthtimeMs });
+      this.#sightings.push({ path: folder, version, isDiscovered: visit.isDiscovered });
     }
     if (gap === "repository" || gap === "pi") return;
     if (was?.gap && !gap) onFolder?.(folder, stats);

@@ -27,6 +27,8 @@ export interface Version {
   ino: number;
   mtime: number;
   ctime: number;
+  /** When its inode was made, or 0 where the disk does not say. */
+  born: number;
   /** It was changed so shortly before it was read that another change might not show in its times. */
   isRacy?: boolean;
   /** For a gap: the agent made it, and nobody else has changed it. */
@@ -40,6 +42,8 @@ export interface Change {
   after?: Version;
   /** Why it may not be the agent's, or not be safe to take back. */
   doubt?: string;
+  /** In a rewind: it is made by renaming this path, which has a change of its own. */
+  from?: string;
 }
 
 /** Sockets, pipes and devices have no kind, and count as absent. */
@@ -47,10 +51,13 @@ export function kindOf(stats: Stats): Version["kind"] | undefined {
   return stats.isFile() ? "file" : stats.isDirectory() ? "folder" : stats.isSymbolicLink() ? "link" : undefined;
 }
 
-export function versionOf(kind: Version["kind"], { mode, size, ino, mtimeMs, ctimeMs }: Stats): Version {
+export function versionOf(
+  kind: Version["kind"],
+  { mode, size, ino, mtimeMs, ctimeMs, birthtimeMs: born }: Stats,
+): Version {
   // Some disks keep times to two seconds. The rest go by the kernel's tick.
   const isRacy = Date.now() - ctimeMs < (ctimeMs % 1000 === 0 ? 2000 : 25);
-  return { kind, mode: mode & 0o7777, size, ino, mtime: mtimeMs, ctime: ctimeMs, ...(isRacy && { isRacy }) };
+  return { kind, mode: mode & 0o7777, size, ino, mtime: mtimeMs, ctime: ctimeMs, born, ...(isRacy && { isRacy }) };
 }
 
 /** Whether nothing has touched the path since `version` was taken. A program can set every time but ctime. */
@@ -73,4 +80,15 @@ export function hasSameContent(one: Version, other: Version): boolean {
 /** The id under which the store has a file's bytes. */
 export function blobOf(version: Version | undefined): string | undefined {
   return version?.kind === "file" ? version.content : undefined;
+}
+
+/** Whether it has no checkpoint, and its loss would matter to the person. */
+export function isPrecious(version: Version | undefined): version is Version & Required<Pick<Version, "gap">> {
+  return version?.gap !== undefined && version.gap !== "generated" && !version.isAgents;
+}
+
+/** Whether a folder got or lost entries that no checkpoint shows. That is expected of one that was generated all along. */
+export function hidesChanges(before: Version | undefined, after: Version | undefined): boolean {
+  if (before?.kind !== "folder" || after?.kind !== "folder" || !after.gap) return false;
+  return !before.gap || (after.gap !== "generated" && before.mtime !== after.mtime);
 }

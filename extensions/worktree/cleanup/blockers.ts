@@ -4,7 +4,7 @@ import { globSync } from "tinyglobby";
 import { type GitReader, gitReader } from "../../../lib/changes/reader.ts";
 import { readStatus } from "../../../lib/changes/status.ts";
 import { gitFileTarget } from "../../../lib/git/checkout.ts";
-import { hasRef } from "../../../lib/git/refs.ts";
+import { operationIn } from "../../../lib/git/refs.ts";
 import type { Offers } from "../../../lib/hub/offers.ts";
 import { count, messageOf } from "../../../lib/text/format.ts";
 import { fieldsOf } from "../git.ts";
@@ -15,17 +15,6 @@ import { uniqueIgnoredFiles } from "./ignored.ts";
 import { isMerged } from "./merged.ts";
 
 const MAX_HIDDEN = 500;
-const OPERATIONS = {
-  MERGE_HEAD: "merge",
-  "rebase-merge": "rebase",
-  "rebase-apply": "rebase",
-  CHERRY_PICK_HEAD: "cherry-pick",
-  REVERT_HEAD: "revert",
-  sequencer: "cherry-pick or revert",
-  BISECT_LOG: "bisect",
-};
-/** With reftable these are no files. */
-const REFS = new Set(["CHERRY_PICK_HEAD", "REVERT_HEAD"]);
 
 /** One reason to keep a worktree. */
 export interface Blocker {
@@ -50,12 +39,6 @@ interface Look {
   shown: number;
   /** Gathers `RemovalCheck.ignored`. */
   allIgnored: string[];
-}
-
-/** What git is in the middle of, in the checkout whose own folder is `admin`. */
-export function operationIn(admin: string): string | undefined {
-  const isThere = (name: string): boolean => (REFS.has(name) ? hasRef(admin, name) : existsSync(join(admin, name)));
-  return Object.entries(OPERATIONS).find(([name]) => isThere(name))?.[1];
 }
 
 /** Everything that removing the worktree would discard. A failure to find out is a reason to keep it too. */

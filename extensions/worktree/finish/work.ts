@@ -2,11 +2,12 @@ import { copyFileSync, existsSync, lstatSync, mkdtempSync, rmSync, type Stats, w
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { configVariables } from "../../../lib/git/environment.ts";
+import { operationIn } from "../../../lib/git/refs.ts";
 import { withGit } from "../../../lib/git/run.ts";
 import type { Offers } from "../../../lib/hub/offers.ts";
 import type { Problem } from "../../../lib/input/problem.ts";
 import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
-import { operationIn, submoduleBlockers } from "../cleanup/blockers.ts";
+import { submoduleBlockers } from "../cleanup/blockers.ts";
 import { fieldsOf, type Git, hostGit } from "../git.ts";
 import { othersIn } from "../linked.ts";
 import type { Position } from "../position.ts";

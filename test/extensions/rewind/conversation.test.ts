@@ -54,7 +54,8 @@ test("/tree takes the files back, to another branch, and forward again", async (
   const otherEnd = await pi.entryOf("Other end");
   await pi.say(`/goto ${end}`);
   expect(pi.files()).toBe("n only-1 only-2 only-3 3\n");
-  await pi.say(`/goto ${otherEnd}`);
+  expect(await pi.say(`/goto ${otherEnd}`)).toMatch(/^The files came along/);
+  expect((await pi.prompt("On")).requests[0].userMessages.at(-2)).toMatch(/^The user moved to this point.*match it/);
   expect([pi.files(), pi.asked.length]).toEqual(["n only-1 other other\n", 3]);
 });
 

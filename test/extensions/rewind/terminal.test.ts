@@ -17,7 +17,10 @@ test("in the terminal the person picks a turn, unticks a file, reads the changes
   pi.keys("Enter");
   await pi.waitFor(/remove +made/);
   pi.keys("Down", "Down", "Down", "Enter");
-  await pi.waitFor("Choose files.");
+  await pi.waitFor("when done");
+  pi.keys("Enter");
+  await pi.waitFor(/All \(4 files\) +keep all\n.*\.env +keep as it is/);
+  pi.keys("Enter");
   enter("made");
   await pi.waitFor(/made +keep as it is/);
   pi.keys("Escape");
