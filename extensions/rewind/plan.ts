@@ -1,6 +1,7 @@
 import { showGap } from "./gaps.ts";
+import { KEPT } from "./history.ts";
 import { merge } from "./merge.ts";
-import { findRenames } from "./renames.ts";
+import { findRenames, identityOf } from "./renames.ts";
 import type { Contents } from "./store/contents.ts";
 import type { StepPaths } from "./store/records.ts";
 import { ancestorsOf } from "./tree/path.ts";
@@ -54,6 +55,7 @@ export async function makePlan(moves: Move[], tree: Tree, contents: Contents): P
   const ends = paths.map((path) => ({ path, before: tree.versions.get(path), after: byPath.get(path)?.at(-1)?.after }));
   const renames = findRenames(ends, tree);
   const sources = new Set(renames.values());
+  const movedAbout = new Set(ends.flatMap(({ path, after }) => (after && renames.has(path) ? identityOf(after) : [])));
   for (const path of paths) {
     const all = byPath.get(path) ?? [];
     // Beside a change that is surely the agent's, a doubtful one counts as someone else's.
@@ -64,7 +66,9 @@ export async function makePlan(moves: Move[], tree: Tree, contents: Contents): P
     const from = renames.get(path);
     const moved = from === undefined ? undefined : tree.versions.get(from);
     if (moved) {
-      const [choice, doubt] = [{ kind: "all" as const, version: moved }, own.at(-1)?.doubt];
+      // With its gap, so that a redo moves it too.
+      const choice: Choice = { kind: "all", version: { ...moved, gap: moved.gap ?? target?.gap } };
+      const doubt = own.at(-1)?.doubt;
       const chosen = doubt ? undefined : choice;
       plan.rows.push({ path, now, choices: [choice], chosen, isConflict: false, doubt, isImplied: false, from });
       if (target?.gap && !hasSameContent(moved, target)) plan.lost.push(`the earlier ${showGap(path, target)}`);
@@ -75,7 +79,7 @@ export async function makePlan(moves: Move[], tree: Tree, contents: Contents): P
       plan.unseen.push(showGap(path, now));
     if (isSame(now, target)) continue;
     if (target?.gap && !(now && hasSameContent(now, target))) {
-      if (!isSame(expected, target)) plan.lost.push(showGap(path, target));
+      if (!isSame(expected, target) && !movedAbout.has(identityOf(target))) plan.lost.push(showGap(path, target));
     } else if (now?.gap && !(target && hasSameContent(now, target))) plan.left.push(showGap(path, now));
     else {
       const choices = await choicesFor(own, now, tree, contents);
@@ -169,10 +173,12 @@ export function settledPaths(plan: Plan): Record<"takesBack" | "putsBack" | "kee
       paths[step].push(path);
     }
   };
-  for (const { path, takesBack, putsBack } of plan.moves) {
+  for (const { path, takesBack, putsBack, doubt } of plan.moves) {
     const isKept = stays.has(path) || [path, ...ancestorsOf(path)].some((each) => staysWhole.has(each));
-    add(isKept ? settled.keeps : settled.takesBack, takesBack, path);
-    if (!isKept) add(settled.putsBack, putsBack, path);
+    if (isKept && doubt !== KEPT) add(settled.keeps, takesBack, path);
+    if (isKept) continue;
+    add(settled.takesBack, takesBack, path);
+    add(settled.putsBack, putsBack, path);
   }
   return settled;
 }

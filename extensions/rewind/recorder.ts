@@ -4,7 +4,7 @@ import { DAY_MS } from "../../lib/runtime/time.ts";
 import { gitDirOf } from "./capture.ts";
 import { Reflogs } from "./commits.ts";
 import { Pace } from "./pace.ts";
-import { type Found, Snapshots } from "./snapshots.ts";
+import { Snapshots } from "./snapshots.ts";
 import type { Algorithm } from "./store/contents.ts";
 import type { CheckpointStore, Limits } from "./store/store.ts";
 import { TreeFiles } from "./store/tree-files.ts";
@@ -13,7 +13,7 @@ import type { Workspace } from "./tree/coverage.ts";
 import { PathSet } from "./tree/path-set.ts";
 import type { Sighting } from "./tree/scan.ts";
 import type { Tree } from "./tree/tree.ts";
-import { changesIn, HEARTBEAT_MS, hasGrown, TICK_MS, type Window, windowOf } from "./window.ts";
+import { changesIn, type Found, HEARTBEAT_MS, hasGrown, TICK_MS, type Window, windowOf } from "./window.ts";
 
 export interface RecorderServices {
   workspace: Workspace;
@@ -100,7 +100,7 @@ export class Recorder {
     return this.#enqueue(async () => {
       const { window } = this;
       if (!window) return;
-      const to = Date.now() - TICK_MS;
+      const to = Date.now();
       // If this fails the window stays open, and the next scan has its changes.
       await this.#scan({});
       Object.assign(window, { to, named: [], marks: {} });

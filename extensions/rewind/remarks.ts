@@ -66,5 +66,6 @@ function describeOperation(root: string): string | false {
   const gitDir = findCheckout(root)?.git?.dir;
   const operation = gitDir && operationIn(gitDir);
   if (!operation) return false;
-  return `A ${operation} is still under way. \`git ${operation} ${operation === "bisect" ? "reset" : "--abort"}\` ends it, and is best run before a rewind.`;
+  const ending = operation === "bisect" ? "bisect reset" : `${operation.split(" ")[0]} --abort`;
+  return `A ${operation} is still under way. \`git ${ending}\` ends it, and is best run before a rewind.`;
 }

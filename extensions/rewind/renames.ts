@@ -11,11 +11,12 @@ export function findRenames(changes: Change[], { versions }: Tree): Map<string, 
   for (const { path, before, after } of changes) if (before?.born && !after) leaving.set(identityOf(before), path);
   const renames = new Map<string, string>();
   for (const { path, before, after } of changes) {
-    const from = after && !before ? leaving.get(identityOf(after)) : undefined;
+    if (before || !after) continue;
+    const from = leaving.get(identityOf(after));
     const ridesAlong = ancestorsOf(path).some((folder) => renames.has(folder));
-    if (from === undefined || ridesAlong || !(after?.gap || versions.get(from)?.gap)) continue;
+    if (from === undefined || ridesAlong || !(after.gap || versions.get(from)?.gap)) continue;
     renames.set(path, from);
-    if (after) leaving.delete(identityOf(after));
+    leaving.delete(identityOf(after));
   }
   return renames;
 }

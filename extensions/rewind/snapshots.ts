@@ -6,15 +6,12 @@ import type { Workspace } from "./tree/coverage.ts";
 import { nameOf } from "./tree/path.ts";
 import { Scan, type ScanOptions, type Sighting } from "./tree/scan.ts";
 import type { Tree, Update } from "./tree/tree.ts";
-import { type Change, hidesChanges, isPrecious, isSame } from "./tree/version.ts";
+import { hidesChanges, isPrecious, isSame } from "./tree/version.ts";
 import { FolderWatcher } from "./tree/watcher.ts";
+import type { Found } from "./window.ts";
 
 /** A smaller tree is scanned in a few milliseconds. */
 const MIN_WATCHED_ENTRIES = 1000;
-
-export interface Found extends Change {
-  isLinked?: boolean;
-}
 
 export interface Snapshot extends CaptureOptions, Pick<ScanOptions, "named" | "seen"> {
   /** Look at every file, whatever the watcher says. */

@@ -1,5 +1,4 @@
 import type { Marks } from "./commits.ts";
-import type { Found } from "./snapshots.ts";
 import { isWithin } from "./tree/path.ts";
 import type { Change } from "./tree/version.ts";
 
@@ -11,6 +10,12 @@ export const HEARTBEAT_MS = 100;
 export const BY_JOB = "changed while a background job ran";
 /** Taking it back would remove the only copy. */
 export const MOVED_IN = "moved here from a place that has no checkpoint";
+
+/** A change as a scan finds it. */
+export interface Found extends Change {
+  /** The file has other names too. */
+  isLinked?: boolean;
+}
 
 /** A time in which the agent can change files. */
 export interface Window {
@@ -33,9 +38,9 @@ export interface Window {
 /** The window in which a change was made. `windows` are oldest first, and only the last can be open or killed. */
 export function windowOf({ after }: Change, windows: Window[]): Window | undefined {
   const last = windows.at(-1);
-  // No event tells of a write through a memory map, so that is found late, and known by its time.
+  // No event tells of a write through a memory map or another hard link, so that is found late, and known by its time.
   const earlier = windows.find(
-    ({ from, to = 0 }) => after?.kind === "file" && from <= after.ctime && after.ctime <= to,
+    ({ from, to = 0 }) => after?.kind === "file" && from - TICK_MS <= after.ctime && after.ctime <= to,
   );
   return earlier ?? (last?.to === undefined || last.wasKilled ? last : undefined);
 }

@@ -59,16 +59,12 @@ test.runIf(canMount)(
     const looked = await pi.run([read, call("board", { action: "list" }), bash("ls")]);
     expect([looked.map(({ isError }) => isError), looked.asked]).toEqual([[false, false, false], []]);
     expect(await pi.say("/belay doctor")).toMatch(/✗ Disk: no room/);
-    const refused = await pi.one(bash("rm huge.log"));
+    const refused = await pi.one(bash("rm huge.log"), ["Yes, once"]);
+    expect(refused.asked[0]).toContain("huge.log (no checkpoint could be taken");
     expect([refused.text, existsSync(hog)]).toEqual([expect.stringMatching(/^Refused.*disk is full/), true]);
 
-    const freeing = await startGuarded({
-      ...options,
-      model: pi.model,
-      configured: true,
-      onDialog: () => ({ confirmed: true }),
-    });
-    expect((await freeing.one(bash("rm huge.log"))).isError).toBe(false);
+    const freeing = await startGuarded({ ...options, model: pi.model, configured: true });
+    expect((await freeing.one(bash("rm huge.log"), ["Yes, once", "Yes"])).isError).toBe(false);
     await pi.one(read);
     expect(await pi.say("/guard verify")).toContain("is intact");
     const log = readFileSync(/\S+\.jsonl/.exec(await pi.say("/guard export"))[0], "utf8");

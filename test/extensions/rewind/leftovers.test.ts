@@ -37,7 +37,7 @@ test.each([
 
 test("a moved file that cannot go back is not removed", async () => {
   const pi = await startRewinding(withApp());
-  await pi.run("mv app/dev.db kept.bak; echo new > app/dev.db");
+  await pi.run("F=app/dev.db; mv $F kept.bak; echo new > $F");
   await pi.rewind();
   expect([pi.asked[0], statSync(join(pi.cwd, "kept.bak")).size]).toEqual([
     expect.stringMatching(/keep +kept.bak +\(moved here/),

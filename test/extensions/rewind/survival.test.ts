@@ -85,7 +85,7 @@ test("a file whose checkpoint is damaged is reported and left alone, and a later
   expect((await pi.prompt("on")).requests[0].userMessages.join()).toContain("could NOT be put back: notes");
 
   writeFileSync(path, "my notes\n");
-  await pi.rewind("/rewind", "1.", "files only");
+  await pi.rewind("/rewind", "Run echo", "files only");
   expect(pi.text("notes")).toBe("my notes\n");
 });
 

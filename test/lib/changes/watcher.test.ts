@@ -83,7 +83,7 @@ test("a folder outside git is watched, and gets a status once it becomes a repos
   const tree = makeTree({ "a/b": "" }, { git: false });
   const { after, updates } = follow(tree);
   await until(() => tree.write({ "a/b": "x" }) ?? updates[0], "an update");
-  expect(updates[0]).toEqual({ paths: ["a/b"] });
+  expect(updates[0]).toEqual({ paths: ["a/b"], merging: [] });
   await after(
     () => tree.git("init", "--initial-branch=main"),
     ({ status }) => status?.branch === "main",
