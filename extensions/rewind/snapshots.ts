@@ -59,7 +59,8 @@ export class Snapshots {
     // What the agent makes as something of the person's goes, as gzip does, may be that thing in another form.
     const hasLoss = sightings.some(({ path, version }) => !version && isPrecious(tree.versions.get(path)));
     for (const sighting of sightings) this.#mark(sighting, hasLoss ? undefined : options.agentSince);
-    await options.record(sightings.flatMap((sighting) => this.#changeOf(sighting) ?? []));
+    const covered = new Set(sightings.map(({ path }) => !tree.gaps.has(path) && tree.versions.get(path)?.ino));
+    await options.record(sightings.flatMap((sighting) => this.#changeOf(sighting, covered) ?? []));
     if (sightings.length > 0) this.#save(sightings.map(({ path, version }): Update => [path, version]));
     this.#isWatcherBehind = false;
     this.wasPartial = only !== undefined;
@@ -71,13 +72,18 @@ export class Snapshots {
     this.files.release();
   }
 
-  #changeOf({ path, version: after, isDiscovered, isLinked }: Sighting): Found | undefined {
+  #changeOf(
+    { path, version: after, isDiscovered, isLinked }: Sighting,
+    covered: ReadonlySet<unknown>,
+  ): Found | undefined {
     const before = this.tree.versions.get(path);
     if (isDiscovered || path === "" || (isSame(before, after) && !hidesChanges(before, after))) return undefined;
     // The sandbox puts an empty one there while commands run.
     const isPlaceholder = nameOf(path) === ".pi" && (before ?? after)?.kind === "folder" && !(before && after);
     const isClosed = before && after && [before.gap, after.gap].some((gap) => gap === "repository" || gap === "pi");
-    return isPlaceholder || isClosed ? undefined : { path, before, after, isLinked };
+    return isPlaceholder || isClosed
+      ? undefined
+      : { path, before, after, isKnown: isLinked || covered.has(after?.ino) };
   }
 
   #mark(sighting: Sighting, agentSince: number | undefined): void {

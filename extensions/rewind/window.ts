@@ -13,8 +13,8 @@ export const MOVED_IN = "moved here from a place that has no checkpoint";
 
 /** A change as a scan finds it. */
 export interface Found extends Change {
-  /** The file has other names too. */
-  isLinked?: boolean;
+  /** The file has another name, or had one under which it was covered. */
+  isKnown: boolean;
 }
 
 /** A time in which the agent can change files. */
@@ -48,11 +48,10 @@ export function windowOf({ after }: Change, windows: Window[]): Window | undefin
 /** What a window's step holds. `logs` are the files that a background job has been seen to add to. */
 export function changesIn(window: Window, found: Found[], logs: ReadonlySet<string>): Change[] {
   const { from, to = 0, wasKilled, sharedSince = Number.POSITIVE_INFINITY, named } = window;
-  const covered = new Set(found.map(({ before }) => !before?.gap && before?.ino));
   const doubtOf = (change: Found): string | undefined => {
-    const { path, before, after, isLinked } = change;
-    const isOld = after?.kind === "file" && !isLinked && after.born > 0 && after.born < from - TICK_MS;
-    if (isOld && before?.ino !== after.ino && !covered.has(after.ino)) return window.doubt ?? MOVED_IN;
+    const { path, before, after, isKnown } = change;
+    const isOld = after?.kind === "file" && !isKnown && after.born > 0 && after.born < from - TICK_MS;
+    if (isOld && before?.ino !== after.ino) return window.doubt ?? MOVED_IN;
     if (window.doubt) return window.doubt;
     if (wasKilled && after && after.ctime > to + 2 * HEARTBEAT_MS) return "changed after Pi was killed";
     const isJobs = logs.has(path) && hasGrown(change);

@@ -11,6 +11,7 @@ const LINES = Array.from({ length: 20 }, (_, at) => `line ${at}\n`).join("");
 test.each([
   "rm -rf src test/*.js .env notes",
   "git restore src/",
+  "sed -i.bak s/absent/x/ notes",
   "git stash -u && git stash drop",
   "git reset --hard && git clean -fdx",
   "chmod -R 700 src && rm link && ln -s nowhere link && mv notes src/notes && mkdir notes",
