@@ -19,15 +19,7 @@ const LFS_POINTER =
   /^version https:\/\/git-lfs\.github\.com\/spec\/v1\n(?:ext-\S+ \S+\n)*oid sha256:[\da-f]{64}\nsize (\d+)$/;
 const MAX_POINTER_LINES = 12;
 
-const PATCH = [
-  "--patch",
-  "--relative",
-  "--no-ext-diff",
-  "--no-textconv",
-  "--no-color",
-  "--find-renames",
-  "--histogram",
-];
+const PATCH = ["--patch", "--relative", "--no-ext-diff", "--no-color", "--find-renames", "--histogram"];
 
 export interface DiffRequest {
   /** Relative to the reader's folder. The caller must check that both name files: a folder would show all it holds. */
@@ -40,6 +32,8 @@ export interface DiffRequest {
   against: { base: string } | { commit: string } | "new";
   /** Gives the whole file as one hunk, if that fits the limits, for a page that unfolds context by itself. */
   whole?: boolean;
+  /** Compares what the file's `textconv` driver prints, as `git diff` does. That may be the plain text of an encrypted file. */
+  textconv?: boolean;
 }
 
 /** Until it is highlighted, a line's `html` holds its text. */
@@ -82,7 +76,7 @@ function lfsChange(lines: DiffLine[]): FileDiff | undefined {
 
 async function compare(
   git: GitReader,
-  { path, from, whole }: DiffRequest,
+  { path, from, whole, textconv }: DiffRequest,
   against: Exclude<DiffRequest["against"], "new">,
 ): Promise<FileDiff> {
   const [command, id] =
@@ -91,9 +85,10 @@ async function compare(
       : [["diff-tree", "-r", "--root", "--no-commit-id", "--diff-merges=first-parent"], against.commit];
   if (!/^[\da-f]{7,64}$/.test(id)) throw new Problem(400, "That is not the id of a commit.");
   const paths = [path, ...(from ? [from] : [])].map(literal);
+  const options = [...PATCH, textconv ? "--textconv" : "--no-textconv"];
   const limits = { maxBytes: MAX_DIFF_BYTES, maxLines: MAX_DIFF_LINES };
   for (const context of whole ? [MAX_DIFF_LINES, CONTEXT] : [CONTEXT]) {
-    const { text, cut } = await git.read([...command, ...PATCH, `--unified=${context}`, id, "--", ...paths], limits);
+    const { text, cut } = await git.read([...command, ...options, `--unified=${context}`, id, "--", ...paths], limits);
     if (!cut) return /^Binary files /m.test(text.split("\n@@", 1)[0] ?? "") ? { kind: "binary" } : parse(text);
   }
   return { kind: "huge" };

@@ -12,6 +12,8 @@ import { some } from "../repository.ts";
 /** Each costs a `git status`. */
 const MAX_OFFERED = 40;
 const AT_ONCE = 4;
+/** The code of the problem when the person dismisses the question, which is no error. */
+export const NOT_PICKED = "not-picked";
 
 /** The checkouts that `/diff` can show from a folder that is none itself, as paths from that folder. */
 export function checkoutsToChoose({ extension }: Position): string[] {
@@ -49,6 +51,7 @@ export async function chooseCheckout({ extension, diffCommand }: Position, folde
   const more = rest > 0 ? ` ${diffCommand} <folder> opens one of the ${rest} that are not listed.` : "";
   const picked = await asker.ask({ text: `Review which checkout?${more}`, options });
   const folder = offered[options.indexOf(picked ?? "")]?.folder;
+  if (!folder && asker.attended) throw new Problem(409, "No checkout was picked.", NOT_PICKED);
   if (!folder) throw new Problem(409, `Say which one, with ${diffCommand} <folder>: ${some(options, 12)}.`);
   return folder;
 }

@@ -1,12 +1,14 @@
 import { diffFile } from "../../../lib/changes/file-diff.ts";
 import type { Highlighter } from "../../../lib/changes/highlighter.ts";
 import type { GitReader } from "../../../lib/changes/reader.ts";
+import type { FileDiff } from "../../../lib/changes/view.ts";
 import { TreeWatcher } from "../../../lib/changes/watcher.ts";
 import { Problem } from "../../../lib/input/problem.ts";
 import { serial } from "../../../lib/runtime/serial.ts";
 import { sanitizeLine } from "../../../lib/text/format.ts";
 import { type Base, forkPoint } from "./base.ts";
 import { type Changes, changesSince, versionOf } from "./changes.ts";
+import { EncryptedPaths } from "./encrypted.ts";
 import { incomingAmong } from "./incoming.ts";
 import type { ChangedFile, VersionedDiff } from "./view.ts";
 
@@ -23,6 +25,7 @@ export interface Listing extends Changes {
 export class Comparison {
   readonly dir: string;
   readonly branch: string | undefined;
+  readonly encrypted: EncryptedPaths;
   readonly #git: GitReader;
   readonly #highlighter: Highlighter;
   readonly #watcher: TreeWatcher;
@@ -36,6 +39,7 @@ export class Comparison {
   constructor(git: GitReader, highlighter: Highlighter, branch: string | undefined, base: Base) {
     this.dir = git.dir;
     this.branch = branch;
+    this.encrypted = new EncryptedPaths(git.dir);
     this.#git = git;
     this.#highlighter = highlighter;
     this.#watcher = new TreeWatcher(git);
@@ -85,15 +89,15 @@ export class Comparison {
   }
 
   /** The file's diff as it is now or, with `wanted`, as it was when it had that version. */
-  diff(file: ChangedFile, { commit }: Listing, wanted?: string): Promise<VersionedDiff> {
+  diff(file: ChangedFile, listing: Listing, wanted?: string): Promise<VersionedDiff> {
     return this.#inTurn(async () => {
-      const version = versionOf(this.dir, file, commit);
+      const version = versionOf(this.dir, file, listing.commit);
       const key = `${wanted ?? version} ${file.path}`;
       let found = this.#diffs.get(key);
       if (!found && wanted && wanted !== version) {
         throw new Problem(409, "The file has changed since you picked these lines. Pick them again; your text stays.");
       }
-      found ??= await this.#make(file, commit, version);
+      found ??= await this.#make(file, listing, version);
       this.#diffs.delete(key);
       this.#diffs.set(key, found);
       let lines = 0;
@@ -105,17 +109,23 @@ export class Comparison {
     });
   }
 
-  async #make(
-    file: ChangedFile,
-    base: string | undefined,
-    version: string,
-  ): Promise<VersionedDiff & { lines: number }> {
+  async #make(file: ChangedFile, listing: Listing, version: string): Promise<VersionedDiff & { lines: number }> {
     const { path, from, kind, added, removed } = file;
+    const base = listing.commit;
     const against = base && kind !== "untracked" ? { base } : "new";
     const isOnlyMoved = kind === "renamed" && added === 0 && removed === 0;
+    const read = (textconv: boolean): Promise<FileDiff> =>
+      diffFile(this.#git, this.#highlighter, { path, from, against, whole: true, textconv });
+    // Only such a file is withheld from reviewers whatever its driver prints.
+    const isEncrypted = (await this.encrypted.among([path, from ?? path], listing)).size > 0;
+    const plain = isEncrypted && !isOnlyMoved ? await read(true).catch(() => undefined) : undefined;
+    // git-crypt's driver prints nothing for a very short file, which must not pass for an unchanged one.
+    const isReadable = plain?.kind === "text" && plain.hunks.length > 0;
     const diff = isOnlyMoved
       ? { kind: "text" as const, hunks: [], added, removed }
-      : await diffFile(this.#git, this.#highlighter, { path, from, against, whole: true });
+      : isReadable
+        ? plain
+        : await read(false);
     const size = diff.kind === "text" ? diff.hunks.flat().reduce((sum, { html }) => sum + 1 + html.length / 200, 0) : 0;
     return { version, diff, lines: size + 20 };
   }

@@ -62,8 +62,8 @@ export class DiffReview extends Review<Post> {
   }
 
   /** `comments` as a reviewer may see them. */
-  forReviewer(comments: DiffComment[], files: ChangedFile[]): Promise<DiffComment[]> {
-    return this.withheld.withoutQuotes(comments, files, (id) => {
+  forReviewer(comments: DiffComment[], files: ChangedFile[], listing: Listing | undefined): Promise<DiffComment[]> {
+    return this.withheld.withoutQuotes(comments, files, listing, (id) => {
       const { revision } = this.comments.get(id);
       return { path: this.#anchors.place(revision)?.path ?? "", text: () => this.#anchors.text(revision) };
     });

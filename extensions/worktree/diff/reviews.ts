@@ -6,7 +6,7 @@ import { realLocation } from "../../../lib/fs/path.ts";
 import { findCheckout } from "../../../lib/git/checkout.ts";
 import { ownLink } from "../../../lib/http/own-link.ts";
 import { ownAddress } from "../../../lib/http/share.ts";
-import { Problem } from "../../../lib/input/problem.ts";
+import { isProblem, Problem } from "../../../lib/input/problem.ts";
 import { openComments } from "../../../lib/review/feedback.ts";
 import { Outbox } from "../../../lib/review/outbox.ts";
 import type { ReviewRegistry, ServedReview, Subject } from "../../../lib/review/registry.ts";
@@ -24,7 +24,7 @@ import {
 } from "../repository.ts";
 import { Anchors, diffSchema } from "./anchors.ts";
 import { baseOf } from "./base.ts";
-import { checkoutsToChoose, chooseCheckout } from "./choose.ts";
+import { checkoutsToChoose, chooseCheckout, NOT_PICKED } from "./choose.ts";
 import { Comparison } from "./comparison.ts";
 import type { DiffFeedback } from "./feedback.ts";
 import { DiffReview, type DiffReviewOptions } from "./review.ts";
@@ -87,7 +87,12 @@ export class DiffReviews {
       );
     }
     if (word === "unshare") return this.#registry.unshare(this.#subject);
-    return word === "share" ? this.#share(address, folder) : this.show(undefined, word || undefined, folder);
+    try {
+      await (word === "share" ? this.#share(address, folder) : this.show(undefined, word || undefined, folder));
+    } catch (error) {
+      if (!isProblem(error) || error.code !== NOT_PICKED) throw error;
+      this.#position.extension.notices.notify(error.message);
+    }
   }
 
   /** Opens the review of the named worktree, of the checkout in `folder`, or of the conversation's own. */
@@ -116,7 +121,7 @@ export class DiffReviews {
     const { comparison, withheld } = served.review;
     const { branch = "this checkout", base } = comparison;
     const title = sanitizeLine(`the changes ${branch === base.label ? "" : `of ${branch} `}against ${base.label}`);
-    const files = await withheld.marked((await comparison.list().catch(() => undefined))?.files ?? []);
+    const files = await withheld.marked(await comparison.list().catch(() => undefined));
     const paths = files.flatMap(({ path, withheld }) => (withheld ? path : []));
     const note = paths.length > 0 ? `Withheld from reviewers, as possible secrets: ${some(paths, 10)}.` : "";
     await this.#registry.share(served, { address, command: diffCommand, subject: "diff", title, note });

@@ -60,7 +60,7 @@ export function diffRoutes(
       } catch (error) {
         failure = safeMessage(error, grant.role === "owner");
       }
-      const files = await withheld.marked(listing?.files ?? []);
+      const files = await withheld.marked(listing);
       const comments = await review.placed(listing);
       return c.json<DiffReviewState>({
         ...(await commonState(grant, review, sharing)),
@@ -72,7 +72,7 @@ export function diffRoutes(
         unlisted: listing?.unlisted ?? 0,
         incoming: listing?.incoming ?? 0,
         waiting: outbox.waiting.some((feedback) => feedback.review === review),
-        comments: grant.role === "owner" ? comments : await review.forReviewer(comments, files),
+        comments: grant.role === "owner" ? comments : await review.forReviewer(comments, files, listing),
       });
     })
     .get("/file", async (c) => {

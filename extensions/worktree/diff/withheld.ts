@@ -10,7 +10,11 @@ import type { ChangedFile, DiffComment, VersionedDiff } from "./view.ts";
 
 const BY_NAME = "such files usually hold secrets";
 const BY_GUARD = "the guard keeps it from the agent";
+const BY_ENCRYPTION = { filter: "git stores it encrypted", moved: "it may be an encrypted file that was moved" };
+const BY_DOUBT = "git cannot tell whether it is stored encrypted";
 const BY_CONTENT = "it seems to hold a secret";
+
+type Named = Pick<ChangedFile, "path" | "from">;
 
 /** Which of a diff's files are kept from reviewers. */
 export class WithheldFiles {
@@ -31,8 +35,9 @@ export class WithheldFiles {
   }
 
   /** The files, each with the reason if it is withheld. A secret that was only removed is found when its diff is asked for. */
-  async marked(files: ChangedFile[]): Promise<ChangedFile[]> {
-    const [byPath, known] = await Promise.all([this.#byPath(), this.#knownSecrets()]);
+  async marked(listing: Listing | undefined): Promise<ChangedFile[]> {
+    const files = listing?.files ?? [];
+    const [byPath, known] = await Promise.all([this.#byPath(files, listing), this.#knownSecrets()]);
     const marked: ChangedFile[] = [];
     for (const file of files) {
       const why = byPath(file) ?? ((await this.#scan(file, known)) ? BY_CONTENT : undefined);
@@ -43,11 +48,9 @@ export class WithheldFiles {
 
   /** The diff for a reviewer. What is checked is the very text that they would get, old lines included. */
   async diffFor(file: ChangedFile, listing: Listing): Promise<VersionedDiff> {
-    const [found, byPath, known] = await Promise.all([
-      this.#comparison.diff(file, listing),
-      this.#byPath(),
-      this.#knownSecrets(),
-    ]);
+    const found = await this.#comparison.diff(file, listing);
+    // Afterwards, so that it knows of any attribute by which the diff was decrypted.
+    const [byPath, known] = await Promise.all([this.#byPath([file], listing), this.#knownSecrets()]);
     if (this.#released.get(file.path) === found.version) return found;
     if (!byPath(file)) {
       if (!(["before", "after"] as const).some((side) => hasSecret(file.path, sideOf(found.diff, side), known)))
@@ -63,9 +66,13 @@ export class WithheldFiles {
   async withoutQuotes(
     comments: DiffComment[],
     files: ChangedFile[],
+    listing: Listing | undefined,
     fileWhenPosted: (id: string) => { path: string; text(): NumberedLines },
   ): Promise<DiffComment[]> {
-    const [byPath, known] = await Promise.all([this.#byPath(), this.#knownSecrets()]);
+    const quoting = comments.flatMap(({ id, path, quote }) =>
+      path === null || quote === null ? [] : { path, from: fileWhenPosted(id).path },
+    );
+    const [byPath, known] = await Promise.all([this.#byPath(quoting, listing), this.#knownSecrets()]);
     return comments.map((comment) => {
       const { id, path, quote } = comment;
       if (path === null || quote === null) return comment;
@@ -84,11 +91,17 @@ export class WithheldFiles {
     this.#onChange();
   }
 
-  async #byPath(): Promise<(file: Pick<ChangedFile, "path" | "from">) => string | undefined> {
+  /** Tells for any of `files` why its path withholds it, if it does. */
+  async #byPath(files: Named[], listing: Listing | undefined): Promise<(file: Named) => string | undefined> {
+    const all = files.flatMap(({ path, from = path }) => [path, from]);
+    const encrypted = await this.#comparison.encrypted.among(all, listing).catch(() => undefined);
     const isHidden = await this.#services.offers.guard?.hidden();
     return ({ path, from = path }) => {
       const paths = [...new Set([path, from])];
       if (paths.some(isSecretFile)) return BY_NAME;
+      if (!encrypted) return BY_DOUBT;
+      const encryption = encrypted.get(path) ?? encrypted.get(from);
+      if (encryption) return BY_ENCRYPTION[encryption];
       return paths.some((each) => isHidden?.(join(this.#comparison.dir, each))) ? BY_GUARD : undefined;
     };
   }

@@ -47,3 +47,77 @@ test("a reviewer gets no line of a file with secrets, by its diff or by a quote,
   put(repo.cwd, { ".env": "DB=other-words\n" });
   expect((await diffOf(link, ".env")).status).toBe(403);
 });
+
+async function share(repo) {
+  const pi = await startIn(repo);
+  const owner = client(/http\S+/.exec(await pi.say("/diff"))[0]);
+  const said = await pi.say("/diff share 127.0.0.1");
+  return { owner, said, link: client(/http\S+/.exec(said)[0]) };
+}
+
+function withCrypt() {
+  const repo = makeRepo();
+  repo.git("crypt", "init");
+  const attributes = "secret/** filter=git-crypt diff=git-crypt\n";
+  repo.commit(repo.cwd, {
+    ".gitattributes": attributes,
+    "secret/old.txt": "plain-one, as it was committed\n",
+    "secret/moved.txt": "plain-m\n",
+  });
+  return repo;
+}
+
+test("the owner reads a git-crypt file's lines, and a reviewer gets none until the owner shows them", async () => {
+  const repo = withCrypt();
+  put(repo.cwd, {
+    "secret/old.txt": "plain-two, as it is on the disk\n",
+    "secret/new.txt": "plain-new\n",
+    "open.txt": "open\n",
+  });
+  const { owner, said, link } = await share(repo);
+  expect(said).toContain("as possible secrets: secret/new.txt, secret/old.txt.");
+  const { diff, version } = await owner.get("file?path=secret/old.txt");
+  expect(diff.hunks.flat().map(({ kind, html }) => [kind, html.replace(/<.*?>/g, "")])).toEqual([
+    ["removed", "plain-one, as it was committed"],
+    ["added", "plain-two, as it is on the disk"],
+  ]);
+  for (const path of ["secret/old.txt", "secret/new.txt"]) {
+    await owner.post("comments", { path, start: 1, text: "Look" });
+    expect((await link.get(`file?path=${path}`)).status).toBe(403);
+  }
+  expect((await link.get("file?path=open.txt")).status).toBe(200);
+  repo.git("clean", "-fq", "secret");
+  expect(JSON.stringify(await owner.state())).toContain("plain-new");
+  expect(JSON.stringify(await link.state())).not.toContain("plain-");
+  await owner.post("share/file", { path: "secret/old.txt", version });
+  expect((await link.get("file?path=secret/old.txt")).diff).toEqual(diff);
+  put(repo.cwd, { "secret/moved.txt": "short\n" });
+  expect((await owner.get("file?path=secret/moved.txt")).diff.hunks).not.toEqual([]);
+});
+
+test("a file is withheld by its old path too, and by an attribute that the change takes away", async () => {
+  const repo = withCrypt();
+  repo.git("mv", "secret/moved.txt", "moved.txt");
+  const before = await (await share(repo)).link.state();
+  expect(before.files.filter(({ withheld }) => !withheld)).toEqual([]);
+  repo.git("reset", "--hard");
+  put(repo.cwd, {
+    ".gitattributes": "",
+    "secret/old.txt": "plain-two, as it is on the disk\n",
+    "secret/new.txt": "plain-new\n",
+  });
+  const { link } = await share(repo);
+  const { files } = await link.state();
+  expect(files.filter(({ withheld }) => !withheld).map(({ path }) => path)).toEqual([".gitattributes"]);
+  for (const { path, withheld } of files)
+    expect((await link.get(`file?path=${path}`)).status).toBe(withheld ? 403 : 200);
+});
+
+test("so are the files of other filters that encrypt, and of no other filter", async () => {
+  const encrypting = ["age", "crypt", "crypt-work", "git-agecrypt", "git-crypt-team", "sops"];
+  const filters = [...encrypting, "image", "nbstripout"];
+  const repo = makeRepo({ ".gitattributes": filters.map((name) => `${name}.txt filter=${name}\n`).join("") });
+  for (const name of filters) put(repo.cwd, { [`${name}.txt`]: "words\n" });
+  const { files } = await (await share(repo)).link.state();
+  expect(files.flatMap(({ path, withheld }) => (withheld ? path.slice(0, -4) : [])).sort()).toEqual(encrypting);
+});
