@@ -9,7 +9,7 @@ import type { Progress } from "./progress.ts";
 /** A checkout would download with the person's login, from an address that the agent can commit, and fail offline. */
 export const NO_DOWNLOAD = ["-c", "lfs.fetchexclude=*"];
 const POINTER = "version https://git-lfs.github.com/spec/";
-const MAX_POINTER_BYTES = 1024;
+export const MAX_POINTER_BYTES = 1024;
 
 export function usesLfs(dir: string, common: string): boolean {
   return existsSync(join(common, "lfs")) || hasFilter(dir, "lfs");

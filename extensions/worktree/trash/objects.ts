@@ -4,6 +4,7 @@ import { onDisk } from "../../../lib/fs/byte-path.ts";
 import { baseDirOf, pipeGit } from "../finish/run.ts";
 import { type Repository, type Tree, targetOf } from "../repository.ts";
 import { filesOf, listItems } from "./files.ts";
+import { restoreLfsObjects, saveLfsObjects } from "./lfs.ts";
 
 const OBJECT_ID = /\b(?:[\da-f]{40}|[\da-f]{64})\b/g;
 const MAX_STATE_BYTES = 1024 * 1024;
@@ -39,6 +40,7 @@ export async function packObjects(repository: Repository, tree: Tree, folder: st
   const pack = ["pack-objects", "--revs", "--quiet", "--delta-base-offset", "--missing=allow-promisor"];
   mkdirSync(join(folder, "pack"), { recursive: true });
   await pipeGit(home, [...pack, join(folder, "pack", "pack")], revisions, environment);
+  await saveLfsObjects(repository, folder);
 }
 
 /** Gives the repository the objects that `packObjects` saved. */
@@ -52,6 +54,7 @@ export async function unpackObjects(repository: Repository, folder: string): Pro
     copyFileSync(join(from, name), partial);
     renameSync(partial, join(to, name));
   }
+  await restoreLfsObjects(repository, folder);
 }
 
 async function objectsOf(repository: Repository): Promise<string> {
