@@ -139,13 +139,18 @@ export class Board {
 
   async linkPullRequest(dir: string, url: string): Promise<string | undefined> {
     const { cards } = this;
-    const id = (await this.cardFor(dir))?.id;
-    if (id === undefined) return undefined;
+    const found = (await this.cardFor(dir)) ?? this.#heldCardFor(url);
+    if (!found) return undefined;
+    const { id } = found;
+    // Only the conversation's own checkout can be measured.
+    const isHere = found.diff && this.worktree?.dir === dir;
+    const now = isHere ? await this.extension.offers.worktree?.changes().catch(() => undefined) : undefined;
     cards.transaction(() => {
       const card = cards.get(id);
-      if (card.pullRequest === url) return;
-      cards.update(card, { pullRequest: url });
-      cards.record(id, this.person, `linked the pull request ${url}`);
+      const diff = now ? { summary: now.summary, command: now.command } : card.diff;
+      if (card.pullRequest === url && diff?.summary === card.diff?.summary) return;
+      cards.update(card, { pullRequest: url, diff });
+      if (card.pullRequest !== url) cards.record(id, this.person, `linked the pull request ${url}`);
     });
     return `It is linked on card ${id}.`;
   }
@@ -180,6 +185,13 @@ export class Board {
     const { worktree } = this;
     const isFree = worktree && this.cards.inWorktree(worktree.dir).length === 0;
     return isFree && !existsSync(card.worktree?.dir ?? "") ? worktree : card.worktree;
+  }
+
+  /** The card that this conversation holds, unless it has another pull request than `url`. */
+  #heldCardFor(url: string): Card | undefined {
+    const card = this.current.card && this.cards.find(this.current.card.id);
+    const isHeld = card?.holder?.id === this.extension.session.conversation;
+    return isHeld && (card?.pullRequest ?? url) === url ? card : undefined;
   }
 
   #linkWorktree(): void {

@@ -22,7 +22,7 @@ const SUBCOMMANDS = new Map<string, [number, Subcommand]>([
   ["list", [0, list]],
   ["setup", [0, (_words, ctx, position) => setUpAgain(position, ctx)]],
   ["merge", [Number.POSITIVE_INFINITY, merge]],
-  ["pr", [1, pr]],
+  ["pr", [Number.POSITIVE_INFINITY, pr]],
   ["remove", [1, remove]],
   ["discard", [1, discard]],
   ["restore", [1, restore]],
@@ -31,7 +31,8 @@ const SUBCOMMANDS = new Map<string, [number, Subcommand]>([
 
 export async function runCommand(argument: string, ctx: ExtensionCommandContext, position: Position): Promise<void> {
   // A commit message is taken as it was typed, with any quotes inside it.
-  const [, lead = argument, message, last = ""] = /^(merge\b.*?\s-m)\s+(.*?)(\s+--squash)?$/s.exec(argument) ?? [];
+  const [, lead = argument, message, last = ""] =
+    /^((?:merge|pr)\b.*?\s-m)\s+(.*?)(\s+--squash)?$/s.exec(argument) ?? [];
   const [first = "", ...words] = [...lead.matchAll(/"([^"]*)"|'([^']*)'|\S+/g)].map(
     ([whole, double, single]) => double ?? single ?? whole,
   );
@@ -63,7 +64,7 @@ async function remove([name]: string[], ctx: ExtensionCommandContext, position: 
   const tree = chosenTree(repository, position, name);
   if (tree.dir === position.top) {
     const { blockers } = await checkRemoval(position, repository, tree);
-    if (blockers.length > 0) return notices.notify(keptMessage(tree, blockers), "warning");
+    if (blockers.length > 0) return notices.notify(keptMessage(position, tree, blockers), "warning");
     await moveTo(position, ctx, { ...(await mainDestination(position, true)), notes: [] });
   }
   const { removed, text } = await removeWorktree(position, tree.dir);
@@ -86,10 +87,27 @@ async function restore([name]: string[], _ctx: ExtensionCommandContext, position
   position.extension.notices.notify(name ? await restoreEntry(position, name) : listTrash(position));
 }
 
-async function pr([name]: string[], ctx: ExtensionCommandContext, position: Position): Promise<void> {
+/** The words of `[name] [-m message]`. */
+function nameAndMessage(words: string[], usage: string): { name?: string; message?: string } {
+  const at = words.includes("-m") ? words.indexOf("-m") : words.length;
+  const [name, extra] = words.slice(0, at);
+  const message =
+    words
+      .slice(at + 1)
+      .join(" ")
+      .trim() || undefined;
+  if (extra || name?.startsWith("-") || (at < words.length && !message))
+    throw new Problem(400, `Write it as ${usage}.`);
+  return { name, message };
+}
+
+async function pr(words: string[], ctx: ExtensionCommandContext, position: Position): Promise<void> {
+  const { name, message } = nameAndMessage(words, `${position.command.name} pr [name] [-m message]`);
   const { repository, tree } = await chosenWhenIdle("The pull request", name, ctx, position);
   const { openPullRequest } = await import("./finish/pull-request.ts");
-  position.extension.notices.notify((await openPullRequest(position, repository, tree)) ?? "Nothing was pushed.");
+  position.extension.notices.notify(
+    (await openPullRequest(position, repository, tree, message)) ?? "Nothing was pushed.",
+  );
 }
 
 /** The worktree as the agent leaves it. `what` names the step that waits for that. */
@@ -109,16 +127,7 @@ async function merge(words: string[], ctx: ExtensionCommandContext, position: Po
   const { command } = position;
   const { offers, notices } = position.extension;
   const rest = words.filter((word) => word !== "--squash");
-  const at = rest.includes("-m") ? rest.indexOf("-m") : rest.length;
-  const [name, extra] = rest.slice(0, at);
-  const message =
-    rest
-      .slice(at + 1)
-      .join(" ")
-      .trim() || undefined;
-  if (extra || name?.startsWith("-") || (at < rest.length && !message)) {
-    throw new Problem(400, `Write it as ${command.name} merge [name] [--squash] [-m message].`);
-  }
+  const { name, message } = nameAndMessage(rest, `${command.name} merge [name] [--squash] [-m message]`);
   const { repository, tree } = await chosenWhenIdle("The merge", name, ctx, position);
   const options = { squash: rest.length < words.length, message };
   const merged = await mergeWorktree(position, repository, tree, options);

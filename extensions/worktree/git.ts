@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { devNull } from "node:os";
 import { simpleGit } from "simple-git";
 import { allowing } from "../../lib/git/environment.ts";
+import { ownershipProblem } from "../../lib/git/ownership.ts";
 import { everyFailure } from "../../lib/git/run.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
@@ -37,7 +38,9 @@ export function hostGit(dir: string, abort?: AbortSignal): Git {
       abort?.throwIfAborted();
       const message = messageOf(error).replace(/^Preparing worktree.*\n|^(?:fatal|error): |^hint:.*/gm, "");
       const command = args.find((word, at) => !word.startsWith("-") && args[at - 1] !== "-c");
-      throw Object.assign(new Problem(409, `git ${command} failed: ${sanitizeLine(message, 600)}`), { cause: error });
+      const problem =
+        ownershipProblem(message) ?? new Problem(409, `git ${command} failed: ${sanitizeLine(message, 600)}`);
+      throw Object.assign(problem, { cause: error });
     }
   };
 }

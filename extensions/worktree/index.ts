@@ -36,7 +36,7 @@ export default defineExtension({
         setup: "choose again what new worktrees get, and set up this one",
         "review <name>": "open the diff review of one",
         "merge [name] [--squash] [-m message]": "merge one into the branch that it started from",
-        "pr [name]": "push its branch and open a pull request",
+        "pr [name] [-m message]": "push its branch and open a pull request",
         "remove [name]": "remove one, unless it holds work",
         "discard [name]": "remove one with its work, which can be restored for 14 days",
         "restore [name]": "bring back what was discarded or removed; with no name, list it",

@@ -1,9 +1,11 @@
 import { operationIn } from "../../lib/git/refs.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { count, joinPresent, messageOf, sanitizeLine } from "../../lib/text/format.ts";
-import { hasWorkOf } from "./cleanup/merged.ts";
-import { lastSquashed } from "./cleanup/squashed.ts";
+import { type Branch, differingUpstream, hasWorkOf } from "./cleanup/merged.ts";
+import { lastMerged, lastSquashed } from "./cleanup/squashed.ts";
+import { commitsIn } from "./finish/description.ts";
 import { changesBetween, countChanges, LISTED, listChanges } from "./finish/file-changes.ts";
+import { hasMessageHook } from "./finish/hooked-commit.ts";
 import {
   commitAside,
   commitThroughHooks,
@@ -42,14 +44,13 @@ export async function mergeWorktree(
   if (!target) throw refusal("there is no branch to merge into. Check one out in the main checkout.");
 
   const squashed = await lastSquashed(repository, head, target.tip);
-  const range = [head, "--not", target.tip, ...(squashed ? [squashed] : [])];
-  const subjects = (await git("log", "--reverse", "--format=%s", "--no-show-signature", ...range, "--"))
-    .split("\n")
-    .filter(Boolean);
+  const known = [target.tip, ...(squashed ? [squashed] : [])];
+  const subjects = (await commitsIn(git, head, known)).map(({ subject }) => subject);
   const title =
     message ??
     (subjects.length === 1 && uncommitted.length === 0 ? subjects[0] : undefined) ??
     (await offers.board?.cardFor(tree.dir).catch(() => undefined))?.title ??
+    (squash ? subjects[0] : undefined) ??
     titleOf(tree.name);
   let source = await commitAside(git, work, title);
   if (source === squashed || (await hasWorkOf(git, source, target.tip))) {
@@ -74,17 +75,22 @@ export async function mergeWorktree(
   const comments = position.openComments?.(tree.dir) ?? 0;
   const paths = uncommitted.map(({ path }) => path);
   const detail = joinPresent("\n", [
+    await upstreamWarning(repository, head, target, known),
     tree.missing && `Its folder is not at ${tree.dir}, so only its commits are merged.`,
     comments > 0 && `Its review has ${count(comments, "open comment")} that the agent has not been sent.`,
     subjects.length > 0 &&
       `${count(subjects.length, "commit")}${squash ? `, squashed as "${title}"` : ""}: ${some(subjects, LISTED)}`,
     paths.length > 0 && `Uncommitted, to be committed as "${sanitizeLine(title)}": ${some(paths, LISTED)}`,
+    squash &&
+      (await hasMessageHook(repository, tree)) &&
+      "No hook checks the squash commit's message, not even commit-msg. -m gives another message.",
     `In ${target.name}:\n${listChanges(changed)}`,
   ]);
   const reply = await asker.ask({ title: `Merge ${branch} into ${target.name}?`, detail });
   if (reply.answer === "nobody") throw refusal("a merge needs your yes, and print mode cannot ask.");
   if (reply.answer !== "yes") return undefined;
-  const hooked = await commitThroughHooks(position, repository, work, title, refusal);
+  const again = `${position.command.name} merge ${typed(tree.name)}${squash ? " --squash" : ""} -m <message>`;
+  const hooked = await commitThroughHooks(position, repository, work, { message: title, howToChange: again }, refusal);
   if (hooked) {
     [work, source, result] = [hooked, hooked.head, await mergeTrees(git, ours, hooked.head)];
     if (result.conflicts.length > 0) throw refusal(hooksChanged(result.conflicts));
@@ -114,8 +120,23 @@ export async function mergeWorktree(
   return `Merged ${branch} into ${target.name}: ${countChanges(changed)}, now at ${tip.slice(0, 8)}.`;
 }
 
+/** As after a pull request was merged, and fetched but not pulled. `known` are the commits whose work the target has. */
+async function upstreamWarning(
+  repository: Repository,
+  head: string,
+  target: Branch,
+  known: string[],
+): Promise<string | undefined> {
+  const upstream = await differingUpstream(repository.git, target);
+  const last = upstream && (await lastMerged(repository, head, upstream.tip));
+  const merged = last ? await commitsIn(repository.git, last, known) : [];
+  if (!upstream || merged.length === 0) return undefined;
+  const subjects = some(merged.map(({ subject }) => subject));
+  return `Warning: ${upstream.name} already has the work of ${count(merged.length, "commit")}: ${subjects}. Your ${target.name} is behind it, so run git pull on ${target.name} first.`;
+}
+
 /** Where the branch is checked out, git moves its files too, and refuses if that would overwrite any. */
-async function advance(repository: Repository, target: { name: string; tip: string }, to: string): Promise<void> {
+async function advance(repository: Repository, target: Branch, to: string): Promise<void> {
   const { main, common, trees, git } = repository;
   const checkouts = [...(main ? [{ ...main, admin: common }] : []), ...trees.filter(({ missing }) => !missing)];
   const holder = checkouts.find(({ branch }) => branch === target.name);

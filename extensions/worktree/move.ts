@@ -8,6 +8,7 @@ import { removeWorktree } from "./cleanup/remove.ts";
 import { homeOf } from "./home.ts";
 import { type LinkedWorktree, othersIn } from "./linked.ts";
 import { create, type WorktreeRequest } from "./make/create.ts";
+import { wentUnanswered } from "./make/offer.ts";
 import { prepareExisting } from "./make/prepare.ts";
 import type { Position } from "./position.ts";
 import { findTree, missingMessage, quoted, type Requester, readRepository, some } from "./repository.ts";
@@ -50,8 +51,9 @@ export async function worktreeDestination(
     throw new Problem(409, `${others} is at work in that worktree. Pick another name.`);
 
   const about = wanted.about ?? position.extension.pi.getSessionName();
+  const occasion = found && requester === "person" && wentUnanswered(position, found.dir) ? "asked" : "entered";
   const { worktree, notes, undo } = found
-    ? { worktree: found, notes: await prepareExisting(position, repository, found, "entered"), undo: undefined }
+    ? { worktree: found, notes: await prepareExisting(position, repository, found, occasion), undo: undefined }
     : await create(position, repository, { ...wanted, about }, requester, signal);
   if (others) notes.unshift(`${others} is at work there too.`);
   const cwd = position.sameFolderIn(worktree.dir);

@@ -2,7 +2,7 @@ import { gitReader } from "../../lib/changes/reader.ts";
 import { readStatus } from "../../lib/changes/status.ts";
 import { operationIn } from "../../lib/git/refs.ts";
 import { count, sanitizeLine } from "../../lib/text/format.ts";
-import { isMerged } from "./cleanup/merged.ts";
+import { mergedInto } from "./cleanup/merged.ts";
 import { lastSquashed } from "./cleanup/squashed.ts";
 import { divergence } from "./git.ts";
 import { othersIn } from "./linked.ts";
@@ -57,10 +57,15 @@ async function against(
 ): Promise<CheckoutView["against"]> {
   const { git } = repository;
   const { ahead, behind } = await divergence(git, head, target.tip);
-  const merged = ahead > 0 && (await isMerged(git, head, target));
+  const merged = ahead > 0 && (await mergedInto(git, head, target));
   const squashed = merged ? head : ahead > 1 && behind > 0 && (await lastSquashed(repository, head, target.tip));
   const left = squashed ? Number(await git("rev-list", "--count", head, "--not", target.tip, squashed, "--")) : ahead;
-  return { target: target.name, ahead: left, behind, merged: ahead > 0 && left === 0 };
+  return {
+    target: target.name,
+    ahead: left,
+    behind,
+    mergedInto: ahead > 0 && left === 0 ? merged || target.name : undefined,
+  };
 }
 
 /** For the terminal and the model. */
@@ -68,8 +73,8 @@ export function describe({ checkouts }: Overview): string {
   const entries = checkouts.map(({ name, dir, branch, against, changes, others, remarks, isHere }) => {
     const facts = [
       branch === name ? undefined : branch ? `on ${branch}` : "detached HEAD",
-      against?.merged
-        ? `merged into ${against.target}`
+      against?.mergedInto
+        ? `merged into ${against.mergedInto}`
         : against && `${against.ahead} ahead of ${against.target}, ${against.behind} behind`,
       changes === 0 ? "clean" : changes && count(changes, "uncommitted file"),
       ...remarks,

@@ -9,7 +9,13 @@ export interface CheckoutView {
   /** Absent on a detached HEAD. */
   branch?: string;
   /** Its commits against those of the branch that it is meant for. What was squashed or rebased there is not ahead. */
-  against?: { target: string; ahead: number; behind: number; merged: boolean };
+  against?: {
+    target: string;
+    ahead: number;
+    behind: number;
+    /** The target, or its upstream if only that has the work. */
+    mergedInto?: string;
+  };
   /** Its folder is gone. */
   isMissing?: boolean;
   /** Uncommitted files. Absent if git cannot tell. */

@@ -1,4 +1,5 @@
 import { finished } from "node:stream/promises";
+import { ownershipProblem } from "../git/ownership.ts";
 import { withGit } from "../git/run.ts";
 import type { Offers } from "../hub/offers.ts";
 import { Problem } from "../input/problem.ts";
@@ -60,7 +61,7 @@ async function read(offers: Offers, dir: string, args: string[], options: ReadOp
     // With nothing to say, 1 is how grep reports that it found nothing.
     const foundNothing = messageOf(error) === "git exited with 1";
     if (!enough.signal.aborted && !foundNothing) {
-      throw new Problem(409, `git ${args[0]} failed: ${sanitizeLine(said, 300)}`);
+      throw ownershipProblem(said) ?? new Problem(409, `git ${args[0]} failed: ${sanitizeLine(said, 300)}`);
     }
   }
   return { text: Buffer.concat(chunks).toString(), cut: enough.signal.aborted };

@@ -211,7 +211,7 @@ export interface Offers {
     ran(run: string): void;
     /** The card whose worktree is in `dir`, with the id of the plan that it is a step of. */
     cardFor(dir: string): Promise<{ title: string; text: string; plan?: string } | undefined>;
-    /** Links a pull request on that card. Returns what it did. */
+    /** Links a pull request on that card, or else on the one that this conversation holds. Returns what it did. */
     linkPullRequest(dir: string, url: string): Promise<string | undefined>;
     /** The worktree in `dir` was merged. Returns what that did to its cards. */
     merged(dir: string): Promise<string | undefined>;

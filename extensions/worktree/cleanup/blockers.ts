@@ -12,7 +12,7 @@ import { othersIn } from "../linked.ts";
 import type { Position } from "../position.ts";
 import { type Repository, some, type Tree, targetOf, typed } from "../repository.ts";
 import { uniqueIgnoredFiles } from "./ignored.ts";
-import { isMerged } from "./merged.ts";
+import { mergedInto } from "./merged.ts";
 
 const MAX_HIDDEN = 500;
 
@@ -31,6 +31,13 @@ interface RemovalCheck {
   ignored: string[];
 }
 
+interface RemovalOptions {
+  /** How many files a blocker names. */
+  shown?: number;
+  /** The branch goes too, merged or not. */
+  dropsBranch?: boolean;
+}
+
 interface Look {
   position: Position;
   repository: Repository;
@@ -46,7 +53,7 @@ export async function checkRemoval(
   position: Position,
   repository: Repository,
   tree: Tree,
-  shown = 3,
+  { shown = 3, dropsBranch = false }: RemovalOptions = {},
 ): Promise<RemovalCheck> {
   const allIgnored: string[] = [];
   const blockers: Blocker[] = [];
@@ -54,8 +61,10 @@ export async function checkRemoval(
   try {
     blockers.push(...inUse(tree));
     const target = await targetOf(repository, tree);
-    merged = Boolean(target && tree.head && (await isMerged(repository.git, tree.head, target)));
-    blockers.push(...(await commits(position, repository, tree, merged)));
+    merged = Boolean(target && tree.head && (await mergedInto(repository.git, tree.head, target)));
+    // Without its folder there is nothing to go back to, so a branch that stays is enough.
+    const isSafe = merged || (tree.missing && !dropsBranch);
+    blockers.push(...(await commits(position, repository, tree, isSafe)));
     if (tree.missing) blockers.push(...(await missingFolderBlockers(repository, tree)));
     else
       blockers.push(
@@ -83,14 +92,14 @@ function inUse(tree: Tree): Blocker[] {
   ].filter((each) => typeof each === "object");
 }
 
-async function commits({ command }: Position, { git }: Repository, tree: Tree, merged: boolean): Promise<Blocker[]> {
+/** With `isSafe`, the commits of its branch do not count. */
+async function commits({ command }: Position, { git }: Repository, tree: Tree, isSafe: boolean): Promise<Blocker[]> {
   if (!tree.branch) return [];
   const elsewhere = [`--exclude=refs/heads/${tree.branch}`, "--glob=refs/heads", "--tags", "--remotes"];
-  // Without its folder there is nothing to go back to, and the branch stays.
-  const own = [...(merged || !tree.head || tree.missing ? [] : [tree.head]), "--glob=refs/worktree"];
+  const own = [...(isSafe || !tree.head ? [] : [tree.head]), "--glob=refs/worktree"];
   const unique = Number(await git(`--git-dir=${tree.admin}`, "rev-list", "--count", ...own, "--not", ...elsewhere));
   if (unique === 0) return [];
-  const how = `${command.name} merge ${typed(tree.name)} takes them, or push the branch ${tree.branch}.`;
+  const how = `${command.name} merge ${typed(tree.name)} takes ${unique === 1 ? "it" : "them"}, or push the branch ${tree.branch}.`;
   return [{ what: `${count(unique, "commit")} that no other branch has`, how }];
 }
 

@@ -5,11 +5,23 @@ import { commitOf, divergence, fieldsOf, type Git, mergeTrees } from "../git.ts"
 const MAX_CANDIDATES = 30;
 const MAX_PATHS = 50;
 
-/** Whether the branch `target`, or its upstream, has all of `commit`'s work: by a merge, a rebase or a squash. */
-export async function isMerged(git: Git, commit: string, target: { name: string; tip: string }): Promise<boolean> {
-  if (commit === target.tip || (await hasWorkOf(git, commit, target.tip))) return true;
-  const upstream = await commitOf(git, `${target.name}@{upstream}`);
-  return upstream !== undefined && upstream !== target.tip && hasWorkOf(git, commit, upstream);
+export interface Branch {
+  name: string;
+  tip: string;
+}
+
+/** The name of `target`, or else of its upstream, if that has all of `commit`'s work: by a merge, a rebase or a squash. */
+export async function mergedInto(git: Git, commit: string, target: Branch): Promise<string | undefined> {
+  if (commit === target.tip || (await hasWorkOf(git, commit, target.tip))) return target.name;
+  const upstream = await differingUpstream(git, target);
+  return upstream && (await hasWorkOf(git, commit, upstream.tip)) ? upstream.name : undefined;
+}
+
+/** A branch's upstream as it was last fetched, unless both are at the same commit. */
+export async function differingUpstream(git: Git, branch: Branch): Promise<Branch | undefined> {
+  const revision = `${branch.name}@{upstream}`;
+  const tip = await commitOf(git, revision);
+  return tip && tip !== branch.tip ? { name: await git("rev-parse", "--abbrev-ref", revision), tip } : undefined;
 }
 
 export async function hasWorkOf(git: Git, commit: string, tip: string): Promise<boolean> {

@@ -1,12 +1,14 @@
-import { rmdirSync } from "node:fs";
+import { existsSync, rmdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Config } from "../../../lib/config/config.ts";
 import { isUnder } from "../../../lib/fs/path.ts";
 import { count, joinPresent, messageOf } from "../../../lib/text/format.ts";
+import { othersIn } from "../linked.ts";
 import type { Position } from "../position.ts";
-import { folderOf, quoted, type Repository, readRepository, type Tree } from "../repository.ts";
+import { folderOf, quoted, type Repository, readRepository, type Tree, typed } from "../repository.ts";
 import { trashIgnored } from "../trash/ignored.ts";
-import { type Blocker, checkRemoval, modulesOf } from "./blockers.ts";
+import { DAYS } from "../trash/trash.ts";
+import { type Blocker, checkRemoval, modulesOf, renamedTo } from "./blockers.ts";
 
 interface Outcome {
   removed: boolean;
@@ -25,7 +27,7 @@ export function removeWorktree(position: Position, dir: string, ifMerged = false
     const tree = repository.trees.find((each) => each.dir === dir);
     if (!tree) return { removed: true, text: `${dir} is no longer a worktree.` };
     const { blockers, merged, ignored } = await checkRemoval(position, repository, tree);
-    if (blockers.length > 0) return { removed: false, text: keptMessage(tree, blockers) };
+    if (blockers.length > 0) return { removed: false, text: keptMessage(position, tree, blockers) };
     if (ifMerged && !merged)
       return { removed: false, text: `Kept the worktree ${quoted(tree.name)}: it is not merged.` };
 
@@ -49,11 +51,16 @@ export function removeWorktree(position: Position, dir: string, ifMerged = false
   });
 }
 
-export function keptMessage({ name, dir }: Tree, blockers: Blocker[]): string {
-  return [
+export function keptMessage({ command }: Position, tree: Tree, blockers: Blocker[]): string {
+  const { name, dir, locked, missing } = tree;
+  const isElsewhere = missing && (existsSync(dir) || renamedTo(tree) !== undefined);
+  const canDiscard = !locked && !isElsewhere && othersIn(tree).length === 0;
+  return joinPresent("\n", [
     `Kept the worktree ${quoted(name)} (${dir}). It holds:`,
     ...blockers.map(({ what, how }) => `- ${what}. ${how}`),
-  ].join("\n");
+    canDiscard &&
+      `${command.name} discard ${typed(name)} removes it with all that, and can be undone for ${DAYS} days.`,
+  ]);
 }
 
 /** Other tools' worktrees are left alone, unless their folders are gone. */

@@ -7,6 +7,13 @@ import { hasWorkOf } from "./merged.ts";
 const MAX_COMMITS = "--max-count=50";
 const MAX_PATHS = 200;
 
+/** The newest commit of a branch whose work `tip` has, in whatever way. */
+export async function lastMerged(repository: Repository, head: string, tip: string): Promise<string | undefined> {
+  const { git } = repository;
+  if (await hasWorkOf(git, head, tip)) return head;
+  return (await lastSquashed(repository, head, tip)) ?? git("merge-base", head, tip).catch(() => undefined);
+}
+
 /** The newest commit of a branch that went on after it was squashed into `tip`. Git itself keeps no trace of a squash. */
 export async function lastSquashed(repository: Repository, head: string, tip: string): Promise<string | undefined> {
   const { git } = repository;

@@ -1,6 +1,7 @@
 import { mergeHeads } from "../../../lib/git/refs.ts";
 import { Problem } from "../../../lib/input/problem.ts";
-import { commitOf, hostGit } from "../git.ts";
+import { lastSquashed } from "../cleanup/squashed.ts";
+import { commitOf, type Git, hostGit } from "../git.ts";
 import { quoted, type Repository, targetOf } from "../repository.ts";
 
 /** What a review compares its checkout with. */
@@ -11,6 +12,8 @@ export interface Base {
   revision: string | undefined;
   /** The person named it. */
   isGiven?: boolean;
+  /** The newest of the checkout's commits that was squashed into it. */
+  lastSquashed?(): Promise<string | undefined>;
 }
 
 /** By default a worktree is compared with the branch that it is meant for, and any other checkout with its last commit. */
@@ -30,17 +33,35 @@ export async function baseOf(repository: Repository, dir: string, given: string 
   }
   const target = tree && (await targetOf(repository, tree));
   // A commit's id rather than HEAD, so that what the agent commits stays in view.
-  return target ? { label: target.name, revision: `refs/heads/${target.name}` } : { label: "HEAD", revision: head };
+  if (!target) return { label: "HEAD", revision: head };
+  const revision = `refs/heads/${target.name}`;
+  return { label: target.name, revision, lastSquashed: squashFinder(repository, git, revision) };
+}
+
+/** Looks again only when either side has moved, since it is asked after every edit. */
+function squashFinder(repository: Repository, git: Git, revision: string): Base["lastSquashed"] {
+  let last: { tips: string; found: Promise<string | undefined> } | undefined;
+  return async () => {
+    const tips = await git("rev-parse", "HEAD", revision).catch(() => "");
+    const [head, tip] = tips.split("\n");
+    if (!head || !tip) return undefined;
+    if (last?.tips !== tips) last = { tips, found: lastSquashed(repository, head, tip) };
+    return last.found;
+  };
 }
 
 /**
  * Where the checkout parted from its base, so that the base's own later commits are not shown in reverse. A merge under way
- * counts as made, since its files are in the working tree.
+ * counts as made, since its files are in the working tree, and so does a squash.
  */
-export async function forkPoint(dir: string, { revision }: Base): Promise<string | undefined> {
+export async function forkPoint(dir: string, base: Base): Promise<string | undefined> {
+  const { revision } = base;
   if (!revision) return undefined;
   const git = hostGit(dir);
-  return git("merge-base", revision, "HEAD", ...mergeHeads(dir)).catch(() =>
+  const merging = mergeHeads(dir);
+  const squashed = merging.length === 0 ? await base.lastSquashed?.() : undefined;
+  if (squashed) return squashed;
+  return git("merge-base", revision, "HEAD", ...merging).catch(() =>
     git("rev-parse", "--verify", `${revision}^{commit}`),
   );
 }

@@ -3,7 +3,6 @@ import { joinPresent, sanitizeLine, stripControlChars } from "../../../lib/text/
 import { holdsSecret, redact, withoutPageLinks } from "../../../lib/text/secrets.ts";
 import type { Git } from "../git.ts";
 import type { Tree } from "../repository.ts";
-import { titleOf } from "./work.ts";
 
 /** GitHub takes 256 and 65,536 characters. */
 const MAX_TITLE = 250;
@@ -56,14 +55,15 @@ export async function purposeOf({ board, plan }: Offers, tree: Tree, isHere: boo
   return { card, plan: hasPlan ? await plan?.approved(card?.plan).catch(() => undefined) : undefined };
 }
 
+/** `fallback` is the title where there is no card and no plan. */
 export function draftDescription(
   { card, plan }: Purpose,
   commits: Commit[],
-  tree: Tree,
+  fallback: string,
   secrets: string[],
 ): Description {
   const [only] = commits.length === 1 ? commits : [];
-  const title = card?.title ?? plan?.title ?? only?.subject ?? titleOf(tree.name);
+  const title = card?.title ?? plan?.title ?? fallback;
   const planText = plan && cut(plan.markdown.replace(/^\s*# .*/, "").trim(), MAX_PLAN);
   const listed = commits
     .slice(0, MAX_COMMITS)

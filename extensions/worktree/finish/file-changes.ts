@@ -33,13 +33,13 @@ export function countChanges(changes: FileChange[]): string {
   return parts.join(", ") || "no file changed";
 }
 
-/** An indented line for each kind, such as "5 deleted: a.ts, b.ts and 3 more". */
-export function listChanges(changes: FileChange[]): string {
+/** A line for each kind, such as "5 deleted: a.ts, b.ts and 3 more". */
+export function listChanges(changes: FileChange[], indent = "  "): string {
   const lines = byKind(changes).map(([kind, files]) => {
     const names = files.map(({ path, from }) => (from ? `${from} → ${path}` : path));
-    return `  ${count(files.length, "file")} ${kind}: ${some(names, LISTED)}`;
+    return `${indent}${count(files.length, "file")} ${kind}: ${some(names, LISTED)}`;
   });
-  return lines.join("\n") || "  no file changed";
+  return lines.join("\n") || `${indent}no file changed`;
 }
 
 function byKind(changes: FileChange[]): [string, FileChange[]][] {

@@ -1,18 +1,29 @@
-import { accessSync, constants } from "node:fs";
-import { join } from "node:path";
+import { accessSync, constants, existsSync } from "node:fs";
+import { basename, join } from "node:path";
 import { Problem } from "../../../lib/input/problem.ts";
 import { quote } from "../../../lib/shell/quote.ts";
-import { messageOf } from "../../../lib/text/format.ts";
+import { joinPresent, messageOf, sanitizeLine } from "../../../lib/text/format.ts";
 import { hostGit } from "../git.ts";
 import { provideHooks } from "../make/hooks.ts";
 import { Progress } from "../make/progress.ts";
 import type { Position } from "../position.ts";
 import { endingOf, lastLines, runOnHost } from "../project-command.ts";
 import type { Repository, Tree } from "../repository.ts";
+import { baseDirOf } from "./run.ts";
 
 const COMMIT_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
 const LIMIT_SECONDS = 30 * 60;
 const SHOWN_LINES = 40;
+
+export interface CommitMessage {
+  message: string;
+  /** How the person gives another, such as a command. */
+  howToChange: string;
+}
+
+export async function hasMessageHook(repository: Repository, { dir, missing }: Tree): Promise<boolean> {
+  return checksMessage((await provideHooks(repository, missing ? baseDirOf(repository) : dir)).folder);
+}
 
 export async function hasCommitHooks(repository: Repository, tree: Tree): Promise<boolean> {
   return commitHooksIn((await provideHooks(repository, tree.dir)).folder).length > 0;
@@ -26,7 +37,7 @@ export async function commitChanges(
   position: Position,
   repository: Repository,
   { dir }: Tree,
-  message: string,
+  { message, howToChange }: CommitMessage,
   files: string,
 ): Promise<string> {
   const { offers, asker } = position.extension;
@@ -68,7 +79,16 @@ export async function commitChanges(
   const made = await git("rev-parse", "HEAD");
   if (made !== head) return made;
   await git("read-tree", "--reset", "-i", staged);
-  throw new Problem(409, `${failure}\nThe changes are still in ${dir}, uncommitted.`);
+  const advice =
+    checksMessage(folder) &&
+    `If it was the message "${sanitizeLine(message, 80)}" that failed, give another with ${howToChange}.`;
+  throw new Problem(409, joinPresent("\n", [failure, `The changes are still in ${dir}, uncommitted.`, advice]));
+}
+
+function checksMessage(folder: string): boolean {
+  // Husky has a stub for every hook, which runs the project's own from the folder above if there is one.
+  const isHusky = basename(folder) === "_" && existsSync(join(folder, "h"));
+  return commitHooksIn(folder).includes("commit-msg") && (!isHusky || existsSync(join(folder, "..", "commit-msg")));
 }
 
 function commitHooksIn(folder: string): string[] {

@@ -1,4 +1,5 @@
 import { count, joinPresent } from "../../../lib/text/format.ts";
+import { lastMerged } from "../cleanup/squashed.ts";
 import { divergence } from "../git.ts";
 import type { Position } from "../position.ts";
 import { type Repository, some, targetOf } from "../repository.ts";
@@ -20,6 +21,8 @@ export interface Proposal extends Route {
   pushedTip: string | undefined;
   /** The branch's commits that the base lacks. */
   commits: Commit[];
+  /** Those of them that are the worktree's own, and whose work is neither in the base nor in the target. */
+  fresh: Commit[];
   /** Absent if a remote is not on a server. */
   ends: Ends | undefined;
   /** Why gh will not open it. */
@@ -60,9 +63,23 @@ export async function propose(repository: Repository, work: Work, signal: AbortS
     throw new Error(hasOthersCommits(push.name, branch));
 
   const commits = await commitsIn(git, head, [baseTip]);
-  const own = target ? await commitsIn(git, head, [baseTip, target.tip]) : commits;
-  const inherited = commits.length - own.length;
+  const known = [baseTip, ...(target ? [target.tip] : [])];
+  const inherited = commits.length - (await commitsIn(git, head, known)).length;
+  const repeats: string[] = [];
+  const holders = [{ name: `${baseBranch} on ${base.name}`, tip: baseTip }];
+  if (target && target.tip !== baseTip) holders.push({ name: `your ${target.name}`, tip: target.tip });
+  for (const { name, tip } of holders) {
+    const last = await lastMerged(repository, head, tip);
+    const subjects = last ? (await commitsIn(git, last, known)).map(({ subject }) => subject) : [];
+    if (!last || subjects.length === 0) continue;
+    repeats.push(
+      `Warning: it repeats ${count(subjects.length, "commit")} whose work ${name} has already: ${some(subjects)}.`,
+    );
+    known.push(last);
+  }
+  const fresh = await commitsIn(git, head, known);
   const remarks = [
+    ...repeats,
     tree.missing && `Its folder is not at ${tree.dir}, so only its commits go.`,
     wanted && wanted !== baseBranch && `${base.name} has no branch ${wanted}, so the base is ${baseBranch}.`,
     inherited > 0 &&
@@ -70,7 +87,27 @@ export async function propose(repository: Repository, work: Work, signal: AbortS
     (await hasPrePushHook(repository)) && "The pre-push hook does not run, since it would have your credentials.",
   ].filter((remark) => typeof remark === "string");
   const ends = endsFor(baseBranch);
-  return { ...route, work, baseBranch, baseTip, pushedTip, commits, ends, byHand, existing: existing?.url, remarks };
+  return {
+    ...route,
+    work,
+    baseBranch,
+    baseTip,
+    pushedTip,
+    commits,
+    fresh,
+    ends,
+    byHand,
+    existing: existing?.url,
+    remarks,
+  };
+}
+
+/** The parts of the question, each of one or more lines. */
+export interface PushSummary {
+  warnings: string;
+  commits: string;
+  files: string;
+  route: string;
 }
 
 /** What pushing `commit` sends, for the question. Throws if that would be broken for everyone else. */
@@ -80,7 +117,7 @@ export async function describePush(
   proposal: Proposal,
   commit: string,
   secrets: string[],
-): Promise<string> {
+): Promise<PushSummary> {
   const { offers } = position.extension;
   const { git } = repository;
   const { work, push, base, baseBranch, baseTip, pushedTip, existing, remarks } = proposal;
@@ -93,13 +130,18 @@ export async function describePush(
   if (problem) throw new Error(problem);
   const subjects = (existing ? await commitsIn(git, work.head, known) : proposal.commits).map(({ subject }) => subject);
   const comments = position.openComments?.(work.tree.dir) ?? 0;
-  return joinPresent("\n", [
+  const warnings = joinPresent("\n", [
     await secretsWarning(offers, repository, work.tree, [commit, "--not", ...known], secrets),
     ...remarks,
     comments > 0 && `Its review has ${count(comments, "open comment")} that the agent has not been sent.`,
+  ]);
+  const route = joinPresent("\n", [
     `Push to: ${push.name} (${push.shown})${(await usesLfs(repository, commit)) ? ", with its Git LFS files" : ""}`,
     `Base: ${baseBranch} on ${base.name}${base.name === push.name ? "" : ` (${base.shown})`}`,
-    subjects.length > 0 && `${count(subjects.length, existing ? "new commit" : "commit")}: ${some(subjects, LISTED)}`,
-    `Files:\n${listChanges(changed)}`,
   ]);
+  const commits =
+    subjects.length > 0
+      ? `${count(subjects.length, existing ? "new commit" : "commit")}: ${some(subjects, LISTED)}`
+      : "";
+  return { warnings, commits, files: listChanges(changed, ""), route };
 }

@@ -13,7 +13,7 @@ import { othersIn } from "../linked.ts";
 import type { Position } from "../position.ts";
 import { quoted, type Repository, some, type Tree } from "../repository.ts";
 import { changesBetween, type FileChange } from "./file-changes.ts";
-import { commitChanges, hasCommitHooks } from "./hooked-commit.ts";
+import { type CommitMessage, commitChanges, hasCommitHooks } from "./hooked-commit.ts";
 
 /** What a worktree has to hand over, by a merge or a pull request. */
 export interface Work {
@@ -75,12 +75,12 @@ export async function commitThroughHooks(
   position: Position,
   repository: Repository,
   work: Work,
-  title: string,
+  message: CommitMessage,
   refusal: (why: string) => Problem,
 ): Promise<Work | undefined> {
   const { tree, files, uncommitted } = work;
   if (uncommitted.length === 0 || !(await hasCommitHooks(repository, tree))) return undefined;
-  const head = await commitChanges(position, repository, tree, title, files).catch((error) => {
+  const head = await commitChanges(position, repository, tree, message, files).catch((error) => {
     throw refusal(messageOf(error));
   });
   const agreed = new Set(uncommitted.map(({ path }) => path));

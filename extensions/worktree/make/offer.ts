@@ -3,7 +3,7 @@ import { join } from "node:path";
 import which from "which";
 import { sanitizeLine } from "../../../lib/text/format.ts";
 import type { Position } from "../position.ts";
-import { some } from "../repository.ts";
+import { type Requester, some } from "../repository.ts";
 import { LIST } from "./include.ts";
 import type { Install } from "./installers.ts";
 import { schema } from "./schema.ts";
@@ -22,8 +22,21 @@ const OPTIONS: Readonly<Record<string, Part[]>> = {
   "Only copy the files": ["copy"],
   No: [],
 };
-/** Conversations in which the question went unanswered. Each of several subagents would wait for it again. */
-const dismissed = new WeakSet<Position>();
+/** By conversation, the worktrees for which the question went unanswered. Each of several subagents would wait for it again. */
+const unanswered = new WeakMap<Position, Set<string>>();
+
+interface Asking {
+  /** The worktree that it is for, if any. */
+  dir?: string;
+  requester: Requester;
+  /** Even if there is an answer. */
+  again: boolean;
+  signal?: AbortSignal;
+}
+
+export function wentUnanswered(position: Position, dir: string): boolean {
+  return unanswered.get(position)?.has(dir) ?? false;
+}
 
 /** Leaves out what the person has settled with `worktree.setup` or `.worktreeinclude`, and what no program here can do. */
 export async function offerOf({ extension }: Position, source: string, { installs, files }: Offer): Promise<Offer> {
@@ -41,8 +54,7 @@ export async function offerOf({ extension }: Position, source: string, { install
 export function accepted(
   position: Position,
   offer: Offer,
-  again: boolean,
-  signal?: AbortSignal,
+  { dir, requester, again, signal }: Asking,
 ): Promise<Offer | undefined> {
   const { installs, files } = offer;
   const parts = (["install", "copy"] as const).filter((part) => (part === "copy" ? files : installs).length > 0);
@@ -52,10 +64,13 @@ export function accepted(
     const answerTo = (part: Part): number | undefined =>
       store.get<{ is_wanted: number }>("SELECT is_wanted FROM setup_answers WHERE part = ?", part)?.is_wanted;
     try {
-      const open = parts.filter((part) => again || (answerTo(part) === undefined && !dismissed.has(position)));
+      const mayAsk = requester === "person" || !unanswered.has(position);
+      const open = parts.filter((part) => again || (mayAsk && answerTo(part) === undefined));
       const wanted = open.length > 0 ? await ask(position, offer, open, signal) : [];
       if (!wanted && again) return undefined;
-      if (!wanted) dismissed.add(position);
+      if (wanted && open.length > 0) unanswered.delete(position);
+      if (!wanted && dir && position.extension.asker.attended)
+        unanswered.set(position, new Set(unanswered.get(position)).add(dir));
       for (const part of wanted ? open : [])
         store.run("INSERT OR REPLACE INTO setup_answers VALUES (?, ?)", part, Number(wanted?.includes(part)));
       return { installs: answerTo("install") ? installs : [], files: answerTo("copy") ? files : [] };

@@ -87,7 +87,8 @@ export async function prepare(
           progress.step();
           const files = await withoutHidden(offers, source, dir, found.files);
           const offer = await offerOf(position, source, { ...found, files });
-          wanted = (await accepted(position, offer, occasion === "asked", progress.signal)) ?? wanted;
+          const asking = { dir, requester, again: occasion === "asked", signal: progress.signal };
+          wanted = (await accepted(position, offer, asking)) ?? wanted;
           return copiedNote(await copyIgnored(source, dir, wanted.files, progress));
         });
       // Loading the settings' schema takes longer than a small checkout.
@@ -95,9 +96,10 @@ export async function prepare(
       const setups = own
         ? [{ command: own, covers: found.installs.filter(({ isInSource }) => !isInSource) }]
         : wanted.installs.map((install) => ({ command: install.command, covers: [install] }));
+      const allCommands = setups.map(({ command }) => command);
       for (const { command, covers } of setups)
         await step("The set-up did not finish", async () => {
-          const setup = { command, isOffered: !own, dir, source, requester, progress };
+          const setup = { command, allCommands, isOffered: !own, dir, source, requester, progress };
           const { hasRun, note } = await runSetup(position, setup);
           if (hasRun) for (const install of covers) installed.add(install);
           return [note];
@@ -108,13 +110,21 @@ export async function prepare(
     const absent = found.installs.filter(
       (each) => !installed.has(each) && lacks(each.makes) && (each.isInSource || occasion !== "entered"),
     );
-    missing.push(...absent.map(missingPackages), ...missingFiles(found.files.filter(lacks), source));
+    const absentFiles = found.files.filter(lacks);
+    missing.push(...absent.map(missingPackages), ...missingFiles(absentFiles, source));
+    const advice: string[] = [];
+    if (absent.length + absentFiles.length > 0)
+      await step(
+        "What is missing could not be offered",
+        () => howToAdd(position, source, dir, { installs: absent, files: absentFiles }),
+        advice,
+      );
     // Without the digests, such files only keep the worktree from being removed. Later they may hold work.
     if (made && occasion === "new" && (hasHooks || notes.length > 0)) {
       const ignored = await digestIgnored(dir, await config.settings()).catch(() => ({}));
       writeRecord(admin, { ...made, ignored });
     }
-    return { notes: [...notes, ...missing], missing };
+    return { notes: [...notes, ...missing, ...advice], missing };
   } finally {
     unmark();
   }
@@ -133,6 +143,15 @@ export async function prepareExisting(
   } finally {
     progress.end();
   }
+}
+
+/** Nothing if the command would offer none of what is `absent`. */
+async function howToAdd(position: Position, source: string, dir: string, absent: Offer): Promise<string[]> {
+  const files = await withoutHidden(position.extension.offers, source, dir, absent.files);
+  const offer = await offerOf(position, source, { ...absent, files });
+  return offer.installs.length + offer.files.length > 0
+    ? [`${position.command.name} setup offers to add what is missing.`]
+    : [];
 }
 
 function missingPackages({ lockFile, command }: Install): string {

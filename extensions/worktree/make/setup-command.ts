@@ -24,7 +24,7 @@ export async function setUpAgain(position: Position, ctx: ExtensionCommandContex
   const offer = await offerOf(position, top, found);
   if (offer.installs.length + offer.files.length === 0)
     return notices.notify(`There is nothing to choose. worktree.setup and ${LIST} say what a new worktree gets.`);
-  const wanted = await accepted(position, offer, true);
+  const wanted = await accepted(position, offer, { requester: "person", again: true });
   const parts = [wanted?.installs.length && "their packages", wanted?.files.length && "the ignored files"];
   const chosen = parts.filter(Boolean).join(" and ") || "only what is committed";
   notices.notify(wanted ? `New worktrees get ${chosen}.` : "Nothing was changed.");

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Scope } from "../../../lib/ask/question.ts";
 import type { Config } from "../../../lib/config/config.ts";
 import { givenValues } from "../../../lib/config/files.ts";
@@ -26,6 +27,8 @@ const TITLES: Record<Grant, string> = {
 
 export interface Setup {
   command: string;
+  /** The commands of this set-up, with that one. */
+  allCommands: string[];
   /** It comes from a lock file, and the person has said yes to that. */
   isOffered: boolean;
   dir: string;
@@ -69,9 +72,20 @@ export async function runSetup(position: Position, setup: Setup): Promise<{ hasR
   const lines = [
     `${shown} ${endingOf(result)}${where}.`,
     requester === "model" ? outsideBlock("set-up", output) : output,
-    sandbox && requester === "person" && 'If it cannot work there, end worktree.setup with "# outside-sandbox".',
+    sandbox && requester === "person" && howToRunOutside(position, setup),
   ];
   throw new Error(lines.filter(Boolean).join("\n"));
+}
+
+/** The setting replaces every detected command, so it has to name them all. */
+function howToRunOutside({ command, subfolder }: Position, { allCommands, source }: Setup): string {
+  // A command may change the folder.
+  const joined = allCommands.map((each) => (allCommands.length > 1 ? `(${each})` : each)).join(" && ");
+  return [
+    `If it cannot work there, put this in ${join(source, subfolder, ".pi", "belay.json")} and run ${command.name} setup:`,
+    `{ "worktree": { "setup": ${JSON.stringify(`${joined} # outside-sandbox`)} } }`,
+    "It then runs committed scripts, the agent's too, as you: with your logins and all your files.",
+  ].join("\n");
 }
 
 async function isApproved({ extension, approved }: Position, command: string, grant: Grant): Promise<boolean> {

@@ -50,8 +50,8 @@ function Checkout({ checkout, size, commands }: Props): JSX.Element {
   const { name, dir, branch, against, changes, others, remarks, isHere, isMain, isMissing } = checkout;
   const facts = {
     Branch: branch ?? "detached HEAD",
-    Commits: against?.merged
-      ? `merged into ${against.target}`
+    Commits: against?.mergedInto
+      ? `merged into ${against.mergedInto}`
       : against
         ? `${against.ahead} ahead of ${against.target}, ${against.behind} behind`
         : "–",

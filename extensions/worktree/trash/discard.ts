@@ -33,16 +33,17 @@ export async function confirmDiscard(position: Position, repository: Repository,
   const { held, found, bytes } = await contentsOf(position, repository, tree);
   const subjects = await subjectsOf(repository, tree);
   const displaced = new Trash(extension).displacedBy({ kind: "worktree", bytes }).map(({ label }) => label);
+  // A small terminal shows only the first lines, so they say what can be undone.
   const detail = joinPresent("\n", [
-    tree.missing ? `Its folder is gone already (${dir}).` : `This removes ${dir}.`,
+    `${command.name} restore ${typed(name)} brings it back for ${DAYS} days (${formatSize(bytes)}).`,
+    displaced.length > 0 && `To make room, what was discarded earlier is deleted for good: ${some(displaced, LISTED)}.`,
+    notKept(found),
     branch && `The branch ${branch} ${ownBranch(tree) ? "is deleted" : "stays, with its commits"}.`,
-    held.length > 0 ? "It holds:" : "It holds no work that is only there.",
+    held.length > 0 ? "It holds:" : "It has no uncommitted changes, and no commit would be lost.",
     ...held.map((what) => `- ${what}`),
     found.output.length > 0 && `- ${count(found.output.length, "ignored file")} in ${some(found.outputRoots)}`,
     subjects.length > 0 && `Its commits: ${some(subjects, LISTED)}`,
-    `${command.name} restore ${typed(name)} brings it back for ${DAYS} days (${formatSize(bytes)}).`,
-    notKept(found),
-    displaced.length > 0 && `To make room, what was discarded earlier is deleted for good: ${some(displaced, LISTED)}.`,
+    tree.missing ? `Its folder is gone already (${dir}).` : `This removes ${dir}.`,
   ]);
   const reply = await extension.asker.ask({ title: `Discard the worktree ${quoted(name)}?`, detail });
   if (reply.answer === "nobody") throw refusal("that needs your yes, and print mode cannot ask.");
@@ -103,7 +104,8 @@ function checkFree({ main, trees }: Repository, tree: Tree): void {
 
 async function contentsOf(position: Position, repository: Repository, tree: Tree): Promise<Contents> {
   checkFree(repository, tree);
-  const { blockers, ignored } = await checkRemoval(position, repository, tree, LISTED);
+  const options = { shown: LISTED, dropsBranch: ownBranch(tree) !== undefined };
+  const { blockers, ignored } = await checkRemoval(position, repository, tree, options);
   const found = await survey(tree.dir, [""], ignored, await position.extension.config.settings());
   const files = [...found.work, ...found.output];
   const state = await listItems(tree.admin, [""], ({ raw }) => !/^belay-(?:user|restored)-/.test(raw));

@@ -309,7 +309,9 @@ test("after a squash a worktree is merged, and only what comes later is ahead or
     for (const text of texts) repo.commit(dir, { "src/a.txt": `${text}\ntwo\nthree\n` }, `Step ${text}`);
     expect(await pi.say("/worktree list")).toContain(`work · ${texts.length} ahead of main`);
     expect(await pi.say("/worktree merge work --squash")).toMatch(/^Merged/);
+    expect(repo.git("log", "-1", "--format=%s")).toBe(`Step ${texts[0]}\n`);
     expect(asked.at(-1).match(/(?<=[:,] Step )\d/g)).toEqual(texts);
+    expect(await pi.say("/worktree review work")).toContain("No changes yet");
     expect(await pi.say("/worktree list")).toContain("work · merged into main · clean");
   }
   expect(readFileSync(join(repo.cwd, "src/a.txt"), "utf8")).toBe("5\ntwo\nTHREE\n");

@@ -31,7 +31,7 @@ test("with git-crypt unlocked, a worktree has the plain files, and what is merge
   const command = "cat a.secret && echo two > a.secret && git commit -qam Two && echo new > b.secret";
   expect((await pi.prompt("go", [call("bash", { command })])).results[0].text).toBe("one\n");
   expect(await changedFiles(pi)).toEqual(["a.secret", "b.secret"]);
-  expect(await pi.say("/worktree merge")).toMatch(/2 files changed.*Removed the worktree "w" and its branch/s);
+  expect(await pi.say("/worktree merge")).toMatch(/1 file added, 1 changed.*Removed the worktree "w" and its branch/s);
   for (const [path, plain] of Object.entries({ "a.secret": "two\n", "b.secret": "new\n" })) {
     expect(text(repo.cwd, path)).toBe(plain);
     expect(repo.git("cat-file", "blob", `main:${path}`).slice(0, 10)).toBe(ENCRYPTED);
@@ -47,7 +47,7 @@ test("with git-crypt locked, a worktree has the encrypted files and says so", as
   expect(text(repo.tree("w"), "a.secret")).toBe(text(repo.cwd, "a.secret"));
   put(repo.tree("w"), { "b.txt": "b\n" });
   expect(await changedFiles(pi)).toEqual(["b.txt"]);
-  expect(await pi.say("/worktree merge")).toMatch(/1 file changed.*Removed/s);
+  expect(await pi.say("/worktree merge")).toMatch(/1 file added.*Removed/s);
 });
 
 test.each([

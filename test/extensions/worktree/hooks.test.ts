@@ -62,7 +62,7 @@ test("a merge is refused with the hook's output and loses nothing, and then take
   expect(state()).toEqual(before);
 
   put(dir, { "src/b.txt": "a   b\n" });
-  expect(await pi.say("/worktree merge w")).toContain("start with feat");
+  expect(await pi.say("/worktree merge w")).toMatch(/start with feat.*"W".*\/worktree merge w -m <message>/s);
   put(dir, { "src/b.txt": "c   d\n" });
   expect(await pi.say("/worktree merge w -m feat: it's $B")).toMatch(/Merged w into main.*Removed the worktree/s);
   expect(readFileSync(join(repo.cwd, "src/b.txt"), "utf8")).toBe("c d\n");
@@ -84,7 +84,7 @@ test("a file that the guard hides is committed as it is", async () => {
   const pi = await startAnswering(repo, [], { config: { guard: { deny: { paths: ["README.md"] } } } });
   await pi.say("/worktree enter w");
   put(repo.tree("w"), { "src/b.txt": "b\n" });
-  expect(await pi.say("/worktree merge")).toContain("1 file changed");
+  expect(await pi.say("/worktree merge")).toContain("1 file added");
   expect(repo.git("show", "main:README.md")).toBe("# Demo\n");
 });
 
@@ -101,7 +101,7 @@ test("a commit that goes through the hooks is still signed, and its files still 
   const pi = await startAnswering(repo, ["Yes", "Yes, once"]);
   await pi.say("/worktree enter w");
   put(repo.tree("w"), { "a.secret": "plain\n", "a.bin": "large\n" });
-  expect(await pi.say("/worktree merge")).toContain("2 files changed");
+  expect(await pi.say("/worktree merge")).toContain("2 files added");
   const stored = ["main", "main:a.secret", "main:a.bin"].map((name) => repo.git("cat-file", "-p", name));
   expect(stored.join()).toMatch(/SSH SIGNATURE.*GITCRYPT.*git-lfs\.github/s);
   expect(readFileSync(join(repo.cwd, "a.bin"), "utf8")).toBe("large\n");
@@ -132,4 +132,16 @@ test.each([
   expect((await pi.say("/worktree enter w")).includes("does not run the hooks")).toBe(isToldOf);
   put(repo.tree("w"), { "src/b.txt": "b\n" });
   expect(await pi.say("/worktree merge")).toContain("not today");
+});
+
+test.each([
+  [{ ".husky/commit-msg": "exit 1" }, true],
+  [{}, false],
+])("with Husky and %j, the question of a squash says that no hook checks its message: %j", async (hooks, isSaid) => {
+  const repo = withHusky(hooks);
+  const pi = await startAnswering(repo, ["No"]);
+  await pi.say("/worktree enter w");
+  put(repo.tree("w"), { "src/b.txt": "b\n" });
+  await pi.say("/worktree merge --squash");
+  expect(pi.asked[0].includes("No hook checks the squash commit's message")).toBe(isSaid);
 });

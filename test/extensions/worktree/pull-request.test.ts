@@ -7,7 +7,9 @@ import { pathWith } from "../../../scripts/paths.js";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { call } from "../../support/model.ts";
 import { startTerminal } from "../../support/terminal.ts";
+import { startAnswering } from "./answering.ts";
 import { HOST, startGitHub, TOKEN } from "./github.ts";
+import { pathsIn, review } from "./layouts/support.ts";
 import { makeRepo, put, startIn } from "./support.ts";
 
 const FIRST = `http://${HOST}/acme/app/pull/1`;
@@ -51,7 +53,7 @@ test("nothing leaves before a yes; then the branch is pushed, gh opens it with t
   const body =
     "Lookups are slow.\n\n## Steps\n\n1. Write it\n2. Use it\n\n## Commits\n\n- Write the cache\n\n  It holds 100 results.\n- Use the cache";
   expect(asked.at(-1)).toBe(
-    `Push work and open a pull request?\n\nPush to: origin (http://${HOST}/acme/app.git)\nBase: main on origin\n2 commits: Write the cache, Use the cache\nFiles:\n  1 file added: cache.ts\n  1 file changed: src/a.txt\n\nTitle: Add a cache\n\n${body}`,
+    `Push work to origin and open a pull request into main?\nTitle: Add a cache\n2 commits: Write the cache, Use the cache\n1 file added: cache.ts\n1 file changed: src/a.txt\nPush to: origin (http://${HOST}/acme/app.git)\nBase: main on origin\n\n${body}`,
   );
 
   expect(await pi.say("/worktree pr")).toBe(`Pushed work to origin. Opened the pull request:\n${FIRST}`);
@@ -101,7 +103,7 @@ test("uncommitted changes are committed or left out, and edited words outlast a 
   hub.state.refusal = "Pull requests are closed for the night";
   answers.push("Leave out the uncommitted changes", "Edit the title and description", "--web title\n\nMy words");
   expect(await pi.say("/worktree pr")).toMatch(
-    /^Pushed work to origin. But gh did not .*closed for the night.*\/compare\/main...work\?/s,
+    /^gh did not .*closed for the night.*Pushed work to origin.*\/compare\/main...work\?/s,
   );
   expect([asked.at(-1), origin("ls-tree", "--name-only", "work", "one", "two")]).toEqual([
     expect.stringContaining("Uncommitted, left out: two"),
@@ -187,7 +189,7 @@ test.each([
 });
 
 test("for any other server, the address is the one that it printed", async () => {
-  const { pi, origin, commit } = await begin();
+  const { pi, origin, asked, commit } = await begin();
   pi.git("remote", "set-url", "origin", origin.dir);
   putScript(
     origin.dir,
@@ -196,6 +198,9 @@ test("for any other server, the address is the one that it printed", async () =>
   );
   commit({ n: "x" });
   expect(await pi.say("/worktree pr")).toMatch(/here:\nhttps:\/\/code.example\/app\/pull-requests\/new\?source=work$/);
+  expect(await pi.say("/worktree pr")).toMatch(/^origin has all of work already\. Open the pull request/);
+  const { options } = pi.events.findLast(({ method }) => method === "select");
+  expect([asked.length, asked[0].includes("Title:"), options]).toEqual([1, false, ["Yes", "No"]]);
 });
 
 test.each([
@@ -256,7 +261,7 @@ test("the question warns of unpushed commits of the base, and of secrets that a 
   commit({});
   await pi.say("/worktree pr");
   expect(asked[0]).toMatch(
-    /\?\n\nWarning: it takes along 1 commit of your main.*- Read the token: from the environment/s,
+    /\?\nWarning: it takes along 1 commit of your main.*- Read the token: from the environment/s,
   );
   expect(asked[1]).toContain("may hold secrets, and would be pushed: deploy.pem, my config.ts\n");
   expect(asked[1]).not.toContain(key);
@@ -297,18 +302,18 @@ test("in the terminal, a person edits the title and says yes", async () => {
     scratch: { ...repo, cwd: repo.tree("work") },
     env: hub.env,
     columns: 80,
-    rows: 30,
+    rows: 24,
   });
   // "prune" starts with the same letters.
   terminal.type("/worktree pr");
   await terminal.waitFor("/worktree pr");
   terminal.keys("Enter");
-  await terminal.waitFor("Title: Add n");
+  await terminal.waitFor(/Title: Add n.*1 file added: n/s);
   terminal.keys("Down", "Down", "Enter");
   await terminal.waitFor("The first line is the title");
   terminal.type("Because.");
   terminal.keys("Enter");
-  await terminal.waitFor(/Title: Add n\s+Because/);
+  await terminal.waitFor(/Title: Add n.*Because/s);
   terminal.keys("Enter");
   await terminal.waitFor(FIRST);
   expect(hub.pulls).toMatchObject([{ title: "Add n", body: "Because." }]);
@@ -323,4 +328,79 @@ test("the project's hooks check what is committed for it, and nothing is pushed 
   put(dir, { notes: "untidy" });
   expect(await pi.say("/worktree pr")).toContain(FIRST);
   expect([origin("show", "work:notes"), pi.git("-C", dir, "status", "-s")]).toEqual(["tidy", ""]);
+});
+
+test("after a squash, /diff shows only the later work, and the question names the commits that are repeated", async () => {
+  const { pi, origin, asked, answers, commit } = await begin();
+  commit({ x: "x" }, "Add x");
+  pi.git("merge", "--squash", "work");
+  pi.git("commit", "-m", "Squashed");
+  commit({ y: "y" }, "Add y");
+  commit({ z: "z" }, "Add z");
+  expect(await pathsIn(await review(pi))).toEqual(["y", "z"]);
+  expect(await pathsIn(await review(pi, "/diff main~"))).toEqual(["x", "y", "z"]);
+  answers.push("No", "No");
+  await pi.say("/worktree pr");
+  origin("fetch", pi.cwd, "main:main");
+  await pi.say("/worktree pr");
+  expect(asked.map((text) => text.split("\n").slice(1, 3))).toEqual(
+    ["your main", "main on origin"].map((holder) => [
+      `Warning: it repeats 1 commit whose work ${holder} has already: Add x.`,
+      "Title: Add y",
+    ]),
+  );
+});
+
+test("a branch that was squashed on the remote is merged into origin/main, and a merge says to pull", async () => {
+  const repo = makeRepo();
+  const remote = join(repo.root, "remote");
+  repo.git("clone", ".", remote);
+  repo.git("remote", "add", "origin", remote);
+  const pi = await startAnswering(repo, ["No", "No"]);
+  await pi.say("/worktree enter work");
+  for (const name of ["x", "y"]) repo.commit(repo.tree("work"), { [name]: name }, `Add ${name}`);
+  repo.commit(remote, { x: "x", y: "y" }, "Squashed");
+  repo.git("fetch", "origin");
+  repo.git("branch", "--set-upstream-to=origin/main");
+  expect(await pi.say("/worktree list")).toContain("work (here) · merged into origin/main");
+  await pi.say("/worktree merge");
+  repo.commit(repo.tree("work"), { z: "z" }, "Add z");
+  await pi.say("/worktree merge");
+  const warning = expect.stringMatching(/origin\/main already has the work of 2 commits: Add x, Add y\..*git pull/);
+  expect(pi.asked).toEqual([warning, warning]);
+});
+
+test("when a hook refuses the message, the error says how to give another, and -m does", async () => {
+  const hook = `grep -q '^feat: ' "$1" || { echo 'start with feat'; exit 1; }`;
+  const { pi, hub, origin, dir } = await begin({ before: ({ cwd }) => putScript(cwd, ".git/hooks/commit-msg", hook) });
+  put(dir, { w: "w" });
+  expect(await pi.say("/worktree pr")).toMatch(/start with feat.*Edit the commit's message.*\/worktree pr work -m/s);
+  expect(await pi.say("/worktree pr -m")).toBe("Write it as /worktree pr [name] [-m message].");
+  expect(await pi.say('/worktree pr -m "feat: w"')).toContain(FIRST);
+  expect([origin("log", "-1", "--format=%s", "work"), hub.pulls[0].title]).toEqual(["feat: w", "feat: w"]);
+});
+
+test("a held card gets the link from a second worktree, and keeps it when a third has another", async () => {
+  const { pi } = await begin();
+  await pi.say("/board add Speed up");
+  await pi.say("/board claim 1");
+  const said = [];
+  for (const name of ["second", "third"]) {
+    await pi.say(`/worktree enter ${name} main`);
+    pi.commit(pi.tree(name), { [name]: "x" });
+    said.push((await pi.say("/worktree pr")).includes("It is linked on card 1."));
+  }
+  expect([said, await pi.say("/board show 1")]).toEqual([
+    [true, false],
+    expect.stringContaining(`Pull request: ${FIRST}`),
+  ]);
+});
+
+test("linking a pull request brings the card's diff up to date", async () => {
+  const { pi, commit } = await begin();
+  for (const command of ["add Speed up", "claim 1", "move 1 review"]) await pi.say(`/board ${command}`);
+  expect(await pi.say("/board show 1")).toContain("Diff: 0 files");
+  commit({ n: "x\n" });
+  await pi.say("/worktree pr");
+  expect(await pi.say("/board show 1")).toContain("Diff: 1 file, +1 -0");
 });

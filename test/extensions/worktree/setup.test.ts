@@ -80,10 +80,17 @@ test("a no is remembered, the model hears what is missing, and /worktree setup c
 
 test("an install that fails says why, and leaves the worktree usable", async () => {
   const repo = await npmProject();
-  const pi = await startAnswering(repo, ["Only install", "No"], { env: { npm_config_fetch_retries: "0" } });
+  const pi = await startAnswering(repo, ["Only install", "No", "Yes", "Yes, once"], {
+    env: { npm_config_fetch_retries: "0" },
+  });
   const said = await pi.say("/worktree enter one");
   expect(said).toMatch(/did not finish: `npm ci` exited with 1 in the sandbox.*Refused: the connection to/s);
   expect([said.includes(NO_PACKAGES), pi.status(), repo.registry.seen]).toEqual([true, "worktree one", []]);
+
+  const [, file, setting] = /put this in (.*) and run \/worktree setup:\n(.*)\n.*the agent's too, as you/.exec(said);
+  put("/", { [file]: setting });
+  expect(await pi.say("/worktree setup")).toContain("Ran `npm ci # outside-sandbox`.");
+  expect(repo.has("one", "node_modules/husky")).toEqual([true]);
 });
 
 test("with nobody to ask nothing is set up or remembered, and the model and its subagent hear of it", async () => {
@@ -93,8 +100,22 @@ test("with nobody to ask nothing is set up or remembered, and the model and its 
   expect(conversation(run.requests[0])).toContain(NO_PACKAGES);
   expect(JSON.stringify(run.requests[1])).toMatch(/worktree of your own.*`npm ci` installs.*missing here: \.env/);
   const pi = await startAnswering(repo);
-  for (const name of ["two", "three"]) await pi.say(`/worktree enter ${name}`);
-  expect([pi.asked.length, ...repo.has("three", ".env")]).toEqual([1, false]);
+  await pi.say("/worktree enter two");
+  expect([pi.asked.length, ...repo.has("two", ".env")]).toEqual([1, false]);
+});
+
+test("a dismissed question is no answer: the person's next enter asks again, and the model's does not", async () => {
+  const repo = makeRepo();
+  put(repo.cwd, { ".env": "KEY=1\n" });
+  const pi = await startAnswering(repo, [undefined, undefined, "Yes"]);
+  expect(await pi.say("/worktree enter one")).toContain("missing here: .env.\n/worktree setup offers to add");
+  await pi.prompt("go", [call("worktree", { action: "enter", name: "models" }), "there"]);
+  await until(() => pi.model.steps.length === 0);
+  expect(pi.asked).toHaveLength(1);
+  await pi.say("/worktree enter two");
+  expect(pi.asked).toHaveLength(2);
+  expect(await pi.say("/worktree enter one")).toMatch(/Copied 1 ignored file: \.env\.$/);
+  expect([await pi.say("/worktree enter three"), pi.asked.length]).toEqual([expect.stringContaining("Copied 1"), 3]);
 });
 
 test("a file is not copied where git would commit it, or where the guard would no longer hide it", async () => {

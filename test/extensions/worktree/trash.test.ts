@@ -90,7 +90,7 @@ test("discard shows what goes, and restore brings every byte back, after the bas
     /^Discard the worktree "work"\?.*branch work is deleted.*1 commit.*src\/a.txt.*untracked.*\.env.*submodule lib.*in dist/s,
   );
   expect(asked[0]).toMatch(
-    /Its commits: Begin\n\/worktree restore work brings it back for 14 days.*make it again: node_modules/s,
+    /\?\n\/worktree restore work brings it back for 14 days.*make it again: node_modules.*Its commits: Begin/s,
   );
   reply.confirmed = true;
   expect(await pi.say("/worktree discard")).toMatch(
@@ -290,3 +290,39 @@ test("a subagent that wrote only to dist is not said to have changed nothing", a
   await pi.say("/worktree restore report");
   expect(contentOf(pi.tree("report"), "dist/report.md")).toBe("found");
 });
+
+test("where the folder is gone, discard still counts the commits that go with the branch", async () => {
+  const { repo, pi, dir, asked } = await withWork();
+  expect(await pi.say("/worktree exit")).toMatch(
+    /merge work takes it,.*\n\/worktree discard work .* undone for 14 days/s,
+  );
+  rmSync(dir, { recursive: true });
+  await pi.say("/worktree discard work");
+  expect(asked[0]).toContain("The branch work is deleted.\nIt holds:\n- 1 commit that no other branch has\n");
+  expect(await pi.say("/worktree restore")).toContain("\n  1 commit that no other branch has\n");
+  collectGarbage(repo);
+  await pi.say("/worktree restore work");
+  expect(contentOf(dir, "committed")).toBe("1");
+});
+
+test.for([undefined, "elsewhere"])(
+  "with lfs.storage %j, every version of an LFS file outlasts git lfs prune",
+  async (storage) => {
+    const repo = makeRepo();
+    repo.git("lfs", "install", "--skip-repo");
+    if (storage) repo.git("config", "lfs.storage", storage);
+    repo.commit(repo.cwd, { ".gitattributes": "*.bin filter=lfs -text\n" });
+    const { pi, dir, git } = await withWork(repo);
+    for (const text of ["first", "tip"]) repo.commit(dir, { "b.bin": text });
+    put(dir, { "b.bin": "staged" });
+    git("add", "b.bin");
+    put(dir, { "b.bin": "working" });
+    await pi.say("/worktree discard");
+    collectGarbage(repo);
+    repo.git("lfs", "prune");
+    expect(globSync(join(repo.cwd, ".git", storage ?? "lfs", "objects/*/*/*"))).toEqual([]);
+    expect(await pi.say("/worktree restore work")).toMatch(/^Restored/);
+    const versions = ["HEAD~:b.bin", "HEAD:b.bin", ":b.bin"].map((name) => git("cat-file", "--filters", name));
+    expect([...versions, contentOf(dir, "b.bin")]).toEqual(["first", "tip", "staged", "working"]);
+  },
+);

@@ -173,6 +173,10 @@ test("in a folder of several repositories /diff opens the one with changes, or o
   expect(await pathsIn(await review(pi, "/diff 'libs/my ui'"))).toEqual(["u.txt", "v.txt"]);
   expect(await pi.say("/worktree enter")).toMatch(/holds some: api, quiet, libs\/my ui\. Start Pi in one/);
 
+  const dismissing = await startIn({ ...repo, cwd }, { onDialog: () => ({ cancelled: true }) });
+  expect(await dismissing.say("/diff")).toBe("No checkout was picked.");
+  expect(dismissing.events.filter(({ notifyType }) => notifyType === "error")).toEqual([]);
+
   for (const name of names) rmSync(join(cwd, name), { recursive: true });
   expect(await pi.say("/diff")).toContain("git init");
 });
@@ -215,7 +219,7 @@ test.for(Object.keys(SAFE))("safe.directory in %s reaches the pack's git", async
 });
 
 test("without safe.directory git's refusal stands, and GIT_DIR does not redirect the pack's git", async () => {
-  expect(await (await startAsStranger(() => ({}))).say("/diff")).toContain("dubious ownership");
+  expect(await (await startAsStranger(() => ({}))).say("/diff")).toMatch(/^Another user owns .*safe\.directory/);
   const [repo, other] = [makeRepo(), makeRepo({ "other.txt": "" })];
   const pi = await startIn(repo, { env: { GIT_DIR: join(other.cwd, ".git") } });
   expect(await pi.say("/diff")).toContain("No changes yet");
