@@ -9,7 +9,7 @@ import { filesOf, listItems } from "./files.ts";
 
 /** As many blobs as fit the output of one git. */
 const READ_AT_ONCE = 10_000;
-/** Older entries of the trash, and those of a repository without Git LFS, have no such folder. */
+/** Absent where the work held no Git LFS object. */
 const FOLDER = "lfs";
 
 /** Saves the Git LFS objects that the packs in `folder` point to. Once no ref leads to them, `git lfs prune` deletes them. */
