@@ -36,12 +36,12 @@ export interface Window {
 }
 
 /** The window in which a change was made. `windows` are oldest first, and only the last can be open or killed. */
-export function windowOf({ after }: Change, windows: Window[]): Window | undefined {
+export function windowOf({ before, after }: Change, windows: Window[]): Window | undefined {
   const last = windows.at(-1);
   // No event tells of a write through a memory map or another hard link, so that is found late, and known by its time.
-  const earlier = windows.find(
-    ({ from, to = 0 }) => after?.kind === "file" && from - TICK_MS <= after.ctime && after.ctime <= to,
-  );
+  // The time says nothing of a file that is new at its path, since moving its folder leaves it as it was.
+  const isInPlace = after?.kind === "file" && before?.ino === after.ino;
+  const earlier = windows.find(({ from, to = 0 }) => isInPlace && from - TICK_MS <= after.ctime && after.ctime <= to);
   return earlier ?? (last?.to === undefined || last.wasKilled ? last : undefined);
 }
 

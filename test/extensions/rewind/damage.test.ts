@@ -101,14 +101,24 @@ function remove(at) {
   rmdirSync(at);
 }
 
+/** Enough files for the tree to be watched. */
+const MANY = 1100;
+const makeTree = (count) =>
+  makeProject({ keep: "", ...Object.fromEntries(Array.from({ length: count }, (_, n) => [`z/${n}`, ""])) });
+
+test("a file that moves with its folder belongs to the call that moved it, not to the one that wrote it", async () => {
+  const pi = await startRewinding(makeTree(MANY));
+  const before = picture(pi.cwd);
+  await pi.run("true > keep", "mkdir -p a/x b && echo 1 > b/x", "sleep 0.05; rm -r a && mv b a");
+  expect(await pi.rewind("/rewind files", "Yes", "Keep as it is", "No")).toMatch(/^Rewound[^\n]*$/);
+  expect(picture(pi.cwd)).toEqual(before);
+});
+
 test.each([
   ["a small tree, which is scanned", 0],
-  ["a large tree, which is watched", 1100],
+  ["a large tree, which is watched", MANY],
 ])("random damage to %s comes back byte for byte, and so does the damage", { timeout: 180_000 }, async (_, ballast) => {
-  const scratch = makeProject({
-    keep: "",
-    ...Object.fromEntries(Array.from({ length: ballast }, (_, n) => [`z/${n}`, ""])),
-  });
+  const scratch = makeTree(ballast);
   const dir = join(scratch.cwd, "tree");
   const pi = await startRewinding(scratch, { config: { disabled: ["guard"] } });
   const signal = join(scratch.root, "signal");
@@ -139,9 +149,5 @@ test.each([
       expect(picture(dir)).toEqual(after);
     },
   );
-  await fc.assert(property, {
-    seed: Number(process.env.SEED ?? 16) + ballast,
-    numRuns: Number(process.env.RUNS ?? 25),
-    endOnFailure: true,
-  });
+  await fc.assert(property, { seed: 16 + ballast, numRuns: 25, endOnFailure: true });
 });
