@@ -186,8 +186,8 @@ export class Shell {
   }
 
   async #git(dir: string, args: string[]): Promise<string> {
-    const { withGit } = await import("../../lib/git/run.ts");
-    return withGit(this.#services.offers, dir, (git) => git.raw(args));
+    const { outputOf, withGit } = await import("../../lib/git/run.ts");
+    return withGit(this.#services.offers, dir, (git) => outputOf(git, args));
   }
 }
 

@@ -3,7 +3,7 @@ import { devNull } from "node:os";
 import { simpleGit } from "simple-git";
 import { allowing } from "../../lib/git/environment.ts";
 import { ownershipProblem } from "../../lib/git/ownership.ts";
-import { everyFailure } from "../../lib/git/run.ts";
+import { everyFailure, outputOf } from "../../lib/git/run.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
 
@@ -33,7 +33,7 @@ export function hostGit(dir: string, abort?: AbortSignal): Git {
         ),
         errors: everyFailure,
       });
-      return (await git.raw(args)).replace(/\n$/, "");
+      return (await outputOf(git, args, abort)).replace(/\n$/, "");
     } catch (error) {
       abort?.throwIfAborted();
       const message = messageOf(error).replace(/^Preparing worktree.*\n|^(?:fatal|error): |^hint:.*/gm, "");

@@ -1,6 +1,5 @@
-import { finished } from "node:stream/promises";
 import { ownershipProblem } from "../git/ownership.ts";
-import { withGit } from "../git/run.ts";
+import { streamGit, withGit } from "../git/run.ts";
 import type { Offers } from "../hub/offers.ts";
 import { Problem } from "../input/problem.ts";
 import { messageOf, sanitizeLine } from "../text/format.ts";
@@ -37,24 +36,18 @@ async function read(offers: Offers, dir: string, args: string[], options: ReadOp
   const overdue = AbortSignal.timeout(PATIENCE_SECONDS * 1000);
   const chunks: Buffer[] = [];
   let [bytes, lines] = [0, 0];
-  let drained: Promise<unknown> | undefined;
 
-  const collect = (_command: string, stdout: NodeJS.ReadableStream): void => {
-    // simple-git answers 50 ms after git's exit, even if a busy Pi has not read everything by then.
-    drained = finished(stdout, { signal: overdue }).catch(() => {});
-    stdout.on("data", (chunk: Buffer) => {
-      if (enough.signal.aborted) return;
-      chunks.push(chunk);
-      bytes += chunk.length;
-      for (let at = chunk.indexOf("\n"); at >= 0; at = chunk.indexOf("\n", at + 1)) lines++;
-      if (bytes > maxBytes || lines > maxLines) enough.abort();
-    });
+  const collect = (chunk: Buffer): void => {
+    if (enough.signal.aborted) return;
+    chunks.push(chunk);
+    bytes += chunk.length;
+    for (let at = chunk.indexOf("\n"); at >= 0; at = chunk.indexOf("\n", at + 1)) lines++;
+    if (bytes > maxBytes || lines > maxLines) enough.abort();
   };
   const words = ["-c", "core.fsmonitor=false", ...args];
   const stop = AbortSignal.any([enough.signal, overdue, ...(signal ? [signal] : [])]);
   try {
-    await withGit(offers, dir, (git) => git.outputHandler(collect).raw(words), [], stop);
-    await drained;
+    await withGit(offers, dir, (git) => streamGit(git, words, collect, overdue), [], stop);
   } catch (error) {
     if (overdue.aborted) throw new Problem(409, `git ${args[0]} took more than ${PATIENCE_SECONDS} seconds.`);
     const said = messageOf(error).replace(/git exited with \d+$/, "");

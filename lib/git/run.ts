@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { finished } from "node:stream/promises";
 import { type SimpleGit, type SimpleGitOptions, simpleGit } from "simple-git";
 import type { Offers } from "../hub/offers.ts";
 import { findCheckout } from "./checkout.ts";
@@ -9,6 +10,31 @@ export const everyFailure: SimpleGitOptions["errors"] = (error, { exitCode, stdE
   exitCode === 0
     ? undefined
     : (error ?? Buffer.concat([...stdErr, ...stdOut, Buffer.from(`git exited with ${exitCode}`)]));
+
+/**
+ * Runs one command, and hands all of its output to `onOutput`. simple-git alone would answer 50 ms late where git prints
+ * nothing, and 50 ms after git's exit even if a busy Pi has not read everything by then.
+ */
+export async function streamGit(
+  git: SimpleGit,
+  args: string[],
+  onOutput: (chunk: Buffer) => void,
+  signal?: AbortSignal,
+): Promise<void> {
+  let drained: Promise<unknown> | undefined;
+  const listen = (_command: string, stdout: NodeJS.ReadableStream): void => {
+    drained = finished(stdout, { signal }).catch(() => {});
+    stdout.on("data", onOutput).once("end", () => stdout.emit("data", Buffer.alloc(0)));
+  };
+  await git.outputHandler(listen).raw(args);
+  await drained;
+}
+
+export async function outputOf(git: SimpleGit, args: string[], signal?: AbortSignal): Promise<string> {
+  const chunks: Buffer[] = [];
+  await streamGit(git, args, (chunk) => chunks.push(chunk), signal);
+  return Buffer.concat(chunks).toString();
+}
 
 /**
  * Runs git in `dir`, inside the sandbox where there is one: a confined command can leave a repository whose filters the

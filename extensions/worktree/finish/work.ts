@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { configVariables } from "../../../lib/git/environment.ts";
 import { operationIn } from "../../../lib/git/refs.ts";
-import { withGit } from "../../../lib/git/run.ts";
+import { outputOf, withGit } from "../../../lib/git/run.ts";
 import type { Offers } from "../../../lib/hub/offers.ts";
 import type { Problem } from "../../../lib/input/problem.ts";
 import { messageOf, sanitizeLine } from "../../../lib/text/format.ts";
@@ -164,8 +164,8 @@ function snapshot(offers: Offers, { common }: Repository, { dir, admin }: Tree):
       dir,
       async (git) => {
         git.env({ PATH, HOME, XDG_CONFIG_HOME, ...configVariables(), GIT_INDEX_FILE: index });
-        await git.raw("-c", "core.fsmonitor=false", "add", "--all", "--verbose");
-        return (await git.raw("-c", "core.fsmonitor=false", "write-tree")).trim();
+        await outputOf(git, ["-c", "core.fsmonitor=false", "add", "--all"]);
+        return (await outputOf(git, ["-c", "core.fsmonitor=false", "write-tree"])).trim();
       },
       [common, folder],
     );

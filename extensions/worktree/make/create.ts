@@ -155,6 +155,6 @@ function freeName(about: string, isTaken: (name: string) => boolean): string {
 }
 
 async function uncommitted(dir: string): Promise<number> {
-  const status = await hostGit(dir)("status", "--porcelain", "--branch", "--ignore-submodules=all").catch(() => "");
-  return status.split("\n").length - 1;
+  const status = await hostGit(dir)("status", "--porcelain", "--ignore-submodules=all").catch(() => "");
+  return status.split("\n").filter(Boolean).length;
 }
