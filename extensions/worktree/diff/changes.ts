@@ -23,6 +23,12 @@ export interface Changes {
   uncommitted: number;
 }
 
+export interface Listing extends Changes {
+  commit: string | undefined;
+  /** How many files are left out because a merge under way has brought them in. */
+  incoming: number;
+}
+
 interface Entry extends Omit<ChangedFile, "version"> {
   /** Its content's id in the base. */
   blob?: string;

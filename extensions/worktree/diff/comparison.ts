@@ -7,19 +7,13 @@ import { Problem } from "../../../lib/input/problem.ts";
 import { serial } from "../../../lib/runtime/serial.ts";
 import { sanitizeLine } from "../../../lib/text/format.ts";
 import { type Base, forkPoint } from "./base.ts";
-import { type Changes, changesSince, versionOf } from "./changes.ts";
+import { changesSince, type Listing, versionOf } from "./changes.ts";
 import { EncryptedPaths } from "./encrypted.ts";
 import { incomingAmong } from "./incoming.ts";
 import type { ChangedFile, VersionedDiff } from "./view.ts";
 
 /** The size of the cache of diffs. It holds older versions too, since a comment may be written on one. */
 const MAX_CACHED_LINES = 200_000;
-
-export interface Listing extends Changes {
-  commit: string | undefined;
-  /** How many files are left out because a merge under way has brought them in. */
-  incoming: number;
-}
 
 /** One checkout against its base, as it is now. */
 export class Comparison {

@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import type { ChangeKind } from "../../../lib/changes/view.ts";
 import { complaintOf, type RunOptions, runGit } from "../finish/run.ts";
 import { withTempFolder } from "../finish/work.ts";
-import type { Listing } from "./comparison.ts";
+import type { Listing } from "./changes.ts";
 
 /** git-crypt, transcrypt and git-agecrypt with any key's name, and what the guides for other tools call their filters. */
 const ENCRYPTING = /crypt|sops|strongbox|vault|secret|openssl|gpg|(?:^|[-_])age(?:$|[-_])/i;

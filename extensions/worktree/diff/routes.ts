@@ -7,7 +7,7 @@ import { commonRoutes, commonState, postFields, type Routes } from "../../../lib
 import type { Sharing } from "../../../lib/review/sharing.ts";
 import { messageOf } from "../../../lib/text/format.ts";
 import type { Position } from "../position.ts";
-import type { Listing } from "./comparison.ts";
+import type { Listing } from "./changes.ts";
 import { type DiffFeedback, feedbackOf } from "./feedback.ts";
 import type { DiffReview } from "./review.ts";
 import type { DiffReviewState } from "./view.ts";

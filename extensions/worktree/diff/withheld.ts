@@ -4,7 +4,8 @@ import { withFile } from "../../../lib/documents/file.ts";
 import type { Needs } from "../../../lib/hub/extension.ts";
 import { Problem } from "../../../lib/input/problem.ts";
 import { fileHoldsSecret, isSecretFile, knownSecrets } from "../../../lib/text/secrets.ts";
-import type { Comparison, Listing } from "./comparison.ts";
+import type { Listing } from "./changes.ts";
+import type { Comparison } from "./comparison.ts";
 import { type NumberedLines, sideOf } from "./follow.ts";
 import type { ChangedFile, DiffComment, VersionedDiff } from "./view.ts";
 
