@@ -24,7 +24,8 @@ test.each([
   const pi = await startRewinding(scratch);
   await pi.run(command);
   const after = picture(pi.cwd);
-  expect([pi.asked, after]).toEqual([[], expect.not.objectContaining(before)]);
+  expect(pi.asked).toEqual([]);
+  expect(after).not.toEqual(before);
 
   expect(await pi.rewind()).toMatch(/^Rewound: .*\/rewind redo undoes this/);
   expect(picture(pi.cwd)).toEqual(before);
