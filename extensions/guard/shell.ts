@@ -186,8 +186,8 @@ export class Shell {
   }
 
   async #git(dir: string, args: string[]): Promise<string> {
-    const { outputOf, withGit } = await import("../../lib/git/run.ts");
-    return withGit(this.#services.offers, dir, (git) => outputOf(git, args));
+    const { readGit } = await import("../../lib/git/run.ts");
+    return readGit(this.#services.offers, dir, args);
   }
 }
 

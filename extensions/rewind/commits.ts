@@ -73,10 +73,10 @@ export class Reflogs {
     const key = `${where.ref} ${top}`;
     const stamp = tryLstat(join(dir, "reftable", "tables.list"))?.ctimeMs;
     if (this.#fromGit.get(key)?.stamp !== stamp) {
-      const { outputOf, withGit } = await import("../../lib/git/run.ts");
+      const { readGit } = await import("../../lib/git/run.ts");
       const args = ["log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs", where.ref];
       // It fails for a ref that has no log yet.
-      const log = await withGit(this.#offers, top, (git) => outputOf(git, args)).catch(() => "");
+      const log = await readGit(this.#offers, top, args).catch(() => "");
       const rows = [...log.matchAll(/^(\w+) \S*\{(\d+)\} (.*)$/gm)].reverse();
       const lines = rows.map(([, to = "", at, what = ""], index) => ({
         ...where,

@@ -26,14 +26,12 @@ export class TrackedInGaps {
     for (const path of unasked) this.#asked.add(path);
     for (const [checkout, paths] of Map.groupBy(unasked, (path) => ancestorsOf(path).find((up) => checkouts.has(up)))) {
       if (checkout === undefined) continue;
-      const { outputOf, withGit } = await import("../../lib/git/run.ts");
+      const { readGit } = await import("../../lib/git/run.ts");
       const specs = paths.map((path) => `:(literal)${toText(path.slice(checkout ? checkout.length + 1 : 0))}`);
       for (let at = 0; at < specs.length; at += PATHS_PER_CALL) {
         const args = ["-c", "core.fsmonitor=false", "ls-files", "-z", "--", ...specs.slice(at, at + PATHS_PER_CALL)];
         // If git cannot tell, the folder stays a gap, of which the person is told like any other.
-        const listed = await withGit(this.#offers, join(root, toText(checkout)), (git) => outputOf(git, args)).catch(
-          () => "",
-        );
+        const listed = await readGit(this.#offers, join(root, toText(checkout)), args).catch(() => "");
         for (const name of listed.split("\0")) if (name) this.paths.push(childOf(checkout, toBytes(name)));
       }
     }

@@ -24,6 +24,7 @@ export async function streamGit(
   let drained: Promise<unknown> | undefined;
   const listen = (_command: string, stdout: NodeJS.ReadableStream): void => {
     drained = finished(stdout, { signal }).catch(() => {});
+    // Any chunk, even an empty one, ends simple-git's wait for output.
     stdout.on("data", onOutput).once("end", () => stdout.emit("data", Buffer.alloc(0)));
   };
   await git.outputHandler(listen).raw(args);
@@ -63,4 +64,9 @@ export async function withGit<Result>(
   } finally {
     await launcher?.release();
   }
+}
+
+/** What one command prints, run as `withGit` runs it with nothing writable. */
+export function readGit(offers: Offers, dir: string, args: string[]): Promise<string> {
+  return withGit(offers, dir, (git) => outputOf(git, args));
 }
