@@ -11,7 +11,7 @@ import { messageOf, sanitizeLine } from "../../lib/text/format.ts";
 export type Git = (...args: string[]) => Promise<string>;
 
 /** A hook may be a file that the agent can edit, and a submodule's config one that it has written. */
-const SAFE_CONFIG = [`core.hooksPath=${devNull}`, "core.fsmonitor=false", "submodule.recurse=false"];
+export const SAFE_CONFIG = [`core.hooksPath=${devNull}`, "core.fsmonitor=false", "submodule.recurse=false"];
 const IDENTITY = ["AUTHOR", "COMMITTER"].flatMap((who) => [`GIT_${who}_NAME`, `GIT_${who}_EMAIL`]);
 
 /**

@@ -1,13 +1,11 @@
 import { spawn } from "node:child_process";
-import { devNull } from "node:os";
 import { Problem } from "../../../lib/input/problem.ts";
 import { signal as send } from "../../../lib/runtime/process.ts";
 import { sanitizeLine } from "../../../lib/text/format.ts";
+import { SAFE_CONFIG } from "../git.ts";
 import type { Repository } from "../repository.ts";
 
 const MAX_BYTES = 32 * 1024 * 1024;
-/** A hook may be a file that the agent can edit, and a submodule's config one that it has written. */
-const INERT = [`core.hooksPath=${devNull}`, "core.fsmonitor=false", "submodule.recurse=false"];
 /** Set when Pi itself is run by git, and then meant for another checkout. */
 const OTHER_CHECKOUT = /^GIT_(?:DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|PREFIX)$/;
 
@@ -68,7 +66,12 @@ export function baseDirOf({ main, common }: Repository): string {
 
 /** Git for what `hostGit` cannot do: read its input, or log in to a remote. No hook runs. */
 export function runGit(cwd: string, args: string[], options?: RunOptions): Promise<Result> {
-  return run("git", ["--no-optional-locks", ...INERT.flatMap((setting) => ["-c", setting]), ...args], cwd, options);
+  return run(
+    "git",
+    ["--no-optional-locks", ...SAFE_CONFIG.flatMap((setting) => ["-c", setting]), ...args],
+    cwd,
+    options,
+  );
 }
 
 /** The lines that git prints when it is given these. */
