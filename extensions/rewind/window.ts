@@ -41,7 +41,9 @@ export function windowOf({ before, after }: Change, windows: Window[]): Window |
   // No event tells of a write through a memory map or another hard link, so that is found late, and known by its time.
   // The time says nothing of a file that is new at its path, since moving its folder leaves it as it was.
   const isInPlace = after?.kind === "file" && before?.ino === after.ino;
-  const earlier = windows.find(({ from, to = 0 }) => isInPlace && from - TICK_MS <= after.ctime && after.ctime <= to);
+  const earlier = isInPlace
+    ? windows.find(({ from, to = 0 }) => from - TICK_MS <= after.ctime && after.ctime <= to)
+    : undefined;
   return earlier ?? (last?.to === undefined || last.wasKilled ? last : undefined);
 }
 
