@@ -3,7 +3,7 @@ import { bodyOf } from "../../lib/http/envelope.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { LIMITS } from "../../lib/review/limits.ts";
 import { commonRoutes, commonState, emptyBody, postFields, type Routes, words } from "../../lib/review/routes.ts";
-import type { Sharing } from "../../lib/review/sharing.ts";
+import type { Sharing } from "../../lib/review/share/sharing.ts";
 import { approve, cancel, requestChanges } from "./decisions.ts";
 import type { PlanMode } from "./mode.ts";
 import type { PlanReview } from "./review/review.ts";

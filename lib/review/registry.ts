@@ -12,8 +12,8 @@ import { Comments } from "./comments.ts";
 import type { Review } from "./review.ts";
 import type { Routes } from "./routes.ts";
 import { reviewSchema } from "./schema.ts";
-import { type ShareRequest, shareInTerminal } from "./share-command.ts";
-import { Sharing } from "./sharing.ts";
+import { type ShareRequest, shareInTerminal } from "./share/command.ts";
+import { Sharing } from "./share/sharing.ts";
 
 /** A kind of thing that is reviewed, such as plans. */
 export interface Subject<Kind extends Review> {

@@ -1,5 +1,4 @@
 import { Hono } from "hono";
-import { renderSVG } from "uqr";
 import * as z from "zod";
 import { bodyOf, type Grant, type RouteEnv } from "../http/envelope.ts";
 import { freeText } from "../input/validate.ts";
@@ -9,7 +8,8 @@ import type { Comment } from "./comments.ts";
 import type { ChangeRequest } from "./feedback.ts";
 import { LIMITS } from "./limits.ts";
 import type { PostFields, Review } from "./review.ts";
-import type { Sharing } from "./sharing.ts";
+import { shareRoutes } from "./share/routes.ts";
+import type { Sharing } from "./share/sharing.ts";
 import type { ReviewState } from "./view.ts";
 
 export interface Routes {
@@ -35,7 +35,6 @@ const changeRequest = z.object({
 });
 const editedComment = z.object({ id, text: words("A comment"), replacement: words("A replacement").optional() });
 const resolution = z.object({ id, resolved: z.boolean().default(true) });
-const newLink = z.object({ address: z.string().max(64), reviewer: id.optional() });
 const byId = z.object({ id });
 export const emptyBody = z.object({});
 
@@ -82,25 +81,7 @@ export function commonRoutes<Post extends PostFields>(
       await requestChanges(bodyOf(c, changeRequest));
       return c.json({});
     })
-    .get("/share", async (c) => c.json(await sharing.view()))
-    .get("/share/qr", (c) =>
-      c.body(renderSVG(sharing.urlOf(c.req.query("id") ?? ""), { border: 3 }), 200, {
-        "Content-Type": "image/svg+xml",
-      }),
-    )
-    .post("/share", async (c) => {
-      const { address, reviewer } = bodyOf(c, newLink);
-      return c.json(await sharing.link(address, reviewer));
-    })
-    .post("/share/revoke", (c) => {
-      sharing.revoke(bodyOf(c, byId).id);
-      return c.json({});
-    })
-    .post("/share/stop", (c) => {
-      bodyOf(c, emptyBody);
-      sharing.stop();
-      return c.json({});
-    });
+    .route("/", shareRoutes(sharing));
 
   return { routes, ownerRoutes };
 }

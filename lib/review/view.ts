@@ -1,5 +1,5 @@
 // What a review's page is sent. Types only, so that the browser code can share them.
-import type { Address } from "../http/share.ts";
+import type { SharingView } from "./share/view.ts";
 
 export type Role = "owner" | "reviewer" | "agent";
 export type CommentKind = "comment" | "replace" | "strike";
@@ -36,24 +36,6 @@ export interface CommentView extends CommentFields {
   edits: number;
   /** Only its place remains, because others replied to it. */
   deleted: boolean;
-}
-
-export interface ReviewerView {
-  id: string;
-  /** Null until the first post. */
-  name: string | null;
-  /** Null for someone who has commented and whose link has ended. */
-  url: string | null;
-  connected: boolean;
-}
-
-export interface SharingView {
-  /** Null while sharing is off. */
-  address: string | null;
-  listensOn: string | null;
-  publicUrl: string | null;
-  addresses: Address[];
-  reviewers: ReviewerView[];
 }
 
 export interface Limits {

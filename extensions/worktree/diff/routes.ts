@@ -4,7 +4,7 @@ import { bodyOf } from "../../../lib/http/envelope.ts";
 import { isProblem, Problem } from "../../../lib/input/problem.ts";
 import type { Outbox } from "../../../lib/review/outbox.ts";
 import { commonRoutes, commonState, postFields, type Routes } from "../../../lib/review/routes.ts";
-import type { Sharing } from "../../../lib/review/sharing.ts";
+import type { Sharing } from "../../../lib/review/share/sharing.ts";
 import { messageOf } from "../../../lib/text/format.ts";
 import type { Position } from "../position.ts";
 import type { Listing } from "./changes.ts";

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
-import type { ReviewerView, SharingView } from "../../review/view.ts";
+import type { ReviewerView, SharingView } from "../../review/share/view.ts";
 import { Dialog } from "../dialog.tsx";
 import { FailureText } from "../frame.tsx";
 import { useAction } from "../use-action.ts";

@@ -1,5 +1,6 @@
 import { useRef, useState } from "preact/hooks";
-import type { CommentView, ReviewState, SharingView } from "../../review/view.ts";
+import type { SharingView } from "../../review/share/view.ts";
+import type { CommentView, ReviewState } from "../../review/view.ts";
 import { type Failure, get, post } from "../api.ts";
 import { type Connection, useLive } from "../use-live.ts";
 

@@ -1,7 +1,7 @@
 import { renderUnicodeCompact } from "uqr";
-import { shareAddresses } from "../http/share.ts";
-import type { Session } from "../hub/session.ts";
-import type { Notices } from "../terminal/notices.ts";
+import { shareAddresses } from "../../http/share.ts";
+import type { Session } from "../../hub/session.ts";
+import type { Notices } from "../../terminal/notices.ts";
 import type { Sharing } from "./sharing.ts";
 
 export interface ShareRequest {

@@ -1,11 +1,11 @@
 import { nanoid } from "nanoid";
-import type { Config } from "../config/config.ts";
-import type { Mount } from "../http/mount.ts";
-import type { Server } from "../http/server.ts";
-import { shareAddresses } from "../http/share.ts";
-import { Problem } from "../input/problem.ts";
-import { LIMITS, MAX_LINKS } from "./limits.ts";
-import type { Review } from "./review.ts";
+import type { Config } from "../../config/config.ts";
+import type { Mount } from "../../http/mount.ts";
+import type { Server } from "../../http/server.ts";
+import { shareAddresses } from "../../http/share.ts";
+import { Problem } from "../../input/problem.ts";
+import { LIMITS, MAX_LINKS } from "../limits.ts";
+import type { Review } from "../review.ts";
 import type { SharingView } from "./view.ts";
 
 const MINUTE_MS = 60_000;
