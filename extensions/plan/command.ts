@@ -1,7 +1,7 @@
 import { ownLink } from "../../lib/http/own-link.ts";
-import { ownAddress } from "../../lib/http/share.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { openComments } from "../../lib/review/feedback.ts";
+import { isShareWord } from "../../lib/review/share/word.ts";
 import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
 import { type Approval, approve, cancel, requestChanges } from "./decisions.ts";
 import type { PlanMode } from "./mode.ts";
@@ -14,8 +14,7 @@ import { isUndecided } from "./state.ts";
 
 type Subcommand = (mode: PlanMode, reviews: PlanReviews) => Promise<void> | void;
 
-/** An address has a dot or a colon, so `/plan share state` is a request. */
-const SHARE = /^share(?:\s+(localhost|\S*[.:]\S*))?$/;
+const SHARE = /^share(?:\s+(\S+))?$/;
 const LISTED_PLANS = 12;
 
 const SUBCOMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, Subcommand>([
@@ -41,7 +40,7 @@ export async function runCommand(argument: string, mode: PlanMode, reviews: () =
   const subcommand = SUBCOMMANDS.get(argument);
   if (subcommand) return subcommand(mode, await reviews());
   const sharing = SHARE.exec(argument);
-  if (sharing) return share(mode, await reviews(), sharing[1]);
+  if (sharing && (!sharing[1] || isShareWord(sharing[1]))) return share(mode, await reviews(), sharing[1]);
   if (!session.ctx.hasUI) return startPlan(mode, argument);
 
   const meant = nearMiss(argument, [...SUBCOMMANDS.keys(), "share", "done", "help"]);
@@ -208,12 +207,11 @@ async function askForChanges(mode: PlanMode, review: PlanReview, typed?: string)
   await requestChanges(mode, review, { note: note.trim(), comments: unchanged.map(({ id }) => id) });
 }
 
-async function share(mode: PlanMode, reviews: PlanReviews, typed: string | undefined): Promise<void> {
-  const address = typed && ownAddress(typed);
+async function share(mode: PlanMode, reviews: PlanReviews, word: string | undefined): Promise<void> {
   const review = latest(mode, reviews);
   await syncWithFile(review);
   await reviews.registry.share(await reviews.serve(review), {
-    address,
+    word,
     command: mode.command.name,
     subject: "plan",
     title: `"${review.plan.title}"`,

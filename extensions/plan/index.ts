@@ -38,6 +38,8 @@ export default defineExtension({
         changes: "ask for changes",
         cancel: "end the review without approving",
         "share [address]": "make a link for one reviewer",
+        "share tunnel": "make one through a tunnel",
+        "share resume": "serve the links again after a restart",
         unshare: "stop sharing and revoke every link",
         done: "put the progress widget away",
       },

@@ -32,6 +32,7 @@ export class PlanReviews {
       page: { dir: "plan/page", title: "Plan review" },
       routes: (review, sharing) => reviewRoutes(mode, review, sharing),
       command: () => `${mode.command.name} review`,
+      shareCommand: () => `${mode.command.name} share`,
     };
   }
 

@@ -56,6 +56,8 @@ export default defineExtension({
         "<base>": "review what has changed since a branch or commit",
         "<folder> [base]": "in a folder of several repositories, review that one",
         "share [address]": "make a link for one reviewer",
+        "share tunnel": "make one through a tunnel",
+        "share resume": "serve the links again after a restart",
         unshare: "stop sharing and revoke every link",
       },
       page: { title: "Diff", url: async () => (await reviews()).url() },

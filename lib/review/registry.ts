@@ -13,7 +13,8 @@ import type { Review } from "./review.ts";
 import type { Routes } from "./routes.ts";
 import { reviewSchema } from "./schema.ts";
 import { type ShareRequest, shareInTerminal } from "./share/command.ts";
-import { Sharing } from "./share/sharing.ts";
+import { Shares } from "./share/shares.ts";
+import type { Sharing } from "./share/sharing.ts";
 
 /** A kind of thing that is reviewed, such as plans. */
 export interface Subject<Kind extends Review> {
@@ -23,6 +24,8 @@ export interface Subject<Kind extends Review> {
   routes(review: Kind, sharing: Sharing): Routes;
   /** What the person types to open `review`. */
   command(review: Kind): string;
+  /** What the person types to share the review that is open, such as `/plan share`. */
+  shareCommand(): string;
   /** A tab came or went, or the page closed. */
   onPresence?(review: Kind): void;
 }
@@ -47,6 +50,7 @@ interface RegistryServices {
 export class ReviewRegistry {
   readonly #services: RegistryServices;
   readonly #store: Store;
+  readonly #shares: Shares;
   readonly #served = new Map<Review, ServedReview>();
   /** Mounting takes a moment, and two callers must not each mount the same review. */
   readonly #inTurn = serial();
@@ -54,6 +58,7 @@ export class ReviewRegistry {
   constructor(services: RegistryServices, stores: Stores) {
     this.#services = services;
     this.#store = stores.open(reviewSchema);
+    this.#shares = new Shares(services, stores);
   }
 
   /** All subjects share one table of comments, so a review's `id` has to be unique among them all. */
@@ -76,6 +81,7 @@ export class ReviewRegistry {
   /** Opens the page in the person's browser, unless a tab has it. */
   async show({ review }: ServedReview): Promise<void> {
     const server = await this.#services.server();
+    this.#shares.shown(review.id);
     if (review.mount) await server.show(review.mount);
   }
 
@@ -85,26 +91,33 @@ export class ReviewRegistry {
     return url;
   }
 
-  /** Makes a link for one reviewer, and prints it. */
+  /** Makes a link for one reviewer, or resumes the paused ones, and prints them. */
   share({ sharing }: ServedReview, request: ShareRequest): Promise<void> {
     return shareInTerminal(this.#services.session, this.#services.notices, sharing, request);
   }
 
   /** Revokes every link to the subject's reviews, and says so. */
   unshare<Kind extends Review>(subject: Subject<Kind>): void {
-    const stopped = this.served(subject).filter(({ sharing }) => sharing.stop());
-    this.#services.notices.notify(
-      stopped.length > 0 ? "Sharing is off, and every link is revoked." : "Nothing is shared.",
-    );
+    this.#shares.unshare(subject.mount);
+  }
+
+  /** The review is over, whether or not this Pi serves it: its page closes, and its links end for good. */
+  end(reviewId: string, reason: string): void {
+    for (const review of this.#served.keys()) if (review.id === reviewId) review.mount?.close(reason);
+    this.#shares.closed(reviewId, reason);
   }
 
   async #mount<Kind extends Review>(subject: Subject<Kind>, review: Kind): Promise<ServedReview<Kind>> {
-    const { session, notices, config } = this.#services;
+    const { session, notices } = this.#services;
     const command = subject.command(review);
     if (!session.ctx.hasUI)
       throw new Problem(409, `A review needs a Pi that stays open. Run pi here, then ${command}.`);
     const server = await this.#services.server();
-    const sharing = new Sharing(config, server, review);
+    const sharing = this.#shares.open(server, review, {
+      mount: subject.mount,
+      openCommand: command,
+      shareCommand: subject.shareCommand(),
+    });
     review.mount = await server.mount({
       name: subject.mount,
       page: subject.page,
@@ -117,6 +130,7 @@ export class ReviewRegistry {
       onClose: (reason) => {
         review.mount = undefined;
         this.#served.delete(review);
+        this.#shares.closed(review.id, reason);
         subject.onPresence?.(review);
         if (reason === "idle") notices.notify(`The review page closed after its last tab. ${command} opens it again.`);
       },

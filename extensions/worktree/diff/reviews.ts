@@ -5,7 +5,6 @@ import { gitReader } from "../../../lib/changes/reader.ts";
 import { realLocation } from "../../../lib/fs/path.ts";
 import { findCheckout } from "../../../lib/git/checkout.ts";
 import { ownLink } from "../../../lib/http/own-link.ts";
-import { ownAddress } from "../../../lib/http/share.ts";
 import { isProblem, Problem } from "../../../lib/input/problem.ts";
 import { openComments } from "../../../lib/review/feedback.ts";
 import { Outbox } from "../../../lib/review/outbox.ts";
@@ -53,6 +52,7 @@ export class DiffReviews {
       page: { dir: "worktree/diff/page", title: "Diff review" },
       routes: (review, sharing) => diffRoutes(position, outbox, review, sharing),
       command: (review) => review.command,
+      shareCommand: () => `${position.diffCommand} share`,
       onPresence: (review) =>
         review.comparison.watch(review.mount?.streams.count() ? () => review.changed() : undefined),
     };
@@ -113,10 +113,9 @@ export class DiffReviews {
     return this.#registry.urlOf(await this.#serve());
   }
 
-  async #share(typedAddress: string | undefined, folder: string | undefined): Promise<void> {
+  async #share(word: string | undefined, folder: string | undefined): Promise<void> {
     const { diffCommand, extension } = this.#position;
     extension.remote.assertLocalTurn();
-    const address = typedAddress && ownAddress(typedAddress);
     const served = !folder && this.#last?.review.mount ? this.#last : await this.#serve(undefined, undefined, folder);
     const { comparison, withheld } = served.review;
     const { branch = "this checkout", base } = comparison;
@@ -124,7 +123,7 @@ export class DiffReviews {
     const files = await withheld.marked(await comparison.list().catch(() => undefined));
     const paths = files.flatMap(({ path, withheld }) => (withheld ? path : []));
     const note = paths.length > 0 ? `Withheld from reviewers, as possible secrets: ${some(paths, 10)}.` : "";
-    await this.#registry.share(served, { address, command: diffCommand, subject: "diff", title, note });
+    await this.#registry.share(served, { word, command: diffCommand, subject: "diff", title, note });
   }
 
   #servedIn(dir: string): DiffReview[] {

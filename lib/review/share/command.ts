@@ -1,12 +1,12 @@
 import { renderUnicodeCompact } from "uqr";
-import { shareAddresses } from "../../http/share.ts";
+import { ownAddress, shareAddresses } from "../../http/share.ts";
 import type { Session } from "../../hub/session.ts";
 import type { Notices } from "../../terminal/notices.ts";
 import type { Sharing } from "./sharing.ts";
 
 export interface ShareRequest {
-  /** Without one, the person picks it. */
-  address: string | undefined;
+  /** What was typed after `share`: an address, `tunnel` or `resume`. Without one, the person picks. */
+  word: string | undefined;
   /** The command that has `share` and `unshare`, such as `/plan`. */
   command: string;
   /** What is reviewed, as a sentence names it: "plan" or "diff". */
@@ -19,10 +19,10 @@ export async function shareInTerminal(
   session: Session,
   notices: Notices,
   sharing: Sharing,
-  { address: given, command, subject, title, note }: ShareRequest,
+  { word: given, command, subject, title, note }: ShareRequest,
 ): Promise<void> {
   const before = await sharing.view();
-  const address = given ?? before.address ?? (await pickAddress(session, before.publicUrl));
+  const address = (given && ownAddress(given)) ?? before.address ?? (await pickAddress(session, before.publicUrl));
   if (!address) return;
 
   const { url } = await sharing.link(address);

@@ -82,6 +82,7 @@ export class Sharing {
     const names = new Map(this.#review.comments.reviewers().map(({ id, name }) => [id, name]));
     const ids = new Set([...(share?.links.keys() ?? []), ...names.keys()]);
     return {
+      status: share ? "on" : "off",
       address: share?.address ?? null,
       listensOn: share?.listensOn ?? null,
       publicUrl,

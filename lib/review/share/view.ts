@@ -11,6 +11,7 @@ export interface ReviewerView {
 }
 
 export interface SharingView {
+  status: "off" | "on" | "paused";
   /** Null while sharing is off. */
   address: string | null;
   listensOn: string | null;

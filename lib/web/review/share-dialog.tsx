@@ -34,6 +34,21 @@ export function ShareButton({ sharing, onClick }: { sharing: SharingView | undef
   );
 }
 
+/** Offers to serve the review's paused links again. Nothing for a reviewer, or where none are paused. @public */
+export function ResumeNotice({ client }: { client: ReviewClient }): JSX.Element | null {
+  const { busy, failure, run } = useAction();
+  if (client.ended || client.state.sharing?.status !== "paused") return null;
+  return (
+    <div class="callout info row" role="status">
+      <span class="grow">This review's links are paused.</span>
+      <button type="button" disabled={busy} onClick={() => run(() => client.send("share/resume"))}>
+        Resume sharing
+      </button>
+      <FailureText failure={failure} />
+    </div>
+  );
+}
+
 export function ShareDialog({ client, sharing, onClose, children }: Props): JSX.Element {
   const { addresses, publicUrl, reviewers } = sharing;
   const { limits } = client.state;
