@@ -1,3 +1,4 @@
+import type { Token } from "markdown-it";
 import { stripControlChars } from "../text/format.ts";
 
 const ENTITIES: Readonly<Record<string, string>> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
@@ -20,4 +21,16 @@ export function textOf(html: string): string {
 
 export function codeBlock(html: string): string {
   return `<pre tabindex="0"><code class="hljs">${html}</code></pre>`;
+}
+
+/** Every block ends in a newline, so that a quote across blocks does not run their words together. */
+export function renderTag(token: Token, next: Token | undefined): string {
+  // The paragraphs of a tight list have no tags.
+  if (token.hidden) return token.nesting === -1 && next?.type !== "list_item_close" ? "\n" : "";
+  if (token.type === "table_close") return "</table></div>\n";
+  if (token.nesting === -1) return `</${token.tag}>\n`;
+  if (token.type === "table_open") return '<div class="scroll" tabindex="0"><table>';
+  const align = /center|right/.exec(String(token.attrGet("style")))?.[0];
+  const start = token.attrGet("start");
+  return `<${token.tag}${align ? ` class="align-${align}"` : ""}${start === null ? "" : ` start="${start}"`}>`;
 }

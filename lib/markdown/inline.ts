@@ -3,7 +3,7 @@ import type { Token } from "markdown-it";
 import { escapeHtml, textOf } from "./html.ts";
 import { slug } from "./slug.ts";
 
-const EXTERNAL = /^(?:https?:\/\/[^/]|mailto:.)/i;
+export const EXTERNAL = /^(?:https?:\/\/[^/]|mailto:.)/i;
 const BREAK = /&lt;br ?\/?&gt;/gi;
 const SCHEME = /^(?:[a-z][\w+.-]*:|\/\/)/i;
 

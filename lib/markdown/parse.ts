@@ -7,23 +7,35 @@ const FRONT_MATTER = /^---[ \t]*\n(?=[\w-]+:)(?:.*\n){1,200}?(?:---|\.\.\.)[ \t]
 
 class TooComplex extends Error {}
 
-/** The document's tokens, or nothing when it is past a limit. */
+export type Parser = InstanceType<typeof MarkdownIt>;
+
+/** The document's tokens, or nothing when it is past a limit. Their line numbers count the front matter. */
 export function parse(source: string): Token[] | undefined {
   const text = source.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
-  if (text.split("\n").length > MAX_LINES) return undefined;
   const frontMatter = FRONT_MATTER.exec(text)?.[0] ?? "";
+  const tokens = tokenize(frontMatter.replace(/[^\n]/g, "") + text.slice(frontMatter.length), () => {});
+  if (!tokens || !frontMatter) return tokens;
+  return [Object.assign(new MarkdownIt.Token("fence", "code", 0), { info: "yaml", content: frontMatter }), ...tokens];
+}
+
+/** Parses within the limits. `dialect` adds and removes syntax. */
+export function tokenize(text: string, dialect: (parser: Parser) => void): Token[] | undefined {
+  if (text.split("\n").length > MAX_LINES) return undefined;
   try {
-    const tokens = createParser().parse(text.slice(frontMatter.length), {});
-    if (!inlinesFit(tokens.flatMap((token) => token.children ?? []))) return undefined;
-    if (!frontMatter) return tokens;
-    return [Object.assign(new MarkdownIt.Token("fence", "code", 0), { info: "yaml", content: frontMatter }), ...tokens];
+    const tokens = createParser().use(dialect).parse(text, {});
+    return inlinesFit(tokens.flatMap((token) => token.children ?? [])) ? tokens : undefined;
   } catch (error) {
     if (error instanceof TooComplex) return undefined;
     throw error;
   }
 }
 
-function createParser(): InstanceType<typeof MarkdownIt> {
+/** Models also write "ts:src/a.ts" and "ts title=a.ts". */
+export function languageOf(fence: Token): string {
+  return /[\w+#-]+/.exec(fence.info)?.[0].toLowerCase() ?? "";
+}
+
+function createParser(): Parser {
   // At its own nesting limit markdown-it silently drops text, so ours comes first.
   const parser = new MarkdownIt({ html: false, linkify: true, maxNesting: MAX_NESTING + 2 });
   // Without a scheme, README.md and main.py would pass for host names.

@@ -2,9 +2,9 @@ import type { Token } from "markdown-it";
 import { sanitizeLine } from "../text/format.ts";
 import { createDiagramRenderer } from "./diagram/figure.ts";
 import { createHighlighter } from "./highlight.ts";
-import { codeBlock, escapeHtml, textOf } from "./html.ts";
+import { codeBlock, escapeHtml, renderTag, textOf } from "./html.ts";
 import { type Locate, renderInline } from "./inline.ts";
-import { parse } from "./parse.ts";
+import { languageOf, parse } from "./parse.ts";
 import { createSlugger } from "./slug.ts";
 
 export interface Heading {
@@ -42,8 +42,7 @@ async function renderBlocks(tokens: Token[], locate?: Locate): Promise<Omit<Rend
 
   for (const [index, token] of tokens.entries()) {
     if (token.type === "fence" || token.type === "code_block") {
-      // Models also write "ts:src/a.ts" and "ts title=a.ts".
-      const language = /[\w+#-]+/.exec(token.info)?.[0].toLowerCase() ?? "";
+      const language = languageOf(token);
       html += `${await (language === "mermaid" ? renderDiagram(token.content) : highlight(token.content, language))}\n`;
     } else if (token.type === "heading_open") {
       const text = sanitizeLine(textOf(renderInline(tokens[index + 1]?.children ?? [], false)));
@@ -93,16 +92,4 @@ function renderContent(tokens: Token[], index: number, locate?: Locate): string 
   if (!mark) return html;
   const state = mark[1] === " " ? 'aria-label="To do"' : 'aria-label="Done" checked';
   return `<input type="checkbox" ${state} disabled> ${html.slice(mark[0].length)}`;
-}
-
-/** Every block ends in a newline, so that a quote across blocks does not run their words together. */
-function renderTag(token: Token, next: Token | undefined): string {
-  // The paragraphs of a tight list have no tags.
-  if (token.hidden) return token.nesting === -1 && next?.type !== "list_item_close" ? "\n" : "";
-  if (token.type === "table_close") return "</table></div>\n";
-  if (token.nesting === -1) return `</${token.tag}>\n`;
-  if (token.type === "table_open") return '<div class="scroll" tabindex="0"><table>';
-  const align = /center|right/.exec(String(token.attrGet("style")))?.[0];
-  const start = token.attrGet("start");
-  return `<${token.tag}${align ? ` class="align-${align}"` : ""}${start === null ? "" : ` start="${start}"`}>`;
 }
