@@ -1,17 +1,11 @@
-import { existsSync } from "node:fs";
-import { relative, sep } from "node:path";
 import { Highlighter } from "../../lib/changes/highlighter.ts";
 import { gitReader } from "../../lib/changes/reader.ts";
 import { type Snapshot, TreeWatcher } from "../../lib/changes/watcher.ts";
-import { isUnder, realLocation } from "../../lib/fs/path.ts";
-import { typedPath } from "../../lib/fs/tool-path.ts";
 import { ReadView, type ViewServices } from "../../lib/http/read-view.ts";
 import type { Needs } from "../../lib/hub/extension.ts";
-import { Problem } from "../../lib/input/problem.ts";
-import { sanitizeLine } from "../../lib/text/format.ts";
-import { encodePath } from "./files.ts";
 import { Root, type Tree } from "./root.ts";
 import { filesRoutes } from "./routes.ts";
+import { fragmentFor } from "./target.ts";
 import type { ChangesEvent } from "./view.ts";
 
 const MAX_EVENT_PATHS = 500;
@@ -36,21 +30,19 @@ export class FileBrowser {
     services.session.onEnd(() => highlighter.close());
   }
 
-  /** `typed` is a path as Pi's tools take it, with a line after a colon if need be. */
+  /** `typed` is a path as Pi's tools take it, with lines or a heading if need be. */
   open(typed: string): Promise<void> {
     this.#tree.watcher.prefetch();
     if (typed === "") return this.view.open();
-    const { root } = this.#tree;
-    const located = (path: string): string => realLocation(typedPath(path, root.dir));
-    const [, path = typed, line] = (!existsSync(located(typed)) && /^(.+?):(\d+(?:-\d+)?)(?::\d+)?$/.exec(typed)) || [];
-    const location = located(path);
-    if (!isUnder(root.dir, location))
-      throw new Problem(403, `${sanitizeLine(path)} is outside ${root.dir}, which is all that the page shows.`);
-    const inner = relative(root.dir, location).replaceAll(sep, "/");
-    if (!existsSync(root.locate(inner))) throw new Problem(404, `There is no ${sanitizeLine(path)} in ${root.dir}.`);
-    const fragment = `#/${encodePath(inner)}${line ? `?L=${line}` : ""}`;
+    const fragment = fragmentFor(this.#tree.root, typed);
     this.view.send("go", { fragment });
     return this.view.open(fragment);
+  }
+
+  /** For a link that is about to be followed. */
+  async url(typed: string): Promise<string> {
+    const fragment = fragmentFor(this.#tree.root, typed);
+    return (await this.view.url()) + fragment;
   }
 
   #watchWhileOpen(): void {

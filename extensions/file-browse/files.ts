@@ -10,6 +10,7 @@ import type { Locate } from "../../lib/markdown/inline.ts";
 import { renderMarkdown } from "../../lib/markdown/render.ts";
 import { stripControlChars } from "../../lib/text/format.ts";
 import { isGitName, type Root } from "./root.ts";
+import { encodePath, MARKDOWN } from "./target.ts";
 import type { Entry, FileView, Folder, Preview } from "./view.ts";
 
 const MAX_ENTRIES = 5000;
@@ -30,7 +31,6 @@ const IMAGES = new Map([
   [".svg", "image/svg+xml"],
 ]);
 const DOCUMENT = /\.(?:pdf|docx?|xlsx?|pptx|od[tsp]|epub)$/i;
-const MARKDOWN = /\.(?:md|markdown|mdx)$/i;
 const RENDERED = /\.(?:md|markdown|mdx|ipynb|csv|tsv|x?html?)$/i;
 const BY_NAME = new Intl.Collator("en", { numeric: true });
 
@@ -103,10 +103,6 @@ export async function rawFile(root: Root, path: string): Promise<Response> {
   const isDownload = /svg|octet/.test(type);
   const headers = { "Content-Type": type, ...(isDownload && { "Content-Disposition": "attachment" }) };
   return new Response(new Uint8Array(bytes), { headers });
-}
-
-export function encodePath(path: string): string {
-  return path.split("/").map(encodeURIComponent).join("/");
 }
 
 function bytesOf(root: Root, path: string): Promise<Buffer> {

@@ -13,5 +13,9 @@ export default defineExtension({
       run: async (argument) => (await browser()).open(argument),
     });
     const browser = lazy(async () => new (await import("./browser.ts")).FileBrowser(extension, command.name));
+    extension.offers.files = {
+      has: async (typed) => (await import("./target.ts")).canShow(extension.session.ctx.cwd, typed),
+      url: async (typed) => (await browser()).url(typed),
+    };
   },
 });

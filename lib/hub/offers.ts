@@ -200,6 +200,12 @@ export interface Offers {
     review(name?: string): Promise<void>;
     createForSubagent(about: string, signal?: AbortSignal): Promise<SubagentWorktree>;
   };
+  files?: {
+    /** Whether the files page can show `typed`, a path with a line after a colon if need be. It opens nothing. */
+    has(typed: string): Promise<boolean>;
+    /** The owner's URL of it. It serves the page and opens no browser. */
+    url(typed: string): Promise<string>;
+  };
   board?: {
     /** The card that this conversation is working on. It opens nothing. */
     card(): { id: number; title: string } | undefined;

@@ -14,7 +14,7 @@ export function linkTo(path: string, options: Record<string, string> = {}): stri
 }
 
 export function parseFragment(fragment: string): PageLocation {
-  const [path = "", query] = fragment.replace(/^\//, "").split("?");
+  const [path = "", query] = fragment.replace(/^\/|#.*/g, "").split("?");
   const options = new URLSearchParams(query);
   try {
     return { path: decodeURIComponent(path), options };

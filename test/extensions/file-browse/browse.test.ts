@@ -25,6 +25,14 @@ const ODD = [
   "back\\slash",
 ];
 const RUNS = "<script>window.ran = true; fetch('/ran')</script>";
+/** An extension that uses the offer, as another of the pack would. */
+const ASKER = `export default (pi) => pi.registerCommand("offered", { handler: async (json, ctx) => {
+  const found = {};
+  pi.events.emit("belay:hub", found);
+  const { has, url } = found.hub.services.offers.files;
+  const answers = JSON.parse(json).map(async (typed) => [typed, (await has(typed)) && (await url(typed))]);
+  ctx.ui.notify(JSON.stringify(Object.fromEntries(await Promise.all(answers))));
+} });`;
 
 async function browse(scratch, options) {
   const pi = await startIn(scratch, options);
@@ -63,6 +71,7 @@ describe("one tree", () => {
     const links = { swapped: "../outside", out: "../outside/secret", inner: ".git/config", loop: "loop", near: "src" };
     for (const [name, target] of Object.entries(links)) symlinkSync(target, join(repo.cwd, name));
     execFileSync("mkfifo", [join(repo.cwd, "pipe")]);
+    put(repo.agentDir, { "extensions/asker.js": ASKER });
     pi = await browse(repo);
   });
 
@@ -103,6 +112,28 @@ describe("one tree", () => {
     expect([kinds[".git"], kinds.out, kinds.pipe, kinds.near]).toEqual([undefined, "link", "special", "folder"]);
     expect((await fetch(`${pi.url}file`, { method: "POST" })).status).toBe(405);
     expect(await pi.say("/browse ../outside")).toContain("is outside");
+  });
+
+  test("other extensions get a link to what the page can show, and a no for any other text", async () => {
+    const shown = {
+      "src/old.ts": "src/old.ts",
+      "./src/old.ts:2": "src/old.ts?L=2",
+      "src/old.ts:2:7": "src/old.ts?L=2",
+      "src/old.ts:1-3": "src/old.ts?L=1-3",
+      "src/old.ts#L2": "src/old.ts?L=2",
+      "src/old.ts#L1-L3": "src/old.ts?L=1-3",
+      "README.md#End": "README.md#h-end",
+      "src/": "src",
+      "c#d.txt": "c%23d.txt",
+      "c#d.txt:1": "c%23d.txt?L=1",
+    };
+    const other = ["", " ", "npm test", "src/none.ts:2", "src:2", "src/old.ts#a", "src/old.ts/x", "a\0b", "file://x/%"]
+      .concat(["../outside/secret", "out", "loop", "pipe", ".git/config", "inner"])
+      .concat("x".repeat(5000));
+    expect(JSON.parse(await pi.say(`/offered ${JSON.stringify([...Object.keys(shown), ...other])}`))).toEqual({
+      ...Object.fromEntries(Object.entries(shown).map(([typed, fragment]) => [typed, `${pi.url}#/${fragment}`])),
+      ...Object.fromEntries(other.map((typed) => [typed, false])),
+    });
   });
 
   test("odd names work in every route", async () => {
