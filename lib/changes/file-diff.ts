@@ -1,10 +1,7 @@
-import { lstat, readlink } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { buffer } from "node:stream/consumers";
-import { withFile } from "../documents/file.ts";
-import { isUnder, realLocation } from "../fs/path.ts";
 import { Problem } from "../input/problem.ts";
+import { type Content, LFS_POINTER, workingContent } from "./content.ts";
 import type { Highlighter } from "./highlighter.ts";
+import { byteLines, compareLines, decodeSource, isBinary } from "./lines.ts";
 import { type GitReader, literal } from "./reader.ts";
 import type { DiffLine, FileDiff } from "./view.ts";
 import { markWords } from "./words.ts";
@@ -12,12 +9,8 @@ import { markWords } from "./words.ts";
 export const MAX_DIFF_BYTES = 2 * 1024 * 1024;
 export const MAX_DIFF_LINES = 30_000;
 const CONTEXT = 3;
-/** Where git looks for a NUL to tell that a file is binary. */
-const SNIFFED_BYTES = 8000;
-
-const LFS_POINTER =
-  /^version https:\/\/git-lfs\.github\.com\/spec\/v1\n(?:ext-\S+ \S+\n)*oid sha256:[\da-f]{64}\nsize (\d+)$/;
 const MAX_POINTER_LINES = 12;
+const SIGNS = { same: " ", added: "+", removed: "-" };
 
 const PATCH = ["--patch", "--relative", "--no-ext-diff", "--no-color", "--find-renames", "--histogram"];
 
@@ -42,11 +35,30 @@ type Patch = Extract<FileDiff, { kind: "text" }>;
 /** One file's changes, as hunks of highlighted lines with the changed words marked. */
 export async function diffFile(git: GitReader, highlighter: Highlighter, request: DiffRequest): Promise<FileDiff> {
   const { path, against } = request;
-  const diff = against === "new" ? await allAdded(git.dir, path) : await compare(git, request, against);
+  if (against !== "new") return render(highlighter, path, await compare(git, request, against));
+  // An untracked folder is a repository of its own, and has no content.
+  return diffContents(highlighter, path, undefined, await workingContent(git.dir, path, MAX_DIFF_BYTES));
+}
+
+/** The same for two versions of a file that git cannot compare. It gives the whole file as one hunk. */
+export function diffContents(
+  highlighter: Highlighter,
+  path: string,
+  before: Content | undefined,
+  after: Content | undefined,
+): Promise<FileDiff> {
+  const mode = before && after && before.mode !== after.mode && { mode: { before: before.mode, after: after.mode } };
+  return render(highlighter, path, { ...compareContents(before, after), ...mode });
+}
+
+async function render(highlighter: Highlighter, path: string, diff: FileDiff): Promise<FileDiff> {
   if (diff.kind !== "text") return diff;
   const lines = diff.hunks.flat();
   const stored = lfsChange(lines);
-  if (stored) return stored;
+  if (stored) return { ...stored, mode: diff.mode };
+  // A byte order mark is hidden unless it comes or goes.
+  const firsts = lines.filter(({ before, after }) => before === 1 || after === 1);
+  if (firsts.every(({ html }) => html.startsWith("\ufeff"))) for (const line of firsts) line.html = line.html.slice(1);
   // CRs are hidden if every line has one. If only some do, they may be the whole change.
   if (lines.every(({ html, unterminated }) => html.endsWith("\r") || unterminated)) {
     for (const line of lines) line.html = line.html.replace(/\r$/, "");
@@ -67,7 +79,7 @@ function lfsChange(lines: DiffLine[]): FileDiff | undefined {
   if (lines.length > MAX_POINTER_LINES) return undefined;
   const [before, after] = ["added", "removed"].map((other) => {
     const text = lines.flatMap(({ kind, html }) => (kind === other ? [] : html)).join("\n");
-    return text === "" ? undefined : Number(LFS_POINTER.exec(text)?.[1]);
+    return text === "" ? undefined : Number(LFS_POINTER.exec(text)?.[2]);
   });
   return (before ?? after) === undefined || [before, after].some(Number.isNaN)
     ? undefined
@@ -84,42 +96,39 @@ async function compare(
       ? [["diff-index"], against.base]
       : [["diff-tree", "-r", "--root", "--no-commit-id", "--diff-merges=first-parent"], against.commit];
   if (!/^[\da-f]{7,64}$/.test(id)) throw new Problem(400, "That is not the id of a commit.");
-  const paths = [path, ...(from ? [from] : [])].map(literal);
+  const named = [path, ...(from ? [from] : [])];
+  // A folder may have taken a file's name, or the other way round, and what it holds is no part of this diff.
+  const folders = named.filter((name) => !named.some((other) => other.startsWith(`${name}/`)));
+  const paths = [...named.map(literal), ...folders.map((name) => `:(exclude)${name.replace(/[*?[\\]/g, "\\$&")}/*`)];
   const options = [...PATCH, textconv ? "--textconv" : "--no-textconv"];
   const limits = { maxBytes: MAX_DIFF_BYTES, maxLines: MAX_DIFF_LINES };
+  let mode: Pick<FileDiff, "mode"> = {};
   for (const context of whole ? [MAX_DIFF_LINES, CONTEXT] : [CONTEXT]) {
-    const { text, cut } = await git.read([...command, ...options, `--unified=${context}`, id, "--", ...paths], limits);
-    if (!cut) return /^Binary files /m.test(text.split("\n@@", 1)[0] ?? "") ? { kind: "binary" } : parse(text);
+    const { bytes, cut } = await git.read([...command, ...options, `--unified=${context}`, id, "--", ...paths], limits);
+    const text = decodeSource(bytes);
+    const [, before, after] = /^[^\n]*\nold mode (\d+)\nnew mode (\d+)/.exec(text) ?? [];
+    if (before && after) mode = { mode: { before, after } };
+    if (cut) continue;
+    return { ...(/^Binary files /m.test(text.split("\n@@", 1)[0] ?? "") ? { kind: "binary" } : parse(text)), ...mode };
   }
-  return { kind: "huge" };
+  return { kind: "huge", ...mode };
 }
 
-async function allAdded(dir: string, path: string): Promise<FileDiff> {
-  const location = join(realLocation(dir), path);
-  if (!isUnder(realLocation(dir), location) || realLocation(dirname(location)) !== dirname(location)) {
-    throw new Problem(403, "This path leads out of the tree.");
-  }
-  const found = await lstat(location).catch(() => undefined);
-  // An untracked folder is a repository of its own.
-  if (found?.isDirectory()) return parse("");
-  // As git has it, a link's content is the name of its target.
-  const bytes = found?.isSymbolicLink()
-    ? await readlink(location, "buffer")
-    : await withFile(location, path, (file) =>
-        buffer(file.createReadStream({ end: MAX_DIFF_BYTES, autoClose: false })),
-      );
-  if (bytes.subarray(0, SNIFFED_BYTES).includes(0)) return { kind: "binary" };
-  const lines = bytes.toString().split("\n");
-  if (bytes.length > MAX_DIFF_BYTES || lines.length > MAX_DIFF_LINES) return { kind: "huge" };
-  const last = lines.pop();
-  const rows = [...lines.map((line) => `+${line}`), ...(last ? [`+${last}`, "\\"] : [])];
-  return parse(rows.length > 0 ? `@@ -0 +1 @@\n${rows.join("\n")}\n` : "");
+function compareContents(before: Content | undefined, after: Content | undefined): FileDiff {
+  const sides = [before, after].flatMap((side) => side ?? []);
+  if (before?.bytes && after?.bytes?.equals(before.bytes)) return parse("");
+  if (sides.some(({ bytes }) => bytes && isBinary(bytes))) return { kind: "binary" };
+  if (sides.some(({ bytes }) => !bytes || bytes.length > MAX_DIFF_BYTES)) return { kind: "huge" };
+  const [was, is] = [byteLines(before?.bytes), byteLines(after?.bytes)];
+  if (Math.max(was.length, is.length) >= MAX_DIFF_LINES) return { kind: "huge" };
+  const rows = compareLines(was, is).flatMap(({ kind, lines }) =>
+    lines.map((line) => `${SIGNS[kind]}${line}${line.endsWith("\n") ? "" : "\n\\\n"}`),
+  );
+  return parse(rows.length > 0 ? decodeSource(Buffer.from(`@@ -1 +1 @@\n${rows.join("")}`, "latin1")) : "");
 }
 
 function parse(text: string): Patch {
   const patch: Patch = { kind: "text", hunks: [], added: 0, removed: 0 };
-  const [, modeBefore, modeAfter] = /^[^\n]*\nold mode (\d+)\nnew mode (\d+)/.exec(text) ?? [];
-  if (modeBefore && modeAfter) patch.mode = { before: modeBefore, after: modeAfter };
   let hunk: DiffLine[] | undefined;
   let [before, after] = [0, 0];
   for (const row of text.split("\n").slice(0, -1)) {
@@ -131,7 +140,7 @@ function parse(text: string): Patch {
     // A file that became a link is a removal and an addition, each under its own header.
     if (row.startsWith("diff ")) hunk = undefined;
     if (start || !hunk) continue;
-    const html = row.slice(1).replace(/^\ufeff/, "");
+    const html = row.slice(1);
     if (row[0] === "+") hunk.push({ kind: "added", after: after++, html });
     else if (row[0] === "-") hunk.push({ kind: "removed", before: before++, html });
     else if (row[0] === "\\") Object.assign(hunk.at(-1) ?? {}, { unterminated: true });

@@ -10,8 +10,8 @@ const MAX_HIGHLIGHT_CHARS = 2 * 1024 * 1024;
 const TIMEOUT_MS = 4000;
 const IDLE_MS = 30_000;
 
-// Whatever `stripControlChars` would drop or turn into a line break.
-const HIDDEN = /[^\P{Cc}\t]|[\u2028-\u202e\u2066-\u2069\u{e0000}-\u{e007f}]/gu;
+// Whatever `stripControlChars` would drop or turn into a line break, and the spaces that have no width.
+const HIDDEN = /[^\P{Cc}\t]|[\u200b\u2028-\u202e\u2060\u2066-\u2069\ufeff\u{e0000}-\u{e007f}]/gu;
 
 /** Source must show what is in it, so a character that would act or hide is spelled out rather than dropped. */
 export function showControlChars(line: string): string {

@@ -18,7 +18,7 @@ export interface ReadOptions {
 /** Runs a git command that only reads. Mind that `git diff` locks the index whatever it is told: use `diff-index`. */
 export interface GitReader {
   dir: string;
-  read(args: string[], options?: ReadOptions): Promise<{ text: string; cut: boolean }>;
+  read(args: string[], options?: ReadOptions): Promise<{ text: string; bytes: Buffer; cut: boolean }>;
 }
 
 /** A pathspec for exactly this path, whatever it starts with or holds. */
@@ -57,5 +57,6 @@ async function read(offers: Offers, dir: string, args: string[], options: ReadOp
       throw ownershipProblem(said) ?? new Problem(409, `git ${args[0]} failed: ${sanitizeLine(said, 300)}`);
     }
   }
-  return { text: Buffer.concat(chunks).toString(), cut: enough.signal.aborted };
+  const printed = Buffer.concat(chunks);
+  return { text: printed.toString(), bytes: printed, cut: enough.signal.aborted };
 }

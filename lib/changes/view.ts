@@ -32,9 +32,10 @@ export interface DiffLine {
   unterminated?: true;
 }
 
-export type FileDiff =
-  | { kind: "text"; hunks: DiffLine[][]; added: number; removed: number; mode?: { before: string; after: string } }
+export type FileDiff = { mode?: { before: string; after: string } } & (
+  | { kind: "text"; hunks: DiffLine[][]; added: number; removed: number }
   /** A file that Git LFS stores, with its size in bytes on each side that has it. */
   | { kind: "lfs"; before?: number; after?: number }
   | { kind: "binary" }
-  | { kind: "huge" };
+  | { kind: "huge" }
+);

@@ -57,7 +57,7 @@ export async function withGit<Result>(
         baseDir: dir,
         abort,
         binary: [launcher?.path ?? "git", "--no-optional-locks"],
-        ...allowing(["core.fsmonitor"], ["GIT_INDEX_FILE"]),
+        ...allowing(["core.fsmonitor", "filter.*.required"], ["GIT_INDEX_FILE"]),
         errors: everyFailure,
       }),
     );

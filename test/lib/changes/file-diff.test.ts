@@ -2,7 +2,7 @@ import { chmodSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
-import { diffFile, MAX_DIFF_LINES } from "../../../lib/changes/file-diff.ts";
+import { diffContents, diffFile, MAX_DIFF_LINES } from "../../../lib/changes/file-diff.ts";
 import { Highlighter, showControlChars } from "../../../lib/changes/highlighter.ts";
 import { markWords } from "../../../lib/changes/words.ts";
 import { textOf } from "../../../lib/markdown/html.ts";
@@ -13,6 +13,7 @@ afterAll(() => highlighter.close());
 
 const diff = (tree, path, more = {}) =>
   diffFile(tree.reader, highlighter, { path, against: { base: tree.head }, ...more });
+const latin1 = (text) => Buffer.from(text, "latin1");
 const plain = (html) => textOf(html.replaceAll("<mark>", "[").replaceAll("</mark>", "]")).replaceAll("][", "");
 const rows = ({ hunks }) =>
   hunks
@@ -27,11 +28,31 @@ test.each([
   ["only the line ending", "x = 1\n", "x = 1\r\n", ["1 - x = 1", "+ 1 x = 1[␍]"]],
   ["the last line break", "x", "x\n", ["1 - x⊘", "+ 1 x"]],
   ["lines like a patch's own", "-- a\n", "++ b\n@@ -1 +1 @@\n", ["1 - -- a", "+ 1 ++ b", "+ 2 @@ -1 +1 @@"]],
+  ["Latin-1", latin1("x caf\xe9\n"), latin1("x caf\xe8\n"), ["1 - x caf‹[E9]›", "+ 1 x caf‹[E8]›"]],
+  ["a change of encoding", latin1("a long é\n"), "a long é\n", ["1 - a long [‹E9›]", "+ 1 a long [é]"]],
+  ["a byte order mark that comes", "x = 1\n", "\ufeffx = 1\n", ["1 - x = 1", "+ 1 [‹U+FEFF›]x = 1"]],
+  ["none that stays", "\ufeffx = 1\n", "\ufeffx = 2\n", ["1 - x = [1]", "+ 1 x = [2]"]],
+  ["a space of no width", "x = 1\n", "x = 1\u200b\n", ["1 - x = 1", "+ 1 x = 1[‹U+200B›]"]],
   ["hidden characters", "", "a\u202eb\x1b[2J\n", ["+ 1 a‹U+202E›b␛[2J"]],
 ])("a diff shows %s", async (_what, before, after, expected) => {
   const tree = makeTree({ "a.ts": before });
   tree.write({ "a.ts": after });
   expect(rows(await diff(tree, "a.ts"))).toEqual(expected);
+  const [was, is] = [before, after].map((text) => ({ mode: "100644", size: text.length, bytes: Buffer.from(text) }));
+  expect(rows(await diffContents(highlighter, "a.ts", was, is))).toEqual(expected);
+});
+
+test("a mode change shows beside any other, and a file's diff holds nothing of a folder in its place", async () => {
+  const tree = makeTree({ old: "same\n", image: "\0a", was: "file\n" });
+  tree.git("mv", "old", "new");
+  tree.git("rm", "-q", "was");
+  tree.write({ image: "\0b", "was/.env": "secret\n" });
+  tree.git("add", "--force", "was/.env");
+  for (const path of ["new", "image"]) chmodSync(join(tree.cwd, path), 0o755);
+  const mode = { before: "100644", after: "100755" };
+  expect(await diff(tree, "new", { from: "old" })).toMatchObject({ hunks: [], mode });
+  expect(await diff(tree, "image")).toEqual({ kind: "binary", mode });
+  expect(rows(await diff(tree, "was"))).toEqual(["1 - file"]);
 });
 
 test("hunks have three lines of context, or the whole file, in which a long comment stays a comment", async () => {
