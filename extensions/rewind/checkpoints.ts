@@ -126,6 +126,17 @@ export class Checkpoints {
     }
   }
 
+  /** Between turns a window is open only for a background job, which would be credited with what `work` changes. */
+  async asPerson(work: () => void): Promise<void> {
+    const recorder = this.#recorder;
+    this.#scannedAt = 0;
+    if (!recorder?.window?.doubt) return work();
+    await this.apart(recorder, async () => {
+      work();
+      await this.#attempt(() => recorder.scan({ isFull: true }));
+    });
+  }
+
   async #catchUp(named: string[]): Promise<void> {
     const recorder = this.recorder();
     if (Date.now() - this.#scannedAt < FRESH_MS && named.every((path) => this.#named.has(path))) return;

@@ -3,14 +3,13 @@ import { count, dateAndTime, firstOf, joinPresent, sanitizeLine } from "../../li
 import { offer } from "./dialog.ts";
 import { RETURN_ENTRY } from "./entries.ts";
 import { describeGaps, preciousGaps, showPath } from "./gaps.ts";
-import { type History, KEPT, netChanges, type Turn } from "./history.ts";
+import { type History, netChanges, type Turn } from "./history.ts";
 import { type Item, pickItem } from "./pickers.ts";
 import { type Move, shownRows } from "./plan.ts";
 import { remarkOnKept, remarksOn } from "./remarks.ts";
-import { withoutFolders } from "./report.ts";
 import type { Rewinds } from "./rewinds.ts";
 import { asKey, type StepPaths } from "./store/records.ts";
-import type { Change } from "./tree/version.ts";
+import { filesOf } from "./turns.ts";
 
 type Scope = "files" | "conversation" | "both";
 
@@ -30,13 +29,6 @@ export async function runCommand(
   const history = await rewinds.history();
   if (word === "redo") return redo(ctx, rewinds, history);
   return word === "" ? pickTurn(ctx, rewinds, history) : lastFiles(Number(amount), ctx, rewinds, history);
-}
-
-/** What a turn changed here that a rewind can take back. */
-function filesOf({ steps }: Turn, history: History, root: string, withDoubtful = false): Change[] {
-  const changes = steps.flatMap((step) => (step.root === root ? history.changesOf(step) : []));
-  const net = netChanges(changes.filter(({ doubt }) => withDoubtful || !doubt || doubt === KEPT));
-  return withoutFolders(net).filter(({ before, after }) => (before ?? after)?.gap !== "generated");
 }
 
 async function lastFiles(

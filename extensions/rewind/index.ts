@@ -42,6 +42,9 @@ export default defineExtension({
     offers.rewind = {
       uncovered: async (paths) => (await checkpoints()).uncovered(paths),
       hasStash: async (id) => (await checkpoints()).recorder().stashes.has(id),
+      turns: async () => (await import("./turns.ts")).changedTurns(session, (await checkpoints()).recorder()),
+      read: async (files) => (await import("./turns.ts")).readFiles((await checkpoints()).recorder(), files),
+      asPerson: async (work) => (await checkpoints()).asPerson(work),
     };
 
     const command = extension.command("rewind", {

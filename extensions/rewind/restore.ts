@@ -17,13 +17,14 @@ import {
   writeFileSync,
 } from "node:fs";
 import { onDisk } from "../../lib/fs/byte-path.ts";
+import { inFolder } from "../../lib/fs/in-folder.ts";
 import { messageOf } from "../../lib/text/format.ts";
 import { Pace } from "./pace.ts";
 import { identityOf } from "./renames.ts";
 import type { Contents } from "./store/contents.ts";
 import { statIn } from "./tree/disk.ts";
 import { Ignores } from "./tree/ignores.ts";
-import { ancestorsOf, inFolder, nameOf, parentOf } from "./tree/path.ts";
+import { ancestorsOf, nameOf, parentOf } from "./tree/path.ts";
 import type { Tree } from "./tree/tree.ts";
 import { type Change, hasSameContent, hasStamp, isSame, type Version } from "./tree/version.ts";
 

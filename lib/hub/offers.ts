@@ -107,6 +107,32 @@ export interface Uncovered {
   why: string;
 }
 
+/** A file or a symlink as a checkpoint has it. */
+export interface CheckpointedFile {
+  isLink: boolean;
+  /** The permission bits. */
+  mode: number;
+  size: number;
+  /** What `rewind.read` finds its bytes by. Absent if they were not kept. */
+  content?: string;
+}
+
+/** A prompt after which the agent changed files. */
+export interface CheckpointedTurn {
+  /** The same in every session that has the turn. */
+  id: string;
+  prompt: string;
+  at: number;
+  /** Some of its checkpoints are gone, so `files` is incomplete. */
+  hasExpired: boolean;
+  /** The workspace that it changed last. */
+  root: string;
+  /** Ignored files are among them. A side that is absent had no file there. */
+  files: { path: string; before?: CheckpointedFile; after?: CheckpointedFile }[];
+  /** How many it changed in other workspaces. */
+  elsewhere: number;
+}
+
 /** One line of `/belay doctor`. */
 export interface Diagnosis {
   says: string;
@@ -165,6 +191,12 @@ export interface Offers {
     uncovered(paths: string[]): Promise<Uncovered[]>;
     /** Whether the agent made the stash with this id, so that a checkpoint has its files. */
     hasStash(id: string): Promise<boolean>;
+    /** The turns on the conversation's branch that changed files, newest first. */
+    turns(): Promise<CheckpointedTurn[]>;
+    /** The bytes of each, or nothing for one that has expired. */
+    read(files: CheckpointedFile[]): Promise<(Buffer | undefined)[]>;
+    /** Runs `work`, which changes files for the person while the agent is idle, so that no turn is credited with it. */
+    asPerson(work: () => void): Promise<void>;
   };
   provenance?: {
     /** Where outside content in this conversation came from, oldest first. */

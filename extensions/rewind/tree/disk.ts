@@ -1,6 +1,7 @@
 import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readFileSync, type Stats } from "node:fs";
 import { onDisk } from "../../../lib/fs/byte-path.ts";
-import { inFolder, nameOf, parentOf } from "./path.ts";
+import { inFolder } from "../../../lib/fs/in-folder.ts";
+import { nameOf, parentOf } from "./path.ts";
 
 /** Nothing where the path has gone. Throws if that cannot be told. */
 export function statIn(root: string, path: string): Stats | undefined {

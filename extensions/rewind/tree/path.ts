@@ -1,6 +1,5 @@
 // A path in a tree is a string of bytes from the tree's root, which is "".
-import { closeSync, constants, openSync, readlinkSync, realpathSync } from "node:fs";
-import { onDisk, toBytes, toText } from "../../../lib/fs/byte-path.ts";
+import { toBytes } from "../../../lib/fs/byte-path.ts";
 import { isUnder, namesBelow } from "../../../lib/fs/path.ts";
 
 /** The tree's path for an absolute one, if that is inside `root`. */
@@ -30,27 +29,4 @@ export function* ancestorsOf(path: string): Generator<string> {
 
 export function isWithin(folder: string, path: string): boolean {
   return folder === "" || path === folder || path.startsWith(`${folder}/`);
-}
-
-/**
- * Runs `work` with a name for `folder` that is sure to lead there. A background job could otherwise put a symlink in a
- * folder's place, and have Pi read or write outside the workspace.
- */
-export function inFolder<Result>(root: string, folder: string, work: (held: string) => Result): Result {
-  const expected = onDisk(root, folder);
-  const check = (real: Buffer): void => {
-    if (!real.equals(Buffer.from(expected))) throw new Error(`${toText(folder)} is now a symlink`);
-  };
-  if (process.platform !== "linux") {
-    check(realpathSync.native(expected, "buffer"));
-    return work(expected.toString());
-  }
-  const descriptor = openSync(expected, constants.O_RDONLY | constants.O_DIRECTORY);
-  try {
-    const held = `/proc/self/fd/${descriptor}`;
-    check(readlinkSync(held, "buffer"));
-    return work(held);
-  } finally {
-    closeSync(descriptor);
-  }
 }
