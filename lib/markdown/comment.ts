@@ -1,7 +1,7 @@
-import type { Token } from "markdown-it";
+import type { MarkdownIt, Token } from "markdown-it";
 import { codeBlock, escapeHtml, renderTag, textOf } from "./html.ts";
 import { EXTERNAL } from "./inline.ts";
-import { type Parser, tokenize } from "./parse.ts";
+import { tokenize } from "./parse.ts";
 
 // Emoji and some scripts need a selector or a joiner after a visible character. A longer run could spell a message.
 const JOINER = /(?<=[^\p{ASCII}\p{DI}]|[\d#*])(?:\ufe0f\u200d?|[\u200c\u200d])/u;
@@ -22,7 +22,7 @@ function spell(char: string): string {
   return `‹U+${char.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}›`;
 }
 
-function withoutHiddenText(parser: Parser): void {
+function withoutHiddenText(parser: MarkdownIt): void {
   parser.disable(["reference", "image", "entity"]);
   // Targets stay as typed: decoding an entity or a percent escape could yield an invisible character.
   parser.normalizeLink = (url) => url;

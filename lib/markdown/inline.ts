@@ -2,16 +2,17 @@ import { unescape as decodePercents } from "node:querystring";
 import type { Token } from "markdown-it";
 import { escapeHtml, textOf } from "./html.ts";
 import { slug } from "./slug.ts";
+import { renderFootnoteRef } from "./syntax/footnotes.ts";
+import { renderMath } from "./syntax/math.ts";
 
 export const EXTERNAL = /^(?:https?:\/\/[^/]|mailto:.)/i;
-const BREAK = /&lt;br ?\/?&gt;/gi;
 const SCHEME = /^(?:[a-z][\w+.-]*:|\/\/)/i;
 
 /** For a page that can show the files around a document: the URL for a relative target, if there is one. */
 export type Locate = (target: string, use: "link" | "image") => string | undefined;
 
 /** The HTML of one paragraph, heading or table cell. */
-export function renderInline(tokens: Token[], inCell: boolean, locate?: Locate): string {
+export function renderInline(tokens: Token[], locate?: Locate): string {
   const parts: string[] = [];
   const open: { token: Token; start: number }[] = [];
   const located = (token: Token, use: "link" | "image"): string | undefined =>
@@ -30,8 +31,10 @@ export function renderInline(tokens: Token[], inCell: boolean, locate?: Locate):
       const url = located(token, "image");
       if (url) parts.push(`<img src="${escapeHtml(url)}" alt="${escapeHtml(token.content.trim() || "image")}">`);
       else parts.push(link(token, escapeHtml(imageLabel(token))));
+    } else if (token.type === "footnote_ref") {
+      parts.push(renderFootnoteRef(token, open.length > 0));
     } else {
-      parts.push(renderSpan(token, inCell));
+      parts.push(renderSpan(token));
     }
   }
   return parts.join("");
@@ -44,14 +47,14 @@ function imageLabel(token: Token): string {
   return /^(?:$|#|[a-z][\w+.-]*:)/i.test(source) ? alt : `${alt} (${decodePercents(source)})`;
 }
 
-function renderSpan(token: Token, inCell: boolean): string {
+function renderSpan(token: Token): string {
   if (token.nesting !== 0) return token.nesting === 1 ? `<${token.tag}>` : `</${token.tag}>`;
   if (token.type === "softbreak") return "\n";
   if (token.type === "hardbreak") return "<br>\n";
+  if (token.type === "math") return renderMath(token);
   const html = escapeHtml(token.content);
   if (token.type === "code_inline") return `<code>${html}</code>`;
-  // A cell has no other way to hold two lines.
-  return inCell ? html.replace(BREAK, "<br>\n") : html;
+  return html;
 }
 
 function targetOf(token: Token): string {

@@ -1,5 +1,5 @@
-// Rendering runs on Pi's own thread. Past a limit, the source is shown plainly. Every limit counts the input, never
-// time, because comments are anchored in the output and the same plan must always give the same text.
+// Past a limit, the source is shown plainly. Comments are anchored in the output, so the same plan must always give
+// the same text: only diagrams have a time limit, as their text does not depend on whether they are drawn.
 
 export const MAX_LINES = 50_000;
 /** Times the parser looks at a line. Some quotes make it read the rest of the document again and again. */
@@ -17,10 +17,16 @@ export const MAX_HIGHLIGHT_LINE_CHARS = 500;
 export const MAX_HIGHLIGHT_BLOCK_CHARS = 8 * 1024;
 export const MAX_HIGHLIGHT_TOTAL_CHARS = 128 * 1024;
 
-export const MAX_DIAGRAM_CHARS = 8 * 1024;
-export const MAX_DIAGRAM_LINE_CHARS = 500;
-export const MAX_DIAGRAM_DEPTH = 6;
-/** Boxes, groups and arrows in one diagram. */
-export const MAX_DIAGRAM_PARTS = 120;
-export const MAX_DIAGRAM_TOTAL_PARTS = 480;
-export const MAX_DIAGRAMS = 24;
+export const MAX_FORMULA_CHARS = 2000;
+export const MAX_FORMULA_LINES = 60;
+
+export const MAX_DIAGRAM_CHARS = 16 * 1024;
+/** Boxes in one diagram, and again its arrows. */
+export const MAX_DIAGRAM_PARTS = 300;
+export const MAX_DIAGRAMS = 50;
+export const MAX_SVG_CHARS = 384 * 1024;
+export const MAX_SVG_TOTAL_CHARS = 1536 * 1024;
+export const DIAGRAM_HEAP_MIB = 256;
+export const DIAGRAM_TIMEOUT_MS = 5000;
+/** After this long on one document, no further diagram of it is begun. */
+export const DIAGRAMS_TIMEOUT_MS = 15_000;

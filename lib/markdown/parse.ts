@@ -1,5 +1,9 @@
-import MarkdownIt, { type Token } from "markdown-it";
+import MarkdownIt, { type MarkdownIt as Parser, type StateBlock, type Token } from "markdown-it";
 import { MAX_BLOCK_TOKENS, MAX_LINE_VISITS, MAX_LINES, MAX_LINK_CHARS, MAX_NESTING } from "./limits.ts";
+import { details } from "./syntax/details.ts";
+import { footnotes } from "./syntax/footnotes.ts";
+import { inlineTags } from "./syntax/inline-tags.ts";
+import { math } from "./syntax/math.ts";
 import { keepSurplusCells } from "./table.ts";
 
 // It must open with a key, or a plan that starts with a rule would lose its first section to a code block.
@@ -7,13 +11,13 @@ const FRONT_MATTER = /^---[ \t]*\n(?=[\w-]+:)(?:.*\n){1,200}?(?:---|\.\.\.)[ \t]
 
 class TooComplex extends Error {}
 
-export type Parser = InstanceType<typeof MarkdownIt>;
-
 /** The document's tokens, or nothing when it is past a limit. Their line numbers count the front matter. */
 export function parse(source: string): Token[] | undefined {
   const text = source.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
   const frontMatter = FRONT_MATTER.exec(text)?.[0] ?? "";
-  const tokens = tokenize(frontMatter.replace(/[^\n]/g, "") + text.slice(frontMatter.length), () => {});
+  const tokens = tokenize(frontMatter.replace(/[^\n]/g, "") + text.slice(frontMatter.length), (parser) =>
+    parser.use(math).use(footnotes).use(details).use(inlineTags),
+  );
   if (!tokens || !frontMatter) return tokens;
   return [Object.assign(new MarkdownIt.Token("fence", "code", 0), { info: "yaml", content: frontMatter }), ...tokens];
 }
@@ -48,8 +52,8 @@ function createParser(): Parser {
     }
   };
   let visits = 0;
-  const countVisit = (): false => {
-    if (++visits > MAX_LINE_VISITS) throw new TooComplex();
+  const countVisit = (state: StateBlock): false => {
+    if (++visits > MAX_LINE_VISITS || state.level > MAX_NESTING) throw new TooComplex();
     return false;
   };
   parser.block.ruler.before("table", "count", countVisit, { alt: ["paragraph", "reference", "blockquote", "list"] });

@@ -1,11 +1,14 @@
 import type { Token } from "markdown-it";
 import { sanitizeLine } from "../text/format.ts";
-import { createDiagramRenderer } from "./diagram/figure.ts";
+import { renderFigure } from "./diagram/figure.ts";
+import { createDiagramDrawer } from "./diagrams.ts";
 import { createHighlighter } from "./highlight.ts";
 import { codeBlock, escapeHtml, renderTag, textOf } from "./html.ts";
 import { type Locate, renderInline } from "./inline.ts";
 import { languageOf, parse } from "./parse.ts";
 import { createSlugger } from "./slug.ts";
+import { renderFootnoteTag } from "./syntax/footnotes.ts";
+import { renderMath } from "./syntax/math.ts";
 
 export interface Heading {
   id: string;
@@ -35,17 +38,28 @@ export async function renderMarkdown(source: string, locate?: Locate): Promise<R
 
 async function renderBlocks(tokens: Token[], locate?: Locate): Promise<Omit<Rendered, "text">> {
   const highlight = createHighlighter();
-  const renderDiagram = createDiagramRenderer();
+  const draw = createDiagramDrawer();
   const idFor = createSlugger();
   const outline: Heading[] = [];
   let html = "";
 
+  async function renderCode(code: string, language: string): Promise<string> {
+    if (language === "mermaid") return renderFigure(code, await draw(code));
+    if (language === "math") return renderMath({ content: code.trim(), markup: "", block: true });
+    return highlight(code, language);
+  }
+
   for (const [index, token] of tokens.entries()) {
     if (token.type === "fence" || token.type === "code_block") {
-      const language = languageOf(token);
-      html += `${await (language === "mermaid" ? renderDiagram(token.content) : highlight(token.content, language))}\n`;
+      html += `${await renderCode(token.content, languageOf(token))}\n`;
+    } else if (token.type === "math") {
+      html += `${renderMath(token)}\n`;
+    } else if (token.type.startsWith("footnote_reference_")) {
+      html += renderFootnoteTag(token);
+    } else if (token.type === "details_open") {
+      html += `<details class="fold"${token.info === "open" ? " open" : ""}>`;
     } else if (token.type === "heading_open") {
-      const text = sanitizeLine(textOf(renderInline(tokens[index + 1]?.children ?? [], false)));
+      const text = sanitizeLine(textOf(renderInline(tokens[index + 1]?.children ?? [])));
       const id = idFor(text);
       if (text) outline.push({ id, level: Number(token.tag.slice(1)), text });
       html += `<${token.tag} id="${id}">`;
@@ -81,8 +95,7 @@ function alertKind(tokens: Token[], index: number): string | undefined {
 }
 
 function renderContent(tokens: Token[], index: number, locate?: Locate): string {
-  const parent = tokens[index - 1]?.tag;
-  const html = renderInline(tokens[index]?.children ?? [], parent === "td" || parent === "th", locate);
+  const html = renderInline(tokens[index]?.children ?? [], locate);
   const alert = alertKind(tokens, index);
   if (alert) {
     const title = alert.charAt(0).toUpperCase() + alert.slice(1);

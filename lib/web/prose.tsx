@@ -1,7 +1,8 @@
 import "./prose.css";
 import type { JSX, RefObject } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { Dialog } from "./dialog.tsx";
+import { typesetFormulas } from "./formulas.ts";
 
 interface Props {
   /** From `lib/markdown` only, which lets no raw HTML through. */
@@ -21,7 +22,11 @@ export function Prose({ html, element }: Props): JSX.Element {
     };
     element.current?.addEventListener("click", zoom);
     element.current?.addEventListener("keydown", zoom);
+    element.current?.addEventListener("click", followFootnote);
   }, [element]);
+  useLayoutEffect(() => {
+    if (element.current) typesetFormulas(element.current);
+  }, [html, element]);
   // A diagram shrinks to fit only while it can be read; after that it scrolls.
   useEffect(() => {
     for (const image of element.current?.querySelectorAll("img") ?? []) {
@@ -34,6 +39,18 @@ export function Prose({ html, element }: Props): JSX.Element {
       {zoomed && <Zoom image={zoomed} onClose={() => setZoomed(undefined)} />}
     </>
   );
+}
+
+/** Within its own document, since a page may show several, and without the fragment, which pages use for routes. */
+function followFootnote(event: MouseEvent): void {
+  const link = (event.target as Element).closest('a[href^="#footnote-"]');
+  const target = link?.closest(".prose")?.querySelector<HTMLElement>(link.getAttribute("href") ?? "");
+  if (!target) return;
+  event.preventDefault();
+  for (let fold = target.closest("details"); fold; fold = fold.parentElement?.closest("details") ?? null)
+    fold.open = true;
+  target.scrollIntoView({ block: "center" });
+  target.focus({ preventScroll: true });
 }
 
 const MIN_READABLE_SCALE = 0.7;

@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { oldestNode } from "../../scripts/runtimes.js";
 import { bash, serve, startGuarded } from "../extensions/guard/guarded.ts";
 import { SECRET } from "../extensions/guard/home.ts";
-import { client, submit, write } from "../extensions/plan/review.ts";
+import { client, DRAWN_PLAN, submit, write } from "../extensions/plan/review.ts";
 import { makePdf } from "../lib/documents/make-pdf.ts";
 import { openPage } from "../support/browser.ts";
 import { put } from "../support/files.ts";
@@ -23,11 +23,12 @@ describe.each(Object.keys(RUNTIMES))("on the %s", (runtime) => {
 
   runs("a plan is reviewed by a colleague and approved, and its work is confined, recorded and diffed", async () => {
     const pi = await startGuarded({ runtime });
-    await pi.nextTurn([write(), submit()], () => pi.prompt("/plan add a cache"));
+    await pi.nextTurn([write(DRAWN_PLAN), submit()], () => pi.prompt("/plan add a cache"));
     const owner = client(await pi.url(/\/plan\//));
     const link = await owner.link();
     const page = await openPage(link.url);
     await page.getByRole("heading", { name: "Approach" }).waitFor();
+    expect(await page.locator(".diagram img").count()).toBe(1);
     await owner.post("comments", { text: "Why 100?", quote: "100 results" });
     await page.getByText("Why 100?").waitFor();
     expect((await link.post("comments", { text: "It fits", parent: "c1", name: "Colleague" })).status).toBe(200);

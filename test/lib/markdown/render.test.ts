@@ -55,7 +55,7 @@ describe("links", () => {
 
 describe("blocks", () => {
   it("raw HTML shows as text", async () => {
-    const source = '<script>alert("x")</script> a<br>b';
+    const source = '<script>alert("x")</script> a<b>b</b>';
     expect((await renderMarkdown(source)).text.trim()).toBe(source);
   });
 
