@@ -9,6 +9,7 @@ import guard from "./guard/index.ts";
 import mcp from "./mcp/index.ts";
 import memory from "./memory/index.ts";
 import plan from "./plan/index.ts";
+import review from "./review/index.ts";
 import rewind from "./rewind/index.ts";
 import sessionBus from "./session-bus/index.ts";
 import subagent from "./subagent/index.ts";
@@ -25,6 +26,7 @@ export const EXTENSIONS = [
   guard,
   rewind,
   worktree,
+  review,
   fileBrowse,
   board,
   sessionBus,

@@ -1,5 +1,5 @@
 import { defineExtension } from "../../lib/hub/define.ts";
-import { renderDecision } from "../../lib/review/message.ts";
+import { renderDecision } from "../../lib/review/agent/message.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
 import { CurrentCard, WORK_MESSAGE } from "./current-card.ts";
 

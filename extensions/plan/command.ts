@@ -1,15 +1,18 @@
 import { ownLink } from "../../lib/http/own-link.ts";
 import { Problem } from "../../lib/input/problem.ts";
-import { openComments } from "../../lib/review/feedback.ts";
+import { openComments } from "../../lib/review/agent/feedback.ts";
 import { isShareWord } from "../../lib/review/share/word.ts";
-import { count, messageOf, sanitizeLine } from "../../lib/text/format.ts";
-import { type Approval, approve, cancel, requestChanges } from "./decisions.ts";
+import type { Role } from "../../lib/review/view.ts";
+import { count, joinPresent, messageOf, sanitizeLine } from "../../lib/text/format.ts";
+import { requestChanges } from "./changes.ts";
+import { type Approval, approve, cancel } from "./decisions.ts";
 import type { PlanMode } from "./mode.ts";
 import { nearMiss } from "./near-miss.ts";
 import { askRemotely } from "./remote.ts";
 import { adoptDecision } from "./resume.ts";
-import type { PlanReview } from "./review/review.ts";
+import type { PlanReview } from "./review.ts";
 import type { PlanReviews } from "./reviews.ts";
+import { showPlan } from "./show.ts";
 import { isUndecided } from "./state.ts";
 
 type Subcommand = (mode: PlanMode, reviews: PlanReviews) => Promise<void> | void;
@@ -19,6 +22,8 @@ const LISTED_PLANS = 12;
 
 const SUBCOMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, Subcommand>([
   ["review", (mode, reviews) => open(mode, reviews, latest(mode, reviews))],
+  ["show", show],
+  ["check", check],
   ["list", list],
   ["approve", (mode, reviews) => approveInView(mode, reviews, {})],
   ["approve fresh", (mode, reviews) => approveInView(mode, reviews, { clearContext: true })],
@@ -135,6 +140,19 @@ async function open(mode: PlanMode, reviews: PlanReviews, review: PlanReview): P
   notices.notify(ownLink(`Review "${review.plan.title}" (revision ${review.revision().number})`, url) + remark);
 }
 
+async function show(mode: PlanMode, reviews: PlanReviews): Promise<void> {
+  const review = latest(mode, reviews);
+  const remark = review.plan.status === "draft" ? "" : await syncWithFile(review);
+  showPlan(mode, review, review === reviews.inView(), remark);
+}
+
+async function check(mode: PlanMode, reviews: PlanReviews): Promise<void> {
+  const review = latest(mode, reviews);
+  const remark = await syncWithFile(review);
+  if (remark) mode.extension.notices.notify(remark.trim());
+  await reviews.registry.check(reviews.subject, review);
+}
+
 /** Takes a draft, or an edit made by hand, into the review. Returns what the person should know of that. */
 async function syncWithFile(review: PlanReview): Promise<string> {
   const { status } = review.plan;
@@ -184,13 +202,18 @@ async function list(mode: PlanMode, reviews: PlanReviews): Promise<void> {
 async function askForChanges(mode: PlanMode, review: PlanReview, typed?: string): Promise<void> {
   const { session, notices } = mode.extension;
   const { ui } = session.ctx;
-  const open = openComments(review.views(await review.shown()));
-  const unsent = open.filter(({ sent, role }) => !sent && role !== "agent");
+  const open = openComments(review.comments.views());
+  const unsent = open.filter(({ sent, held, role }) => !sent && !held && role !== "agent");
   const own = unsent.filter(({ role }) => role === "owner");
 
   let chosen = unsent;
   if (unsent.length > own.length) {
-    const all = `All ${count(unsent.length, "new comment")}, with ${unsent.length - own.length} from colleagues`;
+    const by = (who: Role, name: string): string | false => {
+      const theirs = unsent.filter(({ role }) => role === who).length;
+      return theirs > 0 && `${theirs} from ${name}`;
+    };
+    const others = joinPresent(" and ", [by("reviewer", "colleagues"), by("subagent", "the check")]);
+    const all = `All ${count(unsent.length, "new comment")}, with ${others}`;
     const picked = await ui.select("Which comments go to the agent?", [all, `Only mine (${own.length})`]);
     if (picked === undefined) return;
     if (picked !== all) chosen = own;
@@ -204,7 +227,11 @@ async function askForChanges(mode: PlanMode, review: PlanReview, typed?: string)
   const unchanged = chosen.filter(({ id, edits }) => review.comments.get(id).edited === edits);
   if (unchanged.length < chosen.length)
     notices.notify(`Not sent, because edited meanwhile: ${count(chosen.length - unchanged.length, "comment")}.`);
-  await requestChanges(mode, review, { note: note.trim(), comments: unchanged.map(({ id }) => id) });
+  await requestChanges(mode, review, {
+    note: note.trim(),
+    comments: unchanged.map(({ id }) => id),
+    offered: unsent.map(({ id }) => id),
+  });
 }
 
 async function share(mode: PlanMode, reviews: PlanReviews, word: string | undefined): Promise<void> {

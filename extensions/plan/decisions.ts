@@ -1,14 +1,12 @@
 import { Problem } from "../../lib/input/problem.ts";
-import { type ChangeRequest, chooseComments, summaryOf } from "../../lib/review/feedback.ts";
 import { messageOf } from "../../lib/text/format.ts";
-import { outboxOf } from "./delivery.ts";
-import { describeFeedback } from "./feedback.ts";
+import { sendDecision } from "./delivery.ts";
 import { stepsGuidance } from "./guidance.ts";
 import type { PlanMode } from "./mode.ts";
-import type { PlanReview } from "./review/review.ts";
-import type { Status } from "./review/view.ts";
+import type { PlanReview } from "./review.ts";
 import type { Decision } from "./state.ts";
 import { stepsIn, type Work } from "./steps.ts";
+import type { Status } from "./view.ts";
 
 export interface Approval {
   /** The revision that the owner was looking at; by default the latest. */
@@ -80,21 +78,26 @@ export async function approve(mode: PlanMode, review: PlanReview, approval: Appr
     `<plan>\n${markdown.trim()}\n</plan>`,
     work && stepsGuidance(work),
   ];
-  sendApproval(mode, review, number, content, { work, fresh: clearContext, worktree: worktree ? title : undefined });
+  await sendApproval(mode, review, number, content, {
+    work,
+    fresh: clearContext,
+    worktree: worktree ? title : undefined,
+  });
 }
 
-function sendApproval(
+async function sendApproval(
   mode: PlanMode,
   review: PlanReview,
   revision: number,
   paragraphs: (string | undefined)[],
   { work, ...how }: Pick<Decision, "fresh" | "worktree" | "quiet"> & { work?: Work },
-): void {
+): Promise<void> {
   const { id, file, title } = review.plan;
   review.setStatus("approved");
-  if (how.worktree === undefined) review.mount?.close("approved");
-  else awaitStart(mode, review);
-  outboxOf(mode).send({
+  const registry = await mode.extension.reviews();
+  if (how.worktree === undefined) registry.end(id, "approved");
+  else awaitStart(mode, review, () => registry.end(id, "approved"));
+  await sendDecision(mode, id, {
     kind: "approved",
     summary: `Approved: ${title} (revision ${revision})`,
     content: paragraphs.filter(Boolean).join("\n\n"),
@@ -104,14 +107,14 @@ function sendApproval(
 }
 
 /** Making a worktree can fail, so the page stays until it is known whether the work has started. */
-function awaitStart(mode: PlanMode, review: PlanReview): void {
+function awaitStart(mode: PlanMode, review: PlanReview, onStarted: () => void): void {
   review.start = {};
   review.changed();
   mode.onStart = (failure) => {
     mode.onStart = undefined;
     review.start = failure ? { failure } : undefined;
     if (failure) review.changed();
-    else review.mount?.close("approved");
+    else onStarted();
   };
 }
 
@@ -129,66 +132,36 @@ async function approveAsCards(
   const { cards, next } = await offers.board.addPlan({ id, revision: number, title, file, steps, note });
   const made = cards.length === 1 ? `card ${cards[0]}` : `cards ${cards[0]} to ${cards.at(-1)}`;
   const content = [...lead, `Its steps are on the board as ${made}. Start no work until you are given a card.`];
-  if (guest) decideForGuest(mode, review, "approved", content);
-  else sendApproval(mode, review, number, [...content, "Plan mode is off."], { quiet: true });
+  if (guest) await decideForGuest(mode, review, "approved", content);
+  else await sendApproval(mode, review, number, [...content, "Plan mode is off."], { quiet: true });
   notices.notify(`The plan is on the board as ${made}. ${next}`);
 }
 
 /** Stores the decision for the other agent to collect. This conversation's model is not told. */
-function decideForGuest(
+export async function decideForGuest(
   { extension }: PlanMode,
   review: PlanReview,
   status: Status,
   paragraphs: (string | undefined)[],
-): void {
+): Promise<void> {
   review.setStatus(status, paragraphs.filter(Boolean).join("\n\n"));
   if (status === "changes-requested") review.changed();
-  else review.mount?.close(status);
+  else (await extension.reviews()).end(review.id, status);
   extension.notices.notify(
     `"${review.plan.title}": ${status.replace("-", " ")}. ${review.plan.guest} gets that when it asks.`,
   );
 }
 
-export async function requestChanges(mode: PlanMode, review: PlanReview, request: ChangeRequest): Promise<void> {
-  const { note = "" } = request;
-  const shown = await review.shown();
-  const comments = review.views(shown);
-  const chosen = chooseComments(review, comments, request);
-  const { id, file, guest } = review.plan;
-  const content = describeFeedback({
-    file,
-    comments,
-    chosen,
-    note,
-    revision: shown.number,
-    text: shown.text,
-    isGuest: guest !== null,
-    fileDiffers: differsOrUnreadable(mode, review),
-  });
-  // At once, since from here the request is stored: in the database for a guest, or else in the session.
-  review.comments.markSent(chosen);
-  if (guest) return decideForGuest(mode, review, "changes-requested", [content]);
-  review.setStatus("changes-requested");
-  review.changed();
-  const sent = summaryOf(chosen, note);
-  outboxOf(mode).send({
-    kind: "changes",
-    summary: sent ? `Changes requested: ${sent}` : "Changes requested",
-    content,
-    state: { planning: true, plan: { id, file, status: "changes-requested" } },
-  });
-}
-
-export function cancel(mode: PlanMode, review: PlanReview): void {
+export async function cancel(mode: PlanMode, review: PlanReview): Promise<void> {
   const { id, file, title, status, guest } = review.plan;
   const content = "The owner cancelled the review. The plan is not approved: do not carry it out.";
-  review.mount?.close("cancelled");
+  (await mode.extension.reviews()).end(id, "cancelled");
   // An approved plan that was only opened to be read stays approved.
   if (status === "approved") return;
-  if (guest) decideForGuest(mode, review, "cancelled", [content]);
+  if (guest) await decideForGuest(mode, review, "cancelled", [content]);
   else review.setStatus("cancelled");
   if (mode.state.plan?.id !== id) return;
-  outboxOf(mode).send({
+  await sendDecision(mode, id, {
     kind: "cancelled",
     summary: `Review cancelled: ${title}`,
     content,
@@ -196,16 +169,7 @@ export function cancel(mode: PlanMode, review: PlanReview): void {
   });
 }
 
-function restoreFile({ extension }: PlanMode, review: PlanReview): void {
+export function restoreFile({ extension }: PlanMode, review: PlanReview): void {
   const restored = review.restoreFile();
   if (restored) extension.notices.notify(restored);
-}
-
-function differsOrUnreadable(mode: PlanMode, review: PlanReview): boolean {
-  try {
-    restoreFile(mode, review);
-    return review.fileDiffers();
-  } catch {
-    return true;
-  }
 }

@@ -4,10 +4,11 @@ import { ownLink } from "../../lib/http/own-link.ts";
 import type { Caller } from "../../lib/hub/offers.ts";
 import { Problem } from "../../lib/input/problem.ts";
 import { freeText, parseArguments } from "../../lib/input/validate.ts";
+import { AGENT } from "../../lib/review/comments.ts";
 import { LIMITS } from "../../lib/review/limits.ts";
 import { messageOf } from "../../lib/text/format.ts";
 import type { PlanMode } from "./mode.ts";
-import type { PlanReview } from "./review/review.ts";
+import type { PlanReview } from "./review.ts";
 import type { PlanReviews } from "./reviews.ts";
 
 const MAX_OPEN = 8;
@@ -36,7 +37,9 @@ export async function reviewPlan(
   const review = guestReview(reviews, id);
   if (action === "reply") {
     if (!comment || !text) throw new Problem(400, "reply needs comment (a thread id, such as c1) and text.");
-    return review.reply(comment, text);
+    const said = await reviews.registry.agent.withoutSecrets(text);
+    const [parent = ""] = comment.trim().split("@");
+    return `Replied in thread ${(await review.post(AGENT, { kind: "comment", parent, text: said })).comment.parent}.`;
   }
   // Looked up each time, since another Pi may take the decision.
   for (const until = Date.now() + wait * 1000; review.plan.status === "pending" && Date.now() < until; ) {

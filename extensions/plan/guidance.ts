@@ -10,7 +10,7 @@ interface CurrentMode {
 
 const READ_ONLY = `Plan mode is on, and only the user can leave it. Change nothing: explore with read and the shell. A command that may write, such as a test run, either runs offline with its writes discarded or is refused. Ask the user when a choice is theirs to make.`;
 
-const HOW_TO_PLAN = `Read the code before you plan. Then save the plan with plan write, as Markdown that a colleague could review without this conversation:
+const HOW_TO_PLAN = `Read the code before you plan. If the plan hangs on a choice that only the user can make, put it with plan ask, your recommendation first. Then save the plan with plan write, as Markdown that a colleague could review without this conversation:
 # A title
 ## Goal: what changes for whom, and what is left out
 ## Approach: the design, and why not the alternatives; a table or a mermaid diagram where it helps

@@ -1,13 +1,18 @@
 import { defineExtension } from "../../lib/hub/define.ts";
-import { renderDecision } from "../../lib/review/message.ts";
+import { renderDecision } from "../../lib/review/agent/message.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
 import { PlanMode } from "./mode.ts";
 import { resume } from "./resume.ts";
-import { DECISION_MESSAGE } from "./state.ts";
-import { renderPlanCall } from "./terminal.ts";
+import { DECISION_MESSAGE, SHOWN_ENTRY } from "./state.ts";
+import { renderPlan, renderPlanCall } from "./terminal.ts";
 import type { PlanArguments } from "./tool.ts";
 
 const FLAG = "belay-plan";
+const QUESTION = {
+  type: "object",
+  required: ["question", "options"],
+  properties: { question: { type: "string" }, options: { type: "array", items: { type: "string" } } },
+};
 
 export default defineExtension({
   name: "plan",
@@ -19,6 +24,7 @@ export default defineExtension({
   load(pi) {
     pi.registerFlag(FLAG, { type: "boolean", description: "Start in plan mode (read-only)" });
     pi.registerMessageRenderer(DECISION_MESSAGE, renderDecision);
+    pi.registerEntryRenderer<string>(SHOWN_ENTRY, ({ data = "" }) => renderPlan(data, 1));
   },
 
   async start(extension, event) {
@@ -30,6 +36,8 @@ export default defineExtension({
         "": "turn plan mode on or off (also Ctrl+Alt+L)",
         "<request>": "plan this",
         review: "open the review page",
+        show: "read the plan here",
+        check: "have a read-only subagent look for faults in it",
         list: "pick one of this repository's plans",
         approve: "approve the plan and start the work",
         "approve fresh": "approve, and work in a new conversation",
@@ -57,13 +65,14 @@ export default defineExtension({
         name: "plan",
         label: "Plan",
         description:
-          "Plan large or risky work for the user to review. enter: start read-only plan mode. write: save the whole plan as Markdown content. submit: send it for review; ends your turn. reply: answer a review thread with text. step: mark a step of the approved plan.",
+          "Plan large or risky work for the user to review. enter: start read-only plan mode. ask: put up to 4 choices to the user first. write: save the whole plan as Markdown content. submit: send it for review; ends your turn. reply: answer a thread of any review with text. step: mark a step of the approved plan.",
         parameters: {
           type: "object",
           required: ["action"],
           properties: {
-            action: { type: "string", enum: ["enter", "write", "submit", "reply", "step"] },
+            action: { type: "string", enum: ["enter", "ask", "write", "submit", "reply", "step"] },
             content: { type: "string" },
+            questions: { type: "array", items: QUESTION },
             comment: { type: "string", description: "Thread id" },
             text: { type: "string" },
             step: { type: "integer" },
@@ -72,7 +81,7 @@ export default defineExtension({
         },
         // Calls after `enter` in one reply must be judged in plan mode, and `submit` must see the `write` before it.
         executionMode: "sequential",
-        execute: async (id, input) => (await import("./tool.ts")).runTool(id, input, mode, reviews),
+        execute: async (id, input, signal) => (await import("./tool.ts")).runTool(id, input, signal, mode, reviews),
       },
       () => ({ kind: "plan" }),
     );

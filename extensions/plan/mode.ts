@@ -2,6 +2,7 @@ import type { Extension } from "../../lib/hub/extension.ts";
 import type { Command } from "../../lib/hub/registry.ts";
 import { keepInContext } from "../../lib/pi/keep-in-context.ts";
 import { processState } from "../../lib/runtime/process-state.ts";
+import { serial } from "../../lib/runtime/serial.ts";
 import { progressLines } from "./progress.ts";
 import { chosenModel, type ModeDetails, type PlanState, STATE_ENTRY } from "./state.ts";
 
@@ -18,8 +19,13 @@ export class PlanMode {
   remoteQuestion: AbortController | undefined;
   /** Hears whether an approval's worktree could be entered. */
   onStart: ((failure?: string) => void) | undefined;
+  /** What `plan write` found wrong, and the ids of the calls in its reply. */
+  unheardProblem: { reply: string[]; text: string } | undefined;
   #state = NEVER_PLANNED;
   #hasWidget = false;
+  readonly #inTurn = serial();
+  /** Whether `plan.model` has been looked at since plan mode began. */
+  #hasChosenModel = false;
 
   constructor(extension: Extension, command: Command) {
     this.extension = extension;
@@ -35,6 +41,25 @@ export class PlanMode {
     this.extension.pi.appendEntry(STATE_ENTRY, this.#state);
     if (this.#state.plan?.status !== "pending") this.remoteQuestion?.abort();
     this.#paint();
+    if (change.planning !== undefined) void this.settleModel();
+  }
+
+  /** Resolves once the model fits the mode: `plan.model` while planning, and the person's own afterwards. */
+  settleModel(): Promise<void> {
+    const { extension } = this;
+    return this.#inTurn(() =>
+      extension.notices.attempt(async () => {
+        const { planning, model } = this.#state;
+        const hadChosen = this.#hasChosenModel;
+        this.#hasChosenModel = planning;
+        if (planning ? model || hadChosen : !model) return;
+        const { switchBack, switchToPlanner } = await import("./model.ts");
+        if (!extension.session.isLive) return;
+        if (model) await switchBack(extension, model);
+        const next = model ? undefined : await switchToPlanner(extension);
+        if (next !== model) this.update({ model: next });
+      }),
+    );
   }
 
   /** An unfinished plan is taken up again, but a new request never writes over one that was submitted. */
@@ -76,6 +101,7 @@ export class PlanMode {
       if (reason === "fork") stateAtFork.value = this.#state;
     });
     keepInContext(pi, async (run) => {
+      await this.settleModel();
       // A decision that starts the run says itself what mode follows.
       const told = run?.messageType === "custom" && (run.message.details as ModeDetails | undefined)?.told;
       // A conversation that never planned loads nothing.

@@ -1,6 +1,7 @@
 import { nanoid } from "nanoid";
+import type { Revision } from "../../lib/review/text/review.ts";
 import type { Store } from "../../lib/store/store.ts";
-import type { Status } from "./review/view.ts";
+import type { Status } from "./view.ts";
 
 export interface Plan {
   id: string;
@@ -11,12 +12,6 @@ export interface Plan {
   /** The name of the other agent whose plan this is, and what it will be told of the last decision. */
   guest: string | null;
   decision: string | null;
-}
-
-export interface Revision {
-  number: number;
-  markdown: string;
-  text: string;
 }
 
 /** The repository's plans, and every revision that was put up for review. */
@@ -51,13 +46,18 @@ export class Plans {
     this.#store.run(sql, status ?? null, title ?? null, decision ?? null, Date.now(), id);
   }
 
+  numbers(id: string): number[] {
+    const sql = "SELECT number FROM plan_revisions WHERE plan = ? ORDER BY number";
+    return this.#store.all<{ number: number }>(sql, id).map(({ number }) => number);
+  }
+
   /** 0 before the first. */
-  latestNumber(id: string): number {
+  #latestNumber(id: string): number {
     const sql = "SELECT max(number) AS number FROM plan_revisions WHERE plan = ?";
     return this.#store.get<{ number: number | null }>(sql, id)?.number ?? 0;
   }
 
-  revision(id: string, number = this.latestNumber(id)): Revision | undefined {
+  revision(id: string, number = this.#latestNumber(id)): Revision | undefined {
     const sql = "SELECT number, markdown, text FROM plan_revisions WHERE plan = ? AND number = ?";
     return this.#store.get<Revision>(sql, id, number);
   }

@@ -1,7 +1,7 @@
 import { sanitizeLine } from "../../lib/text/format.ts";
 import { type Approval, approve, cancel } from "./decisions.ts";
 import type { PlanMode } from "./mode.ts";
-import type { PlanReview } from "./review/review.ts";
+import type { PlanReview } from "./review.ts";
 import { stepsIn } from "./steps.ts";
 
 const CANCEL = "Cancel the review";
@@ -27,7 +27,7 @@ export function askRemotely(mode: PlanMode, review: PlanReview): void {
     const picked = await remote?.ask({ text, options: [...approvals.keys(), CANCEL], signal });
     if (picked === undefined) return;
     if (review.plan.status !== "pending") throw new Error("Nothing was done: that plan has been decided on meanwhile.");
-    if (picked === CANCEL) cancel(mode, review);
+    if (picked === CANCEL) await cancel(mode, review);
     else await approve(mode, review, { ...approvals.get(picked), revision: number });
   });
 }

@@ -11,7 +11,18 @@ export async function resume(
 ): Promise<void> {
   const { pi, notices } = mode.extension;
   pi.on("session_tree", () => adoptDecision(mode, reviews));
-  if (mode.state.waiting?.length) return (await import("./delivery.ts")).deliverLeftOver(mode);
+  if (mode.state.waiting?.length) {
+    const [{ asStored, deliverLeftOver }, { prepareChanges }] = [
+      await import("./delivery.ts"),
+      await import("./changes.ts"),
+    ];
+    return deliverLeftOver(mode, async (decision) => {
+      const { feedback, state } = decision;
+      if (!feedback || !state.plan) return asStored(decision);
+      const all = await reviews();
+      return prepareChanges(mode, all.registry.agent, all.review(state.plan.id), feedback);
+    });
+  }
   if (event.reason === "new") return;
   await adoptDecision(mode, reviews);
   if (mode.state.plan?.status === "pending") {

@@ -3,7 +3,7 @@ import type { PlanMode } from "./mode.ts";
 import { titleOf } from "./outline.ts";
 import { cleanPlan, createPlanFile, plansDir, readPlanFile, writePlanFile } from "./plan-file.ts";
 import { Plans } from "./plans.ts";
-import { PlanReview } from "./review/review.ts";
+import { PlanReview } from "./review.ts";
 import { reviewRoutes } from "./routes.ts";
 import { schema } from "./schema.ts";
 import { isUndecided } from "./state.ts";
@@ -30,14 +30,14 @@ export class PlanReviews {
     this.subject = {
       mount: "plan",
       page: { dir: "plan/page", title: "Plan review" },
-      routes: (review, sharing) => reviewRoutes(mode, review, sharing),
+      routes: (review, page) => reviewRoutes(mode, review, page),
       command: () => `${mode.command.name} review`,
       shareCommand: () => `${mode.command.name} share`,
     };
   }
 
   review(id: string): PlanReview {
-    const review = this.#reviews.get(id) ?? new PlanReview(id, this.plans, this.registry.commentsOf(id));
+    const review = this.#reviews.get(id) ?? new PlanReview(this.registry.recordsOf(id), this.plans);
     this.#reviews.set(id, review);
     return review;
   }

@@ -9,6 +9,12 @@ export const SETTINGS = {
     example: "git",
     ...ordered("sandbox", "readers", "git"),
   }),
+  "plan.model": setting({
+    schema: z.string().trim().min(1).optional(),
+    description:
+      "The model for plan mode: an id, provider/id or a family, with :high or another thinking level if you like.",
+    example: "anthropic/claude-opus-4-5:high",
+  }),
 };
 
 declare module "../../lib/config/settings.ts" {

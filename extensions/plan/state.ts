@@ -1,10 +1,14 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ModelName, Thinking } from "../../lib/conversation/model.ts";
+import type { Feedback } from "../../lib/review/agent/compose.ts";
 import { processState } from "../../lib/runtime/process-state.ts";
-import type { Status } from "./review/view.ts";
 import type { Work } from "./steps.ts";
+import type { Status } from "./view.ts";
 
 export const STATE_ENTRY = "belay-plan";
 export const DECISION_MESSAGE = "belay-plan-decision";
+/** Holds a plan that `/plan show` put in the transcript. */
+export const SHOWN_ENTRY = "belay-plan-shown";
 
 /** Set while an approval starts a fresh conversation, which Pi would give the default model. */
 export const chosenModel = processState<Pick<ExtensionContext, "model" | "thinkingLevel">>("plan.chosenModel");
@@ -18,14 +22,22 @@ export interface PlanState {
   work?: Work;
   /** Decisions that were taken while the agent was busy. */
   waiting?: readonly Decision[];
+  /** Set while `plan.model` stands in for the person's model. */
+  model?: ModelSwitch;
+}
+
+export interface ModelSwitch {
+  before: ModelName & { thinking: Thinking };
+  planner: ModelName;
 }
 
 export interface Decision {
   kind: "approved" | "changes" | "cancelled";
   /** One line for the person. */
   summary: string;
-  /** The message for the model. */
-  content: string;
+  /** The message for the model, or else the feedback from which that is made when it is delivered. */
+  content?: string;
+  feedback?: Feedback;
   /** What changes at the moment that the model is told. */
   state: Partial<PlanState>;
   /** Start a conversation that holds only this message. */

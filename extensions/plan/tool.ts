@@ -2,21 +2,24 @@ import { writeSync } from "node:fs";
 import type { ToolCall } from "@earendil-works/pi-ai";
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import { ownLink } from "../../lib/http/own-link.ts";
+import { diagramProblems } from "../../lib/markdown/diagrams.ts";
 import { endTurnDespiteOthers, replyWith } from "../../lib/pi/end-turn.ts";
 import { LIMITS } from "../../lib/review/limits.ts";
-import { count, messageOf, stripControlChars } from "../../lib/text/format.ts";
+import { count, messageOf, sanitizeLine, stripControlChars } from "../../lib/text/format.ts";
 import { planningGuidance } from "./guidance.ts";
 import type { PlanMode } from "./mode.ts";
 import { readPlanFile } from "./plan-file.ts";
+import { askQuestions } from "./questions.ts";
 import { askRemotely } from "./remote.ts";
-import type { PlanReview } from "./review/review.ts";
+import type { PlanReview } from "./review.ts";
 import type { PlanReviews } from "./reviews.ts";
 import type { ModeDetails } from "./state.ts";
 import { describeSteps, type StepStatus, stepsIn } from "./steps.ts";
 
 export interface PlanArguments {
-  action: "enter" | "write" | "submit" | "reply" | "step";
+  action: "enter" | "ask" | "write" | "submit" | "reply" | "step";
   content?: string;
+  questions?: unknown[];
   comment?: string;
   text?: string;
   step?: number;
@@ -30,6 +33,7 @@ const isSubmit = (call: ToolCall): boolean => call.name === "plan" && call.argum
 export async function runTool(
   id: string,
   input: PlanArguments,
+  signal: AbortSignal | undefined,
   mode: PlanMode,
   reviews: () => Promise<PlanReviews>,
 ): Promise<Result> {
@@ -42,26 +46,44 @@ export async function runTool(
   switch (input.action) {
     case "enter":
       mode.enter();
+      await mode.settleModel();
       return answer(planningGuidance(mode), { told: "planning" });
+    case "ask":
+      return answer(await askQuestions(mode.extension, input.questions, signal));
     case "write": {
       checkMayRevise(mode);
       const file = await (await reviews()).write(input.content ?? "");
-      const steps = describeSteps(stepsIn(readPlanFile(file)));
-      return answer(`Saved ${file}. Call plan submit when it is ready.\n${steps}`);
+      const markdown = readPlanFile(file);
+      const broken = await brokenDiagrams(markdown);
+      const next = broken ?? "Call plan submit when it is ready.";
+      // A submit in the same reply was sent before the model could know.
+      if (broken) mode.unheardProblem = { reply: replyWith(id, session.ctx).map((call) => call.id), text: broken };
+      const saved = answer(`Saved ${file}. ${next}\n${describeSteps(stepsIn(markdown))}`);
+      return broken ? { ...saved, terminate: false } : saved;
     }
     case "submit": {
       checkMayRevise(mode);
       // Models do send the text along with the submit, and it must not be dropped.
-      if (input.content) await (await reviews()).write(input.content);
+      const file = input.content ? await (await reviews()).write(input.content) : undefined;
+      const unheard = mode.unheardProblem?.reply.includes(id) ? mode.unheardProblem.text : undefined;
+      const broken = file ? await brokenDiagrams(readPlanFile(file)) : unheard;
+      if (broken) throw new Error(`The plan is saved, but not submitted. ${broken}`);
       const outcome = await submit(mode, await reviews());
       if (replyWith(id, session.ctx).some(({ name }) => name !== "plan")) endTurnDespiteOthers(pi);
       return answer(outcome);
     }
     case "reply":
-      return answer(await reply(ownReview(await reviews()), input));
+      return answer(await reply(await reviews(), input));
     case "step":
       return answer(markStep(mode, input));
   }
+}
+
+async function brokenDiagrams(markdown: string): Promise<string | undefined> {
+  const problems = await diagramProblems(markdown);
+  if (problems.length === 0) return undefined;
+  const lines = problems.map(({ line, message }) => `line ${line}: ${sanitizeLine(message, 300)}`);
+  return `Mermaid cannot parse ${count(problems.length, "diagram")}, which would show as source. Mend that, then call plan submit:\n${lines.join("\n")}`;
 }
 
 function checkMayRevise({ state }: PlanMode): void {
@@ -96,21 +118,22 @@ async function submit(mode: PlanMode, reviews: PlanReviews): Promise<string> {
   }
   try {
     const url = await reviews.show(review);
-    const here = `${command.name} approve, ${command.name} changes or ${command.name} cancel`;
-    notices.notify(`${ownLink(`Review "${title}" (revision ${revision})`, url)}\nOr decide here: ${here}.`);
+    notices.notify(
+      `${ownLink(`Review "${title}" (revision ${revision})`, url)}\nOr read it and decide here: ${command.name} show`,
+    );
   } catch (error) {
-    const next = `Then run ${command.name} review, or decide here with ${command.name} approve.`;
+    const next = `Then run ${command.name} review, or read it here with ${command.name} show.`;
     notices.notify(`The plan is saved at ${file}, but its page could not open. ${messageOf(error)} ${next}`, "error");
     return `Revision ${revision} is saved and waits for review, but its page could not open: ${messageOf(error)} The user has been told.`;
   }
   return `Revision ${revision} is with the user for review. Stop here: the decision will arrive as a message.`;
 }
 
-function reply(review: PlanReview, { comment, text = "" }: PlanArguments): Promise<string> {
+function reply(reviews: PlanReviews, { comment, text = "" }: PlanArguments): Promise<string> {
   const words = stripControlChars(text).trim();
   if (!comment || !words) throw new Error("plan reply needs comment (a thread id, such as c1) and text.");
   if (words.length > LIMITS.text) throw new Error(`A reply may have ${count(LIMITS.text, "character")} at most.`);
-  return review.reply(comment, words);
+  return reviews.registry.reply(comment, words, reviews.own());
 }
 
 function markStep(mode: PlanMode, { step, status = "done" }: PlanArguments): string {

@@ -41,6 +41,10 @@ export default defineExtension({
     const pool = lazy(async () => new (await import("./run-pool.ts")).RunPool(extension, command.name, isTrusted));
     const page = lazy(async () => (await import("./routes.ts")).agentsPage(await pool(), extension));
 
+    extension.offers.agents = {
+      consult: async (agent, task) => (await import("./consult.ts")).consult(agent, task, await pool(), extension),
+    };
+
     const hasCustom = [session.agentDir, join(session.ctx.cwd, ".pi")].some((dir) => existsSync(join(dir, "agents")));
     const custom = hasCustom
       ? new (await import("./agents/catalog.ts")).Catalog(session, isTrusted).describeCustom()

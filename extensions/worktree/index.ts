@@ -1,7 +1,7 @@
 import { movedToDir, movedToFile } from "../../lib/conversation/identity.ts";
 import { defineExtension } from "../../lib/hub/define.ts";
 import { afterStart } from "../../lib/pi/after-start.ts";
-import { renderDecision } from "../../lib/review/message.ts";
+import { renderDecision } from "../../lib/review/agent/message.ts";
 import { lazy } from "../../lib/runtime/lazy.ts";
 import { COMMENTS, FLAG, inheritedTrust, Position } from "./position.ts";
 import type { WorktreeArguments } from "./tool.ts";
@@ -55,6 +55,7 @@ export default defineExtension({
         "": "review what has changed; in a worktree, since it began",
         "<base>": "review what has changed since a branch or commit",
         "<folder> [base]": "in a folder of several repositories, review that one",
+        check: "have a read-only subagent look for faults in the changes",
         "share [address]": "make a link for one reviewer",
         "share tunnel": "make one through a tunnel",
         "share resume": "serve the links again after a restart",

@@ -22,6 +22,8 @@ export interface AskOptions {
   signal?: AbortSignal;
   /** For a subagent's question: when it stops waiting. It keeps its own audit log, and may outlive this Pi's run. */
   relayedUntil?: number;
+  /** In place of the usual wait. */
+  timeoutMs?: number;
 }
 
 export interface PermissionOptions extends AskOptions {
@@ -86,8 +88,8 @@ export class Asker {
   }
 
   /** Nothing if the question lapsed while it was queued. */
-  #limits({ signal, relayedUntil }: AskOptions): Limits | undefined {
-    const timeout = relayedUntil ? relayedUntil - Date.now() : this.timeoutMs;
+  #limits({ signal, relayedUntil, timeoutMs = this.timeoutMs }: AskOptions): Limits | undefined {
+    const timeout = relayedUntil ? relayedUntil - Date.now() : timeoutMs;
     if (signal?.aborted || timeout <= 0) return undefined;
     const signals = [signal, relayedUntil ? undefined : this.#session.ctx.signal];
     return { timeout, signal: AbortSignal.any(signals.filter((each) => each !== undefined)) };

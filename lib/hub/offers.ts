@@ -267,6 +267,10 @@ export interface Offers {
     /** What `board.card()` returns has changed. */
     cardChanged(): void;
   };
+  agents?: {
+    /** Runs the named agent read-only, and returns its answer. Throws if it does not finish. */
+    consult(agent: string, task: string): Promise<string>;
+  };
   /** Present once a subagent has been used. */
   subagents?: { count(): number; stop(): Promise<void> };
   /** Present while a chat is connected. */

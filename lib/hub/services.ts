@@ -40,9 +40,9 @@ export function createServices(): Services {
   const stores = new Stores(session, project, notices);
   const gate = new Gate({ session, registry, offers, config, asker });
   const server = lazy(async () => (await import("../http/start.ts")).startServer(session, config, notices, remote));
-  const reviews = lazy(
-    async () =>
-      new (await import("../review/registry.ts")).ReviewRegistry({ session, remote, notices, config, server }, stores),
-  );
+  const reviews = lazy(async () => {
+    const { ReviewRegistry } = await import("../review/registry.ts");
+    return new ReviewRegistry({ registry, session, offers, remote, notices, config, server }, stores);
+  });
   return { registry, session, offers, remote, notices, asker, config, project, stores, gate, server, reviews };
 }

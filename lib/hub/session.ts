@@ -27,6 +27,7 @@ export class Session {
   readonly #closers: Closer[] = [];
   readonly #moveListeners: (() => unknown)[] = [];
   #ctx: ExtensionContext | undefined;
+  #pi: ExtensionAPI | undefined;
   #conversation: string | undefined;
   #move: Move | undefined;
   #ended = false;
@@ -46,6 +47,12 @@ export class Session {
   get localCtx(): ExtensionContext {
     if (!this.#ctx || this.#ended) throw new Error("This Pi session has ended.");
     return this.#move?.ctx ?? this.#ctx;
+  }
+
+  /** For the shared services, which are no extension and have no `pi` of their own. */
+  get pi(): ExtensionAPI {
+    if (!this.#pi) throw new Error("This Pi session has not started.");
+    return this.#pi;
   }
 
   /** One id for this conversation, which a resume and a move keep. */
@@ -76,6 +83,7 @@ export class Session {
   }
 
   start(pi: ExtensionAPI, ctx: ExtensionContext): void {
+    this.#pi = pi;
     this.#ctx = ctx;
     pi.on("session_shutdown", async ({ reason }) => {
       while (this.#closers.length > 0) await this.#attempt(() => this.#closers.pop()?.(reason));

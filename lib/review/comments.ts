@@ -1,8 +1,10 @@
 import { Problem } from "../input/problem.ts";
+import { renderComment } from "../markdown/comment.ts";
 import type { Store } from "../store/store.ts";
 import { count, sanitizeLine } from "../text/format.ts";
 import { LIMITS } from "./limits.ts";
-import type { CommentFields, CommentKind, CommentView, Role, Span } from "./view.ts";
+import { bindName, type Reviewer, reviewersOf } from "./reviewers.ts";
+import type { CommentFields, CommentKind, CommentView, Role, Span, Verdict } from "./view.ts";
 
 export interface Author {
   id: string;
@@ -10,8 +12,10 @@ export interface Author {
 }
 
 export const AGENT: Author = { id: "agent", role: "agent" };
-const FIXED_NAMES = { owner: "Owner", agent: "Agent" };
-const RESERVED = ["owner", "theowner", "agent", "theagent", "you", "pi", "user", "theuser", "assistant", "system"];
+export const SUBAGENT: Author = { id: "subagent", role: "subagent" };
+const FIXED_NAMES = { owner: "Owner", agent: "Agent", subagent: "Reviewer agent" };
+const SELECT = `SELECT *, (SELECT group_concat(id, ' ') FROM images
+  WHERE images.review = comments.review AND images.comment = comments.id) AS images FROM comments`;
 
 /** A row of the table. */
 export interface Comment extends CommentFields {
@@ -23,6 +27,9 @@ export interface Comment extends CommentFields {
   /** How many times it has been edited. */
   edited: number;
   deleted: 0 | 1;
+  held: 0 | 1;
+  /** The ids of its screenshots, with spaces between. */
+  images: string | null;
 }
 
 export interface NewComment {
@@ -36,12 +43,18 @@ export interface NewComment {
   /** A reviewer's name, which counts on their first post only. */
   name?: string;
   key?: string;
+  images?: string[];
 }
 
-/** The stored comments and reviewers' names of one review. A deleted comment keeps its row, so its id is never used again. */
+/**
+ * The stored comments and reviewers of one review. Ids are counted across all reviews, and a deleted comment keeps its
+ * row, so the model's answer to one can never reach another.
+ */
 export class Comments {
   readonly #store: Store;
   readonly #review: string;
+  /** By comment: its text as last rendered. */
+  readonly #rendered = new Map<string, { text: string; html: string }>();
 
   constructor(store: Store, review: string) {
     this.#store = store;
@@ -50,13 +63,13 @@ export class Comments {
 
   /** In the order written. A deleted comment is listed only while it holds others' replies. */
   list(): Comment[] {
-    const all = this.#store.all<Comment>("SELECT * FROM comments WHERE review = ? ORDER BY rowid", this.#review);
+    const all = this.#store.all<Comment>(`${SELECT} WHERE review = ? ORDER BY rowid`, this.#review);
     const answered = new Set(all.filter(({ deleted }) => !deleted).map(({ parent }) => parent));
     return all.filter(({ id, deleted }) => !deleted || answered.has(id));
   }
 
   get(id: string): Comment {
-    const comment = this.#store.get<Comment>("SELECT * FROM comments WHERE review = ? AND id = ?", this.#review, id);
+    const comment = this.#store.get<Comment>(`${SELECT} WHERE review = ? AND id = ?`, this.#review, id);
     if (!comment) throw new Problem(404, `There is no comment "${sanitizeLine(id, 40)}" in this review.`);
     return comment;
   }
@@ -67,8 +80,58 @@ export class Comments {
     return comment.parent ? this.get(comment.parent) : comment;
   }
 
-  reviewers(): { id: string; name: string }[] {
-    return this.#store.all("SELECT id, name FROM reviewers WHERE review = ? ORDER BY rowid", this.#review);
+  /** A comment as a page gets it, except for its place, which the subject works out. */
+  viewOf(comment: Comment): CommentView {
+    const { id, parent, authorId, author, role, kind, text, replacement, quote, createdAt } = comment;
+    const known = this.#rendered.get(id);
+    const html = known?.text === text ? known.html : renderComment(text);
+    this.#rendered.set(id, { text, html });
+    return {
+      id,
+      parent,
+      authorId,
+      author,
+      role,
+      kind,
+      text,
+      html,
+      replacement,
+      quote,
+      createdAt,
+      images: comment.images?.split(" ") ?? [],
+      outdated: false,
+      resolved: comment.resolved === 1,
+      sent: comment.sent === 1,
+      held: comment.held === 1,
+      edited: comment.edited > 0,
+      edits: comment.edited,
+      deleted: comment.deleted === 1,
+    };
+  }
+
+  views(): CommentView[] {
+    return this.list().map((comment) => this.viewOf(comment));
+  }
+
+  /** What the model calls a comment. Format 1 counted ids in each review, so one of those may need its row too. */
+  handleOf(id: string): string {
+    const sql = "SELECT review, rowid AS row FROM comments WHERE id = ?";
+    const rows = this.#store.all<{ review: string; row: number }>(sql, id);
+    return rows.length > 1 ? `${id}@${rows.find(({ review }) => review === this.#review)?.row}` : id;
+  }
+
+  reviewers(): Reviewer[] {
+    return reviewersOf(this.#store, this.#review);
+  }
+
+  /** Returns the reviewer's name, which `name` gives them if this is their first word. */
+  signOff(author: Author, name: string | undefined, verdict: Verdict | null, version: string): string {
+    return this.#store.transaction(() => {
+      const known = this.nameOf(author) ?? bindName(this.#store, this.#review, author.id, name);
+      const sql = "UPDATE reviewers SET verdict = ?, version = ? WHERE review = ? AND id = ?";
+      this.#store.run(sql, verdict, version, this.#review, author.id);
+      return known;
+    });
   }
 
   nameOf({ id, role }: Author): string | undefined {
@@ -77,24 +140,22 @@ export class Comments {
 
   /** The comment that an earlier try of the same post stored. */
   posted(author: Author, key: string | undefined): Comment | undefined {
-    const sql = "SELECT * FROM comments WHERE review = ? AND authorId = ? AND postKey = ?";
+    const sql = `${SELECT} WHERE review = ? AND authorId = ? AND postKey = ?`;
     return this.#store.get<Comment>(sql, this.#review, author.id, key ?? null);
   }
 
   add(author: Author, comment: NewComment): Comment {
     return this.#store.transaction(() => {
-      const sql =
-        "SELECT count(*) AS total, count(*) FILTER (WHERE authorId = ?) AS own FROM comments WHERE review = ?";
-      const { total = 0, own = 0 } =
-        this.#store.get<{ total: number; own: number }>(sql, author.id, this.#review) ?? {};
+      const sql = "SELECT count(*) AS own FROM comments WHERE review = ? AND authorId = ?";
+      const own = this.#store.get<{ own: number }>(sql, this.#review, author.id)?.own ?? 0;
       if (author.role === "reviewer" && own >= LIMITS.commentsPerLink) {
         throw new Problem(429, `A link may post ${count(LIMITS.commentsPerLink, "comment")}, and this one has.`);
       }
-      const name = this.nameOf(author) ?? this.#bindName(author.id, comment.name);
+      const name = this.nameOf(author) ?? bindName(this.#store, this.#review, author.id, comment.name);
       const parent = comment.parent === undefined ? null : this.threadOf(comment.parent).id;
       // A person's reply must not be hidden inside a resolved thread.
       if (parent && author.role !== "agent") this.setResolved(parent, false);
-      const id = `c${total + 1}`;
+      const id = `c${numberAfterLast(this.#store)}`;
       const row = {
         review: this.#review,
         id,
@@ -114,13 +175,14 @@ export class Comments {
       };
       const columns = Object.keys(row);
       this.#store.run(`INSERT INTO comments (${columns}) VALUES (${columns.map(() => "?")})`, ...Object.values(row));
+      for (const image of comment.images ?? []) this.#attach(author, id, image);
       return this.get(id);
     });
   }
 
   edit(author: Author, id: string, text: string, replacement: string | undefined): void {
     const comment = this.#own(author, id);
-    if (comment.kind === "comment" && text === "")
+    if (comment.kind === "comment" && text === "" && !comment.images)
       throw new Problem(400, "A comment needs some text. To remove it, delete it.");
     const replaced = comment.kind === "replace" ? replacement || comment.replacement : null;
     this.#set(id, "text = ?, replacement = ?, edited = edited + 1, sent = 0", text, replaced);
@@ -128,7 +190,10 @@ export class Comments {
 
   delete(author: Author, id: string): void {
     this.#own(author, id);
-    this.#set(id, "deleted = 1, kind = 'comment', text = '', replacement = NULL");
+    this.#store.transaction(() => {
+      this.#set(id, "deleted = 1, kind = 'comment', text = '', replacement = NULL");
+      this.#store.run("DELETE FROM images WHERE review = ? AND comment = ?", this.#review, id);
+    });
   }
 
   setResolved(thread: string, resolved: boolean): void {
@@ -138,8 +203,25 @@ export class Comments {
   /** A comment that has been edited since it was chosen stays unsent, because the agent gets its old wording. */
   markSent(chosen: readonly Pick<CommentView, "id" | "edits">[]): void {
     this.#store.transaction(() => {
-      for (const { id, edits } of chosen) if (this.get(id).edited === edits) this.#set(id, "sent = 1");
+      for (const { id, edits } of chosen) if (this.get(id).edited === edits) this.#set(id, "sent = 1, held = 0");
     });
+  }
+
+  /** Remembers the open comments that the owner left unticked, so that the next round does not tick them again. */
+  hold(unticked: string[]): void {
+    const sql = "UPDATE comments SET held = 1 WHERE review = ? AND NOT sent AND id IN (SELECT value FROM json_each(?))";
+    this.#store.run(sql, this.#review, JSON.stringify(unticked));
+  }
+
+  #attach(author: Author, comment: string, image: string): void {
+    if (author.role !== "owner") throw new Problem(403, "Only the owner can add a screenshot.");
+    const sql = "UPDATE images SET comment = ? WHERE review = ? AND id = ? AND comment IS NULL";
+    if (this.#store.run(sql, comment, this.#review, image) === 0) {
+      throw new Problem(
+        404,
+        "One of its screenshots is gone, or has been posted already. Remove it, or paste it again.",
+      );
+    }
   }
 
   #set(id: string, assignments: string, ...values: (string | number | null)[]): void {
@@ -152,21 +234,9 @@ export class Comments {
     if (comment.authorId !== author.id) throw new Problem(403, "Only its author can change a comment.");
     return comment;
   }
+}
 
-  #bindName(id: string, wanted = ""): string {
-    const name = sanitizeLine(wanted);
-    // Case, accents, spacing and invisible characters do not make another name.
-    const key = name
-      .normalize("NFKD")
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N}]|\p{Default_Ignorable_Code_Point}/gu, "");
-    if (key === "") throw new Problem(400, "Give your name with your first comment.", "name");
-    if (name.length > LIMITS.name) throw new Problem(400, `A name may have ${LIMITS.name} characters.`, "name");
-    if (RESERVED.includes(key)) throw new Problem(409, `"${name}" is reserved. Pick another name.`, "name");
-    if (this.#store.run("INSERT OR IGNORE INTO reviewers VALUES (?, ?, ?, ?)", id, this.#review, name, key) === 0) {
-      const advice = "Pick another name or, if that was you, ask the owner for a new link under it.";
-      throw new Problem(409, `"${name}" is taken in this review. ${advice}`, "name");
-    }
-    return name;
-  }
+function numberAfterLast(store: Store): number {
+  const sql = "SELECT max(CAST(substr(id, 2) AS INTEGER)) AS last FROM comments";
+  return (store.get<{ last: number | null }>(sql)?.last ?? 0) + 1;
 }

@@ -1,16 +1,17 @@
 import type { RemoteTurn } from "../ask/remote-turn.ts";
-import type { Config } from "../config/config.ts";
 import type { Page } from "../http/pages.ts";
 import type { Server } from "../http/server.ts";
-import type { Session } from "../hub/session.ts";
 import { Problem } from "../input/problem.ts";
 import { serial } from "../runtime/serial.ts";
 import type { Store } from "../store/store.ts";
 import type { Stores } from "../store/stores.ts";
-import type { Notices } from "../terminal/notices.ts";
-import { Comments } from "./comments.ts";
-import type { Review } from "./review.ts";
-import type { Routes } from "./routes.ts";
+import { type AgentServices, ReviewAgent } from "./agent/agent.ts";
+import { AGENT, Comments } from "./comments.ts";
+import { Drafts } from "./drafts.ts";
+import { Images } from "./images.ts";
+import { findComment } from "./replies.ts";
+import type { Records, Review } from "./review.ts";
+import type { PageServices, Routes } from "./routes.ts";
 import { reviewSchema } from "./schema.ts";
 import { type ShareRequest, shareInTerminal } from "./share/command.ts";
 import { Shares } from "./share/shares.ts";
@@ -21,7 +22,7 @@ export interface Subject<Kind extends Review> {
   /** The first part of its pages' path. */
   mount: string;
   page: Page;
-  routes(review: Kind, sharing: Sharing): Routes;
+  routes(review: Kind, page: PageServices): Routes;
   /** What the person types to open `review`. */
   command(review: Kind): string;
   /** What the person types to share the review that is open, such as `/plan share`. */
@@ -38,16 +39,14 @@ export interface ServedReview<Kind extends Review = Review> {
   sharing: Sharing;
 }
 
-interface RegistryServices {
-  session: Session;
+interface RegistryServices extends AgentServices {
   remote: RemoteTurn;
-  notices: Notices;
-  config: Config;
   server(): Promise<Server>;
 }
 
 /** Every review whose page this conversation is serving, of any subject. A review leaves it when its mount closes. */
 export class ReviewRegistry {
+  readonly agent: ReviewAgent;
   readonly #services: RegistryServices;
   readonly #store: Store;
   readonly #shares: Shares;
@@ -59,11 +58,40 @@ export class ReviewRegistry {
     this.#services = services;
     this.#store = stores.open(reviewSchema);
     this.#shares = new Shares(services, stores);
+    this.agent = new ReviewAgent(services, () => {
+      for (const review of this.#served.keys()) review.mount?.streams.send("agent", this.agent.viewOf(review));
+    });
   }
 
   /** All subjects share one table of comments, so a review's `id` has to be unique among them all. */
-  commentsOf(id: string): Comments {
-    return new Comments(this.#store, id);
+  recordsOf(id: string): Records {
+    const store = this.#store;
+    return { id, comments: new Comments(store, id), drafts: new Drafts(store, id), images: new Images(store, id) };
+  }
+
+  /** Posts the model's answer in the thread that it calls `handle`, and returns what to tell it. `own` is its plan. */
+  async reply(handle: string, text: string, own: Review | undefined): Promise<string> {
+    const open = [...this.#served.keys(), ...(own ? [own] : [])].filter(({ isGuests }) => !isGuests);
+    const ids = open.map(({ id }) => id);
+    const found = findComment(this.#store, this.#services.session, handle, ids);
+    const post = { kind: "comment" as const, parent: found.id, text: await this.agent.withoutSecrets(text) };
+    const review = open.find(({ id }) => id === found.review);
+    const comments = review?.comments ?? this.recordsOf(found.review).comments;
+    const { parent } = review
+      ? (await review.post(AGENT, post)).comment
+      : comments.add(AGENT, { ...post, revision: 0 });
+    const thread = parent ?? found.id;
+    this.agent.answered(found.review, thread);
+    return `Replied in thread ${comments.handleOf(thread)}.`;
+  }
+
+  /** Has the reviewing subagent check `review`, beside the conversation. */
+  async check<Kind extends Review>(subject: Subject<Kind>, review: Kind): Promise<void> {
+    const { session, notices } = this.#services;
+    const checked = this.agent.check(review, subject.command(review));
+    notices.notify(`The reviewer is checking the ${review.noun}. Its findings will be threads in the review.`);
+    // Print mode exits when the command returns.
+    if (!session.ctx.hasUI) await checked;
   }
 
   served<Kind extends Review>(subject: Subject<Kind>): ServedReview<Kind>[] {
@@ -122,7 +150,7 @@ export class ReviewRegistry {
       name: subject.mount,
       page: subject.page,
       methods: ["GET", "HEAD", "POST"],
-      ...subject.routes(review, sharing),
+      ...subject.routes(review, { notices, agent: this.agent, sharing, command }),
       onPresence: () => {
         sharing.changed();
         subject.onPresence?.(review);

@@ -1,21 +1,71 @@
 import type { Mount } from "../http/mount.ts";
 import type { Author, Comment, Comments, NewComment } from "./comments.ts";
+import type { Drafts } from "./drafts.ts";
+import type { Images } from "./images.ts";
 import type { CommentView } from "./view.ts";
 
 /** The part of a new comment that does not depend on what is reviewed. */
-export type PostFields = Pick<NewComment, "kind" | "text" | "parent" | "replacement" | "name" | "key">;
+export type PostFields = Pick<NewComment, "kind" | "text" | "parent" | "replacement" | "name" | "key" | "images">;
 export type Anchor = Pick<NewComment, "revision" | "span" | "quote">;
 
-/** Comments on a plan or a diff. Every change is stored first, then sent to the open pages, if there are any. */
-export abstract class Review<Post extends PostFields = PostFields> {
+/** What is stored of one review, whatever its subject. */
+export interface Records {
+  id: string;
+  comments: Comments;
+  drafts: Drafts;
+  images: Images;
+}
+
+/** A review at one moment, for telling the model of it. */
+export interface Reading<View extends CommentView = CommentView> {
+  /** Such as "revision 2 of the plan (file)". */
+  name: string;
+  comments: View[];
+  /** The lines that say what a thread is about. */
+  placeOf(first: View): string[];
+}
+
+/** One finding of the reviewing subagent. */
+export interface Finding {
+  text: string;
+  quote?: string;
+  path?: string;
+  line?: number;
+  endLine?: number;
+}
+
+export interface CheckBrief<Post extends PostFields = PostFields> {
+  /** What the subagent is to review. */
+  material: string;
+  /** The JSON fields that place a finding, each with what it holds. */
+  fields: string;
+  /** The ways to post a finding, the most exact first. The last one always works. */
+  postsFor(finding: Finding): Post[];
+}
+
+/** Comments on a plan, a diff or a document. Every change is stored first, then sent to the open pages, if there are any. */
+export abstract class Review<Post extends PostFields = PostFields, View extends CommentView = CommentView> {
   readonly id: string;
   readonly comments: Comments;
+  readonly drafts: Drafts;
+  readonly images: Images;
   /** Set while the page is served. */
   mount: Mount | undefined;
+  /** What is reviewed, as a sentence names it. */
+  abstract readonly noun: string;
+  /** The `customType` of its messages to the model. */
+  abstract readonly messageType: string;
 
-  constructor(id: string, comments: Comments) {
+  constructor({ id, comments, drafts, images }: Records) {
     this.id = id;
     this.comments = comments;
+    this.drafts = drafts;
+    this.images = images;
+  }
+
+  /** Whether it is another agent's work, of which this Pi's model knows nothing. */
+  get isGuests(): boolean {
+    return false;
   }
 
   /** Tells the open pages to fetch the state again. */
@@ -41,30 +91,15 @@ export abstract class Review<Post extends PostFields = PostFields> {
     await this.publish(id);
   }
 
+  abstract read(): Promise<Reading<View>>;
+
+  /** Differs whenever what is reviewed does. A sign-off is for one version. */
+  abstract version(): Promise<string>;
+
+  abstract checkBrief(): Promise<CheckBrief<Post>>;
+
   /** Where a new comment stands. */
   protected abstract anchor(post: Post): Promise<Anchor>;
 
   protected abstract publish(id: string): Promise<void> | void;
-}
-
-/** A comment as a page gets it, except for its place, which the subject works out. */
-export function viewOf(comment: Comment): Omit<CommentView, "outdated"> {
-  const { id, parent, authorId, author, role, kind, text, replacement, quote, createdAt } = comment;
-  return {
-    id,
-    parent,
-    authorId,
-    author,
-    role,
-    kind,
-    text,
-    replacement,
-    quote,
-    createdAt,
-    resolved: comment.resolved === 1,
-    sent: comment.sent === 1,
-    edited: comment.edited > 0,
-    edits: comment.edited,
-    deleted: comment.deleted === 1,
-  };
 }

@@ -33,6 +33,27 @@ export const reviewSchema: Schema = {
        PRIMARY KEY (review, id),
        UNIQUE (review, authorId, postKey)
      ) STRICT;`,
+    `ALTER TABLE comments ADD COLUMN held INTEGER NOT NULL DEFAULT 0;
+     CREATE INDEX comments_by_id ON comments (id);
+     CREATE INDEX comments_by_number ON comments (CAST(substr(id, 2) AS INTEGER));
+     ALTER TABLE reviewers ADD COLUMN verdict TEXT;
+     ALTER TABLE reviewers ADD COLUMN version TEXT;
+     CREATE TABLE drafts (
+       review TEXT NOT NULL,
+       author TEXT NOT NULL,
+       slot TEXT NOT NULL,
+       tab TEXT NOT NULL, -- empty for what all of a person's tabs share
+       value TEXT NOT NULL, -- JSON
+       PRIMARY KEY (review, author, slot, tab)
+     ) STRICT;
+     CREATE TABLE images (
+       review TEXT NOT NULL,
+       id TEXT PRIMARY KEY,
+       comment TEXT,
+       mimeType TEXT NOT NULL,
+       data TEXT NOT NULL -- base64
+     ) STRICT;
+     CREATE INDEX images_by_comment ON images (review, comment);`,
   ],
   repair: "UPDATE comments SET parent = NULL WHERE (review, parent) NOT IN (SELECT review, id FROM comments)",
 };

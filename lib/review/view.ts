@@ -1,10 +1,10 @@
 // What a review's page is sent. Types only, so that the browser code can share them.
 import type { SharingView } from "./share/view.ts";
 
-export type Role = "owner" | "reviewer" | "agent";
+export type Role = "owner" | "reviewer" | "agent" | "subagent";
 export type CommentKind = "comment" | "replace" | "strike";
 
-/** Offsets in what is reviewed: characters of a rendered plan, or rows of a file's diff. */
+/** Offsets in what is reviewed: characters of a rendered text, or rows of a file's diff. */
 export interface Span {
   start: number;
   end: number;
@@ -26,16 +26,63 @@ export interface CommentFields {
 }
 
 export interface CommentView extends CommentFields {
+  /** Its text, rendered. Safe for `innerHTML`. */
+  html: string;
+  /** The ids of its screenshots. */
+  images: string[];
   /** The text that it quotes is no longer in what is reviewed. */
   outdated: boolean;
   resolved: boolean;
   /** The agent has been given it. */
   sent: boolean;
+  /** The owner left it unticked when they last sent comments. */
+  held: boolean;
   edited: boolean;
   /** How many times it has been edited, which identifies its wording. */
   edits: number;
   /** Only its place remains, because others replied to it. */
   deleted: boolean;
+}
+
+export type Verdict = "looks-good" | "needs-changes";
+
+export interface SignOff {
+  /** The reviewer's. */
+  id: string;
+  name: string;
+  verdict: Verdict;
+  /** What is reviewed has changed since. */
+  outdated: boolean;
+}
+
+/** `waiting` is for an answer in the terminal. `failed` is stopped by an error of the model's provider. */
+export type Activity = "working" | "waiting" | "stopped" | "failed";
+
+export interface AgentView {
+  /** Null where the work is another agent's. */
+  activity: Activity | null;
+  /** A request for changes waits for the end of the agent's turn, with these comments. */
+  isQueued: boolean;
+  queued: string[];
+  /** The threads whose question waits for that too, and those that the agent was asked and has not answered. */
+  toAsk: string[];
+  asked: string[];
+  canCheck: boolean;
+  /** The latest check in this Pi. */
+  check?: { state: "running" | "done" | "failed"; at: number; found?: number };
+}
+
+export interface StoredDraft {
+  slot: string;
+  /** The tab that wrote it. Empty for what all of a person's tabs share. */
+  tab: string;
+  value?: unknown;
+}
+
+/** A null `value` removes the draft. */
+export interface DraftChange extends StoredDraft {
+  /** Another tab's draft that this one went on from. */
+  replaces?: Omit<StoredDraft, "slot">;
 }
 
 export interface Limits {
@@ -44,6 +91,8 @@ export interface Limits {
   name: number;
   commentsPerLink: number;
   writesPerMinute: number;
+  /** In one comment. */
+  images: number;
 }
 
 export interface ReviewState<Comment extends CommentView = CommentView> {
@@ -54,6 +103,10 @@ export interface ReviewState<Comment extends CommentView = CommentView> {
   revision?: number;
   comments: Comment[];
   limits: Limits;
+  agent: AgentView;
+  /** Names what is reviewed, as it is now. */
+  version: string;
+  signOffs: SignOff[];
   /** For the owner only. */
   sharing?: SharingView;
 }

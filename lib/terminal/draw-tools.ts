@@ -5,7 +5,7 @@ import { sanitizeLine } from "../text/format.ts";
 export interface Drawing extends Pick<ToolRenderers, "renderResult"> {
   /** The arguments that the default line shows. */
   shows?: string[];
-  renderCall?(input: object, theme: Theme): Component;
+  renderCall?(input: object, theme: Theme, expanded: boolean): Component;
 }
 
 /** Has Pi draw an extension's tools as it says, but not a tool of the same name that `isOthers`. */
@@ -22,6 +22,9 @@ export function drawTools(pi: ExtensionAPI, draws: Record<string, Drawing>, isOt
         0,
       );
     };
-    return { ...own, renderCall: (input, theme) => (own.renderCall ?? line)(input as object, theme) };
+    return {
+      ...own,
+      renderCall: (input, theme, { expanded }) => (own.renderCall ?? line)(input as object, theme, expanded),
+    };
   });
 }

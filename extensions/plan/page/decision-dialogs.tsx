@@ -2,17 +2,19 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { Dialog } from "../../../lib/web/dialog.tsx";
 import { FailureText } from "../../../lib/web/frame.tsx";
+import { useDraft } from "../../../lib/web/review/drafts.ts";
 import { Note } from "../../../lib/web/review/send-dialog.tsx";
-import { sendableIn } from "../../../lib/web/review/threads.ts";
+import { SignOffs } from "../../../lib/web/review/sign-off.tsx";
+import { sendableIn, type Thread } from "../../../lib/web/review/threads.ts";
+import { UnpostedWarning, useUnposted } from "../../../lib/web/review/unposted.tsx";
+import type { ReviewClient } from "../../../lib/web/review/use-review.ts";
 import { useAction } from "../../../lib/web/use-action.ts";
-import { useStored } from "../../../lib/web/use-stored.ts";
-import type { Client, Thread } from "./threads.ts";
+import type { PlanReviewState } from "../view.ts";
 
 type Where = "here" | "fresh" | "cards";
 
 interface Props {
-  client: Client;
-  open: Thread[];
+  client: ReviewClient<PlanReviewState>;
   onClose(): void;
 }
 
@@ -21,15 +23,16 @@ export function ApproveDialog({
   open,
   onClose,
   onShowChanges,
-}: Props & { onShowChanges(): void }): JSX.Element {
+}: Props & { open: Thread[]; onShowChanges(): void }): JSX.Element {
   // The revision that was on the page when the dialog opened, whatever arrives behind it.
   const [{ revision, steps, whyNoSteps }] = useState(client.state);
-  const [note = "", setNote] = useStored<string>(client.draftKey("approve"));
+  const [note = "", setNote] = useDraft<string>(client, "approve");
   const [where, setWhere] = useState<Where>("here");
   const { offers, guest } = client.state;
   const cards = where === "cards";
   const [worktree, setWorktree] = useState(false);
   const { busy, failure, run } = useAction();
+  const unposted = useUnposted(client, note);
   const unsent = open.flatMap(sendableIn).filter(({ sent }) => !sent).length;
   // Another Pi may have approved it, which this page learns only by trying.
   const again = client.state.status === "approved" || failure?.code === "approved";
@@ -90,7 +93,9 @@ export function ApproveDialog({
           </label>
         )}
       </div>
+      <SignOffs signOffs={client.state.signOffs} />
       <Note note={note} onChange={setNote} />
+      <UnpostedWarning unposted={unposted} note={note} onNote={setNote} />
       {unsent > 0 && (
         <p class="callout warning">
           The agent has not been sent {unsent === 1 ? "one open comment" : `${unsent} open comments`}, and approving
@@ -110,7 +115,13 @@ export function ApproveDialog({
           </button>
         ) : (
           <button type="button" class="primary" disabled={busy} onClick={() => run(approve)}>
-            {again && !client.state.start ? "Approve again" : cards ? "Approve as cards" : "Approve and start"}
+            {unposted.length > 0
+              ? `Approve without ${unposted.length === 1 ? "it" : "them"}`
+              : again && !client.state.start
+                ? "Approve again"
+                : cards
+                  ? "Approve as cards"
+                  : "Approve and start"}
           </button>
         )}
       </div>

@@ -1,9 +1,8 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
-import { ConnectionNotice, Notice } from "../../../lib/web/frame.tsx";
-import { whyEnded } from "../../../lib/web/review/use-review.ts";
+import type { Activity } from "../../../lib/review/view.ts";
+import { Notice } from "../../../lib/web/frame.tsx";
 import type { Connection } from "../../../lib/web/use-live.ts";
-import type { PlanReviewState, Status } from "../review/view.ts";
+import type { PlanReviewState, Status } from "../view.ts";
 
 const STATUSES: Record<Status, [label: string, tone: string]> = {
   draft: ["Draft", ""],
@@ -13,9 +12,12 @@ const STATUSES: Record<Status, [label: string, tone: string]> = {
   cancelled: ["Cancelled", ""],
 };
 
-const ENDINGS: Record<string, string> = {
-  approved: "the plan was approved.",
-  cancelled: "it was cancelled.",
+/** After a request for changes. */
+const REVISING: Record<Activity, string> = {
+  working: "The agent has been asked for changes, and is working. Its replies and any new revision appear here.",
+  waiting: "The agent has been asked for changes, and is waiting for an answer in the terminal.",
+  stopped: "The agent has stopped without submitting a revision.",
+  failed: "The agent has stopped on an error, without submitting a revision.",
 };
 
 export function StatusBadge({ state, connection }: { state: PlanReviewState; connection: Connection }): JSX.Element {
@@ -28,55 +30,19 @@ export function StatusBadge({ state, connection }: { state: PlanReviewState; con
   return <span class={`badge ${tone}`}>{label}</span>;
 }
 
-interface Props {
-  state: PlanReviewState | undefined;
-  connection: Connection;
-  onShowChanges?(): void;
-}
-
-/** Shows the most important notice only. */
-export function Notices({ state, connection, onShowChanges }: Props): JSX.Element | null {
-  const [seen, setSeen] = useState(state?.revision ?? 0);
-  const again = state?.role === "owner" ? "run /plan review in Pi" : "ask the owner for a new link";
-
-  if (connection.state === "ended") {
-    const approved = connection.reason === "approved";
-    return (
-      <Notice tone={approved ? "good" : "warning"}>
-        This review has ended: {ENDINGS[connection.reason] ?? whyEnded(connection.reason)}{" "}
-        {approved ? "You can close this tab." : `Every comment is kept; to go on, ${again}.`}
-      </Notice>
-    );
+/** What has become of the last decision, if that is still under way. */
+export function decisionNotice({ start, status, agent, guest, role }: PlanReviewState): JSX.Element | undefined {
+  if (start?.failure) {
+    return <Notice tone="warning">The plan is approved, but its work has not started. {start.failure}</Notice>;
   }
-  if (connection.state === "lost" || connection.state === "crowded") {
-    return <ConnectionNotice connection={connection} advice={`If Pi has stopped, ${again}.`} />;
-  }
-  if (state?.start?.failure) {
-    return <Notice tone="warning">The plan is approved, but its work has not started. {state.start.failure}</Notice>;
-  }
-  if (state?.start)
-    return <Notice tone="info">The plan is approved. Its work starts once its worktree is ready.</Notice>;
-  if (state?.status === "changes-requested") {
-    return (
-      <Notice tone="info">
-        The agent has been asked for changes. Its replies and the next revision will appear here.
-      </Notice>
-    );
-  }
-  if (!state || state.revision <= seen) return null;
-  const show = (): void => {
-    setSeen(state.revision);
-    onShowChanges?.();
-  };
+  if (start) return <Notice tone="info">The plan is approved. Its work starts once its worktree is ready.</Notice>;
+  if (status !== "changes-requested" || agent.isQueued) return undefined;
+  if (!agent.activity) return <Notice tone="info">Changes were requested. {guest} gets them when it asks.</Notice>;
+  const isStopped = agent.activity === "stopped" || agent.activity === "failed";
   return (
-    <Notice tone="info">
-      Revision {state.revision} has arrived, and is shown below.
-      <button type="button" onClick={show}>
-        See what changed
-      </button>
-      <button type="button" class="quiet" onClick={() => setSeen(state.revision)}>
-        Dismiss
-      </button>
+    <Notice tone={agent.activity === "working" ? "info" : "warning"}>
+      {REVISING[agent.activity]}{" "}
+      {isStopped && role === "owner" && "See what it said in the terminal, or request changes again."}
     </Notice>
   );
 }

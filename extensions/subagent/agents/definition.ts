@@ -1,10 +1,8 @@
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
 import { isRecord } from "../../../lib/config/files.ts";
+import { THINKING, type Thinking } from "../../../lib/conversation/model.ts";
 import { messageOf, sanitizeLine, stripControlChars } from "../../../lib/text/format.ts";
 import { isTypoOf } from "../../../lib/text/typo.ts";
-
-export const THINKING = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
-export type Thinking = (typeof THINKING)[number];
 
 export interface Definition {
   name: string;

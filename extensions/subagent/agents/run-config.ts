@@ -1,9 +1,9 @@
 import type { Settings } from "../../../lib/config/settings.ts";
+import type { ModelName, Thinking } from "../../../lib/conversation/model.ts";
 import type { Needs } from "../../../lib/hub/extension.ts";
 import { depth } from "../child/protocol.ts";
 import type { Agent } from "./catalog.ts";
-import type { Thinking } from "./definition.ts";
-import { chooseModel, type ModelName } from "./model.ts";
+import { chooseModel } from "./model.ts";
 import { parentTools, selectTools, type ToolAccess } from "./tools.ts";
 
 /** The tools, model and limits that an agent gets if it starts now. */

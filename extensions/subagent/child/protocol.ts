@@ -1,7 +1,6 @@
+import type { ModelName, Thinking } from "../../../lib/conversation/model.ts";
 import type { SubagentContext } from "../../../lib/conversation/subagent.ts";
 import { processState } from "../../../lib/runtime/process-state.ts";
-import type { Thinking } from "../agents/definition.ts";
-import type { ModelName } from "../agents/model.ts";
 
 /** A child's configuration, sent as it starts. It goes over Node's IPC channel, which no other process can read. */
 export interface Brief {

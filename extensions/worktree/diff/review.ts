@@ -1,28 +1,25 @@
+import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Needs } from "../../../lib/hub/extension.ts";
 import { Problem } from "../../../lib/input/problem.ts";
-import type { Comment, Comments } from "../../../lib/review/comments.ts";
-import { openComments } from "../../../lib/review/feedback.ts";
+import { openComments } from "../../../lib/review/agent/feedback.ts";
+import type { Comment } from "../../../lib/review/comments.ts";
 import { LIMITS } from "../../../lib/review/limits.ts";
-import { type Anchor, type PostFields, Review, viewOf } from "../../../lib/review/review.ts";
+import { type Anchor, type CheckBrief, type Reading, type Records, Review } from "../../../lib/review/review.ts";
 import type { CommentView } from "../../../lib/review/view.ts";
+import { sanitizeLine } from "../../../lib/text/format.ts";
+import { COMMENTS } from "../position.ts";
 import type { Anchors } from "./anchors.ts";
 import type { Listing } from "./changes.ts";
+import { checkBrief } from "./check.ts";
 import type { Comparison } from "./comparison.ts";
+import { placeOf } from "./feedback.ts";
 import { follower, sideOf } from "./follow.ts";
-import type { ChangedFile, DiffComment, Side } from "./view.ts";
+import type { ChangedFile, DiffComment, Post } from "./view.ts";
 import { WithheldFiles } from "./withheld.ts";
 
 const MAX_COMPARED = 20;
-
-export interface Post extends PostFields {
-  path?: string;
-  side: Side;
-  start?: number;
-  end?: number;
-  /** The version of the file that the line numbers refer to; by default the current one. */
-  version?: string;
-}
+const WITHHELD = "This is about a withheld file, so only the owner can read it.";
 
 export interface DiffReviewOptions extends Pick<DiffReview, "key" | "command" | "comparison"> {
   anchors: Anchors;
@@ -30,7 +27,9 @@ export interface DiffReviewOptions extends Pick<DiffReview, "key" | "command" | 
 }
 
 /** Comments on a diff. Each is stored with the file as it stood, and placed anew as that changes. */
-export class DiffReview extends Review<Post> {
+export class DiffReview extends Review<Post, DiffComment> {
+  readonly noun = "diff";
+  readonly messageType = COMMENTS;
   /** Names the checkout, its branch and the base. */
   readonly key: string;
   /** What the person types to open this review. */
@@ -41,8 +40,8 @@ export class DiffReview extends Review<Post> {
   /** By anchor, for the version of the file that it was last asked about. */
   readonly #followers = new Map<number, { version: string; follow: ReturnType<typeof follower> }>();
 
-  constructor(id: string, comments: Comments, { key, command, comparison, anchors, services }: DiffReviewOptions) {
-    super(id, comments);
+  constructor(records: Records, { key, command, comparison, anchors, services }: DiffReviewOptions) {
+    super(records);
     this.key = key;
     this.command = command;
     this.withheld = new WithheldFiles(services, comparison, () => this.changed());
@@ -51,23 +50,52 @@ export class DiffReview extends Review<Post> {
   }
 
   openComments(): CommentView[] {
-    return openComments(this.comments.list().map((comment) => ({ ...viewOf(comment), outdated: false })));
+    return openComments(this.comments.views());
   }
 
   /** Every comment, where it stands in `listing`. */
   async placed(listing: Listing | undefined): Promise<DiffComment[]> {
     const views: DiffComment[] = [];
     for (const comment of this.comments.list())
-      views.push({ ...viewOf(comment), ...(await this.#place(comment, listing)) });
+      views.push({ ...this.comments.viewOf(comment), ...(await this.#place(comment, listing)) });
     return views;
   }
 
   /** `comments` as a reviewer may see them. */
-  forReviewer(comments: DiffComment[], files: ChangedFile[], listing: Listing | undefined): Promise<DiffComment[]> {
-    return this.withheld.withoutQuotes(comments, files, listing, (id) => {
+  async forReviewer(
+    comments: DiffComment[],
+    files: ChangedFile[],
+    listing: Listing | undefined,
+  ): Promise<DiffComment[]> {
+    const shown = await this.withheld.withoutQuotes(comments, files, listing, (id) => {
       const { revision } = this.comments.get(id);
       return { path: this.#anchors.place(revision)?.path ?? "", text: () => this.#anchors.text(revision) };
     });
+    const isWithheld = ({ path, quote }: DiffComment, at: number): boolean =>
+      quote !== comments[at]?.quote || files.some((file) => file.path === path && file.withheld);
+    const closed = new Set(shown.filter(isWithheld).map(({ id }) => id));
+    // A model may repeat the lines that it talks about, and nobody has read its words before they are posted.
+    return shown.map((comment) =>
+      closed.has(comment.parent ?? comment.id) && (comment.role === "agent" || comment.role === "subagent")
+        ? { ...comment, text: WITHHELD, html: `<p>${WITHHELD}</p>` }
+        : comment,
+    );
+  }
+
+  async read(): Promise<Reading<DiffComment>> {
+    const { dir, base } = this.comparison;
+    const comments = await this.placed(await this.comparison.list().catch(() => undefined));
+    return { name: `the changes in ${dir} against ${sanitizeLine(base.label)}`, comments, placeOf };
+  }
+
+  async version(): Promise<string> {
+    const { files = [] } = (await this.comparison.list().catch(() => undefined)) ?? {};
+    const all = JSON.stringify(files.map(({ path, version }) => [path, version]));
+    return createHash("sha256").update(all).digest("base64url").slice(0, 12);
+  }
+
+  async checkBrief(): Promise<CheckBrief<Post>> {
+    return checkBrief(this.comparison.dir, await this.comparison.list());
   }
 
   protected async anchor({ path, side, start, end = start, version }: Post): Promise<Anchor> {

@@ -6,8 +6,7 @@ import { realLocation } from "../../../lib/fs/path.ts";
 import { findCheckout } from "../../../lib/git/checkout.ts";
 import { ownLink } from "../../../lib/http/own-link.ts";
 import { isProblem, Problem } from "../../../lib/input/problem.ts";
-import { openComments } from "../../../lib/review/feedback.ts";
-import { Outbox } from "../../../lib/review/outbox.ts";
+import { openComments } from "../../../lib/review/agent/feedback.ts";
 import type { ReviewRegistry, ServedReview, Subject } from "../../../lib/review/registry.ts";
 import { serial } from "../../../lib/runtime/serial.ts";
 import { count, sanitizeLine } from "../../../lib/text/format.ts";
@@ -25,7 +24,6 @@ import { Anchors, diffSchema } from "./anchors.ts";
 import { baseOf } from "./base.ts";
 import { checkoutsToChoose, chooseCheckout, NOT_PICKED } from "./choose.ts";
 import { Comparison } from "./comparison.ts";
-import type { DiffFeedback } from "./feedback.ts";
 import { DiffReview, type DiffReviewOptions } from "./review.ts";
 import { diffRoutes } from "./routes.ts";
 
@@ -42,15 +40,14 @@ export class DiffReviews {
   #last: ServedReview<DiffReview> | undefined;
 
   constructor(position: Position, registry: ReviewRegistry) {
-    const { session, notices, stores } = position.extension;
-    const outbox = new Outbox<DiffFeedback>({ session, notices }, ({ deliver }) => deliver());
+    const { session, stores } = position.extension;
     this.#position = position;
     this.#anchors = new Anchors(stores.open(diffSchema));
     this.#registry = registry;
     this.#subject = {
       mount: "worktree",
       page: { dir: "worktree/diff/page", title: "Diff review" },
-      routes: (review, sharing) => diffRoutes(position, outbox, review, sharing),
+      routes: (review, page) => diffRoutes(position, review, page),
       command: (review) => review.command,
       shareCommand: () => `${position.diffCommand} share`,
       onPresence: (review) =>
@@ -75,7 +72,8 @@ export class DiffReviews {
     const words = [...argument.matchAll(/"([^"]*)"|'([^']*)'|\S+/g)].map(
       ([all, double, single]) => double ?? single ?? all,
     );
-    const named = words[0] && !/^(?:un)?share$/.test(words[0]) ? normalize(words[0]).replace(/\/$/, "") : undefined;
+    const named =
+      words[0] && !/^(?:(?:un)?share|check)$/.test(words[0]) ? normalize(words[0]).replace(/\/$/, "") : undefined;
     const folder = named && checkoutsToChoose(this.#position).find((each) => each === named);
     const [word, address, extra] = folder ? words.slice(1) : words;
     if (extra || (address && word !== "share"))
@@ -88,7 +86,8 @@ export class DiffReviews {
     }
     if (word === "unshare") return this.#registry.unshare(this.#subject);
     try {
-      await (word === "share" ? this.#share(address, folder) : this.show(undefined, word || undefined, folder));
+      if (word === "check") await this.#registry.check(this.#subject, (await this.#inView(folder)).review);
+      else await (word === "share" ? this.#share(address, folder) : this.show(undefined, word || undefined, folder));
     } catch (error) {
       if (!isProblem(error) || error.code !== NOT_PICKED) throw error;
       this.#position.extension.notices.notify(error.message);
@@ -116,7 +115,7 @@ export class DiffReviews {
   async #share(word: string | undefined, folder: string | undefined): Promise<void> {
     const { diffCommand, extension } = this.#position;
     extension.remote.assertLocalTurn();
-    const served = !folder && this.#last?.review.mount ? this.#last : await this.#serve(undefined, undefined, folder);
+    const served = await this.#inView(folder);
     const { comparison, withheld } = served.review;
     const { branch = "this checkout", base } = comparison;
     const title = sanitizeLine(`the changes ${branch === base.label ? "" : `of ${branch} `}against ${base.label}`);
@@ -124,6 +123,11 @@ export class DiffReviews {
     const paths = files.flatMap(({ path, withheld }) => (withheld ? path : []));
     const note = paths.length > 0 ? `Withheld from reviewers, as possible secrets: ${some(paths, 10)}.` : "";
     await this.#registry.share(served, { word, command: diffCommand, subject: "diff", title, note });
+  }
+
+  /** The review that is open, or else this checkout's. */
+  async #inView(folder: string | undefined): Promise<ServedReview<DiffReview>> {
+    return !folder && this.#last?.review.mount ? this.#last : this.#serve(undefined, undefined, folder);
   }
 
   #servedIn(dir: string): DiffReview[] {
@@ -181,7 +185,7 @@ export class DiffReviews {
   /** The last review goes on while it has a comment on a file that is still changed, or an open one that is unsent. */
   async #resumeOrBegin(options: DiffReviewOptions): Promise<DiffReview> {
     const { key, comparison } = options;
-    const reviewOf = (id: string): DiffReview => new DiffReview(id, this.#registry.commentsOf(id), options);
+    const reviewOf = (id: string): DiffReview => new DiffReview(this.#registry.recordsOf(id), options);
     const last = reviewOf(this.#anchors.latest(key) ?? this.#anchors.begin(key));
     if (last.comments.list().length === 0) return last;
     const listing = await comparison.list();

@@ -2,13 +2,19 @@ import { basename } from "node:path";
 import * as z from "zod";
 import { bodyOf } from "../../../lib/http/envelope.ts";
 import { isProblem, Problem } from "../../../lib/input/problem.ts";
-import type { Outbox } from "../../../lib/review/outbox.ts";
-import { commonRoutes, commonState, postFields, type Routes } from "../../../lib/review/routes.ts";
-import type { Sharing } from "../../../lib/review/share/sharing.ts";
+import {
+  addFinishRoute,
+  commonRoutes,
+  commonState,
+  type PageServices,
+  postFields,
+  type Routes,
+  saysSomething,
+} from "../../../lib/review/routes.ts";
 import { messageOf } from "../../../lib/text/format.ts";
 import type { Position } from "../position.ts";
 import type { Listing } from "./changes.ts";
-import { type DiffFeedback, feedbackOf } from "./feedback.ts";
+import { changesFraming } from "./feedback.ts";
 import type { DiffReview } from "./review.ts";
 import type { DiffReviewState } from "./view.ts";
 
@@ -23,7 +29,7 @@ const newComment = postFields
     end: line,
     version: z.string().max(64).optional(),
   })
-  .refine(({ text }) => text !== "", "A comment needs some text.")
+  .refine(saysSomething, "A comment needs some text.")
   .refine(({ parent, path }) => !(parent && path), "A reply takes no path.")
   .refine(
     ({ path, start, end }) => (start ? path && (end ?? start) >= start : !end),
@@ -32,18 +38,16 @@ const newComment = postFields
 
 const release = z.object({ path: z.string().max(4096), version: z.string().max(64) });
 
-export function diffRoutes(
-  position: Position,
-  outbox: Outbox<DiffFeedback>,
-  review: DiffReview,
-  sharing: Sharing,
-): Routes {
-  const { notices } = position.extension;
+export function diffRoutes(position: Position, review: DiffReview, page: PageServices): Routes {
   const { comparison, withheld } = review;
-  const { routes, ownerRoutes } = commonRoutes(notices, review, sharing, newComment, async (request) => {
-    outbox.send(await feedbackOf(position, review, request));
-    review.changed();
-  });
+  const framing = changesFraming(
+    () => comparison.dir !== position.top,
+    () => page.agent.canReply,
+  );
+  const { routes, ownerRoutes } = commonRoutes(page, review, newComment, (request) =>
+    page.agent.requestChanges(review, request, "Diff review", framing),
+  );
+  addFinishRoute({ routes, ownerRoutes }, review);
   /** What git says may name the owner's folders. */
   const safeMessage = (error: unknown, isOwner: boolean): string =>
     isOwner || (isProblem(error) && error.code)
@@ -63,7 +67,7 @@ export function diffRoutes(
       const files = await withheld.marked(listing);
       const comments = await review.placed(listing);
       return c.json<DiffReviewState>({
-        ...(await commonState(grant, review, sharing)),
+        ...(await commonState(page, review, grant)),
         title: comparison.branch ?? basename(comparison.dir),
         base: comparison.base.label,
         failure,
@@ -71,7 +75,6 @@ export function diffRoutes(
         files,
         unlisted: listing?.unlisted ?? 0,
         incoming: listing?.incoming ?? 0,
-        waiting: outbox.waiting.some((feedback) => feedback.review === review),
         comments: grant.role === "owner" ? comments : await review.forReviewer(comments, files, listing),
       });
     })

@@ -1,5 +1,6 @@
 // What the diff review's page receives. Browser code imports these types.
 import type { Change, FileDiff } from "../../../lib/changes/view.ts";
+import type { PostFields } from "../../../lib/review/review.ts";
 import type { CommentView, ReviewState } from "../../../lib/review/view.ts";
 
 export interface ChangedFile extends Change {
@@ -21,6 +22,15 @@ export interface Lines {
   end: number;
 }
 
+export interface Post extends PostFields {
+  path?: string;
+  side: Side;
+  start?: number;
+  end?: number;
+  /** The version of the file that the line numbers refer to; by default the current one. */
+  version?: string;
+}
+
 export interface DiffComment extends CommentView {
   /** Null for a comment on the whole diff, and for a reply. */
   path: string | null;
@@ -40,8 +50,6 @@ export interface DiffReviewState extends ReviewState<DiffComment> {
   incoming: number;
   /** Why no files can be shown. */
   failure?: string;
-  /** Comments are waiting for the end of the agent's turn. */
-  waiting: boolean;
   /** What the owner types to open it again. */
   command: string;
 }

@@ -1,15 +1,20 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { CommentKind } from "../../review/view.ts";
+import { Failure } from "../api.ts";
 import { FailureText } from "../frame.tsx";
 import { useAction } from "../use-action.ts";
 import { useStored } from "../use-stored.ts";
+import { newKey } from "./drafts.ts";
+import { encodeScreenshot, Screenshots } from "./screenshots.tsx";
 import type { ReviewClient } from "./use-review.ts";
 
 export interface Draft {
   kind: CommentKind;
   text: string;
   replacement?: string;
+  /** The ids of its screenshots. */
+  images?: string[];
   /** Changes with every edit, so that sending it again after a lost answer does not post it twice. */
   key?: string;
 }
@@ -21,6 +26,10 @@ interface Props<Fields extends Draft> {
   submitLabel: string;
   onChange(draft: Fields): void;
   onSubmit(fields: Fields & { name?: string }): Promise<unknown>;
+  /** It changes a comment that is posted, and takes no screenshot. */
+  isEdit?: boolean;
+  /** Posts it and puts its thread to the agent. Absent where nothing can be asked. */
+  onAsk?(fields: Fields): Promise<unknown>;
   /** Absent when there is nothing to throw away. */
   onDiscard?(): void;
   children?: ComponentChildren;
@@ -35,11 +44,15 @@ function isSubmitKey(event: KeyboardEvent): boolean {
 
 /** The form for a new comment, a reply or an edit. */
 export function Composer<Fields extends Draft>(props: Props<Fields>): JSX.Element {
-  const { client, draft, label, submitLabel, onChange, onSubmit, onDiscard, children } = props;
-  const { you, limits } = client.state;
+  const { client, draft, label, submitLabel, onChange, onSubmit, onAsk, onDiscard, isEdit, children } = props;
+  const { you, limits, role } = client.state;
+  const { images = [] } = draft;
   const [name = "", setName] = useStored<string>("belay:name");
   const { busy, failure, run } = useAction();
-  const ready = { comment: draft.text, replace: draft.replacement, strike: "yes" }[draft.kind]?.trim();
+  const upload = useAction();
+  const ready = { comment: draft.text.trim() || images[0], replace: draft.replacement?.trim(), strike: "yes" }[
+    draft.kind
+  ];
   const over = Math.max(draft.text.length, draft.replacement?.length ?? 0) - limits.text;
 
   const nameField = useRef<HTMLInputElement>(null);
@@ -47,9 +60,12 @@ export function Composer<Fields extends Draft>(props: Props<Fields>): JSX.Elemen
     if (failure?.code === "name") nameField.current?.focus();
   }, [failure]);
 
+  const send = (post: () => Promise<unknown>): void => {
+    if (ready && !client.ended && !upload.busy) run(post);
+  };
   const submit = (event: Event): void => {
     event.preventDefault();
-    if (ready && !client.ended) run(() => onSubmit({ ...draft, name: you.name ? undefined : name }));
+    send(() => onSubmit({ ...draft, name: you.name ? undefined : name }));
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     if (isSubmitKey(event)) submit(event);
@@ -59,6 +75,25 @@ export function Composer<Fields extends Draft>(props: Props<Fields>): JSX.Elemen
     else if (event.key === "Enter" && event.target instanceof HTMLInputElement && event.keyCode === 229)
       event.preventDefault();
   };
+  const takeFiles = (event: Event, files: FileList | undefined): void => {
+    const pictures = [...(files ?? [])].filter(({ type }) => type.startsWith("image/"));
+    if (pictures.length === 0) return;
+    event.preventDefault();
+    upload.run(async () => {
+      if (role !== "owner") throw new Failure("Only the owner can add a screenshot.");
+      if (isEdit) throw new Failure("Add a screenshot in a reply.");
+      if (images.length + pictures.length > limits.images)
+        throw new Failure(`A comment may have ${limits.images} screenshots.`);
+      const added: string[] = [];
+      for (const picture of pictures) {
+        added.push((await client.send<{ id: string }>("images", { data: await encodeScreenshot(picture) })).id);
+      }
+      onChange({ ...latest.current, images: [...(latest.current.images ?? []), ...added], key: newKey() });
+    });
+  };
+  // Typing goes on while a screenshot is on its way.
+  const latest = useRef(draft);
+  latest.current = draft;
   const field = (name: "text" | "replacement", text: string): JSX.Element => (
     <textarea
       key={name}
@@ -69,6 +104,9 @@ export function Composer<Fields extends Draft>(props: Props<Fields>): JSX.Elemen
       value={draft[name] ?? ""}
       readOnly={busy}
       onKeyDown={onKeyDown}
+      // A spreadsheet puts a picture of the cells beside their text.
+      onPaste={(event) => event.clipboardData?.getData("text/plain") || takeFiles(event, event.clipboardData?.files)}
+      onDrop={(event) => takeFiles(event, event.dataTransfer?.files)}
       onInput={({ currentTarget }) => onChange({ ...draft, [name]: currentTarget.value, key: newKey() })}
     />
   );
@@ -81,7 +119,18 @@ export function Composer<Fields extends Draft>(props: Props<Fields>): JSX.Elemen
       {over > 0 && (
         <p class="failure">Too long by {over === 1 ? "one character" : `${over.toLocaleString()} characters`}.</p>
       )}
-      <FailureText failure={failure} />
+      <Screenshots
+        ids={images}
+        onRemove={
+          isEdit ? undefined : (id) => onChange({ ...draft, images: images.filter((one) => one !== id), key: newKey() })
+        }
+      />
+      {upload.busy && (
+        <p class="muted" role="status">
+          Adding the screenshot…
+        </p>
+      )}
+      <FailureText failure={failure ?? upload.failure} />
       <div class="row end">
         {!you.name && (
           <input
@@ -103,17 +152,21 @@ export function Composer<Fields extends Draft>(props: Props<Fields>): JSX.Elemen
             Discard
           </button>
         )}
-        <button type="submit" disabled={!ready || client.ended}>
+        {onAsk && ready && !client.ended && (
+          <button
+            type="button"
+            title="Post this, and have the agent answer it now"
+            onClick={() => send(() => onAsk(draft))}
+          >
+            Ask agent
+          </button>
+        )}
+        <button type="submit" disabled={!ready || client.ended || upload.busy}>
           {submitLabel}
         </button>
       </div>
     </form>
   );
-}
-
-/** Not `randomUUID`, which a link over plain HTTP does not have. */
-export function newKey(): string {
-  return crypto.getRandomValues(new Uint32Array(3)).join("-");
 }
 
 /** Puts the caret at the end of the first field in `selector`, as soon as that has been drawn. */

@@ -1,12 +1,13 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { CommentView } from "../../review/view.ts";
+import type { AgentView, CommentView } from "../../review/view.ts";
 import { Dialog } from "../dialog.tsx";
 import { FailureText } from "../frame.tsx";
 import { useAction } from "../use-action.ts";
-import { useStored } from "../use-stored.ts";
+import { useDraft } from "./drafts.ts";
 import { Author, CommentBody } from "./thread-card.tsx";
-import { sendableIn, type Thread } from "./threads.ts";
+import { editsOf, sendableIn, type Thread, ticksOf } from "./threads.ts";
+import { UnpostedWarning, useUnposted } from "./unposted.tsx";
 import type { ReviewClient } from "./use-review.ts";
 
 interface Props<Comment extends CommentView> {
@@ -17,9 +18,6 @@ interface Props<Comment extends CommentView> {
   /** What a thread is about. */
   children(first: Comment): ComponentChildren;
 }
-
-const editsOf = (comments: CommentView[]): Record<string, number | undefined> =>
-  Object.fromEntries(comments.map(({ id, edits }) => [id, edits]));
 
 export function Note({ note, onChange }: { note: string; onChange(note: string): void }): JSX.Element {
   const label = "A note to the agent (optional)";
@@ -43,10 +41,13 @@ export function SendDialog<Comment extends CommentView>({
   onClose,
   children,
 }: Props<Comment>): JSX.Element {
-  const [note = "", setNote] = useStored<string>(client.draftKey("changes"));
+  const [note = "", setNote] = useDraft<string>(client, "changes");
   const comments = open.flatMap(sendableIn);
   // A tick is for one wording: a comment that arrives or is edited later is not sent unread.
-  const [ticked, setTicked] = useState(() => editsOf(comments.filter(({ sent }) => !sent)));
+  const [ticked, setTicked] = useState(() => editsOf(ticksOf(open, client.state.agent)));
+  // One that arrives later starts unticked, but the owner has not decided against it.
+  const [offered] = useState(() => comments.map(({ id }) => id));
+  const unposted = useUnposted(client, note);
   const isTicked = ({ id, edits }: CommentView): boolean => ticked[id] === edits;
   const chosen = comments.filter(isTicked);
   const { busy, failure, run } = useAction();
@@ -54,7 +55,12 @@ export function SendDialog<Comment extends CommentView>({
     setTicked({ ...ticked, [comment.id]: isTicked(comment) ? undefined : comment.edits });
   const all = chosen.length === comments.length;
   const send = async (): Promise<void> => {
-    await client.send("request-changes", { note, comments: chosen.map(({ id }) => id), edits: editsOf(chosen) });
+    await client.send("request-changes", {
+      note,
+      offered,
+      comments: chosen.map(({ id }) => id),
+      edits: editsOf(chosen),
+    });
     setNote(undefined);
     onClose();
   };
@@ -76,13 +82,13 @@ export function SendDialog<Comment extends CommentView>({
                 {sendableIn(thread).map((comment) => (
                   <label key={comment.id} class="choice">
                     <input type="checkbox" checked={isTicked(comment)} onChange={() => toggle(comment)} />
-                    <span>
-                      <Author comment={comment} /> {comment.sent && <span class="muted">sent before</span>}
+                    <div>
+                      <Author comment={comment} /> <span class="muted">{historyOf(comment, client.state.agent)}</span>
                       {ticked[comment.id] !== undefined && !isTicked(comment) && (
                         <span class="badge warning">edited just now</span>
                       )}
                       <CommentBody comment={comment} />
-                    </span>
+                    </div>
                   </label>
                 ))}
               </div>
@@ -91,6 +97,7 @@ export function SendDialog<Comment extends CommentView>({
         </>
       )}
       <Note note={note} onChange={setNote} />
+      <UnpostedWarning unposted={unposted} note={note} onNote={setNote} />
       <FailureText failure={failure} />
       <div class="row end">
         {comments.length > 0 && (
@@ -109,4 +116,9 @@ export function SendDialog<Comment extends CommentView>({
       </div>
     </Dialog>
   );
+}
+
+function historyOf({ id, sent, held }: CommentView, { queued }: AgentView): string {
+  if (queued.includes(id)) return "on its way";
+  return sent ? "sent before" : held ? "left out before" : "";
 }

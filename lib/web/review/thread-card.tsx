@@ -3,10 +3,13 @@ import { useMemo, useState } from "preact/hooks";
 import type { CommentView } from "../../review/view.ts";
 import { FailureText, Time } from "../frame.tsx";
 import { useAction } from "../use-action.ts";
-import { useStored } from "../use-stored.ts";
+import { questionStatus } from "./agent.tsx";
 import { Composer, type Draft, focusComposer } from "./composer.tsx";
-import type { Thread } from "./threads.ts";
+import { useDraft } from "./drafts.ts";
+import { Screenshots } from "./screenshots.tsx";
+import { editsOf, type Thread } from "./threads.ts";
 import type { ReviewClient } from "./use-review.ts";
+import "../prose.css";
 import "./review.css";
 
 interface Props {
@@ -21,17 +24,39 @@ interface Props {
 export function ThreadCard(props: Props): JSX.Element {
   const { client, thread, active } = props;
   const replies = JSON.stringify(thread.replies);
-  return useMemo(() => <Card {...props} />, [thread.first, replies, active, client.ended, client.state.you.name]);
+  const status = client.isLive ? questionStatus(client.state.agent, thread.first.id) : undefined;
+  return useMemo(
+    () => <Card {...props} status={status} />,
+    [thread.first, replies, active, status, client.ended, client.state.you.name],
+  );
 }
 
-function Card({ client, thread: { first, replies }, active, children }: Props): JSX.Element {
-  const [reply, setReply] = useStored<Draft>(client.draftKey(`reply:${first.id}`));
+/** Whether this person can put a thread to the agent. */
+export function canAsk({ state }: ReviewClient): boolean {
+  return state.role === "owner" && state.agent.activity !== null;
+}
+
+/** Puts the thread of the comment `id` to the agent: that comment, and those that are `shown` as they read now. */
+export function askAgent(client: ReviewClient, id: string, shown: CommentView[] = []): Promise<unknown> {
+  return client.send("ask", { id, comments: [id, ...shown.map((comment) => comment.id)], edits: editsOf(shown) });
+}
+
+function Card({
+  client,
+  thread: { first, replies },
+  active,
+  status,
+  children,
+}: Props & { status?: string }): JSX.Element {
+  const [reply, setReply] = useDraft<Draft>(client, `reply:${first.id}`);
   const { failure, run } = useAction();
   const startReply = (): void => {
     setReply(reply ?? { kind: "comment", text: "" });
     focusComposer(`#thread-${first.id} > .composer`);
   };
   const resolve = (): void => run(() => client.send("comments/resolve", { id: first.id, resolved: !first.resolved }));
+  const post = (fields: Draft): Promise<{ id: string }> => client.send("comments", { ...fields, parent: first.id });
+  const shown = [first, ...replies];
 
   return (
     <article
@@ -43,6 +68,11 @@ function Card({ client, thread: { first, replies }, active, children }: Props): 
       {[first, ...replies].map((comment) => (
         <CommentItem key={comment.id} client={client} comment={comment} />
       ))}
+      {status && (
+        <p class="comment asked muted" role="status">
+          {status}
+        </p>
+      )}
       {reply ? (
         <Composer
           client={client}
@@ -51,8 +81,14 @@ function Card({ client, thread: { first, replies }, active, children }: Props): 
           submitLabel="Reply"
           onChange={setReply}
           onDiscard={() => setReply(undefined)}
-          onSubmit={(fields) =>
-            client.send("comments", { ...fields, parent: first.id }).then(() => setReply(undefined))
+          onSubmit={(fields) => post(fields).then(() => setReply(undefined))}
+          onAsk={
+            canAsk(client)
+              ? (fields) =>
+                  post(fields)
+                    .then(({ id }) => askAgent(client, id, shown))
+                    .then(() => setReply(undefined))
+              : undefined
           }
         />
       ) : (
@@ -61,9 +97,20 @@ function Card({ client, thread: { first, replies }, active, children }: Props): 
             <button type="button" class="quiet" name="reply" onClick={startReply}>
               Reply
             </button>
+            {canAsk(client) && !first.resolved && (
+              <button
+                type="button"
+                class="quiet"
+                name="ask"
+                title="Have the agent answer this thread now"
+                onClick={() => run(() => askAgent(client, first.id, shown))}
+              >
+                Ask
+              </button>
+            )}
             {client.state.role === "owner" && (
               <button type="button" class="quiet" name="resolve" onClick={resolve}>
-                {first.resolved ? "Reopen" : "Resolve"}
+                {first.resolved ? "Reopen" : first.role === "subagent" && !first.sent ? "Dismiss" : "Resolve"}
               </button>
             )}
           </div>
@@ -75,7 +122,7 @@ function Card({ client, thread: { first, replies }, active, children }: Props): 
 }
 
 /** Presses a button of the active thread, for a page's keys. */
-export function pressInThread(name: "reply" | "resolve"): void {
+export function pressInThread(name: "reply" | "ask" | "resolve"): void {
   document.querySelector<HTMLElement>(`.thread.active [name=${name}]`)?.click();
 }
 
@@ -87,13 +134,13 @@ export function replyInThread(): void {
 
 function CommentItem({ client, comment }: { client: ReviewClient; comment: CommentView }): JSX.Element {
   const { id, kind, text, replacement } = comment;
-  const [edit, setEdit] = useStored<Draft>(client.draftKey(`edit:${id}`));
+  const [edit, setEdit] = useDraft<Draft>(client, `edit:${id}`);
   const [deleting, setDeleting] = useState(false);
   const { failure, run } = useAction();
   if (comment.deleted) return <p class="comment muted">This comment was deleted.</p>;
 
   const startEdit = (): void => {
-    setEdit({ kind, text, replacement: replacement ?? undefined });
+    setEdit({ kind, text, replacement: replacement ?? undefined, images: comment.images });
     focusComposer(`#comment-${id}`);
   };
   const mine = comment.authorId === client.state.you.id && !client.ended;
@@ -127,6 +174,7 @@ function CommentItem({ client, comment }: { client: ReviewClient; comment: Comme
           draft={edit}
           label="Edit the comment"
           submitLabel="Save"
+          isEdit
           onChange={setEdit}
           onDiscard={() => setEdit(undefined)}
           onSubmit={(fields) => client.send("comments/edit", { ...fields, id }).then(() => setEdit(undefined))}
@@ -145,29 +193,22 @@ export function Author({ comment: { author, role } }: { comment: CommentView }):
     <span class={`author ${role}`}>
       <bdi>{author}</bdi>
       {role === "reviewer" && <span class="badge">reviewer</span>}
+      {role === "subagent" && <span class="badge">check</span>}
     </span>
   );
 }
 
-/** A fenced block, or a span in backticks. */
-const CODE = /^```.*\n([\s\S]*?)\n```$|(?<!`)`([^`\n]+)`(?!`)/gm;
-
-/** Code is the only markup in a comment. */
-function withCode(text: string): (string | JSX.Element)[] {
-  // Splitting gives the text between matches, then each of the two groups.
-  return text.split(CODE).map((part, at) => (at % 3 === 0 || !part ? part : <code key={at}>{part}</code>));
-}
-
-export function CommentBody({ comment: { kind, text, replacement } }: { comment: CommentView }): JSX.Element {
+export function CommentBody({
+  comment: { kind, text, html, replacement, images },
+}: {
+  comment: CommentView;
+}): JSX.Element {
   return (
     <>
       {kind === "replace" && <ins class="words">{replacement}</ins>}
       {kind === "strike" && <span class="words muted">Remove this text.</span>}
-      {text && (
-        <span class="words" dir="auto">
-          {withCode(text)}
-        </span>
-      )}
+      {text && <div class="words prose compact" dir="auto" dangerouslySetInnerHTML={{ __html: html }} />}
+      <Screenshots ids={images} />
     </>
   );
 }

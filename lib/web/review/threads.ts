@@ -1,4 +1,4 @@
-import type { CommentView } from "../../review/view.ts";
+import type { AgentView, CommentView } from "../../review/view.ts";
 
 export interface Thread<Comment extends CommentView = CommentView> {
   first: Comment;
@@ -14,7 +14,17 @@ export function threadsOf<Comment extends CommentView>(comments: Comment[]): Thr
   return [...threads.values()].filter(({ first, replies }) => !first.deleted || replies.length > 0);
 }
 
-/** What people have said in a thread, which is what can be sent to the agent. */
+/** What people and the check have said in a thread, which is what can be sent to the agent. */
 export function sendableIn({ first, replies }: Thread): CommentView[] {
   return [first, ...replies].filter(({ deleted, role }) => !deleted && role !== "agent");
+}
+
+/** The comments that are ticked when the owner goes to send: the new ones that they have not left out before. */
+export function ticksOf(open: Thread[], { queued }: AgentView): CommentView[] {
+  return open.flatMap(sendableIn).filter(({ id, sent, held }) => !sent && !held && !queued.includes(id));
+}
+
+/** For each comment, its wording as the owner sees it. */
+export function editsOf(comments: CommentView[]): Record<string, number | undefined> {
+  return Object.fromEntries(comments.map(({ id, edits }) => [id, edits]));
 }

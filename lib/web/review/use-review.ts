@@ -1,19 +1,21 @@
 import { useRef, useState } from "preact/hooks";
 import type { SharingView } from "../../review/share/view.ts";
-import type { CommentView, ReviewState } from "../../review/view.ts";
+import type { AgentView, CommentView, ReviewState, StoredDraft } from "../../review/view.ts";
 import { type Failure, get, post } from "../api.ts";
 import { type Connection, useLive } from "../use-live.ts";
+import { DraftStore } from "./drafts.ts";
 
 /** A review as the page's components see it. */
 export interface ReviewClient<State extends ReviewState = ReviewState> {
   state: State;
-  /** What is reviewed, as a sentence names it: "plan" or "diff". */
+  /** What is reviewed, as a sentence names it. */
   subject: string;
   ended: boolean;
   /** Posts to a route. While the stream is down it also fetches the state, so that the effect shows. */
   send<Answer>(route: string, body?: object): Promise<Answer>;
-  /** A draft's storage key, which differs for each review and each person. */
-  draftKey(slot: string): string;
+  /** Whether the page hears of changes now. */
+  isLive: boolean;
+  drafts: DraftStore;
 }
 
 interface Update {
@@ -25,13 +27,16 @@ interface Update {
 class ReviewCache {
   state: ReviewState | undefined;
   failure: Failure | undefined;
+  drafts: DraftStore | undefined;
+  readonly #subject: string;
   readonly #onChange: () => void;
   /** Updates that came while a fetch was on its way, and that its answer may lack. */
   #updatesDuringFetch: Update[] | undefined;
   #stale = false;
   #sharingFetches = 0;
 
-  constructor(onChange: () => void) {
+  constructor(subject: string, onChange: () => void) {
+    this.#subject = subject;
     this.#onChange = onChange;
   }
 
@@ -40,7 +45,12 @@ class ReviewCache {
     if (this.#stale) return;
     this.#updatesDuringFetch = [];
     try {
-      const fetched = await get<ReviewState>("state");
+      const [fetched, stored] = await Promise.all([
+        get<ReviewState>("state"),
+        this.drafts ? undefined : get<{ drafts: StoredDraft[] }>("drafts"),
+      ]);
+      const prefix = `belay:${this.#subject}:${fetched.id}:${fetched.you.id}:`;
+      this.drafts ??= new DraftStore(prefix, stored?.drafts ?? [], this.#onChange);
       this.state = this.#updatesDuringFetch.reduce(applyUpdate, fetched);
       this.failure = undefined;
     } catch (failure) {
@@ -57,6 +67,12 @@ class ReviewCache {
     // Its spans refer to another revision than the one that is shown.
     if (update.revision !== this.state.revision) void this.sync();
     this.state = applyUpdate(this.state, update);
+    this.#onChange();
+  }
+
+  setAgent(agent: AgentView): void {
+    if (this.#updatesDuringFetch) this.#stale = true;
+    if (this.state) this.state = { ...this.state, agent };
     this.#onChange();
   }
 
@@ -81,34 +97,38 @@ export function useReview<State extends ReviewState>(
   subject: string,
 ): { client?: ReviewClient<State>; connection: Connection; failure?: Failure } {
   const [, redraw] = useState({});
-  const [cache] = useState(() => new ReviewCache(() => redraw({})));
+  const [cache] = useState(() => new ReviewCache(subject, () => redraw({})));
   const connection = useLive({
-    sync: () => cache.sync(),
+    sync: () => {
+      cache.drafts?.retry();
+      void cache.sync();
+    },
     events: {
       review: () => cache.sync(),
+      agent: (agent: AgentView) => cache.setAgent(agent),
       sharing: () => cache.syncSharing(),
       comments: (update: Update) => cache.update(update),
     },
   });
   const streamIsDown = useRef(true);
   streamIsDown.current = connection.state !== "live" && connection.state !== "ended";
-  const { state, failure } = cache;
-  if (!state) return { connection, failure };
+  const { state, failure, drafts } = cache;
+  if (!state || !drafts) return { connection, failure };
 
   const send = async <Answer>(route: string, body?: object): Promise<Answer> => {
     const answer = await post<Answer>(route, body);
     if (streamIsDown.current) await cache.sync();
     return answer;
   };
-  const draftKey = (slot: string): string => `belay:${subject}:${state.id}:${state.you.id}:${slot}`;
   return {
     connection,
-    client: { state: state as State, subject, send, draftKey, ended: connection.state === "ended" },
+    client: {
+      state: state as State,
+      subject,
+      send,
+      drafts,
+      isLive: connection.state === "live",
+      ended: connection.state === "ended",
+    },
   };
-}
-
-/** The ways in which any review can end, to follow "This review has ended:". */
-export function whyEnded(reason: string): string {
-  if (reason === "revoked") return "the owner closed this link.";
-  return reason === "shutdown" ? "its Pi session closed or was reloaded." : "its link no longer works.";
 }

@@ -79,7 +79,10 @@ test("comments wait for the agent's turn to end, outlive Pi, and are left behind
   const busy = pi.prompt("work", [() => late]);
   await until(() => pi.model.requests.length === 1);
   await owner.post("request-changes");
-  expect(await owner.state()).toMatchObject({ waiting: true, comments: [{ sent: false }, { sent: false }] });
+  expect(await owner.state()).toMatchObject({
+    agent: { isQueued: true },
+    comments: [{ sent: false }, { sent: false }],
+  });
   finish("done");
   await busy;
   expect(conversation(await until(() => pi.model.requests[1]))).toMatch(
@@ -95,7 +98,7 @@ test("comments wait for the agent's turn to end, outlive Pi, and are left behind
   expect((await (await review(next)).state()).comments).toEqual([]);
 });
 
-test("the page says that comments wait until the last of two sends has gone, and an edited one stays unsent", async () => {
+test("the page says that comments wait until the last of two sends has gone, and the owner's edit goes in its new wording", async () => {
   const repo = makeRepo();
   put(repo.cwd, { "a.txt": "one\n" });
   const pi = await startIn(repo);
@@ -114,10 +117,10 @@ test("the page says that comments wait until the last of two sends has gone, and
   await owner.post("comments/edit", { id: "c2", text: "Reworded" });
   first.resolve("done");
   expect(conversation(await until(() => pi.model.requests[1]))).toContain("The owner: Earlier");
-  expect(await owner.state()).toMatchObject({ waiting: true, comments: [{ sent: true }, { sent: false }] });
+  expect(await owner.state()).toMatchObject({ agent: { isQueued: true }, comments: [{ sent: true }, { sent: false }] });
   second.resolve("done");
-  expect(conversation(await until(() => pi.model.requests[2]))).toContain("The owner: Later");
-  expect(await owner.state()).toMatchObject({ waiting: false, comments: [{ sent: true }, { sent: false }] });
+  expect(conversation(await until(() => pi.model.requests[2]))).toContain("The owner: Reworded");
+  expect(await owner.state()).toMatchObject({ agent: { isQueued: false }, comments: [{ sent: true }, { sent: true }] });
 });
 
 test("a plan and a diff are served and shared side by side, and unsharing one leaves the other's link", async () => {

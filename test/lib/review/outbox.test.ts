@@ -1,40 +1,53 @@
 import { expect, test } from "vitest";
-import { Outbox } from "../../../lib/review/outbox.ts";
+import { Outbox } from "../../../lib/review/agent/outbox.ts";
 
-/** An agent that each delivery makes busy. `endTurn` runs what waited for it, newest first, as timers may. */
-function setUp(queue?) {
+/** An agent that each delivery makes busy. `endTurn` runs what waited for it. */
+function setUp() {
   const [delivered, told, callbacks] = [[], [], []];
-  let idle = true;
-  const session = { ctx: { isIdle: () => idle }, whenIdle: (work) => callbacks.push(work) };
-  const deliver = ({ summary }) => {
-    delivered.push(summary);
-    idle = false;
+  const agent = { idle: true };
+  const session = { ctx: { isIdle: () => agent.idle }, whenIdle: (work) => callbacks.push(work) };
+  const outbox = new Outbox({ session, notices: { notify: (text) => told.push(text) } }, () => {});
+  const delivery = (text) => () => {
+    delivered.push(text);
+    agent.idle = false;
   };
-  const endTurn = () => {
-    idle = true;
-    while (idle && callbacks.length > 0) callbacks.pop()();
+  const endTurn = async () => {
+    agent.idle = true;
+    while (agent.idle && callbacks.length > 0) await callbacks.pop()();
   };
-  const outbox = new Outbox({ session, notices: { notify: (text) => told.push(text) } }, deliver, queue);
-  return { outbox, delivered, told, endTurn };
+  const send = (summary, prepare = async () => delivery(summary)) => outbox.send({ summary, prepare });
+  return { agent, outbox, delivered, told, delivery, send, endTurn };
 }
 
-test("an idle agent gets an item at once, and a busy one gets them in order, one for each turn", () => {
-  const { outbox, delivered, told, endTurn } = setUp();
-  for (const summary of ["a", "b", "c"]) outbox.send({ summary });
+test("an idle agent gets an item at once, and a busy one gets them in order, one for each turn", async () => {
+  const { outbox, delivered, told, send, endTurn } = setUp();
+  for (const summary of ["a", "b", "c"]) await send(summary);
   expect(delivered).toEqual(["a"]);
   expect(told).toEqual(["b. The agent gets this when its turn ends.", "c. The agent gets this when its turn ends."]);
-  endTurn();
-  expect([delivered, outbox.waiting]).toEqual([["a", "b"], [{ summary: "c" }]]);
-  endTurn();
+  await endTurn();
+  expect(delivered).toEqual(["a", "b"]);
+  await endTurn();
   expect([delivered, outbox.waiting]).toEqual([["a", "b", "c"], []]);
 });
 
-test("what waits is kept in the given queue, and is not delivered once it has been taken out", () => {
-  const queue = { waiting: [] };
-  const { outbox, delivered, endTurn } = setUp(queue);
-  for (const summary of ["a", "b"]) outbox.send({ summary });
-  expect(queue.waiting).toEqual([{ summary: "b" }]);
-  queue.waiting = [];
-  endTurn();
-  expect(delivered).toEqual(["a"]);
+test("an item that has lapsed or fails holds up no other", async () => {
+  const { agent, delivered, send, endTurn } = setUp();
+  await expect(send("broken", () => Promise.reject(new Error("no")))).rejects.toThrow("no");
+  agent.idle = false;
+  await send("lapsed", async () => undefined);
+  await send("kept");
+  await endTurn();
+  expect(delivered).toEqual(["kept"]);
+});
+
+test("an item is prepared again if a turn starts while it is being prepared", async () => {
+  const { agent, delivered, delivery, send, endTurn } = setUp();
+  let tries = 0;
+  await send("a", async () => {
+    agent.idle = ++tries > 1;
+    return delivery(`try ${tries}`);
+  });
+  expect(delivered).toEqual([]);
+  await endTurn();
+  expect(delivered).toEqual(["try 2"]);
 });

@@ -3,10 +3,11 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { DiffLine } from "../../../../lib/changes/view.ts";
 import { ChangeMark, DiffLines } from "../../../../lib/web/diff-lines.tsx";
 import { FailureText } from "../../../../lib/web/frame.tsx";
+import { questionStatus } from "../../../../lib/web/review/agent.tsx";
 import { focusComposer } from "../../../../lib/web/review/composer.tsx";
+import { useDraft } from "../../../../lib/web/review/drafts.ts";
 import { useAction } from "../../../../lib/web/use-action.ts";
 import { useFetched } from "../../../../lib/web/use-fetched.ts";
-import { useStored } from "../../../../lib/web/use-stored.ts";
 import type { ChangedFile, VersionedDiff } from "../view.ts";
 import { pick, pickByPointer, pickedIn } from "./picking.ts";
 import { Card, type Client, NewComment, type Target, type Thread } from "./threads.tsx";
@@ -40,7 +41,8 @@ export function Counts({ added, removed }: { added?: number; removed?: number })
 export function FileCard(props: Props): JSX.Element {
   const { client, file, threads, activeId, split, viewed } = props;
   const active = threads.some(({ first }) => first.id === activeId) && activeId;
-  const shown = JSON.stringify([file, threads, active, split, viewed, client.ended, client.state.you.name]);
+  const questions = threads.map(({ first }) => client.isLive && questionStatus(client.state.agent, first.id));
+  const shown = JSON.stringify([file, threads, questions, active, split, viewed, client.ended, client.state.you.name]);
   return useMemo(() => <File {...props} />, [shown]);
 }
 
@@ -49,7 +51,7 @@ function File(props: Props): JSX.Element {
   const { path, from, kind, withheld, added = 0, removed = 0 } = file;
   const isHidden = withheld !== undefined && client.state.role !== "owner";
   const section = useRef<HTMLElement>(null);
-  const [target, setTarget] = useStored<Target>(client.draftKey(`target:${path}`));
+  const [target, setTarget] = useDraft<Target>(client, `target:${path}`);
   const [expanded, setExpanded] = useState<boolean>();
   const [near, setNear] = useState(false);
   const isActive = threads.some(({ first }) => first.id === activeId);

@@ -1,13 +1,17 @@
 import { type JSX, render } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { ConnectionNotice, Header, Notice } from "../../../../lib/web/frame.tsx";
+import { Header, Notice } from "../../../../lib/web/frame.tsx";
 import { type Key, Keys } from "../../../../lib/web/keys.tsx";
+import { actionKeys, FinishAndSend, ReviewActions } from "../../../../lib/web/review/actions.tsx";
+import { AgentStatus } from "../../../../lib/web/review/agent.tsx";
 import { focusComposer } from "../../../../lib/web/review/composer.tsx";
+import { useSaved } from "../../../../lib/web/review/drafts.ts";
+import { Loading, ReviewNotices } from "../../../../lib/web/review/notices.tsx";
 import { SendDialog } from "../../../../lib/web/review/send-dialog.tsx";
-import { ShareButton, ShareDialog } from "../../../../lib/web/review/share-dialog.tsx";
-import { pressInThread, replyInThread } from "../../../../lib/web/review/thread-card.tsx";
-import { sendableIn, threadsOf } from "../../../../lib/web/review/threads.ts";
-import { useReview, whyEnded } from "../../../../lib/web/review/use-review.ts";
+import { SignOffs } from "../../../../lib/web/review/sign-off.tsx";
+import { replyInThread } from "../../../../lib/web/review/thread-card.tsx";
+import { threadsOf } from "../../../../lib/web/review/threads.ts";
+import { useReview } from "../../../../lib/web/review/use-review.ts";
 import type { Connection } from "../../../../lib/web/use-live.ts";
 import { useStored } from "../../../../lib/web/use-stored.ts";
 import type { ChangedFile, DiffReviewState } from "../view.ts";
@@ -22,44 +26,18 @@ import "./diff.css";
 function App(): JSX.Element {
   const { client, connection, failure } = useReview<DiffReviewState>("diff");
   if (client) return <ReviewPage client={client} connection={connection} />;
-  return (
-    <>
-      <Header title="Diff review" />
-      <Notices state={undefined} connection={connection} />
-      <main class="empty">{failure?.message ?? "Loading the changes…"}</main>
-    </>
-  );
-}
-
-function Notices({ state, connection }: { state: DiffReviewState | undefined; connection: Connection }): JSX.Element {
-  const again = state?.role === "owner" ? `run ${state.command} in Pi` : "ask the owner for a new link";
-  if (connection.state === "ended") {
-    return connection.reason === "removed" ? (
-      <Notice tone="good">This review has ended: its worktree was merged or removed. You can close this tab.</Notice>
-    ) : (
-      <Notice tone="warning">
-        This review has ended: {whyEnded(connection.reason)} Every comment is kept; to go on, {again}.
-      </Notice>
-    );
-  }
-  return (
-    <>
-      <ConnectionNotice connection={connection} advice={`If Pi has stopped, ${again}.`} />
-      {state?.waiting && <Notice tone="info">The agent gets the comments when its turn ends.</Notice>}
-      {state?.failure && <Notice tone="warning">{state.failure}</Notice>}
-    </>
-  );
+  return <Loading title="Diff review" connection={connection} text={failure?.message ?? "Loading the changes…"} />;
 }
 
 function ReviewPage({ client, connection }: { client: Client; connection: Connection }): JSX.Element {
   const { state, ended } = client;
   const { files } = state;
-  const [dialog, setDialog] = useState<"share" | "send">();
+  const [dialog, setDialog] = useState<string>();
   const [activeId, setActiveId] = useState<string>();
   const [listed, setListed] = useState(false);
   const [split = false, setSplit] = useStored<boolean>("belay:split");
   // A mark is for one version of a file, so an edit takes it off.
-  const [viewed = {}, setViewed] = useStored<Record<string, string>>(client.draftKey("viewed"));
+  const [viewed = {}, setViewed] = useSaved<Record<string, string>>(client, "viewed");
   const latest = useRef(viewed);
   latest.current = viewed;
   const isViewed = ({ path, version }: ChangedFile): boolean => viewed[path] === version;
@@ -78,7 +56,6 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
   }, [state.comments, files]);
   const isOpen = ({ first }: Thread): boolean => !first.resolved;
   const open = [...byFile.values(), elsewhere].flat().filter(isOpen);
-  const unsent = open.flatMap(sendableIn).filter(({ sent }) => !sent).length;
 
   /** The file of the picked lines, or else the first in view. */
   const inView = (): Element | null => {
@@ -105,7 +82,6 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
     document.getElementById(`thread-${id}`)?.scrollIntoView({ block: "center" });
   };
   const press = (name: string): void => inView()?.querySelector<HTMLElement>(`header [name=${name}]`)?.click();
-  const deciding = state.role === "owner" && !ended;
   const keys: Key[] = [
     { key: "n", does: "Next file", run: () => stepFile(1) },
     { key: "p", does: "Previous file", run: () => stepFile(-1) },
@@ -119,51 +95,47 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
     { key: "k", does: "Previous thread", run: () => stepThread(-1) },
     { key: "r", does: "Reply to the thread", run: replyInThread },
     { key: "s", does: "Split or unify", run: () => setSplit(!split) },
-    ...(deciding
-      ? [
-          { key: "e", does: "Resolve the thread", run: () => pressInThread("resolve") },
-          { key: "S", does: "Share", run: () => setDialog("share") },
-          { key: "R", does: "Send to the agent", run: () => setDialog("send") },
-        ]
-      : []),
+    ...actionKeys(client, setDialog, "Send to the agent"),
   ];
   const sum = (field: "added" | "removed"): number => files.reduce((total, file) => total + (file[field] ?? 0), 0);
   const withheld = files.flatMap(({ path, withheld }) => (withheld ? path : []));
-  const shared = { client, onClose: () => setDialog(undefined) };
+  const shareNote = withheld.length > 0 && (
+    <p>
+      Withheld from reviewers, as possible secrets: <code>{withheld.slice(0, 10).join(", ")}</code>
+      {withheld.length > 10 && ` and ${withheld.length - 10} more`}
+    </p>
+  );
 
   return (
     <>
-      <Header title={state.title} badge={<span class="badge">against {state.base}</span>}>
+      <Header
+        title={state.title}
+        badge={
+          <>
+            <span class="badge">against {state.base}</span>
+            <AgentStatus client={client} />
+          </>
+        }
+      >
         <button type="button" class="back" aria-pressed={listed} onClick={() => setListed(!listed)}>
           {listed ? "Diff" : "Files"}
         </button>
         <button type="button" onClick={() => setSplit(!split)}>
           {split ? "Unified" : "Split"}
         </button>
-        {deciding && <ShareButton sharing={state.sharing} onClick={() => setDialog("share")} />}
-        {deciding && (
-          <button type="button" class="primary" onClick={() => setDialog("send")}>
-            Send to agent{unsent > 0 && ` (${unsent})`}
-          </button>
-        )}
+        <ReviewActions client={client} dialog={dialog} onDialog={setDialog} shareNote={shareNote}>
+          <FinishAndSend client={client} open={open} dialog={dialog} onDialog={setDialog} />
+          {dialog === "send" && (
+            <SendDialog client={client} open={open} title="Send comments" onClose={() => setDialog(undefined)}>
+              {({ path, lines }) => path && <code class="muted">{lines ? `${path}, ${nameOf(lines)}` : path}</code>}
+            </SendDialog>
+          )}
+        </ReviewActions>
         <Keys keys={keys} />
       </Header>
-      {deciding && dialog === "share" && state.sharing && (
-        <ShareDialog {...shared} sharing={state.sharing}>
-          {withheld.length > 0 && (
-            <p>
-              Withheld from reviewers, as possible secrets: <code>{withheld.slice(0, 10).join(", ")}</code>
-              {withheld.length > 10 && ` and ${withheld.length - 10} more`}
-            </p>
-          )}
-        </ShareDialog>
-      )}
-      {deciding && dialog === "send" && (
-        <SendDialog {...shared} open={open} title="Send comments">
-          {({ path, lines }) => path && <code class="muted">{lines ? `${path}, ${nameOf(lines)}` : path}</code>}
-        </SendDialog>
-      )}
-      <Notices state={state} connection={connection} />
+      <ReviewNotices client={client} connection={connection} command={state.command}>
+        {state.failure && <Notice tone="warning">{state.failure}</Notice>}
+      </ReviewNotices>
       <div class={`split diff ${listed ? "listed" : ""}`}>
         <nav class="tree" aria-label="Changed files">
           <p class="row muted">
@@ -172,6 +144,7 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
             </span>
             <Counts added={sum("added")} removed={sum("removed")} />
           </p>
+          <SignOffs signOffs={state.signOffs} />
           <FileTree
             files={files}
             isViewed={isViewed}

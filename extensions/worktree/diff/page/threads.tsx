@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { Composer, type Draft } from "../../../../lib/web/review/composer.tsx";
-import { ThreadCard } from "../../../../lib/web/review/thread-card.tsx";
+import { useDraft } from "../../../../lib/web/review/drafts.ts";
+import { askAgent, canAsk, ThreadCard } from "../../../../lib/web/review/thread-card.tsx";
 import type { Thread as AnyThread } from "../../../../lib/web/review/threads.ts";
 import type { ReviewClient } from "../../../../lib/web/review/use-review.ts";
-import { useStored } from "../../../../lib/web/use-stored.ts";
 import type { DiffComment, DiffReviewState, Lines } from "../view.ts";
 
 export type Client = ReviewClient<DiffReviewState>;
@@ -56,11 +56,13 @@ interface Props {
 
 /** The draft stays in this component, so that typing does not redraw the diff. */
 export function NewComment({ client, path, target = {}, onDone }: Props): JSX.Element {
-  const [draft = EMPTY, setDraft] = useStored<Draft>(client.draftKey(`new:${path ?? ""}`));
+  const [draft = EMPTY, setDraft] = useDraft<Draft>(client, `new:${path ?? ""}`);
   const done = (): void => {
     setDraft(undefined);
     onDone?.();
   };
+  const post = (fields: Draft): Promise<{ id: string }> =>
+    client.send("comments", { ...fields, ...target, last: undefined, path });
   const subject = target.start ? nameOf(target) : path ? "this file" : "the whole diff";
   return (
     <div class="new-comment">
@@ -70,7 +72,15 @@ export function NewComment({ client, path, target = {}, onDone }: Props): JSX.El
         label={`Comment on ${subject}`}
         submitLabel="Comment"
         onChange={setDraft}
-        onSubmit={(fields) => client.send("comments", { ...fields, ...target, last: undefined, path }).then(done)}
+        onSubmit={(fields) => post(fields).then(done)}
+        onAsk={
+          canAsk(client)
+            ? (fields) =>
+                post(fields)
+                  .then(({ id }) => askAgent(client, id))
+                  .then(done)
+            : undefined
+        }
         onDiscard={path || draft.text ? done : undefined}
       />
     </div>

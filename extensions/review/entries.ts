@@ -1,0 +1,1 @@
+export const COMMENTS_MESSAGE = "belay-review-comments";

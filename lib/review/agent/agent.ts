@@ -1,0 +1,202 @@
+import type { Config } from "../../config/config.ts";
+import type { Offers } from "../../hub/offers.ts";
+import type { Registry } from "../../hub/registry.ts";
+import type { Session } from "../../hub/session.ts";
+import { Problem } from "../../input/problem.ts";
+import type { Notices } from "../../terminal/notices.ts";
+import { count, messageOf } from "../../text/format.ts";
+import { holdsSecret, knownSecrets, redact } from "../../text/secrets.ts";
+import type { Review } from "../review.ts";
+import type { AgentView } from "../view.ts";
+import { ActivityTracker } from "./activity.ts";
+import { checkTask, findingsIn, postFindings } from "./check.ts";
+import { type Composed, compose, type Feedback, type Framing } from "./compose.ts";
+import { type ChangeRequest, type Choice, chooseComments, summaryOf } from "./feedback.ts";
+import { Outbox, type OutboxItem } from "./outbox.ts";
+
+export interface AgentServices {
+  session: Session;
+  notices: Notices;
+  offers: Offers;
+  config: Config;
+  registry: Registry;
+}
+
+export interface Sending extends OutboxItem {
+  review: string;
+  kind: "changes" | "question" | "decision";
+  choices: readonly Choice[];
+}
+
+/** The details of a message that gave the model threads. */
+export interface SentDetails {
+  summary: string;
+  review?: string;
+}
+
+/** The agent's side of every review: what it is sent, what it is doing, and the checks of its subagent. */
+export class ReviewAgent {
+  readonly outbox: Outbox<Sending>;
+  readonly #services: AgentServices;
+  readonly #onChange: () => void;
+  readonly #activity: ActivityTracker;
+  /** By review. */
+  readonly #checks = new Map<string, NonNullable<AgentView["check"]>>();
+  /** The threads that the agent was asked about and has not answered, by review. */
+  readonly #asked = new Map<string, Set<string>>();
+
+  constructor(services: AgentServices, onChange: () => void) {
+    this.#services = services;
+    this.#onChange = onChange;
+    this.outbox = new Outbox(services, onChange);
+    this.#activity = new ActivityTracker(services.session, onChange);
+  }
+
+  /** Whether the model has `plan reply`. */
+  get canReply(): boolean {
+    const { registry, session } = this.#services;
+    return registry.tools.has("plan") && session.pi.getActiveTools().includes("plan");
+  }
+
+  viewOf(review: Review): AgentView {
+    const waiting = this.outbox.waiting.filter((item) => item.review === review.id);
+    return {
+      activity: review.isGuests ? null : this.#activity.now,
+      isQueued: waiting.some(({ kind }) => kind === "changes"),
+      queued: waiting.flatMap(({ kind, choices }) => (kind === "changes" ? choices.map(({ id }) => id) : [])),
+      toAsk: waiting.flatMap(({ kind, choices: [first] }) =>
+        kind === "question" && first ? review.comments.threadOf(first.id).id : [],
+      ),
+      asked: [...(this.#asked.get(review.id) ?? [])],
+      canCheck: this.#services.offers.agents !== undefined,
+      check: this.#checks.get(review.id),
+    };
+  }
+
+  /** What a request for changes adds to those that still wait. Nothing if it only repeats them. */
+  feedbackOf(review: Review, request: ChangeRequest): Feedback | undefined {
+    const { note = "" } = request;
+    const chosen = chooseComments(review.comments, request);
+    const { comments: ticked, offered = review.comments.list().map(({ id }) => id) } = request;
+    if (ticked) review.comments.hold(offered.filter((id) => !ticked.includes(id)));
+    const choices = this.#notWaiting(review, "changes", chosen);
+    return chosen.length > 0 && choices.length === 0 && !note ? undefined : { note, choices };
+  }
+
+  compose(review: Review, feedback: Feedback, framing: Framing): Promise<Composed | undefined> {
+    return compose(this.#services.notices, review, feedback, framing);
+  }
+
+  /** Sends comments and a note, for a subject that has no decisions of its own. */
+  async requestChanges(review: Review, request: ChangeRequest, title: string, framing: Framing): Promise<void> {
+    const feedback = this.feedbackOf(review, request);
+    if (!feedback) return;
+    const { note, choices } = feedback;
+    if (choices.length === 0 && !note) throw new Problem(400, "There is nothing to send. Write a comment or a note.");
+    let forgetNote: (() => void) | undefined;
+    await this.outbox.send({
+      review: review.id,
+      kind: "changes",
+      choices,
+      summary: `${title}: ${summaryOf(choices, note)}`,
+      onWait: () => {
+        forgetNote = note ? review.drafts.keepUnsentNote(note) : undefined;
+      },
+      prepare: async () => {
+        const composed = await this.compose(review, feedback, framing);
+        if (!composed) return undefined;
+        return () => {
+          this.#deliver(review, composed, `${title}: ${summaryOf(composed.chosen, note)}`);
+          forgetNote?.();
+        };
+      },
+    });
+  }
+
+  /** Sends one thread for an answer. The round goes on. */
+  async ask(review: Review, id: string, request: ChangeRequest): Promise<void> {
+    if (review.isGuests) throw new Problem(409, "This plan is another agent's, which hears only of your decision.");
+    const thread = review.comments.threadOf(id).id;
+    const all = review.comments.list().flatMap((one) => ((one.parent ?? one.id) === thread ? one.id : []));
+    const comments = all.filter((one) => request.comments?.includes(one) ?? true);
+    const chosen = chooseComments(review.comments, { comments, edits: request.edits });
+    if (chosen.length === 0) throw new Problem(400, "This thread has nothing to ask.");
+    if (this.#notWaiting(review, "question", chosen).length === 0) return;
+
+    const choices = chosen.map(({ id, edits }) => ({ id, edits }));
+    const summary = `A question about the ${review.noun}`;
+    const framing: Framing = ({ name }) => ({
+      opening: [`The owner asks you about one thread in the review of ${name}.`],
+      closing: [
+        `${this.canReply ? `Answer with plan reply (comment "${review.comments.handleOf(thread)}"), since they are reading the review and not this conversation` : "Answer here"}. Read what you need, but change and submit nothing: the review goes on.`,
+      ],
+    });
+    await this.outbox.send({
+      review: review.id,
+      kind: "question",
+      choices,
+      summary,
+      prepare: async () => {
+        const composed = await this.compose(review, { note: "", choices }, framing);
+        if (!composed) return undefined;
+        return () => {
+          this.#asked.set(review.id, (this.#asked.get(review.id) ?? new Set<string>()).add(thread));
+          this.#deliver(review, composed, summary);
+        };
+      },
+    });
+  }
+
+  answered(review: string, thread: string): void {
+    if (this.#asked.get(review)?.delete(thread)) this.#onChange();
+  }
+
+  /** Starts the reviewing subagent, and returns what resolves when it has finished. `command` opens the review. */
+  check(review: Review, command: string): Promise<void> {
+    const { offers, notices } = this.#services;
+    const { agents } = offers;
+    if (!agents) throw new Problem(409, "A check needs the subagent extension, which is off.");
+    if (this.#checks.get(review.id)?.state === "running") throw new Problem(409, "A check is running already.");
+    const report = (check: NonNullable<AgentView["check"]>): void => {
+      this.#checks.set(review.id, check);
+      this.#onChange();
+    };
+    const run = async (): Promise<void> => {
+      const brief = await review.checkBrief();
+      const findings = findingsIn(await agents.consult("reviewer", checkTask(review, brief)));
+      for (const finding of findings) finding.text = await this.withoutSecrets(finding.text);
+      const found = await postFindings(review, brief, findings);
+      report({ state: "done", found, at: Date.now() });
+      const outcome =
+        found > 0 ? `has ${count(found, "finding")}, to send or dismiss: ${command}` : "found nothing new.";
+      notices.notify(`The check of the ${review.noun} ${outcome}`);
+    };
+    report({ state: "running", at: Date.now() });
+    return run().catch((error) => {
+      if (!this.#services.session.isLive) return;
+      report({ state: "failed", at: Date.now() });
+      notices.notify(`The check of the ${review.noun} did not finish. ${messageOf(error)}`, "warning");
+    });
+  }
+
+  /** For what a model posts, which colleagues read without the owner having seen it. */
+  async withoutSecrets(text: string): Promise<string> {
+    const known = knownSecrets(await this.#services.config.settings());
+    return holdsSecret(text, known) ? redact(text, known) : text;
+  }
+
+  #notWaiting(review: Review, kind: Sending["kind"], chosen: Choice[]): Choice[] {
+    const waiting = this.outbox.waiting.filter((item) => item.review === review.id && item.kind === kind);
+    const keys = new Set(waiting.flatMap(({ choices }) => choices.map(({ id, edits }) => `${id} ${edits}`)));
+    return chosen.flatMap(({ id, edits }) => (keys.has(`${id} ${edits}`) ? [] : { id, edits }));
+  }
+
+  #deliver(review: Review, { content, chosen }: Composed, summary: string): void {
+    const details: SentDetails = { summary, review: review.id };
+    const message = { customType: review.messageType, content, display: true, details };
+    this.#services.session.pi.sendMessage(message, { triggerTurn: true });
+    // Not sooner, so that a crash while they wait leaves them to be sent again.
+    review.comments.markSent(chosen);
+    review.changed();
+  }
+}

@@ -1,0 +1,86 @@
+import type { Rendered } from "../../markdown/render.ts";
+import type { Span } from "../view.ts";
+import { Passages } from "./anchor.ts";
+import { type Block, type Layout, layoutOf } from "./layout.ts";
+
+/** A passage this long that stands once in each revision is the same passage wherever it went. */
+const DISTINCTIVE = 16;
+
+/** One revision as rendered. It knows its sections, lists and tables, so that a thread does not jump to a look-alike. */
+export class RenderedText {
+  readonly passages: Passages;
+  readonly #layout: Layout;
+  readonly #byIdentity: Map<string, Block[]>;
+  readonly #places: Set<string>;
+
+  constructor({ html, text }: Pick<Rendered, "html" | "text">) {
+    this.passages = new Passages(text);
+    this.#layout = layoutOf(html);
+    this.#byIdentity = Map.groupBy(this.#layout.blocks, identityOf);
+    const { blocks } = this.#layout;
+    this.#places = new Set(blocks.flatMap(placesOf));
+  }
+
+  blockAt(offset: number): Block | undefined {
+    return this.#layout.blocks.find(({ end }) => offset < end);
+  }
+
+  /** The text of `span` as a reader saw it. A selection that runs over a diagram also holds its folded source. */
+  quote({ start, end }: Span): string {
+    const { text } = this.passages;
+    let [quote, at] = ["", start];
+    for (const diagram of this.#layout.diagrams) {
+      if (diagram.start < start || diagram.start >= end) continue;
+      quote += `${text.slice(at, diagram.start)}[diagram]`;
+      at = diagram.end;
+    }
+    return quote + text.slice(at, Math.max(at, end));
+  }
+
+  /** Where this revision's `span` stands in `other`, or nothing when its passage was changed or removed. */
+  follow(span: Span, other: RenderedText): Span | undefined {
+    const block = this.blockAt(span.start);
+    if (!block || other.passages.text === this.passages.text) return this.passages.follow(span, other.passages);
+    const found = this.#inSameBlock(span, block, other) ?? this.passages.follow(span, other.passages);
+    const there = found && other.blockAt(found.start);
+    if (!found || !there) return undefined;
+
+    const [before, after] = [placesOf(block), placesOf(there)];
+    const left = before.filter((place) => !after.includes(place));
+    const entered = after.filter((place) => !before.includes(place));
+    // A heading, an item or a row's label that was only reworded is gone from one revision and new in the other.
+    const isRenamed = !left.some((one) => other.#places.has(one)) && !entered.some((one) => this.#places.has(one));
+    const isDistinctive = [this.passages.text.slice(span.start, span.end), block.text].some(
+      (text) => text.length >= DISTINCTIVE && this.passages.standsOnce(text) && other.passages.standsOnce(text),
+    );
+    if (block.cell?.label !== there.cell?.label && block.cell) return isRenamed && isDistinctive ? found : undefined;
+    return isRenamed || isDistinctive ? found : undefined;
+  }
+
+  /** The same words of the block that has the same text in the same place, where each revision has just one. */
+  #inSameBlock(span: Span, block: Block, other: RenderedText): Span | undefined {
+    const [same, twin] = other.#byIdentity.get(identityOf(block)) ?? [];
+    if (!same || twin || span.end > block.end || this.#byIdentity.get(identityOf(block))?.length !== 1)
+      return undefined;
+    const [own, theirs] = [
+      this.passages.text.slice(block.start, block.end),
+      other.passages.text.slice(same.start, same.end),
+    ];
+    const within = { start: Math.max(0, span.start - block.start), end: span.end - block.start };
+    const found = new Passages(own).follow(within, new Passages(theirs));
+    return found && { start: same.start + found.start, end: same.start + found.end };
+  }
+}
+
+/** All that a block stands under or in. */
+function placesOf({ headings, parents, cell }: Block): string[] {
+  return [
+    ...headings.map((heading) => `heading ${heading}`),
+    ...parents.map((parent) => `parent ${parent}`),
+    ...(cell ? [`row ${cell.label}`, `column ${cell.column}`] : []),
+  ];
+}
+
+function identityOf(block: Block): string {
+  return [...placesOf(block), block.text].join("\n");
+}

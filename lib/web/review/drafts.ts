@@ -1,0 +1,186 @@
+import { useEffect, useState } from "preact/hooks";
+import type { DraftChange, StoredDraft } from "../../review/view.ts";
+import { type Failure, get, post } from "../api.ts";
+
+const SAVE_MS = 300;
+const RETRY_MS = 3000;
+/** What a browser lets a request carry that outlives its page. */
+const KEEPALIVE_CHARS = 20_000;
+
+/** Not `randomUUID`, which a link over plain HTTP does not have. */
+export function newKey(): string {
+  return crypto.getRandomValues(new Uint32Array(3)).join("-");
+}
+
+/** A browser may forbid storage, and then has nothing in it. */
+function inBrowser<Result>(use: () => Result): Result | undefined {
+  try {
+    return use();
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * A person's drafts and marks, which Pi stores with the review. Each tab writes drafts under an id of its own, so that
+ * none erases another's. Until Pi has a change, the browser keeps it.
+ */
+export class DraftStore {
+  /** Why Pi refuses to keep them. */
+  failure: Failure | undefined;
+  readonly #prefix: string;
+  readonly #tab = newKey();
+  readonly #current = new Map<string, StoredDraft>();
+  readonly #unsaved = new Map<string, DraftChange>();
+  readonly #listeners = new Map<() => void, string>();
+  readonly #onFailure: () => void;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #saving: Promise<void> = Promise.resolve();
+
+  /** `prefix` differs for each review and each person. */
+  constructor(prefix: string, stored: StoredDraft[], onFailure: () => void) {
+    this.#prefix = prefix;
+    this.#onFailure = onFailure;
+    const beforeReload = inBrowser(() => sessionStorage.getItem(prefix));
+    inBrowser(() => sessionStorage.setItem(prefix, this.#tab));
+    const rows = new Map(stored.map((row) => [keyOf(row), row]));
+    for (const change of this.#takeLeftOver()) {
+      this.#unsaved.set(keyOf(change), change);
+      if (change.replaces) rows.delete(keyOf({ ...change.replaces, slot: change.slot }));
+      rows.delete(keyOf(change));
+      if (change.value !== null) rows.set(keyOf(change), change);
+    }
+    for (const row of rows.values()) {
+      if (!beforeReload || this.#current.get(row.slot)?.tab !== beforeReload) this.#current.set(row.slot, row);
+    }
+    // So that the next reload of this tab still knows them as its own.
+    for (const { slot, tab, value } of [...this.#current.values()])
+      if (tab === beforeReload) this.set(slot, value, false);
+    if (this.#unsaved.size > 0) this.#changed();
+    addEventListener("pagehide", () => this.#saveOnLeaving());
+  }
+
+  get(slot: string): unknown {
+    return this.#current.get(slot)?.value ?? undefined;
+  }
+
+  set(slot: string, value: unknown, isShared: boolean): void {
+    const tab = isShared ? "" : this.#tab;
+    const before = this.#current.get(slot);
+    const change: DraftChange = { slot, tab, value: value ?? null };
+    change.replaces =
+      before && before.tab !== tab
+        ? { tab: before.tab, value: before.value }
+        : this.#unsaved.get(keyOf(change))?.replaces;
+    this.#current.set(slot, change);
+    this.#unsaved.set(keyOf(change), change);
+    this.#changed();
+    for (const [listener, watched] of this.#listeners) if (watched === slot) listener();
+  }
+
+  subscribe(slot: string, listener: () => void): () => void {
+    this.#listeners.set(listener, slot);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** This tab's, as they are on its screen. */
+  own(): StoredDraft[] {
+    return [...this.#current.values()].filter(({ value }) => value !== null);
+  }
+
+  /** Those of all of this person's tabs. */
+  async all(): Promise<StoredDraft[]> {
+    await this.#save();
+    return (await get<{ drafts: StoredDraft[] }>("drafts")).drafts;
+  }
+
+  #changed(): void {
+    this.#keepInBrowser();
+    this.#timer ??= setTimeout(() => this.#save(), SAVE_MS);
+  }
+
+  /** One request at a time, so that an old text cannot overtake a newer one. */
+  #save(): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#saving = this.#saving.then(async () => {
+      const drafts = [...this.#unsaved.values()];
+      if (drafts.length === 0) return;
+      const failure = await post("drafts", { drafts }).then(
+        () => undefined,
+        (error: Failure) => error,
+      );
+      // An ended link may come back, but is not asked over and over.
+      if (failure?.code === "unreachable") this.#timer ??= setTimeout(() => this.#save(), RETRY_MS);
+      for (const saved of failure ? [] : drafts) {
+        if (this.#unsaved.get(keyOf(saved)) === saved) this.#unsaved.delete(keyOf(saved));
+      }
+      this.#keepInBrowser();
+      const refusal = failure?.code ? undefined : failure;
+      if (refusal?.message === this.failure?.message) return;
+      this.failure = refusal;
+      this.#onFailure();
+    });
+    return this.#saving;
+  }
+
+  /** For when Pi is back. */
+  retry(): void {
+    void this.#save();
+  }
+
+  #saveOnLeaving(): void {
+    const body = JSON.stringify({ drafts: [...this.#unsaved.values()] });
+    if (this.#unsaved.size === 0 || body.length > KEEPALIVE_CHARS) return;
+    const headers = { "Content-Type": "application/json" };
+    fetch("drafts", { method: "POST", headers, body, keepalive: true }).catch(() => {});
+  }
+
+  #keepInBrowser(): void {
+    const key = `${this.#prefix}#${this.#tab}`;
+    const unsaved = [...this.#unsaved.values()];
+    inBrowser(() =>
+      unsaved.length > 0 ? localStorage.setItem(key, JSON.stringify(unsaved)) : localStorage.removeItem(key),
+    );
+  }
+
+  /** What other tabs could not save, and what format 1 kept in the browser, each under its slot. */
+  #takeLeftOver(): DraftChange[] {
+    const keys = inBrowser(() => Object.keys(localStorage)) ?? [];
+    return keys
+      .filter((key) => key.startsWith(this.#prefix))
+      .flatMap((key): DraftChange[] => {
+        const value = inBrowser(() => JSON.parse(localStorage.getItem(key) ?? "null")) ?? null;
+        localStorage.removeItem(key);
+        const slot = key.slice(this.#prefix.length);
+        return slot.startsWith("#") ? (value ?? []) : [{ slot, tab: this.#tab, value }];
+      });
+  }
+}
+
+function keyOf({ slot, tab }: StoredDraft): string {
+  return `${tab} ${slot}`;
+}
+
+type Slot<Value> = [Value | undefined, (value: Value | undefined) => void];
+
+function useSlot<Value>(drafts: DraftStore, slot: string, isShared: boolean): Slot<Value> {
+  const [, redraw] = useState({});
+  useEffect(() => drafts.subscribe(slot, () => redraw({})), [drafts, slot]);
+  const set = (value: Value | undefined): void => {
+    drafts.set(slot, value, isShared);
+    // The subscription begins only after the first paint.
+    redraw({});
+  };
+  return [drafts.get(slot) as Value | undefined, set];
+}
+
+/** Something that is being typed in this tab. A new tab starts with the newest that any tab has. */
+export function useDraft<Value>({ drafts }: { drafts: DraftStore }, slot: string): Slot<Value> {
+  return useSlot(drafts, slot, false);
+}
+
+/** A mark that all of a person's tabs share, such as a file's being viewed. */
+export function useSaved<Value>({ drafts }: { drafts: DraftStore }, slot: string): Slot<Value> {
+  return useSlot(drafts, slot, true);
+}
