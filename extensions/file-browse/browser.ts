@@ -5,6 +5,7 @@ import { ReadView, type ViewServices } from "../../lib/http/read-view.ts";
 import type { Needs } from "../../lib/hub/extension.ts";
 import { Root, type Tree } from "./root.ts";
 import { filesRoutes } from "./routes.ts";
+import { ShownPaths } from "./shown.ts";
 import { fragmentFor } from "./target.ts";
 import type { ChangesEvent } from "./view.ts";
 
@@ -14,7 +15,7 @@ const MAX_EVENT_PATHS = 500;
 export class FileBrowser {
   readonly view: ReadView;
   #tree: Tree;
-  #unwatch: (() => void) | undefined;
+  #unwatch: (() => void)[] | undefined;
 
   constructor(services: ViewServices & Needs<"offers">, command: string) {
     const highlighter = new Highlighter();
@@ -50,13 +51,16 @@ export class FileBrowser {
       this.#stopWatching();
       return;
     }
-    const { watcher } = this.#tree;
-    this.#unwatch ??= watcher.listen((update) => this.#sendChanges(update, update.paths));
+    const { watcher, shown } = this.#tree;
+    this.#unwatch ??= [
+      watcher.listen((update) => this.#sendChanges(update, update.paths)),
+      shown.listen((paths) => void watcher.snapshot().then((now) => this.#sendChanges(now, paths))),
+    ];
     void watcher.snapshot().then((now) => this.#sendChanges(now, now.status?.changes.map(({ path }) => path) ?? []));
   }
 
   #stopWatching(): void {
-    this.#unwatch?.();
+    for (const stop of this.#unwatch ?? []) stop();
     this.#unwatch = undefined;
   }
 
@@ -73,5 +77,6 @@ export class FileBrowser {
 function treeAt({ session, offers }: Needs<"session" | "offers">): Tree {
   const root = new Root(session.ctx.cwd);
   const git = gitReader(offers, root.dir);
-  return { root, git, watcher: new TreeWatcher(git) };
+  const watcher = new TreeWatcher(git);
+  return { root, git, watcher, shown: new ShownPaths(root.dir, watcher) };
 }

@@ -1,5 +1,6 @@
 import { readdir, stat } from "node:fs/promises";
 import { extname, posix } from "node:path";
+import { unescape as decodePercents } from "node:querystring";
 import type { Highlighter } from "../../lib/changes/highlighter.ts";
 import { convertDocument } from "../../lib/documents/convert.ts";
 import { withFile } from "../../lib/documents/file.ts";
@@ -10,7 +11,7 @@ import type { Locate } from "../../lib/markdown/inline.ts";
 import { renderMarkdown } from "../../lib/markdown/render.ts";
 import { stripControlChars } from "../../lib/text/format.ts";
 import { isGitName, type Root } from "./root.ts";
-import { encodePath, MARKDOWN } from "./target.ts";
+import { anchorSuffix, encodePath, MARKDOWN } from "./target.ts";
 import type { Entry, FileView, Folder, Preview } from "./view.ts";
 
 const MAX_ENTRIES = 5000;
@@ -119,8 +120,7 @@ function linkResolver(path: string): Locate {
     const url = URL.parse(target, `file:///${encodePath(path)}`);
     const named = url?.pathname.replace(/^\/|\/$/g, "");
     if (named === undefined) return undefined;
-    const line = /^#L(\d+(?:-L?\d+)?)$/.exec(url?.hash ?? "")?.[1]?.replace("L", "");
-    return use === "image" ? `raw/${named}` : `#/${named}${line ? `?L=${line}` : ""}`;
+    return use === "image" ? `raw/${named}` : `#/${named}${anchorSuffix(decodePercents(url?.hash.slice(1) ?? ""))}`;
   };
 }
 

@@ -8,7 +8,7 @@ export default defineExtension({
   start(extension) {
     const command = extension.command("browse", {
       description: "See the working tree in a browser, live",
-      usage: { "": "open the files", "<path>[:line]": "open them at a file or folder" },
+      usage: { "": "open the files", "<path>[:line]": "open them at a file or folder, or at page.md#heading" },
       page: { title: "Files", url: async () => (await browser()).view.url() },
       run: async (argument) => (await browser()).open(argument),
     });

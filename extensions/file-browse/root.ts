@@ -4,6 +4,7 @@ import type { TreeWatcher } from "../../lib/changes/watcher.ts";
 import { isUnder, realLocation } from "../../lib/fs/path.ts";
 import { findCheckout } from "../../lib/git/checkout.ts";
 import { Problem } from "../../lib/input/problem.ts";
+import type { ShownPaths } from "./shown.ts";
 
 const MAX_PATH = 4096;
 /** `.git`, and the other names that some file systems resolve to it. */
@@ -14,6 +15,7 @@ export interface Tree {
   root: Root;
   git: GitReader;
   watcher: TreeWatcher;
+  shown: ShownPaths;
 }
 
 export function isGitName(name: string): boolean {

@@ -12,12 +12,13 @@ import type { GitState, RootInfo } from "./view.ts";
 
 /** `tree` gives the current one, which changes when the conversation moves. */
 export function filesRoutes(tree: () => Tree, highlighter: Highlighter, command: string): Hono<RouteEnv> {
-  /** Checked here, before it reaches git or the disk. */
-  const pathOf = (c: Context): string => {
-    const path = c.req.query("path") ?? "";
-    tree().root.locate(path);
+  /** Checked here, before it reaches git or the disk, and followed from now on. */
+  const admit = (path: string): string => {
+    const { root, shown } = tree();
+    shown.add(path, root.locate(path));
     return path;
   };
+  const pathOf = (c: Context): string => admit(c.req.query("path") ?? "");
   // Each document takes a process, and up to a gibibyte.
   const inTurn = serial();
 
@@ -45,7 +46,9 @@ export function filesRoutes(tree: () => Tree, highlighter: Highlighter, command:
     })
     .get("/paths", async (c) => c.json(await allPaths(tree())))
     .get("/search", async (c) => c.json(await search(tree(), c.req.query("q") ?? "", c.req.raw.signal)))
-    .get("/raw/*", (c) => rawFile(tree().root, decoded(new URL(c.req.url).pathname.split("/").slice(4).join("/"))));
+    .get("/raw/*", (c) =>
+      rawFile(tree().root, admit(decoded(new URL(c.req.url).pathname.split("/").slice(4).join("/")))),
+    );
 }
 
 function decoded(path: string): string {

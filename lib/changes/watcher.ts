@@ -65,6 +65,11 @@ export class TreeWatcher {
     };
   }
 
+  /** Whether a change directly in this folder is reported. In an ignored one it is not. */
+  isWatching(folder: string): boolean {
+    return this.#watch?.has(folder) ?? false;
+  }
+
   /** While somebody listens, this is the last one read, and an update follows if it is out of date. */
   snapshot(): Promise<Snapshot> {
     return this.#watch?.latest ?? snapshotOf(this.#git);
@@ -113,6 +118,10 @@ class ActiveWatch {
       this.#watchGit();
       await this.#watchTree("");
     });
+  }
+
+  has(folder: string): boolean {
+    return this.#folders.has(folder);
   }
 
   end(): void {

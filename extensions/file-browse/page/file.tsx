@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { FileDiff } from "../../../lib/changes/view.ts";
 import type { Failure } from "../../../lib/web/api.ts";
 import { inBytes } from "../../../lib/web/bytes.ts";
@@ -10,11 +10,13 @@ import { useFetched } from "../../../lib/web/use-fetched.ts";
 import type { Commit, FileView, Preview } from "../view.ts";
 import { Entries } from "./folder.tsx";
 import { Source } from "./source.tsx";
-import { encodePath, foldersOf, linkTo, type PageLocation, routeFor } from "./urls.ts";
+import { decoded, encodePath, foldersOf, linkTo, type PageLocation, routeFor } from "./urls.ts";
 import type { LiveTree } from "./use-tree.ts";
 
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 const LISTED_CHANGES = 200;
+/** Outlasts a folder's view, so that Back finds its list as long as it was. */
+const OPENED = new Set<string>();
 
 interface Props {
   tree: LiveTree;
@@ -110,7 +112,7 @@ function FolderView({ tree, path, readme }: Props & { readme: string | undefined
       )}
       <section class={path || !readme ? "tree" : "tree back"} aria-label="In this folder">
         <h2>In this folder</h2>
-        <Entries tree={tree} path={path} current="" />
+        <Entries tree={tree} path={path} current="" opened={OPENED} />
       </section>
       {readme && <Rendered tree={tree} path={readme} />}
     </div>
@@ -120,18 +122,23 @@ function FolderView({ tree, path, readme }: Props & { readme: string | undefined
 function Rendered({ tree, path }: Props): JSX.Element {
   const [preview, failure] = useFetched<Preview>(routeFor("preview", path), tree.versionOf(path));
   const element = useRef<HTMLDivElement>(null);
-  // The fragment names the file, so a link to a heading must not replace it.
-  const toHeading = (event: MouseEvent): void => {
-    const href = (event.target as Element).closest("a")?.getAttribute("href") ?? "";
-    if (!/^#(?!\/)/.test(href)) return;
-    event.preventDefault();
-    document.getElementById(decodeURIComponent(href.slice(1)))?.scrollIntoView();
-  };
+  // Changed in place, since new HTML would drop the reader's selection.
+  useLayoutEffect(() => {
+    for (const image of element.current?.querySelectorAll('img[src^="raw/"]') ?? []) {
+      const [raw = ""] = image.getAttribute("src")?.split("?") ?? [];
+      const source = `${raw}?${encodeURIComponent(tree.versionOf(decoded(raw.slice("raw/".length))))}`;
+      if (image.getAttribute("src") !== source) image.setAttribute("src", source);
+    }
+    // The fragment names the file, so a link to a heading must add to it.
+    const [, subject = ""] = location.hash.split("#");
+    for (const link of element.current?.querySelectorAll('a[href^="#"]:not([href^="#/"])') ?? [])
+      link.setAttribute("href", `#/${subject.replace(/^\//, "")}${link.getAttribute("href")}`);
+  });
   if (!preview) return <Waiting failure={failure} />;
   return (
     <>
       {preview.warning && <Notice tone="warning">{preview.warning}</Notice>}
-      <article class="rendered" onClickCapture={toHeading}>
+      <article class="rendered">
         <Prose html={preview.html} element={element} />
       </article>
     </>

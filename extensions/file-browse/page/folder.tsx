@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { ChangeMark } from "../../../lib/web/diff-lines.tsx";
 import { FailureText, reveal } from "../../../lib/web/frame.tsx";
 import { useFetched } from "../../../lib/web/use-fetched.ts";
@@ -12,10 +12,12 @@ interface Props {
   path: string;
   /** The path that is open. The folders above it open by themselves. */
   current: string;
+  /** Where to keep which folders are open. */
+  opened?: Set<string>;
 }
 
 /** A folder's entries. Those of a folder inside it are fetched when that is opened. */
-export function Entries({ tree, path, current }: Props): JSX.Element {
+export function Entries({ tree, path, current, opened }: Props): JSX.Element {
   const [folder, failure] = useFetched<Folder>(routeFor("tree", path), tree.versionOf(path));
   const prefix = path && `${path}/`;
   const deleted = (tree.git?.changes ?? [])
@@ -27,7 +29,7 @@ export function Entries({ tree, path, current }: Props): JSX.Element {
     <ul class="plain-list">
       {[...folder.entries, ...deleted.slice(0, 200)].map(({ name, kind }) => (
         <li key={name}>
-          <Row tree={tree} current={current} name={name} kind={kind} path={prefix + name} />
+          <Row tree={tree} current={current} opened={opened} name={name} kind={kind} path={prefix + name} />
         </li>
       ))}
       {folder.entries.length + deleted.length === 0 && <li class="muted remark">Empty</li>}
@@ -36,9 +38,10 @@ export function Entries({ tree, path, current }: Props): JSX.Element {
   );
 }
 
-function Row({ tree, path, current, name, kind }: Props & Entry): JSX.Element {
+function Row({ tree, path, current, opened, name, kind }: Props & Entry): JSX.Element {
   const containsCurrent = `${current}/`.startsWith(`${path}/`);
-  const [isOpen, setOpen] = useState(containsCurrent);
+  const [isOpen, setOpen] = useState(containsCurrent || (opened?.has(path) ?? false));
+  useLayoutEffect(() => void (isOpen ? opened?.add(path) : opened?.delete(path)), [isOpen]);
   useEffect(() => void (containsCurrent && setOpen(true)), [current]);
   const change = tree.changeOf(path);
   const isDim = tree.isIgnored(path) || kind === "link" || kind === "special" || change === "deleted";
@@ -61,7 +64,7 @@ function Row({ tree, path, current, name, kind }: Props & Entry): JSX.Element {
         {label}
         {tree.holdsChanges(path) && <span class="dot" role="img" aria-label="holds changes" />}
       </summary>
-      {isOpen && <Entries tree={tree} path={path} current={current} />}
+      {isOpen && <Entries tree={tree} path={path} current={current} opened={opened} />}
     </details>
   );
 }

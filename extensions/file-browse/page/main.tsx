@@ -1,14 +1,14 @@
 import { type JSX, render } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Header, Notice, ViewNotice } from "../../../lib/web/frame.tsx";
 import { Keys } from "../../../lib/web/keys.tsx";
-import { useFragment } from "../../../lib/web/use-fragment.ts";
 import { File } from "./file.tsx";
 import { Entries } from "./folder.tsx";
 import { QuickOpen } from "./quick-open.tsx";
 import { Results } from "./results.tsx";
-import { foldersOf, linkTo, parseFragment } from "./urls.ts";
+import { foldersOf, linkTo } from "./urls.ts";
 import { useTree } from "./use-tree.ts";
+import { useVisit } from "./use-visit.ts";
 import "../../../lib/web/split.css";
 import "../../../lib/web/tree.css";
 import "./files.css";
@@ -16,15 +16,18 @@ import "./files.css";
 function App(): JSX.Element {
   const tree = useTree();
   const { rootInfo, git, lastEvent, connection } = tree;
-  const current = parseFragment(useFragment());
+  const main = useRef<HTMLElement>(null);
+  const current = useVisit(main);
   const query = current.options.get("q");
   const [finding, setFinding] = useState(false);
   const field = useRef<HTMLInputElement>(null);
-  const main = useRef<HTMLElement>(null);
   useEffect(() => {
-    if (!current.options.has("L")) main.current?.scrollTo(0, 0);
     if (!document.activeElement?.closest("nav, input")) main.current?.focus();
   }, [current.path, query]);
+  // The field keeps the last search while its results are being opened.
+  useLayoutEffect(() => {
+    if (query && field.current) field.current.value = query;
+  }, [current]);
 
   const search = (event: Event): void => {
     event.preventDefault();
@@ -52,7 +55,6 @@ function App(): JSX.Element {
             enterKeyHint="search"
             aria-label="Search the text"
             placeholder="Search the text"
-            defaultValue={query ?? ""}
           />
         </form>
         <button type="button" onClick={() => setFinding(true)}>
@@ -78,7 +80,7 @@ function App(): JSX.Element {
       </Header>
       <ViewNotice connection={connection} command={rootInfo?.command ?? "/browse"} />
       {git?.failure && <Notice tone="warning">Changes are not marked: {git.failure}</Notice>}
-      {finding && <QuickOpen changed={changed} onClose={() => setFinding(false)} />}
+      {finding && <QuickOpen version={tree.namesVersion} changed={changed} onClose={() => setFinding(false)} />}
       <div class="split files">
         <div class="side">
           <nav class="tree" aria-label="Files">
@@ -94,7 +96,7 @@ function App(): JSX.Element {
         {/* biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard */}
         <main ref={main} tabIndex={0}>
           {query ? (
-            <Results key={query} query={query} root={rootInfo?.root} />
+            <Results key={query} query={query} version={tree.textVersion} />
           ) : (
             <File key={current.path} tree={tree} current={current} />
           )}

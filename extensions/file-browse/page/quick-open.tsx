@@ -5,10 +5,18 @@ import { FailureText } from "../../../lib/web/frame.tsx";
 import { useFetched } from "../../../lib/web/use-fetched.ts";
 import { matcher } from "./matcher.ts";
 import { linkTo } from "./urls.ts";
+import { goTo } from "./use-visit.ts";
+
+interface Props {
+  /** Of the list of files. */
+  version: string;
+  changed: string[];
+  onClose(): void;
+}
 
 /** Matching runs here in the browser, so that typing never waits for Pi, nor Pi for it. */
-export function QuickOpen({ changed, onClose }: { changed: string[]; onClose(): void }): JSX.Element {
-  const [paths, failure] = useFetched<string[]>("paths");
+export function QuickOpen({ version, changed, onClose }: Props): JSX.Element {
+  const [paths, failure] = useFetched<string[]>("paths", version);
   const match = useMemo(() => matcher(paths ?? []), [paths]);
   const [typed, setTyped] = useState("");
   const [at, setAt] = useState(0);
@@ -35,7 +43,7 @@ export function QuickOpen({ changed, onClose }: { changed: string[]; onClose(): 
     event.preventDefault();
     if (by) setAt(Math.max(0, Math.min(found.length - 1, at + by)));
     if (!chosen) return;
-    location.hash = hrefOf(chosen.path);
+    goTo(hrefOf(chosen.path));
     onClose();
   };
   return (

@@ -4,8 +4,8 @@ import type { Match, Matches } from "../view.ts";
 import { Waiting } from "./file.tsx";
 import { linkTo } from "./urls.ts";
 
-export function Results({ query, root }: { query: string; root: string | undefined }): JSX.Element {
-  const [answer, failure] = useFetched<Matches>(`search?${new URLSearchParams({ q: query })}`, root);
+export function Results({ query, version }: { query: string; version: string }): JSX.Element {
+  const [answer, failure] = useFetched<Matches>(`search?${new URLSearchParams({ q: query })}`, version);
   if (!answer) return <Waiting failure={failure} />;
   const { matches, more } = answer;
   if (matches.length === 0)

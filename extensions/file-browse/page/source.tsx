@@ -14,11 +14,6 @@ export function Source({ path, lines, marked }: { path: string; lines: string[];
     const rows = [...(box.current?.querySelectorAll(".diff-line") ?? [])].slice(from - 1, from ? to : -1);
     for (const row of rows) row.setAttribute("data-picked", "");
   }, [lines, from, to]);
-  useEffect(() => {
-    const row = box.current?.querySelector("[data-picked]");
-    const { top = 0 } = row?.getBoundingClientRect() ?? {};
-    if (top < 100 || top > innerHeight - 40) row?.scrollIntoView({ block: "center" });
-  }, [from]);
 
   const extend = (event: MouseEvent): void => {
     const number = Number((event.target as Element).closest("a.diff-number")?.textContent);

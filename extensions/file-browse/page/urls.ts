@@ -1,7 +1,9 @@
-/** What the URL's fragment names: `#/src/a.ts?L=3-7`, `#/a.md?view=source`, `#/?q=text`. */
+/** What the URL's fragment names: `#/src/a.ts?L=3-7`, `#/a.md?view=source`, `#/a.md#heading`, `#/?q=text`. */
 export interface PageLocation {
   path: string;
   options: URLSearchParams;
+  /** A place in a rendered document, or empty. */
+  anchor: string;
 }
 
 export function encodePath(path: string): string {
@@ -14,12 +16,17 @@ export function linkTo(path: string, options: Record<string, string> = {}): stri
 }
 
 export function parseFragment(fragment: string): PageLocation {
-  const [path = "", query] = fragment.replace(/^\/|#.*/g, "").split("?");
-  const options = new URLSearchParams(query);
+  const [subject = "", anchor = ""] = fragment.split("#");
+  const [path = "", query] = subject.replace(/^\//, "").split("?");
+  return { path: decoded(path), options: new URLSearchParams(query), anchor: decoded(anchor) };
+}
+
+/** Text that is not properly encoded is taken as it is. */
+export function decoded(text: string): string {
   try {
-    return { path: decodeURIComponent(path), options };
+    return decodeURIComponent(text);
   } catch {
-    return { path, options };
+    return text;
   }
 }
 
