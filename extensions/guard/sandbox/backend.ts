@@ -63,8 +63,13 @@ export interface LiveMounts {
   seal(dir: string): Promise<boolean>;
 }
 
+export interface Address {
+  host: string;
+  port: number;
+}
+
 /** One of this machine's services. */
-export type Service = { host: string; port: number } | { socket: string };
+export type Service = Address | { socket: string };
 
 /** What a back end needs from the rest of the guard. `from` is the command that has connected, if that can be told. */
 export interface BackendHost<Temp = PrivateTemp> {
@@ -78,8 +83,8 @@ export interface BackendHost<Temp = PrivateTemp> {
   allowedAmong(services: Service[]): Promise<Service[]>;
   proxy(socket: Socket, from: Confined | undefined): void;
   broker(socket: Socket, from: Confined | undefined): void;
-  /** Tells on which port of their loopback commands reach the broker. */
-  brokerAt(port: number): void;
+  /** Tells where on their loopback commands reach the broker. */
+  brokerAt(address: Address): void;
   /** Why a job's port must not be opened to the person's browser. Nothing means that it is about to be. */
   claimPort(port: number): Promise<string | undefined>;
   /** The ports of the pack's own pages, past and present. */

@@ -99,7 +99,7 @@ export class Instance {
             .then((broker) => broker.accept(socket, run))
             .catch(() => socket.destroy());
         },
-        brokerAt: (port) => shims.connect(port),
+        brokerAt: (address) => shims.connect(address),
         claimPort: (port) => claimPort(port, services),
         pagePorts: () => pagePorts(services),
       };

@@ -1,5 +1,6 @@
 import type { Settings } from "../../../lib/config/settings.ts";
 import { DEFAULT_MEMORY_GB } from "../settings.ts";
+import type { Address } from "./backend.ts";
 
 /** Processes and threads together. The kernel holds every user but root to it. */
 export const MAX_TASKS = 8192;
@@ -27,11 +28,11 @@ export function gatedShell(shell: string, script: string): { argv: string[]; env
   return { argv: [shell, "-c", gate], env: { BELAY_SCRIPT: script } };
 }
 
-export function proxyVariables(port: number): NodeJS.ProcessEnv {
+export function proxyVariables({ host, port }: Address): NodeJS.ProcessEnv {
   const names = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "GRPC_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
   const local = "localhost,.localhost,127.0.0.1,::1,0.0.0.0";
   return {
-    ...Object.fromEntries(names.map((name) => [name, `http://127.0.0.1:${port}`])),
+    ...Object.fromEntries(names.map((name) => [name, `http://${host}:${port}`])),
     NO_PROXY: local,
     no_proxy: local,
     // Node 22 warns about this at every start.
@@ -40,10 +41,8 @@ export function proxyVariables(port: number): NodeJS.ProcessEnv {
 }
 
 /** Java ignores the usual variables. Its build tools take these, and `JAVA_TOOL_OPTIONS` would be echoed by every `java`. */
-export function withJavaOptions(env: NodeJS.ProcessEnv, proxyPort: number): NodeJS.ProcessEnv {
-  const options = ["http", "https"].map(
-    (scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${proxyPort}`,
-  );
+export function withJavaOptions(env: NodeJS.ProcessEnv, { host, port }: Address): NodeJS.ProcessEnv {
+  const options = ["http", "https"].map((scheme) => `-D${scheme}.proxyHost=${host} -D${scheme}.proxyPort=${port}`);
   const added = [...options, "-Daether.connector.http.useSystemProperties=true"].join(" ");
   const names = ["MAVEN_OPTS", "GRADLE_OPTS", "SBT_OPTS", "JAVA_OPTS"];
   return { ...env, ...Object.fromEntries(names.map((name) => [name, `${env[name] ?? ""} ${added}`.trim()])) };

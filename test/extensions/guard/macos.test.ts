@@ -234,7 +234,11 @@ describe.runIf(process.platform === "linux" && ps && lsof)("with stand-ins for m
 
   test("the proxy and the broker serve their command's processes, and no other", async () => {
     const { run, root } = await startMac();
-    writeFileSync(join(root, "gh"), shimScript({ name: "gh", real: "/bin/false" }, "/bin/bash", 0), { mode: 0o755 });
+    writeFileSync(
+      join(root, "gh"),
+      shimScript({ name: "gh", real: "/bin/false" }, "/bin/bash", { host: "127.0.0.1", port: 0 }),
+      { mode: 0o755 },
+    );
     const { output } = await run(
       `${root}/gh; cat < /dev/tcp/127.0.0.1/\${HTTPS_PROXY##*:}; echo; echo \${HTTPS_PROXY##*:}; echo $BELAY_BROKER_PORT; sleep 60 &`,
     );

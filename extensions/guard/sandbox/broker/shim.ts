@@ -1,4 +1,5 @@
 import { quote } from "../../../../lib/shell/quote.ts";
+import type { Address } from "../backend.ts";
 
 export interface Shim {
   name: string;
@@ -13,7 +14,7 @@ export interface Shim {
  * program, refuses, or calls `relay` to pass its streams to a program outside. It is bash, which starts in a millisecond
  * and can open a connection by itself.
  */
-export function shimScript({ name, real, when }: Shim, bash: string, port: number): string {
+export function shimScript({ name, real, when }: Shim, bash: string, { host, port }: Address): string {
   const findReal = `set -f; IFS=:
 for dir in $PATH; do
   [[ -f $dir/$name && -x $dir/$name && ! $dir/$name -ef $0 ]] && real=$dir/$name && break
@@ -22,7 +23,7 @@ set +f; unset IFS`;
   const skip = `for word; do case $word in ${when}) matched=1;; esac; done
 [[ $matched ]] || exec "$real" "$@"`;
   return `#!${bash} -p
-name=${quote(name)} real=${quote(real ?? "")} matched= broker=/dev/tcp/127.0.0.1/\${BELAY_BROKER_PORT:-${port}}
+name=${quote(name)} real=${quote(real ?? "")} matched= broker=/dev/tcp/${host}/\${BELAY_BROKER_PORT:-${port}}
 ${real ? "" : findReal}
 [[ $real ]] || { echo "$name: command not found" >&2; exit 127; }
 ${when ? skip : ""}

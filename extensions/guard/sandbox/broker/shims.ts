@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { quote } from "../../../../lib/shell/quote.ts";
+import type { Address } from "../backend.ts";
 import { CLIENTS } from "./clients.ts";
 import { type Shim, shimScript } from "./shim.ts";
 
@@ -29,7 +30,7 @@ export class Shims {
   readonly forGit: string;
   readonly #find: (name: string) => string | undefined;
   readonly #shims = new Map<string, Shim>();
-  #port: number | undefined;
+  #broker: Address = { host: "127.0.0.1", port: 0 };
   #hasTransports = false;
 
   constructor(ownDir: string, find: (name: string) => string | undefined) {
@@ -52,10 +53,10 @@ export class Shims {
     return { GIT_SSH_COMMAND: quote(join(this.forGit, SSH)), GIT_SSH_VARIANT: "ssh" };
   }
 
-  /** Points the shims at the broker's port. */
-  connect(port: number): void {
-    if (port === this.#port) return;
-    this.#port = port;
+  /** Points the shims at the broker. */
+  connect(broker: Address): void {
+    if (broker === this.#broker) return;
+    this.#broker = broker;
     this.#write();
   }
 
@@ -72,6 +73,6 @@ export class Shims {
   #write(): void {
     const bash = this.#find("bash") ?? "/bin/bash";
     for (const [path, shim] of this.#shims)
-      writeFileAtomic.sync(path, shimScript(shim, bash, this.#port ?? 0), { mode: 0o755, fsync: false });
+      writeFileAtomic.sync(path, shimScript(shim, bash, this.#broker), { mode: 0o755, fsync: false });
   }
 }

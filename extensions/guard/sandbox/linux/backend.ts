@@ -12,6 +12,7 @@ import { LinuxCommand } from "./command.ts";
 import { HomeLayer } from "./home-layer.ts";
 import { hasLateMasks, layOut, SHARED } from "./layout.ts";
 import { findPrograms, Namespaces } from "./namespaces.ts";
+import { BROKER, PROXY } from "./own-addresses.ts";
 import { Ports } from "./ports.ts";
 import { familyOf, ProcessTable } from "./processes.ts";
 import { withoutUnixSockets } from "./seccomp.ts";
@@ -166,7 +167,7 @@ export class LinuxBackend implements Backend {
     const [namespaces, store, home] = [this.#namespaces, this.#store, this.#home];
     const { temp, ownDir } = this.#host;
     const isOnline = given.network !== "none";
-    const standing = isOnline ? this.#ports.own().then(() => this.#ports.sync(true)) : undefined;
+    const standing = isOnline ? this.#ports.ready().then(() => this.#ports.sync(true)) : undefined;
     standing?.catch(() => {});
     const launch = await this.#completed(given, form);
     // Until its masks are on, a job could look through its processes at what they hide.
@@ -240,9 +241,9 @@ export class LinuxBackend implements Backend {
     };
     const script = hasPrivateHome ? launch.script : linksIntoCaches() + launch.script;
     if (launch.network === "none") return { ...launch, script, env: own };
-    const { proxy, broker } = await this.#ports.own();
-    this.#host.brokerAt(broker);
-    return { ...launch, script, env: withJavaOptions({ ...own, ...proxyVariables(proxy) }, proxy) };
+    await this.#ports.ready();
+    this.#host.brokerAt(BROKER);
+    return { ...launch, script, env: withJavaOptions({ ...own, ...proxyVariables(PROXY) }, PROXY) };
   }
 
   #socketsFor({ cwd, profile }: Launch): HostSocket[] {

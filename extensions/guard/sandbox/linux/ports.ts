@@ -37,13 +37,13 @@ export class Ports {
     this.#relay = this.#startRelay();
   }
 
-  /** Where commands find the proxy and the broker. */
-  async own(): Promise<{ proxy: number; broker: number }> {
+  /** Resolves once commands can reach the proxy and the broker. */
+  async ready(): Promise<void> {
     if (!this.#relay.isRunning) {
       this.#relay.close();
       this.#relay = this.#startRelay();
     }
-    return this.#relay.ports;
+    return this.#relay.ready;
   }
 
   get isForwarding(): boolean {
@@ -64,7 +64,6 @@ export class Ports {
       const isDue = isSure || counts !== this.#last.counts || Date.now() - this.#last.at > REREAD_MS;
       if (this.#isClosed || !isDue) return;
       this.#last = { counts, at: Date.now() };
-      const hadJobs = this.#forwarded.size > 0;
       const mayListen = this.#running().length > 0;
       const [outside, inside] = await Promise.all([
         tcpListeners("self"),
@@ -73,7 +72,7 @@ export class Ports {
       const services = outside.filter(({ port, host }) => host !== "127.0.0.1" || !this.#forwarded.get(port)?.server);
       const relays = new Set(inside.length > 0 ? socketsOf(this.#relay.pid) : []);
       await this.#forward(inside.filter(({ inode }) => !relays.has(inode)));
-      await this.#relay.standInFor([...new Set(services.map(({ host, port }) => `${host} ${port}`))], hadJobs);
+      await this.#relay.standInFor([...new Set(services.map(({ host, port }) => `${host} ${port}`))]);
     });
   }
 

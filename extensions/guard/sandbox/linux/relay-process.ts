@@ -1,9 +1,10 @@
 // Runs in the sandbox's network, and outside its files and processes. It passes connections to and from Pi through Unix
 // sockets, and decides nothing.
 import { once } from "node:events";
-import { type AddressInfo, connect, createServer, type Server } from "node:net";
+import { connect, createServer, type Server } from "node:net";
 import { createInterface } from "node:readline";
 import { header, readHeader, splice } from "../streams.ts";
+import { BROKER, PROXY } from "./own-addresses.ts";
 
 const [toPi = "", fromPi = ""] = process.argv.slice(2);
 const OPTIONS = { allowHalfOpen: true, noDelay: true };
@@ -21,18 +22,23 @@ async function listen(label: string, host: string, port: number): Promise<Server
   return server.on("error", () => {});
 }
 
-async function standInFor(wanted: string[]): Promise<void> {
+/** False if a port was in use, by a job or as the near end of a connection. */
+async function standInFor(wanted: string[]): Promise<boolean> {
   for (const [address, server] of standIns) {
     if (wanted.includes(address)) continue;
     server.close();
     standIns.delete(address);
   }
+  let hasAll = true;
   for (const address of wanted.filter((each) => !standIns.has(each))) {
     const [host = "", port] = address.split(" ");
-    // A job may have that port already.
-    const server = await listen(address, host, Number(port)).catch(() => undefined);
-    if (server) standIns.set(address, server);
+    try {
+      standIns.set(address, await listen(address, host, Number(port)));
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === "EADDRINUSE") hasAll = false;
+    }
   }
+  return hasAll;
 }
 
 const inbound = createServer(OPTIONS, async (socket) => {
@@ -40,11 +46,10 @@ const inbound = createServer(OPTIONS, async (socket) => {
   if (port) splice(socket, connect({ ...OPTIONS, host, port: Number(port) }));
 });
 await once(inbound.listen(fromPi), "listening");
-const own = await Promise.all(["proxy", "broker"].map((label) => listen(label, "127.0.0.1", 0)));
-process.stdout.write(`${own.map((server) => (server.address() as AddressInfo).port).join(" ")}\n`);
+await Promise.all([listen("proxy", PROXY.host, PROXY.port), listen("broker", BROKER.host, BROKER.port)]);
+process.stdout.write("\n");
 
 for await (const line of createInterface({ input: process.stdin })) {
-  await standInFor(JSON.parse(line));
-  process.stdout.write("\n");
+  process.stdout.write((await standInFor(JSON.parse(line))) ? "all\n" : "some\n");
 }
 process.exit();

@@ -13,12 +13,12 @@ type OnConnection = (socket: Socket, label: string, from: number) => void;
 
 /** Pi's end of `relay-process.ts`. */
 export class Relay {
-  readonly ports: Promise<{ proxy: number; broker: number }>;
+  readonly ready: Promise<void>;
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #server: Server;
   readonly #inbound: string;
   readonly #lines: AsyncIterator<string>;
-  #standing = "[]";
+  #standing: string | undefined = "[]";
 
   constructor(namespaces: Namespaces, folder: string, onConnection: OnConnection) {
     const name = crypto.randomUUID().slice(0, 8);
@@ -40,12 +40,9 @@ export class Relay {
     this.#child.stdin.on("error", () => {});
     this.#lines = createInterface({ input: this.#child.stdout })[Symbol.asyncIterator]();
     const failed = failureOf(this.#child, "the sandbox's relay has ended");
-    this.ports = Promise.all([this.#lines.next(), once(this.#server.listen(outbound), "listening")]).then(([line]) => {
-      if (line.done) return failed;
-      const [proxy = 0, broker = 0] = line.value.split(" ").map(Number);
-      return { proxy, broker };
-    });
-    this.ports.catch(() => {});
+    const listening = once(this.#server.listen(outbound), "listening");
+    this.ready = Promise.all([this.#lines.next(), listening]).then(([line]) => (line.done ? failed : undefined));
+    this.ready.catch(() => {});
   }
 
   get pid(): number {
@@ -56,14 +53,13 @@ export class Relay {
     return this.#child.exitCode === null && this.#child.signalCode === null;
   }
 
-  /** Listens in the sandbox at each "host port". One call at a time. `again` retries those that a job had taken. */
-  async standInFor(addresses: string[], again: boolean): Promise<void> {
+  /** Listens in the sandbox at each "host port". One call at a time. One that was in use is tried again at the next. */
+  async standInFor(addresses: string[]): Promise<void> {
     const line = JSON.stringify(addresses.toSorted());
-    if (line === this.#standing && !again) return;
-    this.#standing = line;
-    await this.ports;
+    if (line === this.#standing) return;
+    await this.ready;
     this.#child.stdin.write(`${line}\n`);
-    await this.#lines.next();
+    this.#standing = (await this.#lines.next()).value === "all" ? line : undefined;
   }
 
   /** Passes a connection to a server in the sandbox. */

@@ -58,7 +58,7 @@ export class MacBackend implements Backend {
       if (backend.#table.count === 0) throw new Error("ps does not list this machine's processes");
       backend.#accountLimit = Number(limit) || Number.POSITIVE_INFINITY;
       // Each command has a port of its own, in BELAY_BROKER_PORT.
-      host.brokerAt(0);
+      host.brokerAt({ host: "127.0.0.1", port: 0 });
       return backend;
     } catch (error) {
       await backend.close();
@@ -244,11 +244,12 @@ export class MacBackend implements Backend {
       SSH_AUTH_SOCK: undefined,
       BELAY_BROKER_PORT: ports && String(ports.broker),
     };
+    const proxy = ports && { host: "127.0.0.1", port: ports.proxy };
     const limit = processLimit(this.#table.count, this.#accountLimit);
     return {
       ...launch,
       script: `ulimit -u ${limit} 2>/dev/null; ${linksIntoCaches()}${launch.script}`,
-      env: ports ? withJavaOptions({ ...own, ...proxyVariables(ports.proxy) }, ports.proxy) : own,
+      env: proxy ? withJavaOptions({ ...own, ...proxyVariables(proxy) }, proxy) : own,
     };
   }
 }

@@ -1,11 +1,13 @@
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { findProgram } from "../../../../scripts/paths.js";
 import { put } from "../../../support/files.ts";
 import { call } from "../../../support/model.ts";
-import { onLinux } from "../../../support/platform.ts";
+import { isLinux, onLinux } from "../../../support/platform.ts";
 import { until } from "../../../support/wait.ts";
 import { bash, serve } from "../guarded.ts";
 import { makeHome } from "../home.ts";
@@ -154,6 +156,56 @@ describe.for(WITH_OVERLAYS)("as $name", (form) => {
     expect(result.text).toBe("hunter2-public");
     expect((await pi.one(bash("echo fine"))).text).toBe("fine\n");
   });
+});
+
+// Only root can open such a port on the machine.
+test.runIf(isLinux && process.getuid() === 0).for(["root", "an ordinary user"])(
+  "the proxy and the broker take no port from the person's services or from a job (as %s)",
+  async (user) => {
+    const pi = await startIn({ user });
+    const proxy = new URL((await pi.one(bash("echo $http_proxy"))).text);
+    const shim = (await pi.one(bash('grep -o "broker=/dev/tcp/.*" "$(command -v git)"'))).text;
+    const ports = [proxy.port, /(\d+)\}$/m.exec(shim)[1]].map(Number);
+    for (const port of ports) {
+      const service = await serve(undefined, { port, host: "127.0.0.1" });
+      const [direct, proxied] = [`curl -s ${service.host}`, `curl -s --noproxy '' ${service.host}`];
+      const results = await pi.run([unseen(direct), unseen(proxied)], ["once", "once"]);
+      expect([results.map(({ text }) => text), results.asked]).toEqual([
+        ["served", "served"],
+        Array(2).fill(expect.stringContaining(service.host)),
+      ]);
+    }
+    // A job is refused these as it is their neighbours, so no port that it could have had is taken.
+    const first = Number((await pi.one(bash("cat /proc/sys/net/ipv4/ip_unprivileged_port_start"))).text);
+    const tried = await pi.one(bash(`node -e 'net.createServer().listen(${first - 1}, process.exit)'`));
+    expect([Math.max(...ports) < first, tried.text]).toEqual([true, expect.stringContaining("EACCES")]);
+  },
+);
+
+onLinux("a service whose port a command's connection had is reached once that has closed", async () => {
+  const pi = await startIn({});
+  const probe = createServer();
+  await once(probe.listen(0, "127.0.0.1"), "listening");
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+  // The server closes first, so the client's port is free at once.
+  const script = `const server = net.createServer((socket) => socket.once("data", () => {
+    fs.writeFileSync("connected", "");
+    setInterval(() => fs.existsSync("close") && socket.end(), 20);
+  })).listen(0, "127.0.0.1", () => {
+    child_process.exec("curl --local-port ${port} 127.0.0.1:" + server.address().port, () => process.exit());
+  });`;
+  put(join(pi.cwd, "script"), script);
+  let service: Awaited<ReturnType<typeof serve>> | undefined;
+  const opens = 'node -e "$(cat script)" & until [ -e connected ]; do sleep 0.02; done';
+  const dials = `until curl -s 127.0.0.1:${port}; [ $? != 7 ]; do sleep 0.05; done`;
+  const result =
+    await pi.beside(`${opens}; meanwhile; until curl -s "$(cat other)"; do sleep 0.05; done; : > close; wait; ${dials}`, async () => {
+      service = await serve(undefined, { port, host: "127.0.0.1" });
+      // Once this one is reached, the relay has also tried the first.
+      put(join(pi.cwd, "other"), (await serve()).host);
+    }, ["once", "once"]);
+  expect([result.text, service.seen]).toEqual(["servedserved", ["/"]]);
 });
 
 onLinux("a job gets no port that the pack's pages have used", async () => {
