@@ -1,11 +1,14 @@
 import type { MarkdownIt, Token } from "markdown-it";
 import { codeBlock, escapeHtml, renderTag, textOf } from "./html.ts";
 import { EXTERNAL } from "./inline.ts";
-import { tokenize } from "./parse.ts";
+import { createParser, tokenize } from "./parse.ts";
 
 // Emoji and some scripts need a selector or a joiner after a visible character. A longer run could spell a message.
 const JOINER = /(?<=[^\p{ASCII}\p{DI}]|[\d#*])(?:\ufe0f\u200d?|[\u200c\u200d])/u;
 const INVISIBLE = new RegExp(`(${JOINER.source})|[^\\P{Cc}\\t\\n]|[\\p{DI}\\u2028\\u2029\\ufff9-\\ufffb]`, "gu");
+
+/** Making a parser takes far longer than parsing a comment, so there is one, made on first use. */
+const shared: { parser?: MarkdownIt } = {};
 
 /**
  * A review comment as HTML that is safe for `innerHTML`. The owner reads this and the model gets the source, so
@@ -13,7 +16,8 @@ const INVISIBLE = new RegExp(`(${JOINER.source})|[^\\P{Cc}\\t\\n]|[\\p{DI}\\u202
  */
 export function renderComment(source: string): string {
   const text = source.replace(/\r\n?/g, "\n").replace(INVISIBLE, (char, joiner?: string) => joiner ?? spell(char));
-  const tokens = tokenize(text, withoutHiddenText);
+  shared.parser ??= createParser().use(withoutHiddenText);
+  const tokens = tokenize(text, shared.parser);
   if (!tokens) return codeBlock(escapeHtml(text));
   return tokens.map((token, index) => renderBlock(token, tokens[index + 1])).join("");
 }

@@ -15,18 +15,18 @@ class TooComplex extends Error {}
 export function parse(source: string): Token[] | undefined {
   const text = source.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
   const frontMatter = FRONT_MATTER.exec(text)?.[0] ?? "";
-  const tokens = tokenize(frontMatter.replace(/[^\n]/g, "") + text.slice(frontMatter.length), (parser) =>
-    parser.use(math).use(footnotes).use(details).use(inlineTags),
-  );
+  // A parser of its own, since it remembers the footnotes.
+  const parser = createParser().use(math).use(footnotes).use(details).use(inlineTags);
+  const tokens = tokenize(frontMatter.replace(/[^\n]/g, "") + text.slice(frontMatter.length), parser);
   if (!tokens || !frontMatter) return tokens;
   return [Object.assign(new MarkdownIt.Token("fence", "code", 0), { info: "yaml", content: frontMatter }), ...tokens];
 }
 
-/** Parses within the limits. `dialect` adds and removes syntax. */
-export function tokenize(text: string, dialect: (parser: Parser) => void): Token[] | undefined {
+/** The tokens from a parser made by `createParser`, or nothing past a limit. */
+export function tokenize(text: string, parser: Parser): Token[] | undefined {
   if (text.split("\n").length > MAX_LINES) return undefined;
   try {
-    const tokens = createParser().use(dialect).parse(text, {});
+    const tokens = parser.parse(text, { visits: 0 });
     return inlinesFit(tokens.flatMap((token) => token.children ?? [])) ? tokens : undefined;
   } catch (error) {
     if (error instanceof TooComplex) return undefined;
@@ -39,7 +39,7 @@ export function languageOf(fence: Token): string {
   return /[\w+#-]+/.exec(fence.info)?.[0].toLowerCase() ?? "";
 }
 
-function createParser(): Parser {
+export function createParser(): Parser {
   // At its own nesting limit markdown-it silently drops text, so ours comes first.
   const parser = new MarkdownIt({ html: false, linkify: true, maxNesting: MAX_NESTING + 2 });
   // Without a scheme, README.md and main.py would pass for host names.
@@ -51,9 +51,10 @@ function createParser(): Parser {
       return super.push(type, tag, nesting);
     }
   };
-  let visits = 0;
   const countVisit = (state: StateBlock): false => {
-    if (++visits > MAX_LINE_VISITS || state.level > MAX_NESTING) throw new TooComplex();
+    const visits = Number(state.env.visits) + 1;
+    state.env.visits = visits;
+    if (visits > MAX_LINE_VISITS || state.level > MAX_NESTING) throw new TooComplex();
     return false;
   };
   parser.block.ruler.before("table", "count", countVisit, { alt: ["paragraph", "reference", "blockquote", "list"] });

@@ -6,6 +6,8 @@ import type { Outcome } from "./outcome.ts";
 import { FONTS, toImage, withoutTextColors } from "./svg.ts";
 
 const MAX_MESSAGE_CHARS = 200;
+// A critical Gantt task would have dark text on pure red.
+const LIGHT = { theme: "default", themeVariables: { critBkgColor: "#ffcecb" } } as const;
 
 // No icon pack or plugin is registered, so Mermaid has nothing to load but its own code.
 mermaid.initialize({
@@ -25,7 +27,7 @@ mermaid.initialize({
 async function draw(source: string): Promise<Outcome> {
   try {
     // Mermaid's theme "auto" would take one drawing, but leaves light boxes behind light text in the dark.
-    const light = await mermaid.render("light", source, { config: { theme: "default" } });
+    const light = await mermaid.render("light", source, { config: LIGHT });
     return toImage(light, await mermaid.render("dark", source, { config: { theme: "dark" } }));
   } catch (error) {
     if (!(error instanceof MermaidError)) return { kind: "skipped", message: "Mermaid failed to draw it." };
