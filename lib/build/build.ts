@@ -23,7 +23,7 @@ const HELPERS = {
   "cleanup-process": "extensions/guard/sandbox/cleanup-process.ts",
   "parser-process": "lib/documents/parser-process.ts",
   "highlight-worker": "lib/changes/highlight-worker.ts",
-  "diagram-worker": "lib/markdown/diagram/worker.ts",
+  "mermaid-process": "lib/markdown/diagram/mermaid-process.ts",
 };
 /** Every first tool call needs these, and from their own files they take longer to load than all of our own code.
  * Write `import * as z`, and do not use `z.core`, or all of zod comes along. */

@@ -1,11 +1,11 @@
 import { stripControlChars } from "../text/format.ts";
 import { DiagramCache } from "./diagram/cache.ts";
+import { MermaidProcess } from "./diagram/isolate.ts";
 import type { Outcome } from "./diagram/outcome.ts";
-import { MermaidThread } from "./diagram/thread.ts";
 import { DIAGRAMS_TIMEOUT_MS, MAX_DIAGRAM_CHARS, MAX_DIAGRAMS, MAX_SVG_TOTAL_CHARS } from "./limits.ts";
 import { languageOf, parse } from "./parse.ts";
 
-const thread = new MermaidThread();
+const mermaid = new MermaidProcess();
 const cache = new DiagramCache();
 
 const skipped = (message: string): Outcome => ({ kind: "skipped", message });
@@ -18,7 +18,7 @@ export function createDiagramDrawer(): (source: string) => Promise<Outcome> {
 
   function draw(source: string): Outcome | Promise<Outcome> {
     if (waitedMs > DIAGRAMS_TIMEOUT_MS) return skipped("The document's diagrams took too long.");
-    return cache.add(source, thread.draw(stripControlChars(source)));
+    return cache.add(source, mermaid.draw(stripControlChars(source)));
   }
 
   return async (source) => {

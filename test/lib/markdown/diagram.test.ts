@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { afterEach, expect, it, vi } from "vitest";
 import { DiagramCache } from "../../../lib/markdown/diagram/cache.ts";
-import { MermaidThread } from "../../../lib/markdown/diagram/thread.ts";
+import { MermaidProcess } from "../../../lib/markdown/diagram/isolate.ts";
 import { diagramProblems } from "../../../lib/markdown/diagrams.ts";
 import { textOf } from "../../../lib/markdown/html.ts";
 import * as limits from "../../../lib/markdown/limits.ts";
@@ -67,7 +67,7 @@ it("a problem has its line in the whole document and Mermaid's message", async (
 });
 
 it("Mermaid is not asked without a diagram, and only once for each", async () => {
-  const draw = vi.spyOn(MermaidThread.prototype, "draw");
+  const draw = vi.spyOn(MermaidProcess.prototype, "draw");
   await diagramProblems("# No mermaid here\n````md\n```mermaid\nx\n```\n````");
   expect(draw).not.toHaveBeenCalled();
   const plan = fence("graph TD\nonce");
@@ -78,11 +78,11 @@ it("Mermaid is not asked without a diagram, and only once for each", async () =>
 
 it("a diagram that runs out of time is no problem of syntax, has the same text, and gets another try", async () => {
   const source = "graph TD\nslow-->one";
-  // No thread has loaded the flowchart's code and drawn it after a millisecond.
-  const late = await new MermaidThread(1).draw(source);
+  // No process has loaded the flowchart's code and drawn it after a millisecond.
+  const late = await new MermaidProcess(1).draw(source);
   expect(late).toEqual({ kind: "skipped", message: "It took too long." });
   vi.useFakeTimers({ toFake: ["setTimeout"] });
-  vi.spyOn(MermaidThread.prototype, "draw").mockResolvedValueOnce(late);
+  vi.spyOn(MermaidProcess.prototype, "draw").mockResolvedValueOnce(late);
   expect(await diagramProblems(fence(source))).toEqual([]);
   const undrawn = await renderMarkdown(fence(source));
   expect(undrawn.html).toMatch(/It took too long.*<details open>/);

@@ -1,4 +1,3 @@
-import { parentPort } from "node:worker_threads";
 import mermaid, { MermaidError } from "mermaid";
 import { sanitizeLine } from "../../text/format.ts";
 import { MAX_DIAGRAM_CHARS, MAX_DIAGRAM_PARTS, MAX_SVG_CHARS } from "../limits.ts";
@@ -37,5 +36,5 @@ async function draw(source: string): Promise<Outcome> {
   }
 }
 
-parentPort?.on("message", async (source: string) => parentPort?.postMessage(await draw(withoutTextColors(source))));
-parentPort?.postMessage("ready");
+process.on("message", async (source: string) => process.send?.(await draw(withoutTextColors(source))));
+process.send?.("ready");
