@@ -47,6 +47,10 @@ export default defineExtension({
         const { places } = (await guard()).policy(await config.settings());
         return (path) => places.isHidden(path);
       },
+      writable: async () => {
+        const { workFolders } = await import("./sandbox/profile.ts");
+        return workFolders((await guard()).policy(await config.settings()).places);
+      },
     };
     offers.sandbox = {
       check: async () => (await command()).checkSandbox(await guard(), extension),

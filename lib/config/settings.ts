@@ -37,6 +37,11 @@ const SHARED = {
     description: "A tunnel's address, printed in links and accepted as Host.",
     example: "https://review.example.com",
   }),
+  "share.tunnel": setting({
+    schema: z.string().trim().min(1).max(4000).optional(),
+    description: "A shell command that runs a tunnel to `{port}` and prints its address. Sharing offers it.",
+    example: "ngrok http {port} --log stdout",
+  }),
 };
 
 /** The value of every setting. Each extension's `settings.ts` adds its own by declaration merging. */

@@ -4,7 +4,10 @@ import type * as z from "zod";
 import { isProblem, Problem } from "../input/problem.ts";
 import { validate } from "../input/validate.ts";
 import { messageOf } from "../text/format.ts";
+import { DEAD_LINK_STYLE, deadLinkHtml, deadLinkMessage, deadLinkStyle } from "./dead-link.ts";
+import type { Farewells } from "./farewells.ts";
 import type { Page } from "./pages.ts";
+import type { PollAnswer } from "./poll.ts";
 
 const MAX_BODY_BYTES = 1024 * 1024;
 const READS = ["GET", "HEAD"];
@@ -40,13 +43,12 @@ export interface Site {
   hosts: readonly string[];
   /** A tunnel's origin, which a page has even where the tunnel rewrites Host. */
   publicOrigin?: string;
+  farewells: Farewells;
   mounts(): Mounted[];
   asset(name: string): Promise<Response | undefined>;
   /** Trades a single-use ticket for the path that it stands for. */
   redeem(ticket: string): string | undefined;
 }
-
-const GONE = "This link is not valid, or its page has closed. Open the page again from Pi, or ask for a new link.";
 
 /** The checks that every request passes, in order, before any route runs. */
 export function envelope(site: Site): Hono<{ Bindings: HttpBindings }> {
@@ -76,8 +78,10 @@ export function envelope(site: Site): Hono<{ Bindings: HttpBindings }> {
     // Read before the token is checked, so that a slow upload cannot outlast its link's revocation.
     const body = writes && c.req.method !== "DELETE" ? await readJsonText(c) : "";
 
-    if (name === "assets") return (await site.asset(token)) ?? gone();
-    if (name === "open") return c.redirect(site.redeem(token) ?? gone());
+    if (name === "assets" && token === DEAD_LINK_STYLE) return deadLinkStyle();
+    if (name === "assets") return (await site.asset(token)) ?? deadLink(c, site.role);
+    const redeemed = name === "open" && site.redeem(token);
+    if (redeemed) return c.redirect(redeemed);
     for (const mount of named) {
       const grant = mount.grantFor(token);
       if (grant?.role !== site.role) continue;
@@ -86,7 +90,9 @@ export function envelope(site: Site): Hono<{ Bindings: HttpBindings }> {
       const local = site.role === "owner" && LOOPBACK_PEER.test(c.env.incoming.socket.remoteAddress ?? "");
       return mount.app.fetch(c.req.raw, { ...c.env, grant, body, local });
     }
-    return gone();
+    const reason = rest === "events" && c.req.query("poll") && site.farewells.take(token, c.req.query("tab") ?? "");
+    if (reason) return c.json<PollAnswer>({ events: [{ event: "ended", data: { reason } }], pauseMs: 0 });
+    return deadLink(c, site.role);
   });
   return app;
 }
@@ -134,6 +140,8 @@ async function readJsonText(c: Context<{ Bindings: HttpBindings }>): Promise<str
   return new TextDecoder().decode(Buffer.concat(chunks));
 }
 
-function gone(): never {
-  throw new Problem(404, GONE, "gone");
+/** The same answer for a token that has ended, one that is paused and one that never was. */
+function deadLink(c: Context, reader: Grant["role"]): Response {
+  if (c.req.header("accept")?.includes("text/html")) return c.html(deadLinkHtml(reader), 404);
+  return c.json({ error: deadLinkMessage(reader), code: "gone" }, 404);
 }

@@ -24,6 +24,7 @@ const CLOSE_GRACE_MS = 1000;
 export interface Listener {
   /** Such as `http://127.0.0.1:7400`. */
   origin: string;
+  port: number;
   close(): void;
 }
 
@@ -78,8 +79,10 @@ export async function listen(address: string, port: number, setting: string, sit
   // A failed accept must not end Pi.
   server.on("error", () => {});
 
+  const bound = (server.address() as AddressInfo).port;
   return {
-    origin: `http://${hostOf(address)}:${(server.address() as AddressInfo).port}`,
+    origin: `http://${hostOf(address)}:${bound}`,
+    port: bound,
     close() {
       server.close();
       // Kept alive, a connection would go on reaching these mounts after the next listener has taken the port.

@@ -4,7 +4,7 @@ import { nanoid } from "nanoid";
 import { isProblem, Problem } from "../input/problem.ts";
 import { answerError, type Grant, type Mounted, ownerOnly, type RouteEnv } from "./envelope.ts";
 import { type Page, pageHtml } from "./pages.ts";
-import { Streams } from "./streams.ts";
+import { Streams, type StreamsHost } from "./streams.ts";
 
 const OWNER = "owner";
 const IDLE_TIMEOUT_MS = 60_000;
@@ -22,7 +22,7 @@ export interface MountOptions {
   onClose?(reason: string): void;
 }
 
-export interface MountHost {
+export interface MountHost extends StreamsHost {
   origin: string;
   report(error: Error): void;
   release(mount: Mount): void;
@@ -41,7 +41,7 @@ export class Mount implements Mounted {
   readonly methods: readonly string[];
   readonly page: Page | undefined;
   readonly app: Hono<RouteEnv>;
-  readonly streams = new Streams(() => this.#presenceChanged());
+  readonly streams: Streams;
   /** The owner's URL. It goes to the person only: never to the model, a file or a command line. */
   readonly url: string;
   readonly since = performance.now();
@@ -50,7 +50,7 @@ export class Mount implements Mounted {
 
   readonly #options: MountOptions;
   readonly #host: MountHost;
-  readonly #grants = new Map<string, Grant>();
+  readonly #grants = new Map<string, { grant: Grant; isValid(): boolean }>();
   #closed = false;
   #held = false;
   #visited = false;
@@ -62,7 +62,8 @@ export class Mount implements Mounted {
     this.name = options.name;
     this.methods = options.methods;
     this.page = options.page;
-    this.url = host.origin + this.grant(OWNER, "owner");
+    this.streams = new Streams(host, () => this.#presenceChanged());
+    this.url = host.origin + this.grant({ id: OWNER, role: "owner", token: newToken() });
 
     this.app = new Hono<RouteEnv>().basePath(`/${this.name}/:token`);
     this.app.onError((error, c) => {
@@ -73,6 +74,9 @@ export class Mount implements Mounted {
     this.app.use(async (c, next) => {
       this.requests++;
       await host.settled();
+      // The link may have ended during that wait, and a tab that joined now would never be told.
+      if (this.#grants.get(c.env.grant.id)?.grant !== c.env.grant)
+        throw new Problem(404, "This link has ended.", "gone");
       if (this.page && c.env.local && c.req.method === "POST") host.ownerActed();
       if (!this.page || new URL(c.req.url).pathname !== `/${this.name}/${c.env.grant.token}/`) return next();
       return c.html(pageHtml(this.name, this.page));
@@ -91,11 +95,10 @@ export class Mount implements Mounted {
     return this.streams.count(OWNER) > 0;
   }
 
-  /** Makes a token for `id` and returns its path. */
-  grant(id: string, role: Grant["role"]): string {
-    const token = newToken();
-    this.#grants.set(id, { id, role, token });
-    return `/${this.name}/${token}/`;
+  /** Lets a token in for as long as `isValid` says so, and returns its path. */
+  grant(grant: Grant, isValid = (): boolean => true): string {
+    this.#grants.set(grant.id, { grant, isValid });
+    return `/${this.name}/${grant.token}/`;
   }
 
   revoke(id: string, reason: string): void {
@@ -105,9 +108,10 @@ export class Mount implements Mounted {
 
   grantFor(token: string): Grant | undefined {
     const given = Buffer.from(token);
-    return [...this.#grants.values()].find(
-      (grant) => given.length === grant.token.length && timingSafeEqual(given, Buffer.from(grant.token)),
+    const found = [...this.#grants.values()].find(
+      ({ grant }) => given.length === grant.token.length && timingSafeEqual(given, Buffer.from(grant.token)),
     );
+    return found?.isValid() ? found.grant : undefined;
   }
 
   /** While held, the mount stays open even when the owner has no tab on it. */

@@ -1,11 +1,12 @@
 import type { Settings } from "../config/settings.ts";
-import { Problem } from "../input/problem.ts";
 import { serial } from "../runtime/serial.ts";
 import type { Site } from "./envelope.ts";
-import { hostOf, type Listener, listen } from "./listener.ts";
+import { Farewells } from "./farewells.ts";
+import { type Listener, listen } from "./listener.ts";
 import { Mount, type MountOptions, newToken } from "./mount.ts";
 import { assetName, pageAsset } from "./pages.ts";
-import { ownAddress, Share } from "./share.ts";
+import { ShareListeners } from "./share-listeners.ts";
+import { Slots } from "./slots.ts";
 import type { UsedPorts } from "./used-ports.ts";
 
 const TICKET_MS = 5 * 60_000;
@@ -17,6 +18,8 @@ export interface ServerHost {
   settled?(): Promise<void>;
   /** The owner posted from a page, so they are at the computer. */
   ownerActed?(): void;
+  /** The folders in which the agent could put a program. No tunnel is started from one. */
+  writable(): Promise<string[]>;
   /** The port that each setting of 0 last got. It outlives the server. */
   lastPorts?: Map<string, number>;
   usedPorts?: UsedPorts;
@@ -24,9 +27,11 @@ export interface ServerHost {
 
 /** The one server. It binds 127.0.0.1 for its first mount and closes with its last. */
 export class Server {
+  readonly shares: ShareListeners;
   readonly #host: ServerHost;
   readonly #mounts = new Set<Mount>();
-  readonly #shares = new Map<Mount, Share>();
+  readonly #slots = new Slots();
+  readonly #farewells = new Farewells();
   readonly #tickets = new Map<string, { mount: Mount; expires: number }>();
   #listener: Listener | undefined;
   /** Opening a socket takes a moment, and two callers must not each open one. */
@@ -34,6 +39,13 @@ export class Server {
 
   constructor(host: ServerHost) {
     this.#host = host;
+    this.shares = new ShareListeners({
+      settings: () => host.settings(),
+      writable: () => host.writable(),
+      farewells: this.#farewells,
+      site: (mounts) => this.#site("reviewer", mounts),
+      listen: (...args) => this.#listen(...args),
+    });
   }
 
   get mounts(): Mount[] {
@@ -50,6 +62,8 @@ export class Server {
       this.#listener ??= await this.#listen("127.0.0.1", port, "serve.port", site);
       const mount = new Mount(options, {
         origin: this.#listener.origin,
+        slots: this.#slots,
+        farewells: this.#farewells,
         report: (error) => this.#host.notify(`The ${options.name} page failed: ${error.message}`, "error"),
         release: () => this.#release(mount),
         ownerActed: () => this.#host.ownerActed?.(),
@@ -84,41 +98,6 @@ export class Server {
     );
   }
 
-  shareOf(mount: Mount): Share | undefined {
-    return this.#shares.get(mount);
-  }
-
-  /** Turns sharing on for `mount`, or returns the share that is on at that address. */
-  share(mount: Mount, typed: string): Promise<Share> {
-    return this.#inTurn(async () => {
-      const address = ownAddress(typed);
-      const current = this.#shares.get(mount);
-      if (current?.address === address) return current;
-      if (current)
-        throw new Problem(409, `This review is shared on ${current.address}. Stop sharing first to move it.`);
-
-      const settings = await this.#host.settings();
-      const tunnel = settings["share.publicUrl"] ? new URL(settings["share.publicUrl"]) : undefined;
-      const listener = await this.#listen(address, settings["share.port"], "share.port", {
-        ...this.#site("reviewer", () => [mount]),
-        hosts: [hostOf(address), ...(tunnel ? [tunnel.hostname] : [])],
-        publicOrigin: tunnel?.origin,
-      });
-      if (mount.closed) {
-        listener.close();
-        throw new Problem(404, "This review has ended.");
-      }
-      const share = new Share(mount, address, listener, tunnel?.origin);
-      this.#shares.set(mount, share);
-      return share;
-    });
-  }
-
-  unshare(mount: Mount): void {
-    this.#shares.get(mount)?.stop();
-    this.#shares.delete(mount);
-  }
-
   /** Has every open page fetch its state again. */
   refresh(): void {
     for (const mount of this.#mounts) mount.streams.send("ready", {});
@@ -127,16 +106,18 @@ export class Server {
   close(): Promise<void> {
     return this.#inTurn(async () => {
       for (const mount of this.#mounts) mount.close("shutdown");
+      await this.#farewells.afterCollection(() => this.#closeIfUnused());
+      await this.shares.close();
     });
   }
 
-  /** Where any port will do, the last one comes first: a browser keeps a page's drafts under its port. */
-  async #listen(address: string, port: number, setting: string, site: Site): Promise<Listener> {
+  /** Where any port will do, `preferred` or else the last one comes first: a browser keeps storage under a port. */
+  async #listen(address: string, port: number, setting: string, site: Site, preferred?: number): Promise<Listener> {
     const { lastPorts, usedPorts } = this.#host;
     const on = (wanted: number): Promise<Listener> => listen(address, wanted, setting, site);
-    const last = port === 0 && lastPorts?.get(setting);
+    const last = port === 0 && (preferred ?? lastPorts?.get(setting));
     const listener = await (last ? on(last).catch(() => on(0)) : on(port));
-    const taken = Number(new URL(listener.origin).port);
+    const taken = listener.port;
     if (port === 0 && usedPorts?.wasUsedBy("jobs", taken)) {
       listener.close();
       lastPorts?.delete(setting);
@@ -157,7 +138,7 @@ export class Server {
       const mount = mounts().find(({ name, page }) => page && assetName(name, page) === wanted);
       return mount?.page && pageAsset(mount.page, extension);
     };
-    return { role, hosts: [], mounts, asset, redeem: () => undefined };
+    return { role, hosts: [], farewells: this.#farewells, mounts, asset, redeem: () => undefined };
   }
 
   #redeem(ticket: string): string | undefined {
@@ -167,9 +148,13 @@ export class Server {
   }
 
   #release(mount: Mount): void {
-    this.unshare(mount);
+    this.shares.unshare(mount, "revoked");
     this.#mounts.delete(mount);
     for (const [ticket, issued] of this.#tickets) if (issued.mount === mount) this.#tickets.delete(ticket);
+    void this.#farewells.afterCollection(() => this.#closeIfUnused());
+  }
+
+  #closeIfUnused(): void {
     if (this.#mounts.size > 0) return;
     this.#listener?.close();
     this.#listener = undefined;

@@ -2,6 +2,7 @@ import { networkInterfaces } from "node:os";
 import { Problem } from "../input/problem.ts";
 import type { Listener } from "./listener.ts";
 import type { Mount } from "./mount.ts";
+import type { TunnelId } from "./tunnels.ts";
 
 export interface Address {
   address: string;
@@ -29,43 +30,50 @@ export function ownAddress(typed: string): string {
   throw new Problem(400, `${typed} is not an address of this machine. Pick one of: ${known.join(", ")}.`);
 }
 
-/** A second listener that carries one mount, for reviewers' tokens only. */
+/** How reviewers come in: straight to an address of this machine, or through a tunnel that leads to it. */
+export interface Via {
+  address: string;
+  tunnel?: TunnelId;
+}
+
+export function throughTunnel(tunnel: TunnelId): Via {
+  return { address: "127.0.0.1", tunnel };
+}
+
+/** One mount on a share listener, with the links that work there. */
 export class Share {
-  readonly address: string;
+  readonly via: Via;
   /** Where it listens, which is where a tunnel has to point. */
   readonly listensOn: string;
+  readonly port: number;
   /** What links start with. */
   readonly origin: string;
-  readonly links = new Map<string, string>();
+  readonly links = new Map<string, { url: string; token: string }>();
   readonly #mount: Mount;
-  readonly #listener: Listener;
 
-  constructor(mount: Mount, address: string, listener: Listener, publicOrigin: string | undefined) {
+  constructor(mount: Mount, via: Via, listener: Listener, publicOrigin: string | undefined) {
     this.#mount = mount;
-    this.#listener = listener;
-    this.address = address;
+    this.via = via;
     this.listensOn = listener.origin;
+    this.port = listener.port;
     this.origin = publicOrigin ?? listener.origin;
     mount.hold(true);
   }
 
-  /** A new link for `id`, in place of any that it had. */
-  link(id: string): string {
-    this.revoke(id);
-    const url = this.origin + this.#mount.grant(id, "reviewer");
-    this.links.set(id, url);
+  /** Serves a link for `id`, in place of any that it had. `isValid` is asked at each of its requests. */
+  link(id: string, token: string, isValid?: () => boolean): string {
+    this.revoke(id, "revoked");
+    const url = this.origin + this.#mount.grant({ id, role: "reviewer", token }, isValid);
+    this.links.set(id, { url, token });
     return url;
   }
 
-  revoke(id: string): boolean {
-    if (!this.links.delete(id)) return false;
-    this.#mount.revoke(id, "revoked");
-    return true;
+  revoke(id: string, reason: string): void {
+    if (this.links.delete(id)) this.#mount.revoke(id, reason);
   }
 
-  stop(): void {
-    for (const id of this.links.keys()) this.revoke(id);
-    this.#listener.close();
+  stop(reason: string): void {
+    for (const id of this.links.keys()) this.revoke(id, reason);
     this.#mount.hold(false);
   }
 }

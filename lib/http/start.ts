@@ -1,6 +1,9 @@
 import type { RemoteTurn } from "../ask/remote-turn.ts";
 import type { Config } from "../config/config.ts";
+import { checkoutsOf } from "../git/checkout.ts";
+import type { Offers } from "../hub/offers.ts";
 import type { Session } from "../hub/session.ts";
+import { holdsHome, workspaceOf } from "../project/workspace.ts";
 import { processState } from "../runtime/process-state.ts";
 import type { Notices } from "../terminal/notices.ts";
 import { Server } from "./server.ts";
@@ -9,7 +12,13 @@ import { UsedPorts } from "./used-ports.ts";
 const lastPorts = processState<Map<string, number>>("lastPorts");
 
 /** The server of one conversation. It goes on through a move, and closes with the session. */
-export function startServer(session: Session, config: Config, notices: Notices, remote: RemoteTurn): Server {
+export function startServer(
+  session: Session,
+  config: Config,
+  notices: Notices,
+  remote: RemoteTurn,
+  offers: Offers,
+): Server {
   lastPorts.value ??= new Map();
   const server = new Server({
     settings: () => config.settings(),
@@ -18,10 +27,17 @@ export function startServer(session: Session, config: Config, notices: Notices, 
     ownerActed: () => {
       if (session.isLive && session.ctx.isIdle()) remote.end();
     },
+    writable: async () => [...checkoutsAround(session.ctx.cwd), ...((await offers.guard?.writable()) ?? [])],
     lastPorts: lastPorts.value,
     usedPorts: new UsedPorts(session.agentDir),
   });
   session.onEnd(() => server.close());
   session.onMove(() => server.refresh());
   return server;
+}
+
+/** Another Pi's agent may be working in any of the repository's checkouts. */
+function checkoutsAround(cwd: string): string[] {
+  const { top, git } = workspaceOf(cwd);
+  return [top, ...(git ? [git.common, ...checkoutsOf(git.common)] : [])].filter((dir) => !holdsHome(dir));
 }

@@ -1,71 +1,137 @@
-import type { ServerResponse } from "node:http";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Context } from "hono";
+import { nanoid } from "nanoid";
+import * as z from "zod";
 import { Problem } from "../input/problem.ts";
+import { validate } from "../input/validate.ts";
 import type { Grant, RouteEnv } from "./envelope.ts";
+import type { Farewells } from "./farewells.ts";
+import type { PollAnswer } from "./poll.ts";
+import { browserOf, type Slots } from "./slots.ts";
+import { PollingTab, StreamingTab, type Tab } from "./tabs.ts";
 
 /** Counted per token, so that no reviewer can crowd out another or the owner. */
 const MAX_STREAMS_PER_TOKEN = 8;
-const MAX_BACKLOG_BYTES = 4 * 1024 * 1024;
-const HEARTBEAT_MS = 20_000;
+const MAX_TABS_PER_TOKEN = 64;
 
-/** The open server-sent event streams of one mount. */
+const id = z.string().regex(/^[\w-]{1,64}$/);
+/** A program needs none of these. */
+const eventsQuery = z.object({
+  tab: id.optional(),
+  browser: id.optional(),
+  /** "first" follows a gap, and "last" says that the tab is closing. */
+  poll: z.enum(["first", "next", "last"]).optional(),
+  hidden: z.string().optional(),
+});
+type EventsQuery = z.output<typeof eventsQuery>;
+
+/** What the mounts of one server have in common. */
+export interface StreamsHost {
+  slots: Slots;
+  farewells: Farewells;
+}
+
+/** The tabs that follow one mount's events, by a stream or by polling. */
 export class Streams {
-  readonly #open = new Map<ServerResponse, Grant>();
+  readonly #tabs = new Map<string, Tab>();
+  readonly #host: StreamsHost;
   readonly #onChange: () => void;
 
-  constructor(onChange: () => void) {
+  constructor(host: StreamsHost, onChange: () => void) {
+    this.#host = host;
     this.#onChange = onChange;
   }
 
   /** Of one token, or of all. */
   count(grantId?: string): number {
-    return [...this.#open.values()].filter(({ id }) => id === (grantId ?? id)).length;
+    return this.#of(grantId).length;
   }
 
-  open(c: Context<RouteEnv>): Response {
-    const { incoming, outgoing, grant } = c.env;
-    const headers = { "Content-Type": "text/event-stream", "X-Accel-Buffering": "no" };
-    if (this.count(grant.id) >= MAX_STREAMS_PER_TOKEN) {
-      throw new Problem(429, `This link is already open in ${MAX_STREAMS_PER_TOKEN} tabs. Close one.`);
-    }
-    if (c.req.method === "HEAD" || outgoing.destroyed) return c.body(null, 200, headers);
-    outgoing.writeHead(200, headers);
-    this.#open.set(outgoing, grant);
-    // Keeps tunnels open, and lets a page notice a stream that died silently.
-    const heartbeat = setInterval(() => this.#write(outgoing, frame("ping", {})), HEARTBEAT_MS).unref();
-    // The socket's event, since Bun 1.3 has none on the response. A stream is the last answer on its connection.
-    incoming.socket.once("close", () => {
-      clearInterval(heartbeat);
-      if (this.#open.delete(outgoing)) this.#onChange();
-    });
-    this.#write(outgoing, frame("ready", {}));
-    this.#onChange();
-    return RESPONSE_ALREADY_SENT;
+  /** `GET events`. */
+  async open(c: Context<RouteEnv>): Promise<Response> {
+    const query = validate(eventsQuery, c.req.query());
+    if (!query.poll || c.req.method === "HEAD") return this.#stream(c, query);
+    if (!query.tab) throw new Problem(400, "A poll has to name its tab.");
+    return c.json(await this.#poll(c, query.tab, query));
   }
 
   send(event: string, data: unknown, role?: Grant["role"]): void {
-    const text = frame(event, data);
-    for (const [stream, grant] of this.#open) if (!role || grant.role === role) this.#write(stream, text);
+    const json = JSON.stringify(data);
+    for (const tab of this.#of()) if (!role || tab.grant.role === role) tab.send(event, json);
   }
 
   /** Tells the pages of one grant, or all pages, why they end, and cuts their streams. */
   end(reason: string, grantId?: string): void {
-    for (const [stream, grant] of this.#open) {
-      if (grantId !== undefined && grant.id !== grantId) continue;
-      this.#open.delete(stream);
-      const { socket } = stream;
-      stream.end(frame("ended", { reason }), () => socket?.destroy());
+    for (const [key, tab] of this.#tabs) {
+      if (grantId !== undefined && tab.grant.id !== grantId) continue;
+      this.#tabs.delete(key);
+      tab.end(reason);
     }
   }
 
-  /** A page that has stopped reading is dropped. It catches up when it reconnects. */
-  #write(stream: ServerResponse, text: string): void {
-    if (stream.writableLength > MAX_BACKLOG_BYTES) stream.destroy();
-    else if (!stream.writableEnded) stream.write(text);
+  #stream(c: Context<RouteEnv>, query: EventsQuery): Response {
+    const { incoming, outgoing, grant } = c.env;
+    const headers = { "Content-Type": "text/event-stream", "X-Accel-Buffering": "no" };
+    const isFull = this.#of(grant.id).filter((tab) => tab instanceof StreamingTab).length >= MAX_STREAMS_PER_TOKEN;
+    if (isFull && !query.tab) {
+      throw new Problem(429, `This link already has ${MAX_STREAMS_PER_TOKEN} event streams. Close one.`);
+    }
+    if (c.req.method === "HEAD" || outgoing.destroyed) return c.body(null, 200, headers);
+    const key = `${grant.id} ${query.tab ?? nanoid()}`;
+    this.#assertRoom(key, grant);
+    const release = query.tab && !isFull && this.#host.slots.take(browserOf(grant, query.browser), {}, true);
+    // A page takes this as the word to poll instead.
+    if (query.tab && !release) return c.body(null, 204);
+    outgoing.writeHead(200, headers);
+    const tab: Tab = new StreamingTab(grant, outgoing, incoming.socket, () => {
+      if (release) release();
+      this.#remove(key, tab);
+    });
+    this.#add(key, tab);
+    return RESPONSE_ALREADY_SENT;
   }
-}
 
-function frame(event: string, data: unknown): string {
-  return `event: ${event}\ndata: ${JSON.stringify(data)}\n\n`;
+  async #poll(c: Context<RouteEnv>, tabId: string, { poll, browser, hidden }: EventsQuery): Promise<PollAnswer> {
+    const { incoming, grant } = c.env;
+    const key = `${grant.id} ${tabId}`;
+    const known = this.#tabs.get(key);
+    if (poll === "last") {
+      known?.drop();
+      return { events: [], pauseMs: 0 };
+    }
+    const tab = poll === "next" && known instanceof PollingTab ? known : this.#beginPolling(key, tabId, grant);
+    const isSeen = hidden === undefined;
+    return tab.poll(incoming.socket, (evict) => this.#host.slots.take(browserOf(grant, browser), { evict }, isSeen));
+  }
+
+  #beginPolling(key: string, tabId: string, grant: Grant): PollingTab {
+    this.#assertRoom(key, grant);
+    const tab: PollingTab = new PollingTab(grant, tabId, this.#host.farewells, () => this.#remove(key, tab));
+    this.#add(key, tab);
+    return tab;
+  }
+
+  #assertRoom(key: string, grant: Grant): void {
+    if (this.#tabs.has(key) || this.count(grant.id) < MAX_TABS_PER_TOKEN) return;
+    throw new Problem(429, `This link is already open in ${MAX_TABS_PER_TOKEN} tabs. Close one.`, "crowded");
+  }
+
+  /** In place of what the same tab had: a proxy may keep a stream open that the tab has given up. */
+  #add(key: string, tab: Tab): void {
+    const earlier = this.#tabs.get(key);
+    this.#tabs.set(key, tab);
+    earlier?.drop();
+    tab.send("ready", JSON.stringify({ role: tab.grant.role }));
+    if (!earlier) this.#onChange();
+  }
+
+  #remove(key: string, tab: Tab): void {
+    if (this.#tabs.get(key) !== tab) return;
+    this.#tabs.delete(key);
+    this.#onChange();
+  }
+
+  #of(grantId?: string): Tab[] {
+    return [...this.#tabs.values()].filter(({ grant }) => grant.id === (grantId ?? grant.id));
+  }
 }

@@ -185,6 +185,8 @@ export interface Offers {
   guard?: {
     /** Tells of an absolute path whether it is a credential store, or in `guard.deny.paths` or `guard.ask.paths`. */
     hidden(): Promise<(path: string) => boolean>;
+    /** The folders that the agent's commands may write. */
+    writable(): Promise<string[]>;
   };
   rewind?: {
     /** Takes a checkpoint, and tells what is in or below these absolute paths that it could not bring back. */

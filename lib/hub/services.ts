@@ -39,7 +39,9 @@ export function createServices(): Services {
   const project = new CurrentProject({ session, registry, notices, asker });
   const stores = new Stores(session, project, notices);
   const gate = new Gate({ session, registry, offers, config, asker });
-  const server = lazy(async () => (await import("../http/start.ts")).startServer(session, config, notices, remote));
+  const server = lazy(async () =>
+    (await import("../http/start.ts")).startServer(session, config, notices, remote, offers),
+  );
   const reviews = lazy(async () => {
     const { ReviewRegistry } = await import("../review/registry.ts");
     return new ReviewRegistry({ registry, session, offers, remote, notices, config, server }, stores);

@@ -65,6 +65,14 @@ export function ConnectionNotice({
     );
   }
   if (connection.state !== "lost") return null;
+  if (connection.isShared) {
+    return (
+      <Notice tone="warning">
+        The owner's Pi is away, or cannot be reached. This page keeps trying, and will catch up when they resume
+        sharing. If it does not, ask them for a new link.
+      </Notice>
+    );
+  }
   return (
     <Notice tone="warning">The connection to Pi is lost. This page keeps trying, and will catch up. {advice}</Notice>
   );

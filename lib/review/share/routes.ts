@@ -2,10 +2,14 @@ import { Hono } from "hono";
 import { renderSVG } from "uqr";
 import * as z from "zod";
 import { bodyOf, type RouteEnv } from "../../http/envelope.ts";
+import { ownAddress, throughTunnel, type Via } from "../../http/share.ts";
+import { TUNNEL_IDS } from "../../http/tunnels.ts";
+import { Problem } from "../../input/problem.ts";
 import type { Sharing } from "./sharing.ts";
 
 const id = z.string().max(64);
-const newLink = z.object({ address: z.string().max(64), reviewer: id.optional() });
+const place = z.object({ address: z.string().max(64).optional(), tunnel: z.enum(TUNNEL_IDS).optional() });
+const newLink = place.extend({ reviewer: id.optional() });
 const byId = z.object({ id });
 const emptyBody = z.object({});
 
@@ -19,9 +23,12 @@ export function shareRoutes(sharing: Sharing): Hono<RouteEnv> {
       }),
     )
     .post("/share", async (c) => {
-      const { address, reviewer } = bodyOf(c, newLink);
-      return c.json(await sharing.link(address, reviewer));
+      const body = bodyOf(c, newLink);
+      const via = viaOf(body);
+      if (!via) throw new Problem(400, "Give an address or a tunnel to share on.");
+      return c.json(await sharing.link(via, body.reviewer));
     })
+    .post("/share/resume", async (c) => c.json({ links: await sharing.resume(viaOf(bodyOf(c, place))) }))
     .post("/share/revoke", (c) => {
       sharing.revoke(bodyOf(c, byId).id);
       return c.json({});
@@ -31,4 +38,10 @@ export function shareRoutes(sharing: Sharing): Hono<RouteEnv> {
       sharing.stop();
       return c.json({});
     });
+}
+
+function viaOf({ address, tunnel }: z.output<typeof place>): Via | undefined {
+  if (address === undefined) return tunnel && throughTunnel(tunnel);
+  if (tunnel) throw new Problem(400, "Give an address or a tunnel, not both.");
+  return { address: ownAddress(address) };
 }

@@ -1,10 +1,14 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useRef, useState } from "preact/hooks";
-import type { ReviewerView, SharingView } from "../../review/share/view.ts";
+import { useState } from "preact/hooks";
+import type { TunnelOffer } from "../../http/tunnels.ts";
+import type { SharingView } from "../../review/share/view.ts";
 import { Dialog } from "../dialog.tsx";
 import { FailureText } from "../frame.tsx";
 import { useAction } from "../use-action.ts";
+import { LinkItem, Presence } from "./share-link.tsx";
+import { Resume } from "./share-resume.tsx";
 import type { ReviewClient } from "./use-review.ts";
+import "./share.css";
 
 interface Props {
   client: ReviewClient;
@@ -36,163 +40,126 @@ export function ShareButton({ sharing, onClick }: { sharing: SharingView | undef
 
 /** Offers to serve the review's paused links again. Nothing for a reviewer, or where none are paused. @public */
 export function ResumeNotice({ client }: { client: ReviewClient }): JSX.Element | null {
-  const { busy, failure, run } = useAction();
-  if (client.ended || client.state.sharing?.status !== "paused") return null;
-  return (
-    <div class="callout info row" role="status">
-      <span class="grow">This review's links are paused.</span>
-      <button type="button" disabled={busy} onClick={() => run(() => client.send("share/resume"))}>
-        Resume sharing
-      </button>
-      <FailureText failure={failure} />
-    </div>
-  );
+  const { sharing } = client.state;
+  return sharing && !client.ended ? <Resume client={client} sharing={sharing} look="notice" /> : null;
 }
 
 export function ShareDialog({ client, sharing, onClose, children }: Props): JSX.Element {
-  const { addresses, publicUrl, reviewers } = sharing;
+  const { addresses, tunnels, publicUrl, reviewers, servedBy } = sharing;
   const { limits } = client.state;
-  const [picked, setPicked] = useState(publicUrl ? "127.0.0.1" : addresses[0]?.address);
+  // An address or a tunnel's id. A tunnel is never the default.
+  const [picked, setPicked] = useState<string>();
   const [shown, setShown] = useState<string>();
   const { busy, failure, run } = useAction();
-  const address = sharing.address ?? picked;
+  const choice = sharing.tunnel?.id ?? sharing.address ?? picked ?? (publicUrl ? "127.0.0.1" : addresses[0]?.address);
+  const offered = tunnels.find(({ id }) => id === choice);
+  const tunnel = offered ?? sharing.tunnel;
+  const place = tunnel ? { tunnel: tunnel.id } : { address: choice };
+  const isOn = sharing.address !== null;
   const link = (reviewer?: string): void =>
-    run(async () => setShown((await client.send<{ id: string }>("share", { address, reviewer })).id));
+    run(async () => setShown((await client.send<{ id: string }>("share", { ...place, reviewer })).id));
 
   return (
     <Dialog title="Share this review" onClose={onClose}>
-      <p>
-        Make one link for each reviewer. A link can read and comment, nothing else: up to {limits.commentsPerLink}{" "}
-        comments of {limits.text.toLocaleString()} characters, {limits.writesPerMinute} a minute.
-      </p>
-      {children}
-      <div class="row">
-        <select
-          class="grow"
-          aria-label="Address"
-          value={address}
-          disabled={sharing.address !== null}
-          onChange={({ currentTarget }) => setPicked(currentTarget.value)}
-        >
-          {addresses.map((one) => (
-            <option key={one.address} value={one.address}>
-              {one.address} ({one.loopback ? "this machine, or a tunnel" : one.label})
-            </option>
-          ))}
-        </select>
-        <button type="button" class="primary" data-first disabled={busy} onClick={() => link()}>
-          New link
-        </button>
+      <div class="share stack">
+        <p>
+          Make one link for each reviewer. A link can read and comment, nothing else: up to {limits.commentsPerLink}{" "}
+          comments of {limits.text.toLocaleString()} characters, {limits.writesPerMinute} a minute.
+        </p>
+        {children}
+        {servedBy ? (
+          <p class="callout info">
+            Another Pi (process {servedBy}) is serving this review's links. Make new ones there. You can revoke them
+            here.
+          </p>
+        ) : (
+          <>
+            <div class="row">
+              <select
+                class="grow"
+                aria-label="Address"
+                value={choice}
+                disabled={isOn || busy}
+                onChange={({ currentTarget }) => setPicked(currentTarget.value)}
+              >
+                {addresses.map((one) => (
+                  <option key={one.address} value={one.address}>
+                    {one.address} ({one.loopback ? "this machine" : one.label})
+                  </option>
+                ))}
+                {[...tunnels, ...(tunnel && !offered ? [tunnel] : [])].map(({ id, name }) => (
+                  <option key={id} value={id}>
+                    Tunnel: {name}
+                  </option>
+                ))}
+              </select>
+              <button type="button" class="primary" data-first disabled={busy} onClick={() => link()}>
+                {!tunnel || isOn ? "New link" : busy ? "Starting…" : "Start tunnel"}
+              </button>
+            </div>
+            <ExposureNote subject={client.subject} sharing={sharing} choice={choice} tunnel={tunnel} />
+          </>
+        )}
+        <FailureText failure={failure} />
+        <Resume client={client} sharing={sharing} look="callout" place={picked && !isOn ? place : undefined} />
+        {reviewers.length > 0 && (
+          <ul class="links">
+            {reviewers.map((reviewer) => (
+              <LinkItem
+                key={reviewer.id}
+                reviewer={reviewer}
+                hasCode={shown === reviewer.id}
+                onToggleCode={() => setShown(shown === reviewer.id ? undefined : reviewer.id)}
+                onRevoke={() => run(() => client.send("share/revoke", { id: reviewer.id }))}
+                onLink={() => link(reviewer.id)}
+              />
+            ))}
+          </ul>
+        )}
+        {(isOn || servedBy || sharing.paused) && (
+          <div class="row end">
+            <button type="button" class="danger" onClick={() => run(() => client.send("share/stop"))}>
+              Stop sharing
+            </button>
+          </div>
+        )}
       </div>
-      <ExposureNote
-        subject={client.subject}
-        sharing={sharing}
-        loopback={addresses.some((one) => one.address === address && one.loopback)}
-      />
-      <FailureText failure={failure} />
-      {reviewers.length > 0 && (
-        <ul class="links">
-          {reviewers.map((reviewer) => (
-            <li key={reviewer.id} class="stack">
-              <div class="row">
-                <Presence reviewer={reviewer} />
-                <span class="muted grow">
-                  {reviewer.connected ? "connected" : reviewer.url ? "not connected" : "no link"}
-                </span>
-                {reviewer.url ? (
-                  <>
-                    <button
-                      type="button"
-                      class="quiet"
-                      aria-expanded={shown === reviewer.id}
-                      onClick={() => setShown(shown === reviewer.id ? undefined : reviewer.id)}
-                    >
-                      QR code
-                    </button>
-                    <button
-                      type="button"
-                      class="quiet danger"
-                      onClick={() => run(() => client.send("share/revoke", { id: reviewer.id }))}
-                    >
-                      Revoke
-                    </button>
-                  </>
-                ) : (
-                  <button type="button" class="quiet" onClick={() => link(reviewer.id)}>
-                    Link under this name
-                  </button>
-                )}
-              </div>
-              {reviewer.url && <LinkField url={reviewer.url} />}
-              {reviewer.url && shown === reviewer.id && (
-                <img
-                  class="qr"
-                  alt="QR code of this link"
-                  src={`share/qr?id=${reviewer.id}&link=${reviewer.url.slice(-5, -1)}`}
-                />
-              )}
-            </li>
-          ))}
-        </ul>
-      )}
-      {sharing.address && (
-        <div class="row end">
-          <button type="button" class="danger" onClick={() => run(() => client.send("share/stop"))}>
-            Stop sharing
-          </button>
-        </div>
-      )}
     </Dialog>
   );
 }
 
-function Presence({ reviewer: { name, connected } }: { reviewer: ReviewerView }): JSX.Element {
-  return (
-    <bdi class={`presence one-line ${connected ? "connected" : ""}`}>
-      {name ?? (connected ? "Guest" : "Unused link")}
-    </bdi>
-  );
-}
-
-function ExposureNote({
-  subject,
-  sharing: { publicUrl, listensOn },
-  loopback,
-}: {
+interface ExposureProps {
   subject: string;
   sharing: SharingView;
-  loopback: boolean;
-}): JSX.Element {
-  const plain = publicUrl ? publicUrl.startsWith("http:") : !loopback;
-  return (
-    <p class={plain ? "callout warning" : "callout info"}>
-      {publicUrl && `Links use ${publicUrl}. ${listensOn ? `Point the tunnel at ${listensOn}. ` : ""}`}
-      {plain &&
-        `These links are unencrypted HTTP: anyone on the network path can read the ${subject} and use the link. Share on a network that you trust, or through an HTTPS tunnel.`}
-      {!plain &&
-        !publicUrl &&
-        "A link on this address works on this machine only. To reach a colleague through a tunnel, set share.publicUrl."}
-    </p>
-  );
+  choice: string | undefined;
+  tunnel: TunnelOffer | null;
 }
 
-function LinkField({ url }: { url: string }): JSX.Element {
-  const field = useRef<HTMLInputElement>(null);
-  const [copied, setCopied] = useState<string>();
-  // The owner's page is on loopback, where the clipboard exists. If it refuses, the link is at least selected.
-  const copy = (): void => {
-    field.current?.select();
-    navigator.clipboard.writeText(url).then(
-      () => setCopied(url),
-      () => {},
-    );
-  };
+/** Who can reach a link that is made the chosen way. */
+function ExposureNote({ subject, sharing, choice, tunnel }: ExposureProps): JSX.Element {
+  const { addresses, tunnels, reviewers, listensOn } = sharing;
+  const publicUrl = tunnel ? null : sharing.publicUrl;
+  const isLoopback = addresses.some((one) => one.address === choice && one.loopback);
+  const isPlain = tunnel
+    ? reviewers.some(({ url }) => url?.startsWith("http:"))
+    : (publicUrl?.startsWith("http:") ?? !isLoopback);
+  const isLocal = !tunnel && !publicUrl && isLoopback;
+  const sentences = [
+    tunnel && `${tunnel.reach} The tunnel runs until sharing stops or Pi ends.`,
+    publicUrl && `Links use ${publicUrl}.`,
+    publicUrl && listensOn && `Point the tunnel at ${listensOn}.`,
+    isPlain && `These links are unencrypted HTTP: anyone on the network path can read the ${subject} and use the link.`,
+    isPlain && "Share on a network that you trust, or through an HTTPS tunnel.",
+    isLocal && "A link on this address works on this machine only.",
+    !tunnel &&
+      !publicUrl &&
+      tunnels.length === 0 &&
+      "For a tunnel, install tailscale or cloudflared, or set share.tunnel.",
+  ];
+  const isWide = isPlain || (tunnel && tunnel.id !== "tailscale");
   return (
-    <div class="row">
-      <input ref={field} type="text" class="grow" aria-label="Link" readOnly value={url} />
-      <button type="button" onClick={copy}>
-        {copied === url ? "Copied" : "Copy"}
-      </button>
-    </div>
+    <p class={isWide ? "callout warning" : "callout info"} aria-live="polite">
+      {sentences.filter(Boolean).join(" ")}
+    </p>
   );
 }

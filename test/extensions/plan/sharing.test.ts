@@ -16,6 +16,7 @@ test("a reviewer may read and comment, and nothing else", async () => {
     "request-changes",
     "refresh",
     "share",
+    "share/resume",
     "share/revoke",
     "share/stop",
     "comments/resolve",

@@ -5,12 +5,14 @@ import { Hono } from "hono";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { bodyOf } from "../../../lib/http/envelope.ts";
+import { newToken } from "../../../lib/http/mount.ts";
 import { Server } from "../../../lib/http/server.ts";
 import { defer } from "../../support/cleanup.ts";
 import { client, isClosed } from "../../support/client.ts";
 import { resolveFiles } from "../../support/settings.ts";
 import { until } from "../../support/wait.ts";
 
+const LOOPBACK = { address: "127.0.0.1" };
 const JSON_TYPE = { "content-type": "application/json" };
 
 async function setUp() {
@@ -95,7 +97,7 @@ test("mounts share one port, each with its own token and methods, and the last o
 
 test("a share carries one mount, its scripts, and none of the owner's routes or errors", async () => {
   const { server, review, view, reported } = await setUp();
-  const link = (await server.share(review, "127.0.0.1")).link("a");
+  const link = (await server.shares.share(review, LOOPBACK)).link("a", newToken());
   const { origin } = new URL(link);
   const paths = [
     `${link}private`,
@@ -115,7 +117,7 @@ test("two mounts of one name each have their own page and methods, and a share c
   const mount = (methods) => server.mount({ name: "view", methods, page, ownerRoutes: new Hono() });
   const list = await server.mount({ name: "review", methods: ["GET"], page, ownerRoutes: new Hono() });
   const scriptOf = async (url) => new URL((await send(url)).body.match(/src="(.*?)"/)[1], url);
-  const { origin } = new URL((await server.share(review, "127.0.0.1")).link("a"));
+  const { origin } = new URL((await server.shares.share(review, LOOPBACK)).link("a", newToken()));
   const [own, other] = await Promise.all([scriptOf(review.url), scriptOf(list.url)]);
   const hasComments = async (url) => (await send(url)).body.includes("comments/resolve");
   expect(await Promise.all([own, other, origin + own.pathname].map(hasComments))).toEqual([true, false, true]);
@@ -128,22 +130,22 @@ test("two mounts of one name each have their own page and methods, and a share c
 
 test("a write that is still uploading when its link is revoked is refused", async () => {
   const { server, review } = await setUp();
-  const share = await server.share(review, "127.0.0.1");
-  const upload = request(`${share.link("a")}echo`, {
+  const share = await server.shares.share(review, LOOPBACK);
+  const upload = request(`${share.link("a", newToken())}echo`, {
     method: "POST",
     agent: false,
     headers: { ...JSON_TYPE, expect: "100-continue" },
   });
   upload.write('{"word":');
   await once(upload, "continue");
-  share.revoke("a");
+  share.revoke("a", "revoked");
   const [response] = await once(upload.end('"x"}'), "response");
   expect(response.statusCode).toBe(404);
 });
 
 test("streams are bounded for each token, and a closed one makes room", async () => {
   const { server, review } = await setUp();
-  const reviewer = client((await server.share(review, "127.0.0.1")).link("a"));
+  const reviewer = client((await server.shares.share(review, LOOPBACK)).link("a", newToken()));
   const streams = [];
   for (let opened = 0; opened < 9; opened++) streams.push(await reviewer.stream());
   expect(streams.map(({ status }) => status)).toEqual([...Array(8).fill(200), 429]);
@@ -151,6 +153,30 @@ test("streams are bounded for each token, and a closed one makes room", async ()
   streams[0].close();
   await until(async () => (await fetch(`${reviewer.url}events`, { method: "HEAD" })).status === 200);
   expect(review.streams.count("a")).toBe(7);
+});
+
+test("a poll gets what its role may see, and a tab between two polls still learns why it ended", async () => {
+  const { server, review } = await setUp();
+  const reviewer = client((await server.shares.share(review, LOOPBACK)).link("a", newToken()));
+  const poll = (tab, turn = "next") => reviewer.get(`events?tab=${tab}&poll=${turn}`);
+  expect((await poll("one", "first")).events).toEqual([{ event: "ready", data: { role: "reviewer" } }]);
+  review.streams.send("sharing", {}, "owner");
+  review.streams.send("comments", { text: "x" });
+  expect((await poll("one")).events).toEqual([{ event: "comments", data: { text: "x" } }]);
+  for (const query of ["poll=next", "tab=a%20b&poll=next", "tab=one&poll=soon"])
+    expect((await reviewer.get(`events?${query}`)).status).toBe(400);
+
+  for (let tab = 2; tab <= 64; tab++) await poll(tab, "first");
+  expect(await poll(65, "first")).toMatchObject({ status: 429, code: "crowded" });
+  for (let tab = 3; tab <= 64; tab++) await poll(tab, "last");
+  expect(review.streams.count("a")).toBe(2);
+
+  review.close("approved");
+  const stranger = client(reviewer.url.replace(/.\/$/, "é/"));
+  expect([(await poll("other")).status, (await stranger.get("events?tab=one&poll=next")).status]).toEqual([404, 404]);
+  expect((await poll("one")).events).toEqual([{ event: "ended", data: { reason: "approved" } }]);
+  // The other tab never comes back for it.
+  await isClosed(reviewer.url);
 });
 
 test("the next session's page is not answered for by a connection that was kept alive", async () => {
@@ -204,12 +230,21 @@ describe("a mount's lifetime", () => {
     expect([closedAfter(59), closedAfter(1)]).toEqual([false, true]);
   });
 
+  test("a tab that polls keeps it open, until the tab has not been heard from", async () => {
+    const { review, closedAfter } = await withClock();
+    for (let turn = 0; turn < 3; turn++) {
+      await send(`${review.url}events?tab=one&poll=first`);
+      expect([closedAfter(70), review.ownerPresent]).toEqual([false, true]);
+    }
+    expect([closedAfter(5), review.ownerPresent, closedAfter(60)]).toEqual([false, false, true]);
+  });
+
   test("sharing holds it, until sharing stops", async () => {
     const { server, review, visit, closedAfter } = await withClock();
-    await server.share(review, "127.0.0.1");
+    await server.shares.share(review, LOOPBACK);
     await (await visit())();
     expect(closedAfter(600)).toBe(false);
-    server.unshare(review);
+    server.shares.unshare(review, "revoked");
     expect([closedAfter(59), closedAfter(1)]).toEqual([false, true]);
   });
 
