@@ -82,7 +82,8 @@ export class Streams {
     const release = query.tab && !isFull && this.#host.slots.take(browserOf(grant, query.browser), {}, true);
     // A page takes this as the word to poll instead.
     if (query.tab && !release) return c.body(null, 204);
-    outgoing.writeHead(200, headers);
+    // Its end cuts the connection, so a client must not send its next request there.
+    outgoing.writeHead(200, { ...headers, Connection: "close" });
     const tab: Tab = new StreamingTab(grant, outgoing, incoming.socket, () => {
       if (release) release();
       this.#remove(key, tab);

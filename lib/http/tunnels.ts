@@ -22,7 +22,7 @@ export interface TunnelLaunch {
 
 const INTERNET = "Anyone on the internet who has a link can open it";
 const ABOUT: Record<TunnelId, Omit<TunnelOffer, "id">> = {
-  command: { name: "Your share.tunnel command", reach: "Whoever your tunnel lets in can open a link that they have." },
+  command: { name: "share.tunnel", reach: "Whoever your tunnel lets in can open a link that they have." },
   tailscale: { name: "Tailscale Serve", reach: "Only devices on your tailnet can open a link." },
   funnel: { name: "Tailscale Funnel", reach: `${INTERNET}.` },
   cloudflared: { name: "Cloudflare quick tunnel", reach: `${INTERNET}, and Cloudflare can read the traffic.` },

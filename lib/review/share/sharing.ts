@@ -13,7 +13,7 @@ import { LiveShare } from "./live-share.ts";
 import { describeResuming, resumeVia } from "./resume-via.ts";
 import { describeResumed, namesOf } from "./sentences.ts";
 import type { StoredLink, StoredLinks } from "./stored-links.ts";
-import type { ResumedLink, ReviewerView, SharingView } from "./view.ts";
+import type { PausedView, ResumedLink, ReviewerView, SharingView } from "./view.ts";
 import { WriteRate } from "./write-rate.ts";
 
 /** What sharing needs to know of a review's subject. */
@@ -162,7 +162,7 @@ export class Sharing {
       addresses: shareAddresses(),
       tunnels,
       reviewers,
-      paused: isPaused ? { resuming: describeResuming(this.#resumeVia()), failure: this.#failure ?? null } : null,
+      paused: isPaused ? this.#pausedView() : null,
       servedBy,
     };
   }
@@ -227,6 +227,15 @@ export class Sharing {
     live?.stop(reason);
     this.changed();
     return live !== undefined;
+  }
+
+  #pausedView(): PausedView {
+    const via = this.#resumeVia();
+    return {
+      place: via?.tunnel ?? via?.address ?? null,
+      resuming: describeResuming(via),
+      failure: this.#failure ?? null,
+    };
   }
 
   #reviewers(unserved: "paused" | "elsewhere"): ReviewerView[] {

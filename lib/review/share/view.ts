@@ -17,6 +17,8 @@ export interface ReviewerView {
 }
 
 export interface PausedView {
+  /** The address, or the tunnel's id, that they would be resumed on. */
+  place: string | null;
   /** What resuming does, as a sentence. */
   resuming: string;
   /** Why the links paused, where a tunnel's death did it. */

@@ -38,7 +38,7 @@ export function ShareButton({ sharing, onClick }: { sharing: SharingView | undef
   );
 }
 
-/** Offers to serve the review's paused links again. Nothing for a reviewer, or where none are paused. @public */
+/** Offers to serve the review's paused links again. Nothing for a reviewer, or where none are paused. */
 export function ResumeNotice({ client }: { client: ReviewClient }): JSX.Element | null {
   const { sharing } = client.state;
   return sharing && !client.ended ? <Resume client={client} sharing={sharing} look="notice" /> : null;
@@ -47,11 +47,15 @@ export function ResumeNotice({ client }: { client: ReviewClient }): JSX.Element 
 export function ShareDialog({ client, sharing, onClose, children }: Props): JSX.Element {
   const { addresses, tunnels, publicUrl, reviewers, servedBy } = sharing;
   const { limits } = client.state;
-  // An address or a tunnel's id. A tunnel is never the default.
+  // An address or a tunnel's id. A tunnel is the default only where the paused links had it.
   const [picked, setPicked] = useState<string>();
   const [shown, setShown] = useState<string>();
   const { busy, failure, run } = useAction();
-  const choice = sharing.tunnel?.id ?? sharing.address ?? picked ?? (publicUrl ? "127.0.0.1" : addresses[0]?.address);
+  const last = [...addresses.map(({ address }) => address), ...tunnels.map(({ id }) => id)].find(
+    (one) => one === sharing.paused?.place,
+  );
+  const usual = last ?? (publicUrl ? "127.0.0.1" : addresses[0]?.address);
+  const choice = sharing.tunnel?.id ?? sharing.address ?? picked ?? usual;
   const offered = tunnels.find(({ id }) => id === choice);
   const tunnel = offered ?? sharing.tunnel;
   const place = tunnel ? { tunnel: tunnel.id } : { address: choice };

@@ -21,18 +21,20 @@ export function LinkItem({ reviewer, hasCode, onToggleCode, onRevoke, onLink }: 
       <div class="row">
         <Presence reviewer={reviewer} />
         {reissued && <span class="badge warning">Send again</span>}
-        <span class="muted grow one-line">
+        <span class="muted grow share-state">
           {connected ? "connected" : link ? STATES[link] : "no link"}
           {expiresAt && ` · ends ${DAY.format(expiresAt)}`}
         </span>
-        {url && (
-          <button type="button" class="quiet" aria-expanded={hasCode} onClick={onToggleCode}>
-            QR code
+        <span class="row">
+          {url && (
+            <button type="button" class="quiet" aria-expanded={hasCode} onClick={onToggleCode}>
+              QR code
+            </button>
+          )}
+          <button type="button" class={link ? "quiet danger" : "quiet"} onClick={link ? onRevoke : onLink}>
+            {link ? "Revoke" : "Link under this name"}
           </button>
-        )}
-        <button type="button" class={link ? "quiet danger" : "quiet"} onClick={link ? onRevoke : onLink}>
-          {link ? "Revoke" : "Link under this name"}
-        </button>
+        </span>
       </div>
       {url && <LinkField url={url} />}
       {url && hasCode && (

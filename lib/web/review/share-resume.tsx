@@ -24,6 +24,8 @@ export function Resume({ client, sharing: { paused, reviewers, address }, look, 
     run(async () => setResumed((await client.send<{ links: ResumedLink[] }>("share/resume", place)).links));
 
   if (paused) {
+    // A tunnel's last lines would push the review off the screen.
+    const why = look === "notice" ? paused.failure?.replace(/ Its last words:.*/s, "") : paused.failure;
     return (
       <div class={`share-resume row ${look} ${paused.failure ? "warning" : "info"}`} role="status">
         <span class="grow">
@@ -33,7 +35,7 @@ export function Resume({ client, sharing: { paused, reviewers, address }, look, 
         <button type="button" disabled={busy} onClick={resume}>
           {busy ? "Resuming…" : "Resume sharing"}
         </button>
-        <FailureText failure={failure ?? (paused.failure ? new Failure(paused.failure) : undefined)} />
+        <FailureText failure={failure ?? (why ? new Failure(why) : undefined)} />
       </div>
     );
   }

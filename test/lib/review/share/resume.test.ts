@@ -74,10 +74,9 @@ test("links and an open tab outlive kill -9, /reload and a quit, and nothing lis
 
   const last = await reopen(pi);
   const page = await openPage(last.owner.url);
-  await button(page, "Share").click();
-  await page.getByRole("dialog").getByText("Paused links: A, C and 1 link with no name yet").waitFor();
+  await page.getByText("Paused links: A, C and 1 link with no name yet").waitFor();
   expect(await seriousViolations(page)).toEqual([]);
-  await button(page.getByRole("dialog"), "Resume sharing").click();
+  await button(page, "Resume sharing").click();
   await page.getByText("Working again as before: A, C and 1 link").waitFor();
   await tab.getByText(AWAY).waitFor({ state: "detached" });
   await last.owner.post("cancel");

@@ -108,7 +108,8 @@ test("Tailscale's links survive its death, but a move from the tailnet to the in
   const { scratch, env, starts, lastEnded } = withStandIns(["tailscale"]);
   mkdirSync(join(scratch.cwd, ".pi"));
   writeFileSync(join(scratch.cwd, ".pi", "belay.json"), JSON.stringify({ share: { tunnel: "echo project" } }));
-  const { owner } = await startReview({ scratch, env, args: ["--approve"] });
+  const { pi, owner } = await startReview({ scratch, env, args: ["--approve"] });
+  expect(pi.notices().join()).toContain("share.tunnel");
   expect((await owner.get("share")).tunnels.map(({ id }) => id)).toEqual(["tailscale", "funnel"]);
   const { url } = await owner.post("share", { tunnel: "tailscale" });
   expect(url).toMatch(/^https:\/\/laptop\.example\.ts\.net\/plan\//);
@@ -157,6 +158,7 @@ test("the dialog starts a person's own command, a colleague comments through it,
   const report = pi.notices().find((notice) => notice.startsWith("Sharing is paused."));
   expect(report).toContain("request /plan/…/");
   expect(report).not.toContain(url.split("/")[4]);
+  expect(await dialog.getByLabel("Address").inputValue()).toBe("command");
   await button(dialog, "Resume sharing").click();
   await dialog.getByText("Send again", { exact: true }).waitFor();
   const again = await openPage(await dialog.getByLabel("Link", { exact: true }).inputValue());
