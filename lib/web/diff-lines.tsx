@@ -2,7 +2,7 @@ import { inBytes } from "./bytes.ts";
 import "./diff-lines.css";
 import "./prose.css";
 import type { ComponentChildren, JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { ChangeKind, DiffLine, FileDiff } from "../changes/view.ts";
 
 const CONTEXT = 3;
@@ -14,38 +14,17 @@ interface Props {
   diff: FileDiff;
   /** Old and new side by side. */
   split?: boolean;
-  /** What stands under a line, such as its comments. A line that has something is never folded away. */
-  below?(line: DiffLine): ComponentChildren;
+  /** What stands under a line, such as its comments. Each has a key, and keeps its DOM while the lines around it change. */
+  below?(line: DiffLine): JSX.Element[];
+  /** What stands at the end of a line. */
+  beside?(line: DiffLine): ComponentChildren;
+  /** Whether a line must not be folded away. Nor is one that has something below it. */
+  keeps?(line: DiffLine): boolean;
 }
 
 /** One file's diff. Each line carries `data-before` and `data-after`, for a page that listens for clicks around it. */
-export function DiffLines({ diff, split, below }: Props): JSX.Element {
-  const [opened, setOpened] = useState<(number | undefined)[]>([]);
-  const hunks = useMemo(() => (diff.kind === "text" ? diff.hunks.map((hunk) => fold(hunk, below)) : []), [diff, below]);
-  if (diff.kind === "binary") return <p class="empty">This file is binary, so it has no lines to compare.</p>;
-  if (diff.kind === "lfs") return <p class="empty">This file is stored in Git LFS. {sizeChange(diff)}</p>;
-  if (diff.kind === "huge") return <p class="empty">This change is too large to show. Read it with git diff.</p>;
-
-  const shown = (run: Run): JSX.Element | JSX.Element[] => {
-    const key = run.lines[0]?.before;
-    if (run.folded && !opened.includes(key)) {
-      return (
-        <button key={key} type="button" class="quiet diff-gap" onClick={() => setOpened([...opened, key])}>
-          Show {run.lines.length.toLocaleString()} unchanged lines
-        </button>
-      );
-    }
-    return inBlocks(split ? sideBySide(run.lines) : run.lines.map((line) => [line]), BLOCK_LINES).map((rows, at) => (
-      <div key={`${key}:${at}`} class="line-block" style={{ "--lines": rows.length }}>
-        {rows.map((row) => (
-          <>
-            {split ? <Pair row={row} /> : row[0] && <Line line={row[0]} numbers={["before", "after"]} />}
-            {below && [...new Set(row)].map((line) => line && below(line))}
-          </>
-        ))}
-      </div>
-    ));
-  };
+export function DiffLines(props: Props): JSX.Element {
+  const { diff } = props;
   return (
     <div class="diff-lines">
       {diff.mode && (
@@ -53,21 +32,78 @@ export function DiffLines({ diff, split, below }: Props): JSX.Element {
           The mode changed from {diff.mode.before} to {diff.mode.after}.
         </p>
       )}
-      {hunks.length === 0 && <p class="empty">No line changed.</p>}
-      {hunks.map((runs, at) => {
-        const first = runs[0]?.lines[0];
-        const start = first?.after ?? first?.before ?? 1;
-        return [
-          start > 1 && (
-            <p key={at} class="diff-gap">
-              From line {start.toLocaleString()}
-            </p>
-          ),
-          runs.map(shown),
-        ];
-      })}
+      {diff.kind === "binary" && <p class="empty">This file is binary, so it has no lines to compare.</p>}
+      {diff.kind === "lfs" && <p class="empty">This file is stored in Git LFS. {sizeChange(diff)}</p>}
+      {diff.kind === "huge" && <p class="empty">This change is too large to show. Read it with git diff.</p>}
+      {diff.kind === "text" && <Hunks {...props} hunks={diff.hunks} />}
     </div>
   );
+}
+
+function Hunks({ hunks, split, below, beside, keeps }: Props & { hunks: DiffLine[][] }): JSX.Element {
+  // By their old numbers, which neither an edit nor a comment among them changes.
+  const [opened, setOpened] = useState<ReadonlySet<number | undefined>>(new Set());
+  if (hunks.length === 0) return <p class="empty">No line changed.</p>;
+
+  // A section is some lines and one thing below them, and has that thing's key.
+  const sections: JSX.Element[] = [];
+  let parts: JSX.Element[] = [];
+  let rows: Row[] = [];
+  const endBlock = (): void => {
+    if (rows.length === 0) return;
+    parts.push(
+      <div key={parts.length} class="line-block" style={{ "--lines": rows.length }}>
+        {rows.map((row) =>
+          split ? (
+            <Pair row={row} beside={beside} />
+          ) : (
+            row[0] && <Line line={row[0]} numbers={["before", "after"]} beside={beside} />
+          ),
+        )}
+      </div>,
+    );
+    rows = [];
+  };
+  const endSection = (last?: JSX.Element): void => {
+    endBlock();
+    sections.push(
+      <div key={last?.key ?? ""}>
+        <div>{parts}</div>
+        {last}
+      </div>,
+    );
+    parts = [];
+  };
+  for (const hunk of hunks) {
+    const start = hunk[0]?.after ?? hunk[0]?.before ?? 1;
+    if (start > 1)
+      parts.push(
+        <p key={parts.length} class="diff-gap">
+          From line {start.toLocaleString()}
+        </p>,
+      );
+    const under = new Map(hunk.map((line) => [line, below?.(line) ?? []]));
+    const matters = (line: DiffLine): boolean => line.kind !== "same" || Boolean(under.get(line)?.length);
+    for (const { lines, folded } of fold(hunk, matters, (line) => opened.has(line.before) || keeps?.(line) === true)) {
+      if (folded) {
+        const open = (): void => setOpened(new Set([...opened, ...lines.map(({ before }) => before)]));
+        parts.push(
+          <button key={`gap ${lines[0]?.before}`} type="button" class="quiet diff-gap" onClick={open}>
+            Show {lines.length.toLocaleString()} unchanged lines
+          </button>,
+        );
+        continue;
+      }
+      for (const row of split ? sideBySide(lines) : lines.map((line) => [line])) {
+        rows.push(row);
+        for (const line of new Set(row)) for (const thing of (line && under.get(line)) || []) endSection(thing);
+        if (rows.length === BLOCK_LINES) endBlock();
+      }
+      endBlock();
+    }
+  }
+  endSection();
+  return <>{sections}</>;
 }
 
 /** A letter for what happened to a file. */
@@ -88,11 +124,12 @@ interface Run {
   folded: boolean;
 }
 
-function fold(hunk: DiffLine[], below: Props["below"]): Run[] {
-  const matters = hunk.map((line) => line.kind !== "same" || Boolean(below?.(line)));
+/** A line that `hasContext` is shown with its neighbours, and one that `isKept` by itself. */
+function fold(hunk: DiffLine[], hasContext: (line: DiffLine) => boolean, isKept: (line: DiffLine) => boolean): Run[] {
+  const matters = hunk.map(hasContext);
   const runs: Run[] = [];
   for (const [at, line] of hunk.entries()) {
-    const folded = !matters.slice(Math.max(0, at - CONTEXT), at + CONTEXT + 1).includes(true);
+    const folded = !isKept(line) && !matters.slice(Math.max(0, at - CONTEXT), at + CONTEXT + 1).includes(true);
     const last = runs.at(-1);
     if (last?.folded === folded) last.lines.push(line);
     else runs.push({ lines: [line], folded });
@@ -116,16 +153,20 @@ function sideBySide(lines: DiffLine[]): Row[] {
   return rows;
 }
 
-function Pair({ row: [old, fresh] }: { row: Row }): JSX.Element {
+function Pair({ row: [old, fresh], beside }: Pick<Props, "beside"> & { row: Row }): JSX.Element {
   return (
     <div class="diff-pair">
-      {old ? <Line line={old} numbers={["before"]} /> : <div class="diff-none" />}
-      {fresh ? <Line line={fresh} numbers={["after"]} /> : <div class="diff-none" />}
+      {old ? <Line line={old} numbers={["before"]} beside={beside} /> : <div class="diff-none" />}
+      {fresh ? <Line line={fresh} numbers={["after"]} beside={beside} /> : <div class="diff-none" />}
     </div>
   );
 }
 
-function Line({ line, numbers }: { line: DiffLine; numbers: ("before" | "after")[] }): JSX.Element {
+function Line({
+  line,
+  numbers,
+  beside,
+}: Pick<Props, "beside"> & { line: DiffLine; numbers: ("before" | "after")[] }): JSX.Element {
   return (
     <div class={`diff-line ${line.kind}`} data-before={line.before} data-after={line.after}>
       {numbers.map((side) => (
@@ -135,6 +176,7 @@ function Line({ line, numbers }: { line: DiffLine; numbers: ("before" | "after")
       ))}
       <span class="diff-sign">{SIGNS[line.kind]}</span>
       <code class={line.unterminated && "unterminated"} dangerouslySetInnerHTML={{ __html: line.html }} />
+      {beside?.(line)}
     </div>
   );
 }
