@@ -55,6 +55,7 @@ export default defineExtension({
         "": "review what has changed; in a worktree, since it began",
         "<base>": "review what has changed since a branch or commit",
         "<folder> [base]": "in a folder of several repositories, review that one",
+        "turn [n]": "review what the latest turn changed, or the nth latest that changed files",
         check: "have a read-only subagent look for faults in the changes",
         "share [address]": "make a link for one reviewer",
         "share tunnel": "make one through a tunnel",

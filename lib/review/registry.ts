@@ -124,6 +124,10 @@ export class ReviewRegistry {
     return shareInTerminal(this.#services.session, this.#services.notices, sharing, request);
   }
 
+  hasLinks(reviewId: string): boolean {
+    return this.#shares.hasLinks(reviewId);
+  }
+
   /** Revokes every link to the subject's reviews, and says so. */
   unshare<Kind extends Review>(subject: Subject<Kind>): void {
     this.#shares.unshare(subject.mount);

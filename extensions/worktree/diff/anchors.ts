@@ -1,22 +1,8 @@
-import { createHash } from "node:crypto";
-import type { Schema, Store } from "../../../lib/store/store.ts";
+import { createHash, randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import type { Store } from "../../../lib/store/store.ts";
 import type { NumberedLines } from "./follow.ts";
 import type { Side } from "./view.ts";
-
-export const diffSchema: Schema = {
-  name: "diff",
-  migrations: [
-    `CREATE TABLE diff_reviews (id TEXT PRIMARY KEY, subject TEXT NOT NULL) STRICT;
-     CREATE INDEX diff_reviews_by_subject ON diff_reviews (subject);
-     CREATE TABLE diff_anchors (
-       id INTEGER PRIMARY KEY, -- a comment's revision
-       digest TEXT NOT NULL UNIQUE,
-       path TEXT NOT NULL,
-       side TEXT NOT NULL,
-       text TEXT NOT NULL -- that side as it was then, as JSON
-     ) STRICT;`,
-  ],
-};
 
 /** The reviews there have been, and the files as they stood when someone commented on them. */
 export class Anchors {
@@ -26,16 +12,37 @@ export class Anchors {
     this.#store = store;
   }
 
+  /** The secret with which the versions of files are keyed. */
+  get versionKey(): string {
+    const read = (): string | undefined =>
+      this.#store.get<{ key: string }>("SELECT key FROM diff_key ORDER BY rowid")?.key;
+    if (!read()) this.#store.run("INSERT INTO diff_key VALUES (?)", randomUUID());
+    return read() ?? randomUUID();
+  }
+
   /** The newest review under `key`, which names a checkout, a branch and a base. The checkout may have moved since. */
   latest(key: string): string | undefined {
-    const sql = `SELECT id FROM diff_reviews
-      WHERE json_remove(subject, '$[0]') = json_remove(?, '$[0]') ORDER BY rowid DESC`;
-    return this.#store.get<{ id: string }>(sql, key)?.id;
+    const sql = `SELECT id, subject = ?1 AS isHere, json_extract(subject, '$[0]') AS dir FROM diff_reviews
+      WHERE json_remove(subject, '$[0]') = json_remove(?1, '$[0]') ORDER BY isHere DESC, rowid DESC`;
+    const alike = this.#store.all<{ id: string; isHere: 0 | 1; dir: string }>(sql, key);
+    // The repositories of one folder share the database, and one must not get another's comments and links.
+    const found = alike.find(({ isHere, dir }) => isHere || !existsSync(dir));
+    if (found && !found.isHere) this.#store.run("UPDATE diff_reviews SET subject = ? WHERE id = ?", key, found.id);
+    return found?.id;
+  }
+
+  /** What the review was last compared with: a ref, a commit, or "" before the first. Null once it is finished. */
+  baseOf(id: string): string | null {
+    return this.#store.get<{ base: string | null }>("SELECT base FROM diff_reviews WHERE id = ?", id)?.base ?? null;
+  }
+
+  setBase(id: string, revision: string | null): void {
+    this.#store.run("UPDATE diff_reviews SET base = ? WHERE id = ?", revision, id);
   }
 
   begin(key: string): string {
-    const id = `diff-${crypto.randomUUID()}`;
-    this.#store.run("INSERT INTO diff_reviews VALUES (?, ?)", id, key);
+    const id = `diff-${randomUUID()}`;
+    this.#store.run("INSERT INTO diff_reviews (id, subject) VALUES (?, ?)", id, key);
     return id;
   }
 

@@ -1,3 +1,4 @@
+import { devNull } from "node:os";
 import { mergeHeads } from "../../../lib/git/refs.ts";
 import { Problem } from "../../../lib/input/problem.ts";
 import { lastSquashed } from "../cleanup/squashed.ts";
@@ -12,6 +13,8 @@ export interface Base {
   revision: string | undefined;
   /** The person named it. */
   isGiven?: boolean;
+  /** It is what the review began with, and not what a new one would be compared with. */
+  isKept?: boolean;
   /** The newest of the checkout's commits that was squashed into it. */
   lastSquashed?(): Promise<string | undefined>;
 }
@@ -56,8 +59,9 @@ function squashFinder(repository: Repository, git: Git, revision: string): Base[
  */
 export async function forkPoint(dir: string, base: Base): Promise<string | undefined> {
   const { revision } = base;
-  if (!revision) return undefined;
   const git = hostGit(dir);
+  // A review that began before the first commit goes on showing everything as new.
+  if (!revision) return (await commitOf(git, "HEAD")) && git("hash-object", "-t", "tree", devNull);
   const merging = mergeHeads(dir);
   const squashed = merging.length === 0 ? await base.lastSquashed?.() : undefined;
   if (squashed) return squashed;

@@ -5,7 +5,7 @@ import { withTempFolder } from "../finish/work.ts";
 import type { Listing } from "./changes.ts";
 
 /** git-crypt, transcrypt and git-agecrypt with any key's name, and what the guides for other tools call their filters. */
-const ENCRYPTING = /crypt|sops|strongbox|vault|secret|openssl|gpg|(?:^|[-_])age(?:$|[-_])/i;
+export const ENCRYPTING = /crypt|sops|strongbox|vault|secret|openssl|gpg|(?:^|[-_])age(?:$|[-_])/i;
 
 /** `moved`: it is new while an encrypted file is gone. Git cannot see that as a rename, since it compares the encrypted text. */
 export type Encryption = "filter" | "moved";

@@ -17,11 +17,14 @@ export function changesFraming(isElsewhere: () => boolean, canReply: () => boole
   });
 }
 
-export function placeOf({ path, lines, quote, outdated }: DiffComment): string[] {
+export function placeOf({ path, kind, lines, quote, outdated }: DiffComment): string[] {
   if (path === null) return ["On the whole change."];
   const file = JSON.stringify(path).slice(1, -1);
   if (quote === null) return [`On the file ${file}.`];
-  const quoted = blockquote(quote.length > QUOTED_CHARS ? `${quote.slice(0, QUOTED_CHARS)}…` : quote);
+  // A suggestion is for exactly these lines.
+  const quoted = blockquote(
+    kind === "comment" && quote.length > QUOTED_CHARS ? `${quote.slice(0, QUOTED_CHARS)}…` : quote,
+  );
   if (!lines) return [`On lines that ${file} no longer has:`, quoted];
   const numbers = lines.start === lines.end ? lines.start : `${lines.start}-${lines.end}`;
   const remark = lines.side === "before" ? ", as it was before your change" : outdated ? ", which then read" : "";

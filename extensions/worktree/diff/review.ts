@@ -1,29 +1,31 @@
 import { createHash } from "node:crypto";
-import { isDeepStrictEqual } from "node:util";
 import type { Needs } from "../../../lib/hub/extension.ts";
 import { Problem } from "../../../lib/input/problem.ts";
 import { openComments } from "../../../lib/review/agent/feedback.ts";
-import type { Comment } from "../../../lib/review/comments.ts";
 import { LIMITS } from "../../../lib/review/limits.ts";
 import { type Anchor, type CheckBrief, type Reading, type Records, Review } from "../../../lib/review/review.ts";
 import type { CommentView } from "../../../lib/review/view.ts";
-import { sanitizeLine } from "../../../lib/text/format.ts";
+import type { Store } from "../../../lib/store/store.ts";
 import { COMMENTS } from "../position.ts";
 import type { Anchors } from "./anchors.ts";
 import type { Listing } from "./changes.ts";
-import { checkBrief } from "./check.ts";
+import { checkBrief, patchOf } from "./check.ts";
+import { CheckoutComparison } from "./checkout-comparison.ts";
 import type { Comparison } from "./comparison.ts";
 import { placeOf } from "./feedback.ts";
-import { follower, sideOf } from "./follow.ts";
+import { sideOf } from "./follow.ts";
+import { Looks } from "./looks.ts";
+import { Placer } from "./placing.ts";
+import { Reverts } from "./revert/reverts.ts";
 import type { ChangedFile, DiffComment, Post } from "./view.ts";
 import { WithheldFiles } from "./withheld.ts";
 
-const MAX_COMPARED = 20;
 const WITHHELD = "This is about a withheld file, so only the owner can read it.";
 
 export interface DiffReviewOptions extends Pick<DiffReview, "key" | "command" | "comparison"> {
   anchors: Anchors;
-  services: Needs<"offers" | "config">;
+  store: Store;
+  services: Needs<"offers" | "config" | "pi" | "session">;
 }
 
 /** Comments on a diff. Each is stored with the file as it stood, and placed anew as that changes. */
@@ -36,17 +38,28 @@ export class DiffReview extends Review<Post, DiffComment> {
   readonly command: string;
   readonly comparison: Comparison;
   readonly withheld: WithheldFiles;
+  readonly looks: Looks;
+  /** Absent for a turn, whose files may have changed since. */
+  readonly reverts: Reverts | undefined;
   readonly #anchors: Anchors;
-  /** By anchor, for the version of the file that it was last asked about. */
-  readonly #followers = new Map<number, { version: string; follow: ReturnType<typeof follower> }>();
+  readonly #placer: Placer;
 
-  constructor(records: Records, { key, command, comparison, anchors, services }: DiffReviewOptions) {
+  constructor(records: Records, { key, command, comparison, anchors, store, services }: DiffReviewOptions) {
     super(records);
     this.key = key;
     this.command = command;
     this.withheld = new WithheldFiles(services, comparison, () => this.changed());
     this.#anchors = anchors;
+    this.#placer = new Placer(anchors, comparison);
     this.comparison = comparison;
+    this.looks = new Looks(store, this.id, comparison, this.withheld);
+    const isCheckout = comparison instanceof CheckoutComparison;
+    this.reverts = isCheckout ? new Reverts(services, store, this.id, comparison) : undefined;
+  }
+
+  /** The next review of this checkout starts from its last commit. */
+  forgetBase(): void {
+    this.#anchors.setBase(this.id, null);
   }
 
   openComments(): CommentView[] {
@@ -57,7 +70,7 @@ export class DiffReview extends Review<Post, DiffComment> {
   async placed(listing: Listing | undefined): Promise<DiffComment[]> {
     const views: DiffComment[] = [];
     for (const comment of this.comments.list())
-      views.push({ ...this.comments.viewOf(comment), ...(await this.#place(comment, listing)) });
+      views.push({ ...this.comments.viewOf(comment), ...(await this.#placer.place(comment, listing)) });
     return views;
   }
 
@@ -74,18 +87,21 @@ export class DiffReview extends Review<Post, DiffComment> {
     const isWithheld = ({ path, quote }: DiffComment, at: number): boolean =>
       quote !== comments[at]?.quote || files.some((file) => file.path === path && file.withheld);
     const closed = new Set(shown.filter(isWithheld).map(({ id }) => id));
+    const unnamed = new Set(files.flatMap(({ path, ignored, withheld }) => (ignored && withheld ? path : [])));
+    const hidden = new Set(shown.flatMap(({ id, path }) => (path !== null && unnamed.has(path) ? id : [])));
     // A model may repeat the lines that it talks about, and nobody has read its words before they are posted.
-    return shown.map((comment) =>
-      closed.has(comment.parent ?? comment.id) && (comment.role === "agent" || comment.role === "subagent")
-        ? { ...comment, text: WITHHELD, html: `<p>${WITHHELD}</p>` }
-        : comment,
-    );
+    return shown
+      .filter(({ id, parent }) => !hidden.has(parent ?? id))
+      .map((comment) =>
+        closed.has(comment.parent ?? comment.id) && (comment.role === "agent" || comment.role === "subagent")
+          ? { ...comment, text: WITHHELD, html: `<p>${WITHHELD}</p>` }
+          : comment,
+      );
   }
 
   async read(): Promise<Reading<DiffComment>> {
-    const { dir, base } = this.comparison;
     const comments = await this.placed(await this.comparison.list().catch(() => undefined));
-    return { name: `the changes in ${dir} against ${sanitizeLine(base.label)}`, comments, placeOf };
+    return { name: this.comparison.description, comments, placeOf };
   }
 
   async version(): Promise<string> {
@@ -95,13 +111,21 @@ export class DiffReview extends Review<Post, DiffComment> {
   }
 
   async checkBrief(): Promise<CheckBrief<Post>> {
-    return checkBrief(this.comparison.dir, await this.comparison.list());
+    const { comparison } = this;
+    const listing = await comparison.list();
+    if (comparison instanceof CheckoutComparison) return checkBrief(comparison.dir, listing);
+    const files = (await this.withheld.marked(listing)).filter(({ withheld }) => !withheld);
+    return checkBrief(comparison.dir, { ...listing, files }, await patchOf(comparison, { ...listing, files }));
   }
 
   protected async anchor({ path, side, start, end = start, version }: Post): Promise<Anchor> {
     if (path === undefined) return { revision: 0 };
     const [file, listing] = await this.comparison.find(path);
-    if (start === undefined || end === undefined) return { revision: this.#anchors.save(path, side, []) };
+    if (start === undefined || end === undefined) {
+      // With the text, by which the file is found after a move.
+      const found = await this.comparison.diff(file, listing).catch(() => undefined);
+      return { revision: this.#anchors.save(path, side, found ? sideOf(found.diff, side) : []) };
+    }
     const text = sideOf((await this.comparison.diff(file, listing, version)).diff, side);
     const lines = text.filter(([number]) => number >= start && number <= end);
     if (lines[0]?.[0] !== start || lines.at(-1)?.[0] !== end)
@@ -116,42 +140,5 @@ export class DiffReview extends Review<Post, DiffComment> {
 
   protected publish(): void {
     this.changed();
-  }
-
-  /** Finds a new file by its content after a rename, which git cannot follow. */
-  async #renamedTo(anchor: number, listing: Listing): Promise<ChangedFile | undefined> {
-    const text = this.#anchors.text(anchor);
-    const alike = listing.files.filter(({ kind, added }) => /added|untracked/.test(kind) && added === text.length);
-    for (const file of text.length > 0 ? alike.slice(0, MAX_COMPARED) : []) {
-      const now = await this.comparison.diff(file, listing).catch(() => undefined);
-      if (now && isDeepStrictEqual(sideOf(now.diff, "after"), text)) return file;
-    }
-    return undefined;
-  }
-
-  async #place(
-    { revision, spanStart: start, spanEnd: end }: Comment,
-    listing: Listing | undefined,
-  ): Promise<Pick<DiffComment, "path" | "lines" | "outdated">> {
-    const anchor = this.#anchors.place(revision);
-    if (!anchor) return { path: null, lines: null, outdated: false };
-    const files = listing?.files ?? [];
-    const file =
-      files.find(({ path }) => path === anchor.path) ??
-      files.find(({ from }) => from === anchor.path) ??
-      (listing && (await this.#renamedTo(revision, listing)));
-    if (!file || !listing) return { path: anchor.path, lines: null, outdated: true };
-    if (start === null || end === null) return { path: file.path, lines: null, outdated: false };
-
-    // The file may be deleted between the listing and this.
-    const now = await this.comparison.diff(file, listing).catch(() => undefined);
-    let known = this.#followers.get(revision);
-    if (now && known?.version !== now.version) {
-      known = { version: now.version, follow: follower(this.#anchors.text(revision), sideOf(now.diff, anchor.side)) };
-      this.#followers.set(revision, known);
-    }
-    const found = known?.follow({ start, end });
-    const lines = found ? { side: anchor.side, start: found.start, end: found.end } : null;
-    return { path: file.path, lines, outdated: found?.changed ?? true };
   }
 }

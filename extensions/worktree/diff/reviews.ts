@@ -6,9 +6,9 @@ import { realLocation } from "../../../lib/fs/path.ts";
 import { findCheckout } from "../../../lib/git/checkout.ts";
 import { ownLink } from "../../../lib/http/own-link.ts";
 import { isProblem, Problem } from "../../../lib/input/problem.ts";
-import { openComments } from "../../../lib/review/agent/feedback.ts";
 import type { ReviewRegistry, ServedReview, Subject } from "../../../lib/review/registry.ts";
 import { serial } from "../../../lib/runtime/serial.ts";
+import type { Store } from "../../../lib/store/store.ts";
 import { count, sanitizeLine } from "../../../lib/text/format.ts";
 import type { Position } from "../position.ts";
 import {
@@ -20,20 +20,25 @@ import {
   some,
   typed,
 } from "../repository.ts";
-import { Anchors, diffSchema } from "./anchors.ts";
+import { Anchors } from "./anchors.ts";
 import { baseOf } from "./base.ts";
+import { CheckoutComparison } from "./checkout-comparison.ts";
 import { checkoutsToChoose, chooseCheckout, NOT_PICKED } from "./choose.ts";
-import { Comparison } from "./comparison.ts";
+import type { ComparisonTools } from "./comparison.ts";
+import { type InUse, resumeOrBegin, settleBase } from "./resume.ts";
 import { DiffReview, type DiffReviewOptions } from "./review.ts";
 import { diffRoutes } from "./routes.ts";
+import { diffSchema } from "./schema.ts";
+import { nameOf, pickTurn, TurnComparison } from "./turn-comparison.ts";
 
-/** Finds or starts the review of a diff: there is one for each checkout, branch and base. */
+/** Finds or starts the review of a diff: there is one for each checkout, branch and base, and one for each turn. */
 export class DiffReviews {
   readonly #position: Position;
+  readonly #store: Store;
   readonly #anchors: Anchors;
   readonly #registry: ReviewRegistry;
   readonly #subject: Subject<DiffReview>;
-  readonly #highlighter = new Highlighter();
+  readonly #tools: ComparisonTools;
   /** Two callers must not each start a review of the same diff. */
   readonly #inTurn = serial();
   /** The one that was last opened from where the conversation is now. */
@@ -42,7 +47,9 @@ export class DiffReviews {
   constructor(position: Position, registry: ReviewRegistry) {
     const { session, stores } = position.extension;
     this.#position = position;
-    this.#anchors = new Anchors(stores.open(diffSchema));
+    this.#store = stores.open(diffSchema);
+    this.#anchors = new Anchors(this.#store);
+    this.#tools = { highlighter: new Highlighter(), versionKey: this.#anchors.versionKey };
     this.#registry = registry;
     this.#subject = {
       mount: "worktree",
@@ -53,7 +60,7 @@ export class DiffReviews {
       onPresence: (review) =>
         review.comparison.watch(review.mount?.streams.count() ? () => review.changed() : undefined),
     };
-    session.onEnd(() => this.#highlighter.close());
+    session.onEnd(() => this.#tools.highlighter.close());
     session.onMove(() => {
       this.#last = undefined;
     });
@@ -72,6 +79,7 @@ export class DiffReviews {
     const words = [...argument.matchAll(/"([^"]*)"|'([^']*)'|\S+/g)].map(
       ([all, double, single]) => double ?? single ?? all,
     );
+    if (words[0] === "turn") return this.#showTurn(words.slice(1).join(" ") || "1");
     const named =
       words[0] && !/^(?:(?:un)?share|check)$/.test(words[0]) ? normalize(words[0]).replace(/\/$/, "") : undefined;
     const folder = named && checkoutsToChoose(this.#position).find((each) => each === named);
@@ -104,7 +112,10 @@ export class DiffReviews {
     const isOther = !name && comparison.dir !== this.#position.top;
     const where = isOther ? `${relative(realLocation(session.ctx.cwd), comparison.dir)}: ` : "";
     const rest = incoming > 0 ? `, apart from ${count(incoming, "file")} that the merge brings in` : "";
-    notices.notify(ownLink(sanitizeLine(`${where}${changed} against ${comparison.base.label}${rest}`), served.url));
+    notices.notify(ownLink(sanitizeLine(`${where}${changed} against ${comparison.baseLabel}${rest}`), served.url));
+    if (comparison instanceof CheckoutComparison && comparison.base.isKept) {
+      notices.notify("The review keeps its base while it has an open comment or a link. Finish, on its page, ends it.");
+    }
     await this.#registry.show(served);
   }
 
@@ -112,13 +123,37 @@ export class DiffReviews {
     return this.#registry.urlOf(await this.#serve());
   }
 
+  /** `/diff turn`. */
+  async #showTurn(which: string): Promise<void> {
+    const { diffCommand, extension } = this.#position;
+    extension.remote.assertLocalTurn();
+    const turn = await pickTurn(extension.offers, which);
+    const served = await this.#inTurn(() => {
+      const key = JSON.stringify([turn.root, null, `turn ${turn.id}`]);
+      const review =
+        this.#servedIn(turn.root).find((each) => each.key === key) ??
+        this.#reviewOf(this.#anchors.latest(key) ?? this.#anchors.begin(key), {
+          key,
+          command: `${diffCommand} turn ${nameOf(turn)}`,
+          comparison: new TurnComparison(extension, this.#tools, turn),
+        });
+      return this.#registry.serve(this.#subject, review);
+    });
+    this.#last = served;
+    served.review.changed();
+    const changed = count((await served.review.comparison.list()).files.length, "changed file");
+    extension.notices.notify(ownLink(`${changed} in the turn "${sanitizeLine(turn.prompt, 60)}"`, served.url));
+    await this.#registry.show(served);
+  }
+
   async #share(word: string | undefined, folder: string | undefined): Promise<void> {
     const { diffCommand, extension } = this.#position;
     extension.remote.assertLocalTurn();
     const served = await this.#inView(folder);
     const { comparison, withheld } = served.review;
-    const { branch = "this checkout", base } = comparison;
-    const title = sanitizeLine(`the changes ${branch === base.label ? "" : `of ${branch} `}against ${base.label}`);
+    const branch = comparison instanceof CheckoutComparison ? (comparison.branch ?? "this checkout") : "one turn";
+    const base = comparison.baseLabel;
+    const title = sanitizeLine(`the changes ${branch === base ? "" : `of ${branch} `}against ${base}`);
     const files = await withheld.marked(await comparison.list().catch(() => undefined));
     const paths = files.flatMap(({ path, withheld }) => (withheld ? path : []));
     const note = paths.length > 0 ? `Withheld from reviewers, as possible secrets: ${some(paths, 10)}.` : "";
@@ -152,7 +187,7 @@ export class DiffReviews {
 
   #serve(name?: string, given?: string, wanted?: string): Promise<ServedReview<DiffReview>> {
     const position = this.#position;
-    const { remote, offers, config } = position.extension;
+    const { remote, offers } = position.extension;
     return this.#inTurn(async () => {
       remote.assertLocalTurn();
       const { repository, dir, branch, folder } = await this.#find(name, wanted);
@@ -163,35 +198,26 @@ export class DiffReviews {
       const admin = repository.trees.find((each) => each.dir === dir)?.admin;
       const made = admin ? [statSync(join(admin, "commondir")).mtimeMs] : [];
       const key = JSON.stringify([dir, branch, base.label, ...made]);
+      const command = name
+        ? `${position.command.name} review ${typed(name)}`
+        : [position.diffCommand, folder && typed(folder), given].filter(Boolean).join(" ");
+      const reviewOf = (id: string): DiffReview => {
+        const comparison = new CheckoutComparison(gitReader(offers, dir), this.#tools, branch, base);
+        return this.#reviewOf(id, { key, command, comparison });
+      };
+      const isInUse: InUse = (review) => review.openComments().length > 0 || this.#registry.hasLinks(review.id);
       const review =
         this.#servedIn(dir).find((each) => each.key === key) ??
-        (await this.#resumeOrBegin({
-          key,
-          command: name
-            ? `${position.command.name} review ${typed(name)}`
-            : [position.diffCommand, folder && typed(folder), given].filter(Boolean).join(" "),
-          comparison: new Comparison(gitReader(offers, dir), this.#highlighter, branch, base),
-          anchors: this.#anchors,
-          services: { offers, config },
-        }));
+        (await resumeOrBegin(this.#anchors, key, reviewOf, isInUse));
+      await settleBase(this.#anchors, review, base, isInUse);
       this.#last = await this.#registry.serve(this.#subject, review);
-      // While a comment is open the old base stays, or what has been committed since would drop out of the diff.
-      if (review.openComments().length === 0) review.comparison.rebase(base);
       review.changed();
       return this.#last;
     });
   }
 
-  /** The last review goes on while it has a comment on a file that is still changed, or an open one that is unsent. */
-  async #resumeOrBegin(options: DiffReviewOptions): Promise<DiffReview> {
-    const { key, comparison } = options;
-    const reviewOf = (id: string): DiffReview => new DiffReview(this.#registry.recordsOf(id), options);
-    const last = reviewOf(this.#anchors.latest(key) ?? this.#anchors.begin(key));
-    if (last.comments.list().length === 0) return last;
-    const listing = await comparison.list();
-    const comments = await last.placed(listing);
-    const isCurrent = ({ path }: { path: string | null }): boolean => listing.files.some((file) => file.path === path);
-    const goesOn = comments.some(isCurrent) || openComments(comments).some(({ sent }) => !sent);
-    return goesOn ? last : reviewOf(this.#anchors.begin(key));
+  #reviewOf(id: string, options: Pick<DiffReviewOptions, "key" | "command" | "comparison">): DiffReview {
+    const stored = { anchors: this.#anchors, store: this.#store, services: this.#position.extension };
+    return new DiffReview(this.#registry.recordsOf(id), { ...options, ...stored });
   }
 }

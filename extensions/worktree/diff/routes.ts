@@ -1,7 +1,6 @@
-import { basename } from "node:path";
+import { Hono } from "hono";
 import * as z from "zod";
-import { bodyOf } from "../../../lib/http/envelope.ts";
-import { isProblem, Problem } from "../../../lib/input/problem.ts";
+import { bodyOf, type Grant, type RouteEnv } from "../../../lib/http/envelope.ts";
 import {
   addFinishRoute,
   commonRoutes,
@@ -9,88 +8,115 @@ import {
   type PageServices,
   postFields,
   type Routes,
+  replacementText,
   saysSomething,
 } from "../../../lib/review/routes.ts";
-import { messageOf } from "../../../lib/text/format.ts";
 import type { Position } from "../position.ts";
 import type { Listing } from "./changes.ts";
 import { changesFraming } from "./feedback.ts";
+import { fileRoutes, fileVersion, safeMessage } from "./file-routes.ts";
+import { revertRoutes } from "./revert/routes.ts";
 import type { DiffReview } from "./review.ts";
 import type { DiffReviewState } from "./view.ts";
+import { filesFor } from "./withheld.ts";
 
 const line = z.int().positive().optional();
 
 const newComment = postFields
   .extend({
-    kind: z.literal("comment").default("comment"),
+    kind: z.enum(["comment", "replace", "strike"]).default("comment"),
+    replacement: replacementText.optional(),
     path: z.string().min(1).max(4096).optional(),
     side: z.enum(["before", "after"]).default("after"),
     start: line,
     end: line,
     version: z.string().max(64).optional(),
   })
-  .refine(saysSomething, "A comment needs some text.")
+  .refine((post) => post.kind !== "comment" || saysSomething(post), "A comment needs some text.")
+  .refine(
+    ({ kind, replacement }) => (kind === "replace") === (replacement !== undefined),
+    'A replacement goes with the kind "replace", which needs one.',
+  )
+  .refine(
+    ({ kind, side, start }) => kind === "comment" || (start && side === "after"),
+    "A suggestion is for lines of the new file.",
+  )
   .refine(({ parent, path }) => !(parent && path), "A reply takes no path.")
   .refine(
     ({ path, start, end }) => (start ? path && (end ?? start) >= start : !end),
     "Give a path, a start and then an end.",
-  );
-
-const release = z.object({ path: z.string().max(4096), version: z.string().max(64) });
+  )
+  // The agent could not tell no lines from one blank line.
+  .transform((post) => (post.replacement === "" ? { ...post, kind: "strike" as const, replacement: undefined } : post));
 
 export function diffRoutes(position: Position, review: DiffReview, page: PageServices): Routes {
-  const { comparison, withheld } = review;
+  const { comparison, withheld, looks } = review;
   const framing = changesFraming(
     () => comparison.dir !== position.top,
     () => page.agent.canReply,
   );
-  const { routes, ownerRoutes } = commonRoutes(page, review, newComment, (request) =>
+  const common = commonRoutes(page, review, newComment, (request) =>
     page.agent.requestChanges(review, request, "Diff review", framing),
   );
-  addFinishRoute({ routes, ownerRoutes }, review);
-  /** What git says may name the owner's folders. */
-  const safeMessage = (error: unknown, isOwner: boolean): string =>
-    isOwner || (isProblem(error) && error.code)
-      ? messageOf(error)
-      : "The owner's Pi cannot read this diff at the moment.";
-
-  routes
-    .get("/state", async (c) => {
-      const { grant } = c.env;
-      let listing: Listing | undefined;
-      let failure: string | undefined;
-      try {
-        listing = await comparison.list();
-      } catch (error) {
-        failure = safeMessage(error, grant.role === "owner");
-      }
-      const files = await withheld.marked(listing);
-      const comments = await review.placed(listing);
-      return c.json<DiffReviewState>({
-        ...(await commonState(page, review, grant)),
-        title: comparison.branch ?? basename(comparison.dir),
-        base: comparison.base.label,
-        failure,
-        command: review.command,
-        files,
-        unlisted: listing?.unlisted ?? 0,
-        incoming: listing?.incoming ?? 0,
-        comments: grant.role === "owner" ? comments : await review.forReviewer(comments, files, listing),
-      });
+  const routes = new Hono<RouteEnv>()
+    .post("/comments", async (c, next) => {
+      // To a reviewer, a file that they do not get is not there.
+      const { path } = c.env.grant.role === "owner" ? {} : bodyOf(c, newComment);
+      if (path) await withheld.find(c.env.grant.role, path);
+      await next();
     })
-    .get("/file", async (c) => {
-      try {
-        const found = await comparison.find(c.req.query("path") ?? "");
-        return c.json(await (c.env.grant.role === "owner" ? comparison.diff(...found) : withheld.diffFor(...found)));
-      } catch (error) {
-        throw new Problem(isProblem(error) ? error.status : 409, safeMessage(error, c.env.grant.role === "owner"));
-      }
-    });
+    .get("/state", async (c) => c.json(await stateFor(c.env.grant, review, page)))
+    .route("/", common.routes)
+    .route("/", fileRoutes(review));
 
+  const ownerRoutes = new Hono<RouteEnv>()
+    .post("/request-changes", async (c, next) => {
+      // Read before the agent can start on it, and kept only if the comments go.
+      const keep = await looks.takeAll(c.env.grant).catch(() => undefined);
+      await next();
+      if (!c.res.ok) return;
+      await page.notices.attempt(() => keep?.());
+      review.changed();
+    })
+    .post("/finish", async (c, next) => {
+      await next();
+      if (c.res.ok) review.forgetBase();
+    })
+    .route("/", common.ownerRoutes)
+    .route("/", revertRoutes(review));
+  addFinishRoute({ routes, ownerRoutes }, review);
   ownerRoutes.post("/share/file", (c) => {
-    const { path, version } = bodyOf(c, release);
+    const { path, version } = bodyOf(c, fileVersion);
     withheld.release(path, version);
     return c.json({});
   });
   return { routes, ownerRoutes };
+}
+
+async function stateFor(grant: Grant, review: DiffReview, page: PageServices): Promise<DiffReviewState> {
+  const { comparison, withheld, looks } = review;
+  const isOwner = grant.role === "owner";
+  let listing: Listing | undefined;
+  let failure: string | undefined;
+  try {
+    listing = await comparison.list();
+  } catch (error) {
+    failure = safeMessage(error, isOwner);
+  }
+  const marked = await withheld.marked(listing);
+  const comments = await review.placed(listing);
+  const { files, lastLook } = looks.compare(grant, filesFor(grant.role, marked));
+  return {
+    ...(await commonState(page, review, grant)),
+    title: comparison.title,
+    base: comparison.baseLabel,
+    failure,
+    command: review.command,
+    files,
+    lastLook: listing && lastLook,
+    reverts: isOwner ? review.reverts?.list() : undefined,
+    unlisted: listing?.unlisted ?? 0,
+    incoming: listing?.incoming ?? 0,
+    comments: isOwner ? comments : await review.forReviewer(comments, marked, listing),
+  };
 }

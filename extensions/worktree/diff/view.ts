@@ -11,6 +11,40 @@ export interface ChangedFile extends Change {
   version: string;
   /** Why reviewers get none of its lines. */
   withheld?: string;
+  /** In a turn: git ignores it. Reviewers do not get it at all while it is withheld. */
+  ignored?: boolean;
+  /** How it stands to this person's last look. Absent if it is as it was then, and not ticked. */
+  look?: "new" | "changed" | "viewed";
+  /** The version that they last saw, if it can be compared with that. */
+  since?: string;
+}
+
+export type FileVersion = Pick<ChangedFile, "path" | "version">;
+
+export interface LastLook {
+  at: number;
+  /** The files that were in the diff then, and no longer are. */
+  gone: string[];
+}
+
+/** A revert that can be undone. */
+export interface RevertView {
+  id: number;
+  path: string;
+  /** What was taken back, to go before the path. */
+  what: string;
+  at: number;
+  /** There was a file before it, which can be downloaded. */
+  hasCopy: boolean;
+}
+
+/** `url` is a `data:` URL. `missing` says why an image cannot be shown. */
+export type Image = { url: string; size: number } | { missing: string };
+
+export interface Images {
+  version: string;
+  before?: Image;
+  after?: Image;
 }
 
 /** The old file or the new. */
@@ -48,6 +82,10 @@ export interface DiffReviewState extends ReviewState<DiffComment> {
   unlisted: number;
   /** How many are left out because a merge under way has brought them in. */
   incoming: number;
+  /** Absent until this person's first visit. */
+  lastLook?: LastLook;
+  /** Newest first. Present exactly where this person can revert. */
+  reverts?: RevertView[];
   /** Why no files can be shown. */
   failure?: string;
   /** What the owner types to open it again. */
@@ -57,4 +95,6 @@ export interface DiffReviewState extends ReviewState<DiffComment> {
 export interface VersionedDiff {
   version: string;
   diff: FileDiff;
+  /** Its old side is the person's last look, not the base. */
+  isSince?: boolean;
 }

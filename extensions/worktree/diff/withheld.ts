@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { MAX_DIFF_BYTES } from "../../../lib/changes/file-diff.ts";
-import { withFile } from "../../../lib/documents/file.ts";
 import type { Needs } from "../../../lib/hub/extension.ts";
 import { Problem } from "../../../lib/input/problem.ts";
+import type { Role } from "../../../lib/review/view.ts";
 import { fileHoldsSecret, isSecretFile, knownSecrets } from "../../../lib/text/secrets.ts";
 import type { Listing } from "./changes.ts";
-import type { Comparison } from "./comparison.ts";
+import { type Comparison, notInDiff } from "./comparison.ts";
 import { type NumberedLines, sideOf } from "./follow.ts";
 import type { ChangedFile, DiffComment, VersionedDiff } from "./view.ts";
 
@@ -13,6 +13,7 @@ const BY_NAME = "such files usually hold secrets";
 const BY_GUARD = "the guard keeps it from the agent";
 const BY_ENCRYPTION = { filter: "git stores it encrypted", moved: "it may be an encrypted file that was moved" };
 const BY_DOUBT = "git cannot tell whether it is stored encrypted";
+const BY_IGNORING = "git ignores it, or does not know it";
 const BY_CONTENT = "it seems to hold a secret";
 
 type Named = Pick<ChangedFile, "path" | "from">;
@@ -26,6 +27,8 @@ export class WithheldFiles {
   readonly #scanned = new Map<string, { version: string; hasSecret: boolean }>();
   /** By path: the version that the owner has let reviewers see. */
   readonly #released = new Map<string, string>();
+  /** A turn's files that git ignores. A path stays here, since it may be in a quote. */
+  readonly #ignored = new Set<string>();
   /** By comment: whether the file had a secret in it when that was written. */
   readonly #quoted = new Map<string, boolean>();
 
@@ -35,35 +38,50 @@ export class WithheldFiles {
     this.#onChange = onChange;
   }
 
+  /** `Comparison.find`, among the files that the person gets. */
+  async find(role: Role, path: string): Promise<[ChangedFile, Listing]> {
+    const [file, listing] = await this.#comparison.find(path);
+    if (role !== "owner" && file.ignored && this.#released.get(path) !== file.version) throw notInDiff(path);
+    return [file, listing];
+  }
+
   /** The files, each with the reason if it is withheld. A secret that was only removed is found when its diff is asked for. */
   async marked(listing: Listing | undefined): Promise<ChangedFile[]> {
     const files = listing?.files ?? [];
     const [byPath, known] = await Promise.all([this.#byPath(files, listing), this.#knownSecrets()]);
     const marked: ChangedFile[] = [];
     for (const file of files) {
-      const why = byPath(file) ?? ((await this.#scan(file, known)) ? BY_CONTENT : undefined);
+      const why = byPath(file) ?? (listing && (await this.#scan(file, listing, known)) ? BY_CONTENT : undefined);
       marked.push(why && this.#released.get(file.path) !== file.version ? { ...file, withheld: why } : file);
     }
     return marked;
   }
 
-  /** The diff for a reviewer. What is checked is the very text that they would get, old lines included. */
-  async diffFor(file: ChangedFile, listing: Listing): Promise<VersionedDiff> {
-    const found = await this.#comparison.diff(file, listing);
-    // Afterwards, so that it knows of any attribute by which the diff was decrypted.
+  /**
+   * Throws unless a reviewer may get `texts`, which are what they are about to get of that version of the file, old lines
+   * included. What the owner has shown is the file and its base, so that does not count for `isOlder` texts.
+   */
+  async assertShown(
+    file: ChangedFile,
+    listing: Listing,
+    { version, texts, isOlder }: { version: string; texts: string[]; isOlder?: boolean },
+  ): Promise<void> {
+    // After the texts were read, so that it knows of any attribute by which they were decrypted.
     const [byPath, known] = await Promise.all([this.#byPath([file], listing), this.#knownSecrets()]);
-    if (this.#released.get(file.path) === found.version) return found;
+    if (!isOlder && this.#released.get(file.path) === version) return;
     if (!byPath(file)) {
-      if (!(["before", "after"] as const).some((side) => hasSecret(file.path, sideOf(found.diff, side), known)))
-        return found;
-      const wasKnown = this.#scanned.get(file.path)?.hasSecret;
-      this.#scanned.set(file.path, { version: found.version, hasSecret: true });
-      if (!wasKnown) this.#onChange();
+      const last = this.#scanned.get(file.path);
+      const wasKnown = last?.version === version && last.hasSecret;
+      if (!wasKnown && !texts.some((text) => fileHoldsSecret(file.path, text, known))) return;
+      if (!wasKnown && !isOlder) {
+        this.#scanned.set(file.path, { version, hasSecret: true });
+        this.#onChange();
+      }
     }
     throw new Problem(403, "This file may hold secrets, so it is withheld.", "withheld");
   }
 
-  /** A comment quotes its lines as they were, so it must not show a reviewer what its file would not. */
+  /** A comment quotes its lines as they were, and a suggestion begins as a copy of them. Neither may show a reviewer what its file would not. */
   async withoutQuotes(
     comments: DiffComment[],
     files: ChangedFile[],
@@ -82,7 +100,7 @@ export class WithheldFiles {
       if (!this.#quoted.has(id)) this.#quoted.set(id, hasSecret(then.path, then.text(), known));
       const isReleased = file && this.#released.get(path) === file.version && !comment.outdated;
       const isSecret = file?.withheld || byPath({ path, from: then.path }) || this.#quoted.get(id);
-      return isSecret && !isReleased ? { ...comment, quote: null, lines: null } : comment;
+      return isSecret && !isReleased ? { ...comment, quote: null, replacement: null, lines: null } : comment;
     });
   }
 
@@ -94,12 +112,14 @@ export class WithheldFiles {
 
   /** Tells for any of `files` why its path withholds it, if it does. */
   async #byPath(files: Named[], listing: Listing | undefined): Promise<(file: Named) => string | undefined> {
+    for (const { path, ignored } of listing?.files ?? []) if (ignored) this.#ignored.add(path);
     const all = files.flatMap(({ path, from = path }) => [path, from]);
     const encrypted = await this.#comparison.encrypted.among(all, listing).catch(() => undefined);
     const isHidden = await this.#services.offers.guard?.hidden();
     return ({ path, from = path }) => {
       const paths = [...new Set([path, from])];
       if (paths.some(isSecretFile)) return BY_NAME;
+      if (paths.some((each) => this.#ignored.has(each))) return BY_IGNORING;
       if (!encrypted) return BY_DOUBT;
       const encryption = encrypted.get(path) ?? encrypted.get(from);
       if (encryption) return BY_ENCRYPTION[encryption];
@@ -111,19 +131,32 @@ export class WithheldFiles {
     return knownSecrets(await this.#services.config.settings());
   }
 
-  async #scan({ path, version }: ChangedFile, known: string[]): Promise<boolean> {
+  async #scan(file: ChangedFile, listing: Listing, known: string[]): Promise<boolean> {
+    const { path, version } = file;
     const last = this.#scanned.get(path);
     if (last?.version === version) return last.hasSecret;
-    // A link, or a file that is gone or huge, has no content of its own to show.
-    const text = await withFile(join(this.#comparison.dir, path), path, async (file) =>
-      (await file.stat()).size <= MAX_DIFF_BYTES ? file.readFile("utf8") : "",
-    ).catch(() => "");
+    const content = await this.#comparison.content(file, listing, "after", MAX_DIFF_BYTES).catch(() => undefined);
+    const text = content?.bytes?.toString() ?? "";
     const hasSecret = !text.includes("\0") && fileHoldsSecret(path, text, known);
     this.#scanned.set(path, { version, hasSecret });
     return hasSecret;
   }
 }
 
+/** Those of the marked files that the person gets. A reviewer does not get even the name of an ignored one. */
+export function filesFor(role: Role, marked: ChangedFile[]): ChangedFile[] {
+  return role === "owner" ? marked : marked.filter(({ ignored, withheld }) => !(ignored && withheld));
+}
+
+/** The old and the new lines of a diff. */
+export function textsOf({ diff }: VersionedDiff): string[] {
+  return [joined(sideOf(diff, "before")), joined(sideOf(diff, "after"))];
+}
+
+function joined(text: NumberedLines): string {
+  return text.map(([, line]) => line).join("\n");
+}
+
 function hasSecret(path: string, text: NumberedLines, known: string[]): boolean {
-  return fileHoldsSecret(path, text.map(([, line]) => line).join("\n"), known);
+  return fileHoldsSecret(path, joined(text), known);
 }

@@ -41,6 +41,11 @@ export class Shares {
     return sharing;
   }
 
+  /** Whether the review has a link that works, or that can be resumed. */
+  hasLinks(reviewId: string): boolean {
+    return this.#stored.links(reviewId).length > 0;
+  }
+
   /** The owner is opening the review's page. */
   shown(reviewId: string): void {
     const unserved = this.#open.get(reviewId)?.describeUnserved();

@@ -65,7 +65,7 @@ test("every kind of change is listed, and a reviewer's link shows those files an
   expect(await pi.say("/diff unshare")).toContain("every link is revoked");
 });
 
-test("comments wait for the agent's turn to end, outlive Pi, and are left behind once their change is committed", async () => {
+test("comments wait for the agent's turn to end, outlive Pi, and keep committed work in view until the review is finished", async () => {
   const repo = makeRepo();
   put(repo.cwd, { "src/a.txt": "one\n2\nthree\n" });
   const pi = await startIn(repo);
@@ -93,9 +93,14 @@ test("comments wait for the agent's turn to end, outlive Pi, and are left behind
   const next = await startIn(repo);
   owner = await review(next);
   expect((await owner.state()).comments).toMatchObject([{ sent: true, lines: { start: 3 } }, { sent: true }]);
+  const began = repo.git("rev-parse", "--short=7", "HEAD").trim();
   repo.commit(repo.cwd, {});
   await next.send({ type: "new_session" });
-  expect((await (await review(next)).state()).comments).toEqual([]);
+  owner = await review(next);
+  expect(await owner.state()).toMatchObject({ base: began, files: [{ path: "src/a.txt" }], comments: [{}, {}] });
+  expect(next.notices().at(-1)).toContain("keeps its base while it has an open comment");
+  await owner.post("finish");
+  expect(await (await review(next)).state()).toMatchObject({ base: "HEAD", files: [], comments: [] });
 });
 
 test("the page says that comments wait until the last of two sends has gone, and the owner's edit goes in its new wording", async () => {

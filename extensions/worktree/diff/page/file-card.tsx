@@ -1,14 +1,15 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { DiffLine } from "../../../../lib/changes/view.ts";
-import { ChangeMark, DiffLines } from "../../../../lib/web/diff-lines.tsx";
+import { ChangeMark } from "../../../../lib/web/diff-lines.tsx";
 import { FailureText } from "../../../../lib/web/frame.tsx";
 import { questionStatus } from "../../../../lib/web/review/agent.tsx";
 import { focusComposer } from "../../../../lib/web/review/composer.tsx";
 import { useDraft } from "../../../../lib/web/review/drafts.ts";
 import { useAction } from "../../../../lib/web/use-action.ts";
-import { useFetched } from "../../../../lib/web/use-fetched.ts";
-import type { ChangedFile, VersionedDiff } from "../view.ts";
+import type { ChangedFile } from "../view.ts";
+import { FileLines } from "./file-lines.tsx";
+import { useKeptFocus } from "./kept-focus.ts";
+import { LookBadge } from "./looks.tsx";
 import { pick, pickByPointer, pickedIn } from "./picking.ts";
 import { Card, type Client, NewComment, type Target, type Thread } from "./threads.tsx";
 
@@ -21,7 +22,11 @@ interface Props {
   activeId: string | undefined;
   split: boolean;
   viewed: boolean;
+  /** The person has asked for only what is new since their last look. */
+  onlyNew: boolean;
   onViewed(viewed: boolean): void;
+  /** That version of the file is on the screen. */
+  onShown(version: string): void;
 }
 
 export function idOf(path: string): string {
@@ -39,21 +44,37 @@ export function Counts({ added, removed }: { added?: number; removed?: number })
 
 /** Drawn again only when something that it shows has changed. */
 export function FileCard(props: Props): JSX.Element {
-  const { client, file, threads, activeId, split, viewed } = props;
+  const { client, file, threads, activeId, split, viewed, onlyNew } = props;
   const active = threads.some(({ first }) => first.id === activeId) && activeId;
   const questions = threads.map(({ first }) => client.isLive && questionStatus(client.state.agent, first.id));
-  const shown = JSON.stringify([file, threads, questions, active, split, viewed, client.ended, client.state.you.name]);
+  const shown = JSON.stringify([
+    file,
+    threads,
+    questions,
+    active,
+    split,
+    viewed,
+    onlyNew,
+    client.ended,
+    client.state.you.name,
+  ]);
   return useMemo(() => <File {...props} />, [shown]);
 }
 
 function File(props: Props): JSX.Element {
-  const { client, file, threads, activeId, viewed, onViewed } = props;
+  const { client, file, threads, activeId, viewed, onlyNew, onViewed, onShown } = props;
   const { path, from, kind, withheld, added = 0, removed = 0 } = file;
   const isHidden = withheld !== undefined && client.state.role !== "owner";
   const section = useRef<HTMLElement>(null);
   const [target, setTarget] = useDraft<Target>(client, `target:${path}`);
   const [expanded, setExpanded] = useState<boolean>();
   const [near, setNear] = useState(false);
+  const [inView, setInView] = useState(false);
+  const [version, setVersion] = useState<string>();
+  const [wantsSince, setWantsSince] = useState<boolean>();
+  const isSince = file.since !== undefined && (wantsSince ?? onlyNew);
+  useEffect(() => setWantsSince(undefined), [onlyNew]);
+  useKeptFocus();
   const isActive = threads.some(({ first }) => first.id === activeId);
   const isOpen = expanded ?? (!viewed && (threads.length > 0 || !GENERATED.test(path)));
   useEffect(() => setExpanded(undefined), [viewed]);
@@ -64,14 +85,26 @@ function File(props: Props): JSX.Element {
       root,
       rootMargin: "1200px",
     });
-    if (section.current) observer.observe(section.current);
-    return () => observer.disconnect();
+    const viewer = new IntersectionObserver((seen) => setInView(seen.at(-1)?.isIntersecting === true), { root });
+    for (const each of [observer, viewer]) if (section.current) each.observe(section.current);
+    return () => {
+      for (const each of [observer, viewer]) each.disconnect();
+    };
   }, []);
+  useEffect(() => void (inView && isOpen && version && onShown(version)), [inView, isOpen, version]);
 
-  const version = useRef<string>(undefined);
+  const { busy, failure, run } = useAction();
+  const canRevert = client.state.reverts !== undefined && !client.ended && kind !== "conflicted";
+  // What is reverted is what is drawn, which may be behind the list of files.
+  const revert = (at = (isOpen && version) || file.version, hunk?: number): void =>
+    run(() => client.send("revert", { path, version: at, hunk }));
   const startComment = (): void => {
-    const lines = section.current && pickedIn(section.current);
-    setTarget(lines ? { ...lines, version: version.current } : {});
+    const { texts = [], ...lines } = (section.current && pickedIn(section.current)) || { side: undefined };
+    // Since the last look, the old side is that look's, which nobody else has.
+    const isOnLines = lines.side === "after" || (lines.side === "before" && !isSince);
+    const quote = texts.map((text) => text.replace(/␍$/, "")).join("\n");
+    const fits = quote.length <= client.state.limits.text;
+    setTarget(isOnLines ? { ...lines, version, last: texts.at(-1), quote: fits ? quote : undefined } : {});
     setExpanded(true);
     focusComposer(`#${CSS.escape(idOf(path))} .new-comment`);
   };
@@ -106,9 +139,20 @@ function File(props: Props): JSX.Element {
           </code>
         </button>
         <Counts {...file} />
+        <LookBadge file={file} />
         {open > 0 && <span class="badge info">{open} open</span>}
         {withheld && <span class="badge warning">withheld</span>}
         <span class="grow" />
+        {file.since && !isHidden && (
+          <button type="button" class="quiet" name="since" onClick={() => setWantsSince(!isSince)}>
+            {isSince ? "Show all changes" : "Since last look"}
+          </button>
+        )}
+        {canRevert && !isSince && (
+          <button type="button" class="quiet" disabled={busy} onClick={({ detail }) => detail <= 1 && revert()}>
+            Revert file
+          </button>
+        )}
         {!client.ended && (
           <button type="button" class="quiet" name="comment" onClick={startComment}>
             Comment
@@ -117,6 +161,7 @@ function File(props: Props): JSX.Element {
         <label>
           <input type="checkbox" name="viewed" checked={viewed} onChange={() => onViewed(!viewed)} /> Viewed
         </label>
+        <FailureText failure={failure} />
       </header>
       {isOpen && (onFile.length > 0 || (target && !target.start)) && (
         <div class="discussion">
@@ -129,8 +174,15 @@ function File(props: Props): JSX.Element {
       {isOpen && withheld && <WithheldNotice client={client} file={file} />}
       {isOpen &&
         !isHidden &&
-        (near || isActive ? (
-          <Lines {...props} target={target} composer={composer} onVersion={(shown) => (version.current = shown)} />
+        (near || isActive || target ? (
+          <FileLines
+            {...props}
+            isSince={isSince}
+            target={target}
+            composer={composer}
+            onVersion={setVersion}
+            onRevert={canRevert ? revert : undefined}
+          />
         ) : (
           <div class="unloaded" style={{ "--lines": added + removed + 6 }} />
         ))}
@@ -155,63 +207,4 @@ function WithheldNotice({ client, file: { path, version, withheld } }: Pick<Prop
       <FailureText failure={failure} />
     </div>
   );
-}
-
-function Lines(
-  props: Props & { target?: Target; composer?: JSX.Element; onVersion(version: string): void },
-): JSX.Element {
-  const { client, file, threads, activeId, split, target, composer, onVersion } = props;
-  const [answer, failure] = useFetched<VersionedDiff>(`file?path=${encodeURIComponent(file.path)}`, file.version);
-  const isActive = answer !== undefined && threads.some(({ first }) => first.id === activeId);
-  useEffect(() => {
-    if (isActive) document.getElementById(`thread-${activeId}`)?.scrollIntoView({ block: "center" });
-  }, [isActive, activeId]);
-  if (!answer) {
-    return (
-      <div class="unloaded" style={{ "--lines": failure ? 0 : (file.added ?? 0) + (file.removed ?? 0) + 6 }}>
-        <FailureText failure={failure} />
-      </div>
-    );
-  }
-  onVersion(answer.version);
-
-  const byLine = new Map<string, Thread[]>();
-  for (const thread of threads) {
-    const key = `${thread.first.lines?.side} ${thread.first.lines?.end}`;
-    byLine.set(key, [...(byLine.get(key) ?? []), thread]);
-  }
-  const composerLine = target?.start ? lineOf(target, answer) : undefined;
-  const below = (line: DiffLine): JSX.Element | undefined => {
-    const here = [byLine.get(`before ${line.before}`) ?? [], byLine.get(`after ${line.after}`) ?? []].flat();
-    if (here.length === 0 && line !== composerLine) return undefined;
-    return (
-      <div class="discussion">
-        {here.map((thread) => (
-          <Card key={thread.first.id} client={client} thread={thread} activeId={activeId} />
-        ))}
-        {line === composerLine && composer}
-      </div>
-    );
-  };
-  return (
-    <>
-      {target?.start && !composerLine && <div class="discussion">{composer}</div>}
-      <DiffLines diff={answer.diff} split={split} below={below} />
-    </>
-  );
-}
-
-/** The line under which the form stands. After an edit, that is the nearest one that reads the same. */
-function lineOf(
-  { side = "after", end = 0, last, version }: Target,
-  { diff, version: now }: VersionedDiff,
-): DiffLine | undefined {
-  const lines = diff.kind === "text" ? diff.hunks.flat().filter((line) => line[side]) : [];
-  if (version === now) return lines.find((line) => line[side] === end);
-  const reader = document.createElement("template");
-  const readsTheSame = ({ html }: DiffLine): boolean =>
-    Object.assign(reader, { innerHTML: html }).content.textContent === last;
-  const distance = (line: DiffLine): number => Math.abs((line[side] ?? 0) - end);
-  const nearest = lines.sort((one, other) => distance(one) - distance(other));
-  return nearest.slice(0, 1000).find(readsTheSame) ?? nearest[0];
 }

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { ChangeMark } from "../../../../lib/web/diff-lines.tsx";
 import type { ChangedFile } from "../view.ts";
 import { idOf } from "./file-card.tsx";
+import { LookBadge } from "./looks.tsx";
 
 interface Props {
   /** In the order of the tree. */
@@ -45,6 +46,7 @@ export function FileTree(props: Props): JSX.Element {
           {isViewed(file) && "✓ "}
           {name}
         </span>
+        <LookBadge file={file} />
         {openThreads(file) > 0 && <span class="badge info">{openThreads(file)}</span>}
         {file.withheld && <span class="badge warning">withheld</span>}
         <ChangeMark kind={file.kind} />

@@ -14,10 +14,13 @@ import { threadsOf } from "../../../../lib/web/review/threads.ts";
 import { useReview } from "../../../../lib/web/review/use-review.ts";
 import type { Connection } from "../../../../lib/web/use-live.ts";
 import { useStored } from "../../../../lib/web/use-stored.ts";
-import type { ChangedFile, DiffReviewState } from "../view.ts";
+import type { DiffReviewState } from "../view.ts";
 import { Counts, FileCard, idOf } from "./file-card.tsx";
 import { FileTree } from "./file-tree.tsx";
+import { useKeptFocus } from "./kept-focus.ts";
+import { isFresh, LookNotice, useLooks } from "./looks.tsx";
 import { pick, step } from "./picking.ts";
+import { Reverts } from "./reverts.tsx";
 import { Card, type Client, NewComment, nameOf, type Thread } from "./threads.tsx";
 import "../../../../lib/web/split.css";
 import "../../../../lib/web/tree.css";
@@ -36,11 +39,16 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
   const [activeId, setActiveId] = useState<string>();
   const [listed, setListed] = useState(false);
   const [split = false, setSplit] = useStored<boolean>("belay:split");
-  // A mark is for one version of a file, so an edit takes it off.
-  const [viewed = {}, setViewed] = useSaved<Record<string, string>>(client, "viewed");
-  const latest = useRef(viewed);
-  latest.current = viewed;
-  const isViewed = ({ path, version }: ChangedFile): boolean => viewed[path] === version;
+  const { isViewed, setViewed, noteShown, failure } = useLooks(client);
+  const [wantsNew = false, setWantsNew] = useSaved<boolean>(client, "only-new");
+  const onlyNew = wantsNew && files.some(isFresh);
+  // One that is ticked stays, folded, so that the page does not jump.
+  const [stays] = useState(new Set<string>());
+  if (!onlyNew) stays.clear();
+  for (const file of onlyNew ? files.filter(isFresh) : []) stays.add(file.path);
+  const shown = onlyNew ? files.filter(({ path }) => stays.has(path)) : files;
+  const [firstRevert] = useState(state.reverts?.[0]?.id ?? 0);
+  useKeptFocus();
   const main = useRef<HTMLElement>(null);
   useEffect(() => main.current?.focus(), []);
 
@@ -94,6 +102,7 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
     { key: "j", does: "Next thread", run: () => stepThread(1) },
     { key: "k", does: "Previous thread", run: () => stepThread(-1) },
     { key: "r", does: "Reply to the thread", run: replyInThread },
+    { key: "l", does: "Only what is new since the last look, or all", run: () => setWantsNew(!onlyNew) },
     { key: "s", does: "Split or unify", run: () => setSplit(!split) },
     ...actionKeys(client, setDialog, "Send to the agent"),
   ];
@@ -135,6 +144,8 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
       </Header>
       <ReviewNotices client={client} connection={connection} command={state.command}>
         {state.failure && <Notice tone="warning">{state.failure}</Notice>}
+        {failure && <Notice tone="warning">{failure.message}</Notice>}
+        <LookNotice client={client} onlyNew={onlyNew} onOnlyNew={setWantsNew} />
       </ReviewNotices>
       <div class={`split diff ${listed ? "listed" : ""}`}>
         <nav class="tree" aria-label="Changed files">
@@ -146,7 +157,7 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
           </p>
           <SignOffs signOffs={state.signOffs} />
           <FileTree
-            files={files}
+            files={shown}
             isViewed={isViewed}
             openThreads={({ path }) => byFile.get(path)?.filter(isOpen).length ?? 0}
             onPick={(path) => {
@@ -160,7 +171,7 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
           {files.length + state.incoming === 0 && !state.failure && (
             <p class="empty">Nothing differs from {state.base}. Changes appear here as they are made.</p>
           )}
-          {files.map((file) => (
+          {shown.map((file) => (
             <FileCard
               key={file.path}
               client={client}
@@ -169,7 +180,9 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
               split={split}
               threads={byFile.get(file.path) ?? []}
               viewed={isViewed(file)}
-              onViewed={(is) => setViewed({ ...latest.current, [file.path]: is ? file.version : "" })}
+              onlyNew={onlyNew}
+              onViewed={(is) => setViewed(file, is)}
+              onShown={(version) => noteShown({ path: file.path, version })}
             />
           ))}
           {state.unlisted > 0 && <p class="empty">{state.unlisted.toLocaleString()} more files are not shown.</p>}
@@ -193,6 +206,7 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
           </section>
         </main>
       </div>
+      <Reverts client={client} since={firstRevert} />
     </>
   );
 }

@@ -1,10 +1,11 @@
 import type { JSX } from "preact";
-import { Composer, type Draft } from "../../../../lib/web/review/composer.tsx";
-import { useDraft } from "../../../../lib/web/review/drafts.ts";
+import { Composer, type Draft, focusComposer } from "../../../../lib/web/review/composer.tsx";
+import { newKey, useDraft } from "../../../../lib/web/review/drafts.ts";
 import { askAgent, canAsk, ThreadCard } from "../../../../lib/web/review/thread-card.tsx";
 import type { Thread as AnyThread } from "../../../../lib/web/review/threads.ts";
 import type { ReviewClient } from "../../../../lib/web/review/use-review.ts";
 import type { DiffComment, DiffReviewState, Lines } from "../view.ts";
+import { Suggestion } from "./suggestion.tsx";
 
 export type Client = ReviewClient<DiffReviewState>;
 export type Thread = AnyThread<DiffComment>;
@@ -14,32 +15,40 @@ export interface Target extends Partial<Lines> {
   version?: string;
   /** The text of the last line, by which it is found again while the agent edits. */
   last?: string;
+  /** The lines, unless they are too long for a suggestion. */
+  quote?: string;
 }
 
-const EMPTY: Draft = { kind: "comment", text: "" };
+/** `quote` is the lines that its replacement began as. */
+type NewDraft = Draft & { quote?: string };
+
+const EMPTY: NewDraft = { kind: "comment", text: "" };
 
 export function nameOf({ side, start, end }: Partial<Lines>): string {
   return `${side === "before" ? "old " : ""}${start === end ? `line ${start}` : `lines ${start}–${end}`}`;
 }
 
 export function Card({ client, thread, activeId }: { client: Client; thread: Thread; activeId?: string }): JSX.Element {
-  const { id, author, text, lines, quote, outdated, resolved } = thread.first;
+  const { id, author, kind, replacement, text, lines, quote, outdated, resolved } = thread.first;
   const card = (
-    <ThreadCard client={client} thread={thread} active={id === activeId}>
-      {(outdated || (lines && lines.start !== lines.end)) && (
-        <div class="byline row muted">
-          {lines && `On ${nameOf(lines)}`}
-          {outdated && <span class="badge warning">{lines ? "changed since" : "outdated"}</span>}
-        </div>
-      )}
-      {outdated && quote && <pre class="quote">{quote}</pre>}
-    </ThreadCard>
+    <div onKeyDownCapture={keepEnterInCode}>
+      <ThreadCard client={client} thread={thread} active={id === activeId}>
+        {(outdated || (lines && lines.start !== lines.end)) && (
+          <div class="byline row muted">
+            {lines && `On ${nameOf(lines)}`}
+            {outdated && <span class="badge warning">{lines ? "changed since" : "outdated"}</span>}
+          </div>
+        )}
+        {kind === "comment" && outdated && quote && <pre class="quote">{quote}</pre>}
+        {kind !== "comment" && <Suggestion quote={quote} replacement={replacement} />}
+      </ThreadCard>
+    </div>
   );
   if (!resolved) return card;
   return (
     <details class="resolved">
       <summary class="one-line">
-        Resolved · <bdi>{author}</bdi>: {text}
+        Resolved · <bdi>{author}</bdi>: {text || (kind !== "comment" && "a suggestion")}
       </summary>
       {card}
     </details>
@@ -56,21 +65,52 @@ interface Props {
 
 /** The draft stays in this component, so that typing does not redraw the diff. */
 export function NewComment({ client, path, target = {}, onDone }: Props): JSX.Element {
-  const [draft = EMPTY, setDraft] = useDraft<Draft>(client, `new:${path ?? ""}`);
+  const { side, start, end, version, quote } = target;
+  const [stored = EMPTY, setDraft] = useDraft<NewDraft>(client, `new:${path ?? ""}`);
+  const canSuggest = side === "after" && quote !== undefined;
+  const kind = canSuggest ? stored.kind : "comment";
+  // A replacement follows the picked lines until it has been edited.
+  const draft = {
+    ...stored,
+    kind,
+    quote,
+    replacement: stored.replacement === stored.quote ? quote : stored.replacement,
+  };
+  const id = `new-${encodeURIComponent(path ?? "")}`;
   const done = (): void => {
     setDraft(undefined);
     onDone?.();
   };
-  const post = (fields: Draft): Promise<{ id: string }> =>
-    client.send("comments", { ...fields, ...target, last: undefined, path });
-  const subject = target.start ? nameOf(target) : path ? "this file" : "the whole diff";
+  const post = (fields: Draft): Promise<{ id: string }> => {
+    const replacement = kind === "replace" ? fields.replacement : undefined;
+    return client.send("comments", { ...fields, quote: undefined, replacement, path, side, start, end, version });
+  };
+  const switchTo = (other: Draft["kind"], label: string): JSX.Element | false =>
+    other !== kind && (
+      <button
+        type="button"
+        class="quiet"
+        onClick={() => {
+          setDraft({ ...draft, kind: other, key: newKey() });
+          focusComposer(`#${CSS.escape(id)}`);
+          // That selects a replacement, and the first key would wipe the code.
+          queueMicrotask(() => {
+            const field = document.activeElement;
+            if (field instanceof HTMLTextAreaElement) field.selectionStart = field.selectionEnd;
+          });
+        }}
+      >
+        {label}
+      </button>
+    );
+  const subject = start ? nameOf(target) : path ? "this file" : "the whole diff";
   return (
-    <div class="new-comment">
+    <div class="new-comment" id={id} onKeyDownCapture={keepEnterInCode}>
       <Composer
         client={client}
         draft={draft}
         label={`Comment on ${subject}`}
-        submitLabel="Comment"
+        submitLabel={kind === "comment" ? "Comment" : "Suggest"}
         onChange={setDraft}
         onSubmit={(fields) => post(fields).then(done)}
         onAsk={
@@ -82,7 +122,22 @@ export function NewComment({ client, path, target = {}, onDone }: Props): JSX.El
             : undefined
         }
         onDiscard={path || draft.text ? done : undefined}
-      />
+      >
+        {canSuggest && (
+          <div class="row">
+            {kind !== "comment" && <span class="grow">{`${kind === "strike" ? "Remove" : "Replace"} ${subject}`}</span>}
+            {switchTo("replace", "Suggest a change")}
+            {kind === "replace" && switchTo("strike", "Remove instead")}
+            {switchTo("comment", "Only comment")}
+          </div>
+        )}
+      </Composer>
     </div>
   );
+}
+
+/** In code, Enter starts a line. Ctrl+Enter posts. */
+function keepEnterInCode(event: KeyboardEvent): void {
+  const isCode = event.target instanceof HTMLTextAreaElement && event.target.name === "replacement";
+  if (isCode && event.key === "Enter" && !event.ctrlKey && !event.metaKey) event.stopPropagation();
 }
