@@ -103,6 +103,11 @@ async function approveInView(mode: PlanMode, reviews: PlanReviews, how: Approval
     const question = `"${sanitizeLine(title, 44)}" is already approved.`;
     if ((await ui.select(question, ["Leave it", yes])) !== yes) return;
   }
+  if (hasUI && !again && review.drafts.hasUnposted()) {
+    const yes = "Approve without it";
+    const question = "You have typed a comment on the review page, and not posted it.";
+    if ((await ui.select(question, ["Not yet", yes])) !== yes) return;
+  }
   await approve(mode, review, { ...how, revision, again });
 }
 

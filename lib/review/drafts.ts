@@ -49,6 +49,12 @@ export class Drafts {
     });
   }
 
+  /** Whether the owner has typed a comment on the page and not posted it. */
+  hasUnposted(): boolean {
+    const drafts = this.list("owner").flatMap(({ value }) => value as Partial<Record<"kind" | "text", string>>);
+    return drafts.some((draft) => draft.kind && (draft.kind !== "comment" || draft.text?.trim()));
+  }
+
   /** Should Pi stop before a note is delivered, it is the owner's draft again. Returns what to call on delivery. */
   keepUnsentNote(note: string): () => void {
     const tab = crypto.randomUUID();

@@ -13,6 +13,7 @@ export const OPENERS = [
   "guard",
   "worktree",
   "diff",
+  "review README.md",
   "browse",
   "board",
   "memory",

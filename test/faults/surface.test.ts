@@ -26,6 +26,10 @@ const REVIEWERS = [
   "POST comments",
   "POST comments/edit",
   "POST comments/delete",
+  "POST comments/sign-off",
+  "GET images",
+  "GET drafts",
+  "POST drafts",
 ];
 
 let pi: Awaited<ReturnType<typeof connected>>["pi"];

@@ -80,6 +80,16 @@ test("an answer counts for its own question only, and silence is a no", async ()
   expect(existsSync(join(crew.cwd, "asked.txt"))).toBe(false);
 });
 
+test("the agent's questions before it plans are put in the chat", async () => {
+  const { phone, pi } = await connected();
+  const questions = [{ question: "Which store?", options: ["Memory", "Redis"] }];
+  pi.model.steps.push(call("plan", { action: "ask", questions }), ({ toolResults }) => `Heard: ${toolResults[0]}`);
+  phone.write("plan a cache");
+  await phone.reply(/Which store.*1b {2}Redis/s);
+  phone.write("1b");
+  expect(await phone.reply(/Heard/)).toContain("→ Redis");
+});
+
 test("a plan is changed by saying how, and the old revision's code no longer approves", async () => {
   const { phone, pi } = await connected();
   pi.model.steps.push(call("plan", { action: "enter" }), write(), submit(), write("# Smaller\n"), submit());
