@@ -79,7 +79,7 @@ test("the agent plans, the owner and a colleague review, the agent revises, and 
   expect(revising.requests).toHaveLength(1);
   const feedback = conversation(revising.requests[0]);
   expect(feedback).toContain("> five minutes");
-  expect(feedback).toContain("The owner: Replace it with:\none minute");
+  expect(feedback).toContain("The owner: Replace it with:\n```\none minute\n```");
   expect(feedback).toContain('<outside source="colleague Colleague">\nWhat about deletes?\n</outside>');
   expect(feedback).toContain("Keep it small.");
   expect(feedback).not.toContain("Rust");

@@ -76,6 +76,8 @@ test("a selection over a diagram quotes no hidden source, a pasted screenshot is
   const page = await openPage(owner.url, { viewport: { width: 1280, height: 1400 } });
   await page.locator(".diagram img").waitFor();
   await select(page, "User", "Steps");
+  await page.getByRole("toolbar").waitFor();
+  expect(await seriousViolations(page)).toEqual([]);
   await page.keyboard.press("c");
   expect(await page.locator(".composer .quote").textContent()).toMatch(/^User.*\[diagram\]\s+Steps$/s);
   const picture = [...(await page.screenshot())];

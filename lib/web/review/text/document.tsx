@@ -133,7 +133,7 @@ function SelectionBar({ map, onPropose }: { map: TextMap; onPropose(kind: Commen
           aria-keyshortcuts={key}
           onClick={() => onPropose(kind)}
         >
-          {label} <kbd>{key}</kbd>
+          {label} <kbd data-key={key} />
         </button>
       ))}
     </div>

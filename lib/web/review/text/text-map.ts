@@ -35,7 +35,8 @@ export class TextMap {
   /** Scrolls the span into the upper part of the view, unless it can be seen already. */
   reveal(span: Span): void {
     const range = this.rangeOf(span);
-    range.startContainer.parentElement?.closest("details")?.setAttribute("open", "");
+    for (const fold of this.#root.querySelectorAll("details"))
+      if (fold.contains(range.startContainer)) fold.open = true;
     const main = this.#root.closest("main");
     if (!main) return;
     const [{ top, bottom }, view] = [range.getBoundingClientRect(), main.getBoundingClientRect()];
