@@ -38,7 +38,6 @@ export function documentRoutes(offers: Offers, review: DocumentReview, page: Pag
       noun: review.noun,
       isPlain: review.document.form === "plain",
       warning: failure ?? review.warning,
-      command: isOwner ? page.command : undefined,
     });
   });
   return all;

@@ -8,6 +8,4 @@ export interface DocumentReviewState extends TextReviewState {
   isPlain: boolean;
   /** Why the page is not the file as it is now, or what to know of its conversion. */
   warning?: string;
-  /** What the owner types to open it again. Reviewers are not given it. */
-  command?: string;
 }

@@ -135,7 +135,7 @@ export function CancelDialog({ client, onClose }: Props): JSX.Element {
     <Dialog title="Cancel this review?" onClose={onClose}>
       <p>
         This page and its links close, and the agent does no work. The plan and its comments are kept:{" "}
-        <code>/plan review</code> opens them again.
+        <code>{client.state.command}</code> opens them again.
       </p>
       <FailureText failure={failure} />
       <div class="row end">

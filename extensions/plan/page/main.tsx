@@ -21,7 +21,6 @@ function App(): JSX.Element {
     <TextReviewPage
       client={client}
       connection={connection}
-      command="/plan review"
       sendTitle="Request changes"
       dialog={dialog}
       onDialog={setDialog}

@@ -12,12 +12,11 @@ function App(): JSX.Element {
   const [dialog, setDialog] = useState<string>();
   if (!client) return <Loading title="Review" connection={connection} text={failure?.message ?? "Loading…"} />;
 
-  const { noun, command, warning, isPlain } = client.state;
+  const { noun, warning, isPlain } = client.state;
   return (
     <TextReviewPage
       client={{ ...client, subject: noun }}
       connection={connection}
-      command={command}
       sendTitle="Send comments"
       isPlain={isPlain}
       dialog={dialog}

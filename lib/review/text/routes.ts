@@ -88,6 +88,7 @@ export async function textState(
     markdown: shown.markdown,
     html: shown.html,
     outline: shown.outline,
+    command: grant.role === "owner" ? page.command : undefined,
     files,
     comments,
   };

@@ -17,6 +17,8 @@ export interface TextReviewState extends ReviewState<TextComment> {
   markdown: string;
   html: string;
   outline: Heading[];
+  /** For the owner only: what they type to open it again. */
+  command?: string;
   /** For the owner only: what the text names that is a file of the project. */
   files?: string[];
 }

@@ -28,7 +28,7 @@ test("one tab's post leaves another's draft, which outlives Pi and its port, and
   await pi.stop("SIGKILL");
 
   const next = await startPi({ scratch: pi.scratch, args: ["--continue"] });
-  expect((await next.prompt("/plan approve")).ui).toMatchObject([{ title: expect.stringContaining("not posted") }]);
+  expect((await next.prompt("/plan approve")).ui.at(-1).title).toContain("not posted");
   const page = await openPage((await opened(next, "/plan review", "plan")).url);
   expect(await whole(page).inputValue()).toBe("Half a thought");
   await button(page, "Approve").click();

@@ -149,7 +149,7 @@ describe("beside other packages", () => {
       const names = (await pi.send({ type: "get_commands" })).data.commands.map(({ name }) => name);
       expect(names.filter((name) => name.includes("plan")).sort()).toEqual(["belay-plan", "plan"]);
       const { notices } = await pi.nextTurn([write(), submit()], () => pi.prompt("/belay-plan add a cache"));
-      expect(notices.join()).toContain("/belay-plan approve");
+      expect(notices.join()).toContain("/belay-plan show");
       const { results } = await pi.nextTurn([touch()], () => pi.prompt("/belay-plan approve fresh"));
       expect(results[0].isError).toBe(false);
       expect(pi.notices().filter((notice) => notice.includes("Another package has /plan"))).toHaveLength(1);

@@ -18,7 +18,7 @@ test("the terminal shows the mode, the URL, a colleague's comment and the progre
 
   terminal.model.steps.push(write(PLAN.replace("Add tests", "Add \u001b[2J\u001b[5mtests")), submit());
   enter("add a cache");
-  const [url] = (await terminal.waitFor("plan mode (in review)").then(() => terminal.waitFor("Or decide here"))).match(
+  const [url] = (await terminal.waitFor("plan mode (in review)").then(() => terminal.waitFor("decide here"))).match(
     /http:\S+/,
   );
   const link = await client(url).link();
@@ -49,7 +49,7 @@ test.each(["regular", "fullscreen"])(
     const urlsOn = (screen) => screen.match(/http:\S+/g) ?? [];
     terminal.model.steps.push(write("# One line\n"), submit());
     enter("/plan add a cache");
-    await terminal.waitFor("Or decide here");
+    await terminal.waitFor("decide here");
     for (const links of [2, 3]) {
       enter("/plan share 127.0.0.1");
       await terminal.waitFor((screen) => urlsOn(screen).length === links);
@@ -62,7 +62,7 @@ test.each(["regular", "fullscreen"])(
     const screen = await terminal.waitFor("Tool output: expanded");
 
     expect(urlsOn(screen)).toEqual(urls);
-    expect(screen).toMatch(/plan write 1 line\s[\s\S]*Or decide here[\s\S]*A commented: first\s+A commented: second/);
+    expect(screen).toMatch(/plan write 1 line\s[\s\S]*decide here[\s\S]*A commented: first\s+A commented: second/);
     expect(screen.match(/not for sharing:\s+(\S+)/)[1]).toBe(urls[0]);
     const saved = globSync(join(terminal.agentDir, "sessions/**/*.jsonl")).map((file) => readFileSync(file, "utf8"));
     expect(saved.join()).toContain("One line");

@@ -24,8 +24,6 @@ type View = "text" | "outline" | "changes" | "source";
 interface Props extends Dialogs {
   client: Client;
   connection: Connection;
-  /** What the owner types to open it again. */
-  command: string | undefined;
   /** Of the dialog that sends comments. */
   sendTitle: string;
   /** It is shown line for line, so it has no other source. */
@@ -40,7 +38,7 @@ interface Props extends Dialogs {
 
 /** The page on which a plan or a document is reviewed. */
 export function TextReviewPage(props: Props): JSX.Element {
-  const { client, connection, command, sendTitle, isPlain, badge, notice, ownerKeys = [], dialog, onDialog } = props;
+  const { client, connection, sendTitle, isPlain, badge, notice, ownerKeys = [], dialog, onDialog } = props;
   const { state, ended, subject } = client;
   const hasEarlier = state.earlier.length > 0;
   const hasOutline = state.outline.length > 0;
@@ -141,7 +139,7 @@ export function TextReviewPage(props: Props): JSX.Element {
         </ReviewActions>
         <Keys keys={keys} />
       </Header>
-      <ReviewNotices client={client} connection={connection} command={command}>
+      <ReviewNotices client={client} connection={connection} command={state.command}>
         {notice ?? revised}
       </ReviewNotices>
       <div class={isPlain ? "review plain" : "review"}>
