@@ -28,7 +28,7 @@ export function shareRoutes(sharing: Sharing): Hono<RouteEnv> {
       if (!via) throw new Problem(400, "Give an address or a tunnel to share on.");
       return c.json(await sharing.link(via, body.reviewer));
     })
-    .post("/share/resume", async (c) => c.json({ links: await sharing.resume(viaOf(bodyOf(c, place))) }))
+    .post("/share/resume", async (c) => c.json(await sharing.resume(viaOf(bodyOf(c, place)))))
     .post("/share/revoke", (c) => {
       sharing.revoke(bodyOf(c, byId).id);
       return c.json({});

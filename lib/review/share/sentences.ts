@@ -1,4 +1,3 @@
-// Sentences about links, for the terminal and the page alike.
 import type { ResumedLink } from "./view.ts";
 
 /** Such as "A, B and 2 links with no name yet". A link has no name until its first comment. */
@@ -18,4 +17,8 @@ export function describeResumed(links: ResumedLink[]): string {
   ]
     .filter(Boolean)
     .join(" ");
+}
+
+export function resumedLine({ name, url, reissued }: ResumedLink): string {
+  return `${name ?? "No name yet"}${reissued ? " (new)" : ""}: ${url}`;
 }

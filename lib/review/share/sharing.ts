@@ -9,11 +9,12 @@ import { serial } from "../../runtime/serial.ts";
 import type { Notices } from "../../terminal/notices.ts";
 import { MAX_LINKS } from "../limits.ts";
 import type { Review } from "../review.ts";
+import { pausedView, reviewerViews } from "./link-views.ts";
 import { LiveShare } from "./live-share.ts";
 import { describeResuming, resumeVia } from "./resume-via.ts";
-import { describeResumed, namesOf } from "./sentences.ts";
+import { describeResumed, namesOf, resumedLine } from "./sentences.ts";
 import type { StoredLink, StoredLinks } from "./stored-links.ts";
-import type { PausedView, ResumedLink, ReviewerView, SharingView } from "./view.ts";
+import type { Resumed, SharingView } from "./view.ts";
 import { WriteRate } from "./write-rate.ts";
 
 /** What sharing needs to know of a review's subject. */
@@ -74,7 +75,7 @@ export class Sharing {
   }
 
   /** Serves the paused links, and names them in the terminal. Those of another address than today's get new tokens. */
-  resume(chosen?: Via): Promise<ResumedLink[]> {
+  resume(chosen?: Via): Promise<Resumed> {
     const { stored, notices } = this.#services;
     return this.#inTurn(async () => {
       stored.assertFree(this.#review.id);
@@ -94,11 +95,9 @@ export class Sharing {
       );
       for (const id of reissued) this.#reissued.add(id);
       const links = ids.map((id) => ({ id, name: this.#nameOf(id), url: this.urlOf(id), reissued: reissued.has(id) }));
-      const lines = links.map(
-        ({ name, url, reissued }) => `${name ?? "No name yet"}${reissued ? " (new)" : ""}: ${url}`,
-      );
-      notices.notify([describeResumed(links), ...lines].join("\n"), "info", { toChat: false });
-      return links;
+      const summary = describeResumed(links);
+      notices.notify([summary, ...links.map(resumedLine)].join("\n"), "info", { toChat: false });
+      return { links, summary };
     });
   }
 
@@ -151,9 +150,16 @@ export class Sharing {
     const { config, server, stored } = this.#services;
     const [settings, tunnels] = await Promise.all([config.settings(), server.shares.tunnels()]);
     const servedBy = stored.otherServer(stored.share(this.#review.id)) ?? null;
-    const reviewers = this.#reviewers(servedBy ? "elsewhere" : "paused");
-    const { via, listensOn } = this.#live?.share ?? {};
-    const isPaused = reviewers.some(({ link }) => link === "paused");
+    const share = this.#live?.share;
+    const reviewers = reviewerViews({
+      names: this.#review.comments.reviewers(),
+      stored: stored.links(this.#review.id),
+      share,
+      unserved: servedBy ? "elsewhere" : "paused",
+      reissued: this.#reissued,
+      streams: this.#mount.streams,
+    });
+    const { via, listensOn } = share ?? {};
     return {
       address: via?.address ?? null,
       tunnel: via?.tunnel ? describeTunnel(via.tunnel) : null,
@@ -162,7 +168,7 @@ export class Sharing {
       addresses: shareAddresses(),
       tunnels,
       reviewers,
-      paused: isPaused ? this.#pausedView() : null,
+      paused: pausedView(reviewers, this.#resumeVia(), this.#failure),
       servedBy,
     };
   }
@@ -227,28 +233,6 @@ export class Sharing {
     live?.stop(reason);
     this.changed();
     return live !== undefined;
-  }
-
-  #pausedView(): PausedView {
-    const via = this.#resumeVia();
-    return {
-      place: via?.tunnel ?? via?.address ?? null,
-      resuming: describeResuming(via),
-      failure: this.#failure ?? null,
-    };
-  }
-
-  #reviewers(unserved: "paused" | "elsewhere"): ReviewerView[] {
-    const { streams } = this.#mount;
-    const expiries = new Map(this.#services.stored.links(this.#review.id).map((link) => [link.id, link.expiresAt]));
-    const names = new Map(this.#review.comments.reviewers().map(({ id, name }) => [id, name]));
-    return [...new Set([...expiries.keys(), ...names.keys()])].map((id) => {
-      const expiresAt = expiries.get(id) ?? null;
-      const url = (expiresAt && this.#live?.share.links.get(id)?.url) || null;
-      const link = url ? "live" : expiresAt ? unserved : null;
-      const reissued = url !== null && this.#reissued.has(id);
-      return { id, name: names.get(id) ?? null, link, url, expiresAt, reissued, connected: streams.count(id) > 0 };
-    });
   }
 
   #unserved(): StoredLink[] {

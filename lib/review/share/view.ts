@@ -17,6 +17,8 @@ export interface ReviewerView {
 }
 
 export interface PausedView {
+  /** Whose they are, as a phrase. */
+  names: string;
   /** The address, or the tunnel's id, that they would be resumed on. */
   place: string | null;
   /** What resuming does, as a sentence. */
@@ -46,4 +48,10 @@ export interface ResumedLink {
   url: string;
   /** The address has changed, so this is a new link that has to be sent again. */
   reissued: boolean;
+}
+
+export interface Resumed {
+  links: ResumedLink[];
+  /** Says which work as before, and which to send again. */
+  summary: string;
 }

@@ -1,7 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { describeResumed, namesOf } from "../../review/share/sentences.ts";
-import type { ResumedLink, SharingView } from "../../review/share/view.ts";
+import type { Resumed, SharingView } from "../../review/share/view.ts";
 import { Failure } from "../api.ts";
 import { FailureText } from "../frame.tsx";
 import { useAction } from "../use-action.ts";
@@ -17,11 +16,10 @@ interface Props {
 }
 
 /** Names the paused links and offers to resume them, then says which have to be sent again. */
-export function Resume({ client, sharing: { paused, reviewers, address }, look, place }: Props): JSX.Element | null {
+export function Resume({ client, sharing: { paused, address }, look, place }: Props): JSX.Element | null {
   const { busy, failure, run } = useAction();
-  const [resumed, setResumed] = useState<ResumedLink[]>();
-  const resume = (): void =>
-    run(async () => setResumed((await client.send<{ links: ResumedLink[] }>("share/resume", place)).links));
+  const [resumed, setResumed] = useState<Resumed>();
+  const resume = (): void => run(async () => setResumed(await client.send<Resumed>("share/resume", place)));
 
   if (paused) {
     // A tunnel's last lines would push the review off the screen.
@@ -29,7 +27,7 @@ export function Resume({ client, sharing: { paused, reviewers, address }, look, 
     return (
       <div class={`share-resume row ${look} ${paused.failure ? "warning" : "info"}`} role="status">
         <span class="grow">
-          Paused links: <bdi>{namesOf(reviewers.filter(({ link }) => link === "paused"))}</bdi>.{" "}
+          Paused links: <bdi>{paused.names}</bdi>.{" "}
           {place ? "Resuming serves them the way that is chosen above." : paused.resuming}
         </span>
         <button type="button" disabled={busy} onClick={resume}>
@@ -40,11 +38,11 @@ export function Resume({ client, sharing: { paused, reviewers, address }, look, 
     );
   }
   if (!resumed || !address) return null;
-  const hasNew = resumed.some(({ reissued }) => reissued);
+  const hasNew = resumed.links.some(({ reissued }) => reissued);
   return (
     <div class={`share-resume row ${look} ${hasNew ? "warning" : "good"}`} role="status">
       <span class="grow">
-        {describeResumed(resumed)} {hasNew && look === "notice" && "The new links are under Sharing."}
+        {resumed.summary} {hasNew && look === "notice" && "The new links are under Sharing."}
       </span>
       <button type="button" class="quiet" onClick={() => setResumed(undefined)}>
         Dismiss

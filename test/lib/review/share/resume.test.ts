@@ -109,7 +109,7 @@ test("where the port is taken or the address is gone, links are reissued under t
   expect(await isMarked()).toBe(false);
 });
 
-test("a revocation, unshare, Stop sharing and the seventh day each end a link for good", async () => {
+test("a revocation, unshare, Stop sharing, the seventh day and the review's end each end a link for good", async () => {
   const { pi, owner: first } = await startReview(RELOADABLE);
   const pause = async () => {
     await pi.prompt("/reload-now");
@@ -145,6 +145,11 @@ test("a revocation, unshare, Stop sharing and the seventh day each end a link fo
   expect(await pi.say("/plan unshare")).toBe("Sharing is off, and every link is revoked.");
   expect(await pi.say("/plan unshare")).toBe("Nothing is shared.");
   expect(await pi.say("/plan share resume")).toContain("no paused links");
+
+  await (await open(pi)).owner.link();
+  await pi.prompt("/reload-now");
+  await pi.prompt("/plan cancel");
+  expect((await (await open(pi)).owner.post("share/resume")).code).toBe("nothing-paused");
 });
 
 test("a second Pi does not serve the links, and what it revokes is revoked in the first", async () => {
@@ -163,7 +168,7 @@ test("a second Pi does not serve the links, and what it revokes is revoked in th
   expect(await statusOf(await owner.link())).toBe(200);
 });
 
-test("a plan and a diff share a fixed port, pause and end apart, and wait while it is taken", async () => {
+test("a plan, a diff and a document share a fixed port, pause and end apart, and wait while it is taken", async () => {
   const free = await occupy(0);
   const { port } = free.address();
   await once(free.close(), "close");
@@ -183,4 +188,11 @@ test("a plan and a diff share a fixed port, pause and end apart, and wait while 
   await pi.prompt("/plan share resume");
   await pi.prompt("/diff unshare");
   expect([await statusOf(plan), await statusOf(diff)]).toEqual([200, 404]);
+
+  await pi.prompt("/review new.txt");
+  const document = client((await pi.say("/review share 127.0.0.1")).match(/http:\S+/)[0]);
+  await pi.prompt("/reload-now");
+  expect(await pi.say("/review new.txt")).toContain("/review share resume");
+  await pi.prompt("/review share resume");
+  expect([portOf(document), await statusOf(document), await statusOf(plan)]).toEqual([port, 200, 404]);
 });
