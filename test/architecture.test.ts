@@ -48,10 +48,10 @@ test("an extension imports only itself and lib, and lib imports no extension", (
   ).toEqual([]);
 });
 
-test("browser code imports only lib/web, its own folder, Preact, fuzzysort and types, and no server code imports it", () => {
+test("browser code imports only lib/web, its own folder, Preact, fuzzysort, Temml and types, and no server code imports it", () => {
   const allowed = ({ file, target }) =>
     browserFolder(file)
-      ? ["lib/web/", "preact", "fuzzysort", browserFolder(file)].some((start) => target.startsWith(start))
+      ? ["lib/web/", "preact", "fuzzysort", "temml", browserFolder(file)].some((start) => target.startsWith(start))
       : !browserFolder(target);
   expect(imports.filter((one) => !one.typeOnly && !allowed(one))).toEqual([]);
 });

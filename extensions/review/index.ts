@@ -21,6 +21,8 @@ export default defineExtension({
         "": "open the latest of these reviews again",
         check: "have a read-only subagent look for faults in it",
         "share [address]": "make a link for one reviewer",
+        "share tunnel": "make one through a tunnel",
+        "share resume": "serve the links again after a restart",
         unshare: "stop sharing and revoke every link",
       },
       run: async (argument) => (await reviews()).run(argument),

@@ -28,7 +28,7 @@ if (program === "cloudflared") {
   console.log(`Available ${reach}:\n\nhttps://laptop.example.ts.net/\n|-- proxy ${args[1]}\n\nPress Ctrl+C to exit.`);
 } else {
   const target = `http://127.0.0.1:${args[0]}`;
-  const proxy = await bufferingProxy(() => target);
+  const proxy = await bufferingProxy(() => target, Number(args[1] ?? 0));
   // Chromium takes every name under .localhost to be loopback.
   console.log(`forwarding to ${target} from http://tunnel.localhost:${proxy.address().port}`);
   proxy.on("request", ({ url }) => console.error(`request ${url}`));
