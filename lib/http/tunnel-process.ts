@@ -10,6 +10,8 @@ const START_MS = 18_000;
 /** How long a tunnel whose address is known has to last to count as started. */
 const SETTLE_MS = 1000;
 const LAST_OUTPUT_MS = 200;
+/** Longer than the watcher waits before it kills the group. */
+const GROUP_END_MS = 3000;
 const LAST_LINES = 5;
 const MAX_LINE = 4096;
 
@@ -28,6 +30,7 @@ export class TunnelProcess {
   readonly #name: string;
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #printed = Promise.withResolvers<string>();
+  readonly #outputs: Promise<unknown>;
   readonly #port: number;
   readonly #lines: string[] = [];
 
@@ -37,7 +40,7 @@ export class TunnelProcess {
     // Not in the workspace, where a relative path or a config file would be the agent's.
     this.#child = spawn("/bin/sh", ["-c", WATCHED, "tunnel", ...argv], { cwd: "/", env, detached: true });
     this.#child.stdin.on("error", () => {});
-    const outputs = Promise.all([this.#read(this.#child.stdout), this.#read(this.#child.stderr)]);
+    this.#outputs = Promise.all([this.#read(this.#child.stdout), this.#read(this.#child.stderr)]);
     const exit = new Promise<string>((resolve) => {
       this.#child.on("error", ({ message }) => resolve(message));
       this.#child.on("exit", (code, signal) => resolve(signal ?? `exit code ${code}`));
@@ -45,7 +48,7 @@ export class TunnelProcess {
     this.ended = exit.then(async (how) => {
       this.#child.stdin.destroy();
       // Something that it started may still hold its output open.
-      await Promise.race([outputs, sleep(LAST_OUTPUT_MS)]);
+      await Promise.race([this.#outputs, sleep(LAST_OUTPUT_MS)]);
       return `${name} ended (${how}).${this.#lastWords()}`;
     });
   }
@@ -64,6 +67,8 @@ export class TunnelProcess {
   async stop(): Promise<void> {
     this.#child.stdin.destroy();
     await this.ended;
+    // A command's shell ends at once, while the program under it may still hold the tunnel's address.
+    await Promise.race([this.#outputs, sleep(GROUP_END_MS, undefined, { ref: false })]);
   }
 
   #read(output: NodeJS.ReadableStream): Promise<void> {

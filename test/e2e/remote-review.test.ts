@@ -3,7 +3,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkout } from "../../scripts/paths.js";
-import { button, PLAN, select, submit, write } from "../extensions/plan/review.ts";
+import { button, isClosed, PLAN, select, submit, write } from "../extensions/plan/review.ts";
 import { opened, reply } from "../lib/review/subjects.ts";
 import { openPage, seriousViolations } from "../support/browser.ts";
 import { call } from "../support/model.ts";
@@ -74,6 +74,7 @@ test("a remote colleague asks, the agent answers, a check adds findings, Pi rest
     await button(thread(colleague, "Why this way?"), "Reply").click();
     await colleague.keyboard.type("Typed while Pi was away");
 
+    await isClosed(link.replace("tunnel.localhost", "127.0.0.1"));
     pi = await startPi({ scratch, config, args: ["--continue"] });
     await owner.goto((await opened(pi, command, mount)).url);
     expect(await thread(owner, "Nothing expires.").getByRole("textbox").inputValue()).toBe("Half a thought");
