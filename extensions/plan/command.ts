@@ -147,13 +147,15 @@ async function open(mode: PlanMode, reviews: PlanReviews, review: PlanReview): P
 
 async function show(mode: PlanMode, reviews: PlanReviews): Promise<void> {
   const review = latest(mode, reviews);
-  const remark = review.plan.status === "draft" ? "" : await syncWithFile(review);
+  const remark = isUndecided(review.plan.status) ? await syncWithFile(review) : "";
   showPlan(mode, review, review === reviews.inView(), remark);
 }
 
 async function check(mode: PlanMode, reviews: PlanReviews): Promise<void> {
   const review = latest(mode, reviews);
-  const remark = await syncWithFile(review);
+  // A plan that is decided stays so, whatever has become of its file.
+  const isOpen = review.plan.status === "draft" || isUndecided(review.plan.status);
+  const remark = isOpen ? await syncWithFile(review) : "";
   if (remark) mode.extension.notices.notify(remark.trim());
   await reviews.registry.check(reviews.subject, review);
 }

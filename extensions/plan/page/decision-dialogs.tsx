@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { Dialog } from "../../../lib/web/dialog.tsx";
 import { FailureText } from "../../../lib/web/frame.tsx";
+import { EndDialog } from "../../../lib/web/review/actions.tsx";
 import { useDraft } from "../../../lib/web/review/drafts.ts";
 import { Note } from "../../../lib/web/review/send-dialog.tsx";
 import { SignOffs } from "../../../lib/web/review/sign-off.tsx";
@@ -130,22 +131,12 @@ export function ApproveDialog({
 }
 
 export function CancelDialog({ client, onClose }: Props): JSX.Element {
-  const { busy, failure, run } = useAction();
   return (
-    <Dialog title="Cancel this review?" onClose={onClose}>
+    <EndDialog client={client} verb="Cancel" onClose={onClose}>
       <p>
         This page and its links close, and the agent does no work. The plan and its comments are kept:{" "}
         <code>{client.state.command}</code> opens them again.
       </p>
-      <FailureText failure={failure} />
-      <div class="row end">
-        <button type="button" data-first onClick={onClose}>
-          Keep reviewing
-        </button>
-        <button type="button" class="danger" disabled={busy} onClick={() => run(() => client.send("cancel"))}>
-          Cancel the review
-        </button>
-      </div>
-    </Dialog>
+    </EndDialog>
   );
 }

@@ -69,36 +69,41 @@ export function FinishAndSend({
       <button type="button" class="primary" onClick={() => onDialog("send")}>
         Send to agent{unsent > 0 && ` (${unsent})`}
       </button>
-      {dialog === "finish" && <FinishDialog client={client} unsent={unsent} onClose={() => onDialog(undefined)} />}
+      {dialog === "finish" && (
+        <EndDialog client={client} verb="Finish" onClose={() => onDialog(undefined)}>
+          <p>This page closes, and its links end for good. The comments are kept.</p>
+          {unsent > 0 && (
+            <p class="callout warning">
+              The agent has not been sent {unsent === 1 ? "one comment" : `${unsent} comments`}.
+            </p>
+          )}
+        </EndDialog>
+      )}
     </>
   );
 }
 
-function FinishDialog({
-  client,
-  unsent,
-  onClose,
-}: {
+interface EndProps {
   client: ReviewClient;
-  unsent: number;
+  /** In lower case, it is the route. */
+  verb: "Finish" | "Cancel";
   onClose(): void;
-}): JSX.Element {
+  /** What ending it means. */
+  children: ComponentChildren;
+}
+
+export function EndDialog({ client, verb, onClose, children }: EndProps): JSX.Element {
   const { busy, failure, run } = useAction();
   return (
-    <Dialog title="Finish this review?" onClose={onClose}>
-      <p>This page closes, and its links end for good. The comments are kept.</p>
-      {unsent > 0 && (
-        <p class="callout warning">
-          The agent has not been sent {unsent === 1 ? "one comment" : `${unsent} comments`}.
-        </p>
-      )}
+    <Dialog title={`${verb} this review?`} onClose={onClose}>
+      {children}
       <FailureText failure={failure} />
       <div class="row end">
         <button type="button" data-first onClick={onClose}>
           Keep reviewing
         </button>
-        <button type="button" class="danger" disabled={busy} onClick={() => run(() => client.send("finish"))}>
-          Finish the review
+        <button type="button" class="danger" disabled={busy} onClick={() => run(() => client.send(verb.toLowerCase()))}>
+          {verb} the review
         </button>
       </div>
     </Dialog>

@@ -1,3 +1,4 @@
+import { appendFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { withVision } from "../../lib/review/subjects.ts";
 import { call } from "../../support/model.ts";
@@ -66,6 +67,15 @@ test("a plan.model that is not available is named, and planning goes on", async 
   const { pi, owner } = await startReview({ config: { plan: { model: "absent" } } });
   expect(pi.notices().join("\n")).toContain('plan.model is "absent", which is not available');
   expect((await owner.state()).status).toBe("pending");
+});
+
+test("/plan show takes in an edit by hand while the plan is in review, and leaves an approved one approved", async () => {
+  const { pi, file } = await startReview();
+  appendFileSync(file, "By hand.\n");
+  expect(await pi.say("/plan show")).toMatch(/By hand.*Revision 2, in review/s);
+  await pi.nextTurn([], () => pi.prompt("/plan approve"));
+  appendFileSync(file, "Later.\n");
+  expect(await pi.say("/plan show")).toMatch(/By hand.\nRevision 2, approved/);
 });
 
 test("a diagram that does not parse goes back to the model with its line, and is not submitted unheard", async () => {
