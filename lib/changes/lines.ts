@@ -68,14 +68,22 @@ export function fingerprint(lines: string[]): Set<string> {
   return new Set(lines.map((line) => line.trim()).filter((line) => /[^\s\p{P}]/u.test(line)));
 }
 
-/** The candidate that has most in common with `lines`, if that is at least half of the larger one, as git's renames are. */
-export function mostSimilar<Item>(lines: Set<string>, candidates: Iterable<[Item, Set<string>]>): Item | undefined {
+/**
+ * The candidate that has most in common with `lines`, if that is at least half of the larger one, as git's renames are. With
+ * `mayHaveGrown`, half of `lines` is enough.
+ */
+export function mostSimilar<Item>(
+  lines: Set<string>,
+  candidates: Iterable<[Item, Set<string>]>,
+  { mayHaveGrown = false } = {},
+): Item | undefined {
   let best: { item: Item; share: number } | undefined;
   for (const [item, other] of candidates) {
     let shared = 0;
     for (const line of lines) if (other.has(line)) shared++;
     const share = shared / Math.max(1, lines.size, other.size);
-    if (share >= 0.5 && share > (best?.share ?? 0)) best = { item, share };
+    const isEnough = mayHaveGrown ? shared * 2 >= lines.size : share >= 0.5;
+    if (isEnough && share > (best?.share ?? 0)) best = { item, share };
   }
   return best?.item;
 }

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { type Content, committedContent, workingContent } from "../../../lib/changes/content.ts";
 import { diffContents, diffFile, MAX_DIFF_BYTES } from "../../../lib/changes/file-diff.ts";
+import { isBinary } from "../../../lib/changes/lines.ts";
 import type { GitReader } from "../../../lib/changes/reader.ts";
 import type { FileDiff } from "../../../lib/changes/view.ts";
 import { TreeWatcher } from "../../../lib/changes/watcher.ts";
@@ -11,7 +12,7 @@ import { changesSince, type Listing } from "./changes.ts";
 import { Comparison, type ComparisonTools } from "./comparison.ts";
 import { EncryptedPaths } from "./encrypted.ts";
 import { incomingAmong } from "./incoming.ts";
-import type { Entry } from "./untracked.ts";
+import { blobId, type Entry, withLf } from "./untracked.ts";
 import { Digests, versionOf } from "./versions.ts";
 import type { ChangedFile, Side } from "./view.ts";
 
@@ -101,16 +102,34 @@ export class CheckoutComparison extends Comparison {
     const base = listing.commit;
     // First, so that the attribute by which it is decrypted is known when it comes to withholding it.
     const isEncrypted = (await this.encrypted.among([path, from ?? path], listing)).size > 0;
-    if (!base || this.#entries.get(listing)?.get(path)?.isUntracked) {
-      const read = (side: Side): Promise<Content | undefined> => this.content(file, listing, side, MAX_DIFF_BYTES);
-      return diffContents(highlighter, path, await read("before"), await read("after"));
-    }
+    const entry = this.#entries.get(listing)?.get(path);
+    if (!base || entry?.isUntracked)
+      return diffContents(highlighter, path, ...(await this.#sides(file, listing, entry)));
     const read = (textconv: boolean): Promise<FileDiff> =>
       diffFile(this.#git, highlighter, { path, from, against: { base }, whole: true, textconv });
     // Only such a file is withheld from reviewers whatever its driver prints.
     const plain = isEncrypted ? await read(true).catch(() => undefined) : undefined;
     // git-crypt's driver prints nothing for a very short file, which must not pass for an unchanged one.
     return plain?.kind === "text" && plain.hunks.length > 0 ? plain : read(false);
+  }
+
+  /** Both sides of a file that git will not compare. Line endings that git converts are no difference. */
+  async #sides(
+    file: ChangedFile,
+    listing: Listing,
+    entry: Entry | undefined,
+  ): Promise<[Content | undefined, Content | undefined]> {
+    const before = await this.content(file, listing, "before", MAX_DIFF_BYTES);
+    const after = await this.content(file, listing, "after", MAX_DIFF_BYTES);
+    if (!before?.bytes || !after?.bytes || !entry?.old) return [before, after];
+    if (before.bytes.includes("\r\n") === after.bytes.includes("\r\n") || isBinary(after.bytes)) return [before, after];
+    const { blob } = entry.old;
+    const stored = (await this.#git.read(["hash-object", "--", file.path])).text.trim();
+    if (blobId(before.bytes, blob) === blob && blobId(after.bytes, blob) === stored) return [before, after];
+    return [
+      { ...before, bytes: withLf(before.bytes) },
+      { ...after, bytes: withLf(after.bytes) },
+    ];
   }
 
   /** By content, so that it outlasts `touch`, staging, a commit, and a merge that leaves the file alone. */

@@ -16,6 +16,8 @@ const MAX_LOOK_BYTES = 16 * 1024 * 1024;
 const KEPT_DAYS = 30;
 /** The path of the row that stands for a look at the whole diff. */
 const WHOLE = "";
+/** The version of a file that was seen to have left the diff. */
+const GONE = "gone";
 const OWN = "review = ? AND person = ?";
 
 interface Look extends FileVersion {
@@ -52,9 +54,7 @@ export class Looks {
       if (look.version === file.version) return look.viewed ? { ...file, look: "viewed" } : file;
       return { ...file, look: "changed", since: look.snapshot ? look.version : undefined };
     });
-    const present = new Set([WHOLE, ...files.flatMap(({ path, from }) => [path, from])]);
-    const gone = [...looks.keys()].filter((path) => !present.has(path));
-    return { files: marked, lastLook: whole && { at: whole.at, gone } };
+    return { files: marked, lastLook: whole && { at: whole.at, gone: goneFrom(looks, files) } };
   }
 
   /** The person has opened the page. What was on their screen last time has now been looked at. */
@@ -65,8 +65,9 @@ export class Looks {
       const next = this.#store.all<Look>(`SELECT * FROM diff_looks WHERE ${OWN} AND slot = 'next'`, ...own);
       const last = this.#last(person);
       // A file that was ticked is compared with that version until it is ticked again.
-      for (const look of next.filter(({ path }) => !last.get(path)?.viewed)) this.#put(person, "last", look);
-      this.#store.run(`DELETE FROM diff_looks WHERE ${OWN} AND slot = 'next'`, ...own);
+      for (const look of next.filter(({ path, version }) => version === GONE || !last.get(path)?.viewed))
+        this.#put(person, "last", look);
+      this.#store.run(`DELETE FROM diff_looks WHERE ${OWN} AND (slot = 'next' OR version = ?)`, ...own, GONE);
       this.#prune();
     });
   }
@@ -98,8 +99,11 @@ export class Looks {
 
   /** These were on the person's screen. Their marks stay for the rest of this visit. */
   async saw(person: Author, files: FileVersion[]): Promise<void> {
-    const taken = await this.#take(person, files, await this.#comparison.list());
+    const listing = await this.#comparison.list();
+    const taken = await this.#take(person, files, listing);
     this.#store.transaction(() => {
+      // Their page has said that these are gone.
+      for (const path of goneFrom(this.#last(person), listing.files)) taken.push({ path, version: GONE });
       for (const look of [...taken, { path: WHOLE, version: "" }]) this.#save(person, "next", look, 0);
       this.#prune();
     });
@@ -178,4 +182,9 @@ export class Looks {
       "DELETE FROM diff_snapshots WHERE digest NOT IN (SELECT snapshot FROM diff_looks WHERE snapshot IS NOT NULL)",
     );
   }
+}
+
+function goneFrom(looks: Map<string, Look>, files: ChangedFile[]): string[] {
+  const present = new Set([WHOLE, ...files.flatMap(({ path, from }) => [path, from])]);
+  return [...looks.keys()].filter((path) => !present.has(path));
 }

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { fingerprint, mostSimilar } from "../../../lib/changes/lines.ts";
 import type { Comment } from "../../../lib/review/comments.ts";
 import type { Anchors } from "./anchors.ts";
@@ -31,7 +33,10 @@ export class Placer {
     if (!anchor) return { path: null, lines: null, outdated: false };
     const files = listing?.files ?? [];
     const named = files.find(({ path }) => path === anchor.path) ?? files.find(({ from }) => from === anchor.path);
-    const isGone = !named || (named.kind === "deleted" && anchor.side === "after");
+    // One that is still on disk has only had its changes taken back, whatever looks like it.
+    const isGone = named
+      ? named.kind === "deleted" && anchor.side === "after"
+      : !existsSync(join(this.#comparison.dir, anchor.path));
     const file = (isGone && listing && (await this.#movedTo(revision, anchor, listing))) || named;
     if (!file || !listing) return { path: anchor.path, lines: null, outdated: true };
     if (start === null || end === null) return { path: file.path, lines: null, outdated: false };
@@ -67,7 +72,7 @@ export class Placer {
         const now = await this.#comparison.diff(file, listing).catch(() => undefined);
         if (now) candidates.set(file.path, fingerprintOf(sideOf(now.diff, anchor.side)));
       }
-      this.#moves.set(revision, { among, path: mostSimilar(fingerprintOf(text), candidates) });
+      this.#moves.set(revision, { among, path: mostSimilar(fingerprintOf(text), candidates, { mayHaveGrown: true }) });
     }
     return arrivals.find(({ path }) => path === this.#moves.get(revision)?.path);
   }

@@ -43,12 +43,12 @@ export async function pickTurn(offers: Offers, which: string): Promise<Checkpoin
 export class TurnComparison extends Comparison {
   readonly encrypted: TurnPrivacy;
   readonly turn: Pick<CheckpointedTurn, "id" | "prompt" | "at">;
-  readonly #services: Needs<"offers">;
+  readonly #services: Needs<"offers" | "session">;
   readonly #files = new WeakMap<Listing, Map<string, TurnFile>>();
   /** By version. */
   readonly #counts = new Map<string, Pick<ChangedFile, "added" | "removed">>();
 
-  constructor(services: Needs<"offers">, tools: ComparisonTools, turn: CheckpointedTurn) {
+  constructor(services: Needs<"offers" | "session">, tools: ComparisonTools, turn: CheckpointedTurn) {
     super(turn.root, tools);
     this.#services = services;
     this.turn = turn;
@@ -69,8 +69,11 @@ export class TurnComparison extends Comparison {
     return `what ${turn} changed in ${this.dir} (line numbers are as that turn left the files)`;
   }
 
-  /** Only a turn that is still running changes, and the page hears of the agent's progress anyway. */
-  watch(): void {}
+  /** Only a turn that is still running changes. Its page catches up when it ends. */
+  watch(onChange: (() => void) | undefined): void {
+    const { session } = this.#services;
+    if (onChange && !session.ctx.isIdle()) session.whenIdle(onChange);
+  }
 
   async list(): Promise<Listing> {
     const turns = await rewindOf(this.#services.offers).turns();

@@ -102,12 +102,12 @@ async function storedTexts(git: GitReader, base: string, entries: Entry[]): Prom
 }
 
 /** Git may store with LF what it checks out with CRLF. */
-function withLf(bytes: Buffer | undefined): Buffer | undefined {
+export function withLf(bytes: Buffer | undefined): Buffer | undefined {
   return bytes && Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
 }
 
 /** The id that git would give these bytes, in a repository that has the commit `like`. */
-function blobId(bytes: Buffer, like = ""): string {
+export function blobId(bytes: Buffer, like = ""): string {
   return createHash(like.length > 40 ? "sha256" : "sha1")
     .update(`blob ${bytes.length}\0`)
     .update(bytes)

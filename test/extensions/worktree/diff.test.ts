@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openPage, seriousViolations } from "../../support/browser.ts";
 import { until } from "../../support/wait.ts";
-import { button, client, conversation, isClosed, startReview } from "../plan/review.ts";
+import { button, client, conversation, startReview } from "../plan/review.ts";
 import { makeRepo, put, startIn } from "./support.ts";
 
 const numbered = (amount) => Array.from({ length: amount }, (_, at) => `const line${at + 1} = ${at + 1};\n`).join("");
@@ -135,7 +135,7 @@ test("a plan and a diff are served and shared side by side, and unsharing one le
   await planLink.post("comments", { text: "On the plan", name: "A" });
   expect((await diffLink.state()).comments).toEqual([]);
   expect(await pi.say("/diff unshare")).toContain("every link is revoked");
-  await isClosed(diffLink.url);
+  expect((await diffLink.get("state")).status).toBe(404);
   expect(await pi.say("/diff unshare")).toContain("Nothing is shared");
   expect((await planLink.state()).comments).toMatchObject([{ text: "On the plan" }]);
 });

@@ -53,6 +53,7 @@ test("each person has their own last look, which outlives Pi, and no older text 
   expect((await looksOf(owner))["d.txt"]).toBe("new");
   await owner.post("looks/visit");
   expect(await looksOf(owner)).toEqual({ ...changed, "b.txt": "viewed", "d.txt": undefined });
+  expect((await owner.state()).lastLook.gone).toEqual([]);
   await pi.nextTurn([], () => owner.post("request-changes", { note: "More" }));
   put(repo.cwd, { "d.txt": "d\ne\n" });
   expect(await looksOf(owner)).toEqual({ "b.txt": "viewed", "d.txt": "changed" });
@@ -91,6 +92,7 @@ test("a file that is written again, or moved with an edit or a new mode, keeps i
     "again.txt": "first\nkept\n",
     "old.txt": numbered(8, "old"),
     "run.sh": "true\n",
+    ".gitattributes": "old.txt text eol=crlf\n",
     "same.txt": "s\n",
   });
   const at = (path) => join(repo.cwd, path);

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openPage, seriousViolations } from "../../../support/browser.ts";
@@ -50,6 +50,13 @@ test("ranges, unfolded lines and the focus hold while comments open and the agen
   await typeThrough(edited.replace("line 50\n", ""));
   await expect.poll(texts).toEqual(["vsvsvsvs", "vsvs"]);
   await page.getByText("outdated").waitFor();
+
+  await button(page, "Reply").click();
+  await page.keyboard.type("vs");
+  renameSync(join(repo.cwd, "a.txt"), join(repo.cwd, "b.txt"));
+  await page.locator('[aria-label="b.txt"] textarea:focus').waitFor();
+  await page.keyboard.type("vs\n");
+  await expect.poll(texts).toEqual(["vsvsvsvs", "vsvs", "vsvs"]);
   expect(page.problems).toEqual([]);
 });
 

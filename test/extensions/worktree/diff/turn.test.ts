@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { makeScratch } from "../../../support/scratch.ts";
+import { until } from "../../../support/wait.ts";
 import { client, conversation } from "../../plan/review.ts";
 import { bash, changedIn, diffOf, fileIn, makeRepo, numbered, put, review, startIn } from "./support.ts";
 
@@ -55,6 +56,12 @@ test("/diff turn shows one turn's changes, takes comments, and keeps what git ig
   const { requests } = await pi.nextTurn([], () => first.post("request-changes"));
   expect(conversation(requests[0])).toMatch(/your turn "First".*On src\/a.txt:4:\n> four\nThe owner: Why four\?/s);
 
+  const child = pi.model.child("They are one turn's", ["```json\n[]\n```"]);
+  await pi.say("/diff check");
+  await until(async () => (await first.state()).agent.check.state === "done");
+  expect(child.requests[0].userMessages.join()).toContain('"src/a.txt"\n+4 four\n');
+  expect(child.requests[0].userMessages.join()).not.toContain("plain-");
+
   expect((await review(pi, (await first.state()).command)).url).toBe(first.url);
   expect(await pi.say("/diff turn 3")).toContain("Only 2 turns of this conversation changed files.");
   expect(await pi.say("/diff turn x")).toContain("given by a number");
@@ -72,7 +79,8 @@ test("a turn needs no repository, and a link gets no file that one below ignores
   await pi.prompt("Write", [
     bash("for f in top.txt top.local app/a.txt app/app.local app/vault.txt; do echo words > $f; done"),
   ]);
-  const link = await (await review(pi, "/diff turn")).link();
+  const owner = await review(pi, "/diff turn");
+  const link = await owner.link();
   expect((await link.state()).files.map(({ path, withheld }) => [path, withheld])).toEqual([
     ["app/a.txt", undefined],
     ["app/vault.txt", "git stores it encrypted"],
@@ -84,4 +92,18 @@ test("a turn needs no repository, and a link gets no file that one below ignores
 test("without the rewind extension, /diff turn says so", async () => {
   const pi = await startIn(makeRepo(), { config: { disabled: ["rewind"] } });
   expect(await pi.say("/diff turn")).toContain("the rewind extension, which is off");
+});
+
+test("the page of a turn that is still running catches up when it ends", async () => {
+  const pi = await startIn(makeRepo());
+  const { promise: late, resolve: finish } = Promise.withResolvers();
+  const busy = pi.prompt("Write", [bash("echo 1 > one.txt"), () => late]);
+  await until(() => pi.model.requests.length === 2);
+  const owner = await review(pi, "/diff turn");
+  const stream = await owner.stream();
+  expect(await kinds(owner)).toEqual(["added one.txt"]);
+  finish(bash("echo 2 > two.txt"));
+  await busy;
+  await until(() => stream.text.includes("event: review"));
+  expect(await kinds(owner)).toEqual(["added one.txt", "added two.txt"]);
 });
