@@ -98,7 +98,10 @@ test("the owner reads a git-crypt file's lines, and a reviewer gets none until t
 test("a file is withheld by its old path too, and by an attribute that the change takes away", async () => {
   const repo = withCrypt();
   repo.git("mv", "secret/moved.txt", "moved.txt");
-  const before = await (await share(repo)).link.state();
+  const first = await share(repo);
+  const before = await first.link.state();
+  // Only one Pi at a time serves a review's links.
+  await first.owner.post("share/stop");
   expect(before.files.filter(({ withheld }) => !withheld)).toEqual([]);
   repo.git("reset", "--hard");
   put(repo.cwd, {
