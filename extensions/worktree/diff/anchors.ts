@@ -31,6 +31,11 @@ export class Anchors {
     return found?.id;
   }
 
+  reviewsIn(dir: string): string[] {
+    const sql = "SELECT id FROM diff_reviews WHERE json_extract(subject, '$[0]') = ?";
+    return this.#store.all<{ id: string }>(sql, dir).map(({ id }) => id);
+  }
+
   /** What the review was last compared with: a ref, a commit, or "" before the first. Null once it is finished. */
   baseOf(id: string): string | null {
     return this.#store.get<{ base: string | null }>("SELECT base FROM diff_reviews WHERE id = ?", id)?.base ?? null;

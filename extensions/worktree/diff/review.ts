@@ -89,14 +89,14 @@ export class DiffReview extends Review<Post, DiffComment> {
     const closed = new Set(shown.filter(isWithheld).map(({ id }) => id));
     const unnamed = new Set(files.flatMap(({ path, ignored, withheld }) => (ignored && withheld ? path : [])));
     const hidden = new Set(shown.flatMap(({ id, path }) => (path !== null && unnamed.has(path) ? id : [])));
+    const secret = files.flatMap(({ path, withheld }) => (withheld ? path : []));
     // A model may repeat the lines that it talks about, and nobody has read its words before they are posted.
+    const mayQuote = ({ id, parent, role, text }: DiffComment): boolean =>
+      (role === "agent" || role === "subagent") &&
+      (closed.has(parent ?? id) || secret.some((path) => names(text, path)));
     return shown
       .filter(({ id, parent }) => !hidden.has(parent ?? id))
-      .map((comment) =>
-        closed.has(comment.parent ?? comment.id) && (comment.role === "agent" || comment.role === "subagent")
-          ? { ...comment, text: WITHHELD, html: `<p>${WITHHELD}</p>` }
-          : comment,
-      );
+      .map((comment) => (mayQuote(comment) ? { ...comment, text: WITHHELD, html: `<p>${WITHHELD}</p>` } : comment));
   }
 
   async read(): Promise<Reading<DiffComment>> {
@@ -141,4 +141,10 @@ export class DiffReview extends Review<Post, DiffComment> {
   protected publish(): void {
     this.changed();
   }
+}
+
+/** Whether `path` stands in `text` by itself, so that `.env` is not found in `process.env`. */
+function names(text: string, path: string): boolean {
+  const parts = text.split(path);
+  return parts.slice(1).some((after, at) => !/\w$/.test(parts[at] ?? "") && !/^\.?\w/.test(after));
 }

@@ -69,7 +69,7 @@ export class DiffReviews {
         .flatMap((review) => review.openComments())
         .filter(({ sent }) => !sent).length;
     position.onRemoved = (dir) => {
-      for (const review of this.#servedIn(dir)) review.mount?.close("removed");
+      for (const id of this.#anchors.reviewsIn(dir)) registry.end(id, "removed");
     };
   }
 

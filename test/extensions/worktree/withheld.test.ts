@@ -124,3 +124,24 @@ test("so are the files of other filters that encrypt, and of no other filter", a
   const { files } = await (await share(repo)).link.state();
   expect(files.flatMap(({ path, withheld }) => (withheld ? path.slice(0, -4) : [])).sort()).toEqual(encrypting);
 });
+
+test("a reviewer is not shown what a model says about a withheld file, wherever it says it", async () => {
+  const repo = makeRepo({ ".gitignore": "" });
+  put(repo.cwd, { ".env": "DB=plain-words\n", "a.ts": "process.env.DB\n" });
+  const pi = await startIn(repo);
+  const owner = client(/http\S+/.exec(await pi.say("/diff"))[0]);
+  const link = await owner.link();
+  const answers = [
+    [{ path: ".env", start: 1 }, "It says plain-words."],
+    [{}, "In `.env`, DB is plain-words."],
+    [{ path: "a.ts" }, "It reads process.env, as .env.example has it."],
+  ];
+  for (const [place, text] of answers) {
+    const { id } = await owner.post("comments", { ...place, text: "What?" });
+    await pi.use("plan", { action: "reply", comment: id, text });
+  }
+  const said = async (who) => JSON.stringify((await who.state()).comments);
+  expect((await said(owner)).match(/plain-words/g).length).toBeGreaterThan(2);
+  expect(await said(link)).not.toContain("plain-words");
+  expect(await said(link)).toContain("It reads process.env");
+});
