@@ -50,10 +50,9 @@ export async function prepareChanges(
     content: composed.content,
     summary: summaryFor({ ...feedback, choices: composed.chosen }),
     onDelivered: () => {
-      review.comments.markSent(composed.chosen);
       // The agent may have submitted a revision while this waited.
       if (review.plan.status === "pending") review.setStatus("changes-requested");
-      review.changed();
+      agent.delivered(review, composed);
     },
   };
 }

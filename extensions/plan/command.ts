@@ -108,7 +108,9 @@ async function approveInView(mode: PlanMode, reviews: PlanReviews, how: Approval
     const question = "You have typed a comment on the review page, and not posted it.";
     if ((await ui.select(question, ["Not yet", yes])) !== yes) return;
   }
+  const unsent = openComments(review.comments.views()).filter(({ sent, role }) => !sent && role !== "agent").length;
   await approve(mode, review, { ...how, revision, again });
+  if (unsent > 0) mode.extension.notices.notify(`The agent was never sent ${count(unsent, "open comment")}.`);
 }
 
 /** The plan in view or, in a conversation that has none, the repository's newest. */
@@ -220,8 +222,11 @@ async function askForChanges(mode: PlanMode, review: PlanReview, typed?: string)
       return theirs > 0 && `${theirs} from ${name}`;
     };
     const others = joinPresent(" and ", [by("reviewer", "colleagues"), by("subagent", "the check")]);
-    const all = `All ${count(unsent.length, "new comment")}, with ${others}`;
-    const picked = await ui.select("Which comments go to the agent?", [all, `Only mine (${own.length})`]);
+    const all = `Every new comment (${unsent.length}), with ${others}`;
+    const picked = await ui.select("Which comments go to the agent?", [
+      all,
+      own.length > 0 ? `Only mine (${own.length})` : "None, only a note",
+    ]);
     if (picked === undefined) return;
     if (picked !== all) chosen = own;
   }

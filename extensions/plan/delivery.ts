@@ -23,6 +23,13 @@ export async function sendDecision(
   decision: Decision,
   prepare = asStored,
 ): Promise<void> {
+  // After an approval or a cancellation, a request for changes that still waits would ask for what cannot be done.
+  const isWithdrawn = ({ kind, state }: Decision): boolean => kind === "changes" && state.plan?.id === review;
+  if (decision.kind !== "changes" && mode.state.waiting?.some(isWithdrawn)) {
+    const rest = mode.state.waiting.filter((one) => !isWithdrawn(one));
+    mode.update({ waiting: rest.length > 0 ? rest : undefined });
+    mode.extension.notices.notify("Your request for changes had not reached the agent, and is withdrawn.", "warning");
+  }
   let hasWaited = false;
   const stopWaiting = (): void => {
     const rest = mode.state.waiting?.filter((one) => one !== decision);

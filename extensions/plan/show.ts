@@ -26,5 +26,12 @@ export function showPlan(
       : `${name} review opens it.`;
   const state = status === "pending" ? "in review" : status.replace("-", " ");
   const threads = open > 0 ? `, with ${open === 1 ? "an open thread" : `${open} open threads`} on its page` : "";
-  notices.notify(`${number ? `Revision ${number}, ${state}` : "A draft"}${threads}. ${next}${remark}`);
+  const signOffs = review.comments
+    .reviewers()
+    .flatMap(({ name, verdict, version }) =>
+      verdict && version === String(number) ? ` ${name}: ${verdict.replace("-", " ")}.` : [],
+    );
+  notices.notify(
+    `${number ? `Revision ${number}, ${state}` : "A draft"}${threads}.${signOffs.join("")} ${next}${remark}`,
+  );
 }

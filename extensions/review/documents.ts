@@ -50,6 +50,21 @@ export class Documents {
     return this.#store.get<Revision>(sql, id, number);
   }
 
+  /** From now on the reviewer may read the latest revision and those after it, but none before. */
+  admit(id: string, reviewer: string): void {
+    this.#store.run(
+      "INSERT OR REPLACE INTO document_readers VALUES (?, ?, ?)",
+      id,
+      reviewer,
+      this.numbers(id).at(-1) ?? 0,
+    );
+  }
+
+  firstReadable(id: string, reviewer: string): number {
+    const sql = "SELECT firstRevision FROM document_readers WHERE document = ? AND reviewer = ?";
+    return this.#store.get<{ firstRevision: number }>(sql, id, reviewer)?.firstRevision ?? this.numbers(id).at(-1) ?? 0;
+  }
+
   /** Returns its number. Text that has not changed keeps the one that it has. */
   addRevision(id: string, { markdown, text }: Omit<Revision, "number">, commented: () => number[]): number {
     return this.#store.transaction(() => {

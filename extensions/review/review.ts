@@ -2,6 +2,7 @@ import { unwatchFile, watchFile } from "node:fs";
 import { extname } from "node:path";
 import type { Rendered } from "../../lib/markdown/render.ts";
 import { fenced } from "../../lib/review/agent/feedback.ts";
+import type { Author } from "../../lib/review/comments.ts";
 import type { Anchor, Reading, Records } from "../../lib/review/review.ts";
 import { type Revision, type TextPost, TextReview } from "../../lib/review/text/review.ts";
 import type { TextComment } from "../../lib/review/text/view.ts";
@@ -39,6 +40,15 @@ export class DocumentReview extends TextReview {
 
   revisionNumbers(): number[] {
     return this.#documents.numbers(this.id);
+  }
+
+  override admit(reviewer: string): void {
+    this.#documents.admit(this.id, reviewer);
+  }
+
+  /** The owner may have taken something out of the file before sharing it. */
+  override firstReadable({ id, role }: Author): number {
+    return role === "owner" ? 0 : this.#documents.firstReadable(this.id, id);
   }
 
   override render(text: string): Promise<Rendered> {
@@ -87,6 +97,11 @@ export class DocumentReview extends TextReview {
     const isPruned =
       post.revision !== undefined && post.revision < (numbers.at(-1) ?? 0) && !numbers.includes(post.revision);
     return super.anchor(isPruned ? { ...post, revision: undefined } : post);
+  }
+
+  /** Not as an event, since an old comment's quote is not for everyone. */
+  protected override async publish(): Promise<void> {
+    this.changed();
   }
 
   protected stored(number: number): Revision | undefined {

@@ -17,6 +17,12 @@ export const schema: Schema = {
        markdown TEXT NOT NULL,
        text TEXT NOT NULL, -- as rendered then: comments count their offsets in it
        PRIMARY KEY (document, number)
+     ) STRICT;
+     CREATE TABLE document_readers (
+       document TEXT NOT NULL,
+       reviewer TEXT NOT NULL,
+       firstRevision INTEGER NOT NULL,
+       PRIMARY KEY (document, reviewer)
      ) STRICT;`,
   ],
 };

@@ -94,7 +94,15 @@ class Chooser implements Component {
     // What is being asked stays in view while the rest scrolls.
     const title = wrap(firstLine(text)).slice(0, TITLE_ROWS);
     const lines = wrap(text).slice(title.length);
-    this.#rows = Math.max(MIN_TEXT_ROWS, tui.terminal.rows - FRAME_ROWS - options.length - title.length);
+    // The one that Enter would pick is shown whole, since two may differ only at their ends.
+    const listed = options.flatMap((option, index) =>
+      index === this.#selected
+        ? wrapTextWithAnsi(option, Math.max(1, width - 4)).map((line, at) =>
+            theme.fg("accent", `${at === 0 ? "→" : " "} ${line}`),
+          )
+        : `  ${option}`,
+    );
+    this.#rows = Math.max(MIN_TEXT_ROWS, tui.terminal.rows - FRAME_ROWS - listed.length - title.length);
     this.#top = Math.max(0, Math.min(this.#top, lines.length - this.#rows));
     const end = Math.min(lines.length, this.#top + this.#rows);
     this.#seenAll ||= end === lines.length;
@@ -102,14 +110,15 @@ class Chooser implements Component {
     const place = `Lines ${this.#top + 1} to ${end} of ${lines.length} · PgUp and PgDn scroll`;
     const enter = this.#selected === undefined ? "" : this.#waitsForMore() ? " · enter reads on" : " · enter selects";
     const seconds = Math.max(0, Math.ceil((this.#deadline - Date.now()) / 1000));
+    const left = seconds > 180 ? `${Math.ceil(seconds / 60)} min` : `${seconds}s`;
     const border = theme.fg("border", "─".repeat(width));
     const body = [
       ...title.map((line) => theme.fg("accent", theme.bold(line))),
       ...lines.slice(this.#top, end),
       lines.length > this.#rows ? theme.fg("warning", place) : "",
-      ...options.map((option, index) => (index === this.#selected ? theme.fg("accent", `→ ${option}`) : `  ${option}`)),
+      ...listed,
       "",
-      theme.fg("muted", `↑↓ choose${enter} · escape declines${Number.isFinite(seconds) ? ` · ${seconds}s` : ""}`),
+      theme.fg("muted", `↑↓ choose${enter} · escape declines${Number.isFinite(seconds) ? ` · ${left}` : ""}`),
     ];
     return [border, ...body.map((line) => truncateToWidth(` ${line}`, width)), border];
   }

@@ -61,10 +61,12 @@ export class Comments {
     this.#review = review;
   }
 
-  /** In the order written. A deleted comment is listed only while it holds others' replies. */
+  /** In the order written. A deleted comment is listed only while it holds others' replies, or one is being typed. */
   list(): Comment[] {
     const all = this.#store.all<Comment>(`${SELECT} WHERE review = ? ORDER BY rowid`, this.#review);
     const answered = new Set(all.filter(({ deleted }) => !deleted).map(({ parent }) => parent));
+    const sql = "SELECT substr(slot, 7) AS id FROM drafts WHERE review = ? AND slot GLOB 'reply:*'";
+    for (const { id } of this.#store.all<{ id: string }>(sql, this.#review)) answered.add(id);
     return all.filter(({ id, deleted }) => !deleted || answered.has(id));
   }
 
@@ -204,6 +206,12 @@ export class Comments {
   markSent(chosen: readonly Pick<CommentView, "id" | "edits">[]): void {
     this.#store.transaction(() => {
       for (const { id, edits } of chosen) if (this.get(id).edited === edits) this.#set(id, "sent = 1, held = 0");
+    });
+  }
+
+  markUnsent(ids: string[]): void {
+    this.#store.transaction(() => {
+      for (const id of ids) this.#set(id, "sent = 0");
     });
   }
 

@@ -49,10 +49,13 @@ export class Drafts {
     });
   }
 
-  /** Whether the owner has typed a comment on the page and not posted it. */
+  /** Whether the owner has typed a comment or a note on the page and not posted it. */
   hasUnposted(): boolean {
-    const drafts = this.list("owner").flatMap(({ value }) => value as Partial<Record<"kind" | "text", string>>);
-    return drafts.some((draft) => draft.kind && (draft.kind !== "comment" || draft.text?.trim()));
+    return this.list("owner").some(({ slot, value }) => {
+      if (typeof value === "string") return [NOTE_SLOT, "approve"].includes(slot) && value.trim() !== "";
+      const drafts = [value].flat() as { kind?: string; text?: string; images?: string[] }[];
+      return drafts.some(({ kind, text, images }) => kind && (kind !== "comment" || text?.trim() || images?.length));
+    });
   }
 
   /** Should Pi stop before a note is delivered, it is the owner's draft again. Returns what to call on delivery. */

@@ -68,6 +68,9 @@ export abstract class Review<Post extends PostFields = PostFields, View extends 
     return false;
   }
 
+  /** The reviewer `id` is being given a link. */
+  admit(_id: string): void {}
+
   /** Tells the open pages to fetch the state again. */
   changed(): void {
     this.mount?.streams.send("review", {});

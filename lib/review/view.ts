@@ -64,12 +64,15 @@ export interface AgentView {
   /** A request for changes waits for the end of the agent's turn, with these comments. */
   isQueued: boolean;
   queued: string[];
-  /** The threads whose question waits for that too, and those that the agent was asked and has not answered. */
+  /** The run that is under way began with a request for changes, or with the question in this thread. */
+  isRevising: boolean;
+  answering?: string;
+  /** The threads whose question waits for the end of the turn, and those that the agent was asked and has not answered. */
   toAsk: string[];
   asked: string[];
   canCheck: boolean;
-  /** The latest check in this Pi. */
-  check?: { state: "running" | "done" | "failed"; at: number; found?: number };
+  /** The latest check in this Pi. One that `isProse` gave no list, so its whole answer is one thread. */
+  check?: { state: "running" | "done" | "failed"; at: number; found?: number; isProse?: boolean };
 }
 
 export interface StoredDraft {

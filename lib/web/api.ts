@@ -30,7 +30,7 @@ async function request<Answer>(route: string, init: RequestInit): Promise<Answer
     response = await fetch(route, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) });
     answer = await response.json();
   } catch {
-    throw new Failure("Pi did not answer. Check that it is running, then try again.", "unreachable");
+    throw new Failure("Pi did not answer. Try again once it is back.", "unreachable");
   }
   if (!response.ok) throw new Failure(answer.error ?? `The request failed (${response.status}).`, answer.code);
   return answer;

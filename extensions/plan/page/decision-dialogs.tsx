@@ -33,7 +33,7 @@ export function ApproveDialog({
   const cards = where === "cards";
   const [worktree, setWorktree] = useState(false);
   const { busy, failure, run } = useAction();
-  const unposted = useUnposted(client, note);
+  const unposted = useUnposted(client, "approve", note);
   const unsent = open.flatMap(sendableIn).filter(({ sent }) => !sent).length;
   // Another Pi may have approved it, which this page learns only by trying.
   const again = client.state.status === "approved" || failure?.code === "approved";
@@ -97,6 +97,9 @@ export function ApproveDialog({
       <SignOffs signOffs={client.state.signOffs} />
       <Note note={note} onChange={setNote} />
       <UnpostedWarning unposted={unposted} note={note} onNote={setNote} />
+      {client.state.agent.isQueued && (
+        <p class="callout warning">Your request for changes has not reached the agent yet. Approving withdraws it.</p>
+      )}
       {unsent > 0 && (
         <p class="callout warning">
           The agent has not been sent {unsent === 1 ? "one open comment" : `${unsent} open comments`}, and approving

@@ -39,6 +39,9 @@ export function decisionNotice({ start, status, agent, guest, role }: PlanReview
   if (status !== "changes-requested" || agent.isQueued) return undefined;
   if (!agent.activity) return <Notice tone="info">Changes were requested. {guest} gets them when it asks.</Notice>;
   const isStopped = agent.activity === "stopped" || agent.activity === "failed";
+  if (!isStopped && !agent.isRevising) {
+    return <Notice tone="info">The agent has submitted no revision so far, and is busy with a later message.</Notice>;
+  }
   return (
     <Notice tone={agent.activity === "working" ? "info" : "warning"}>
       {REVISING[agent.activity]}{" "}

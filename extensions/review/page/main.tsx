@@ -12,7 +12,11 @@ function App(): JSX.Element {
   const [dialog, setDialog] = useState<string>();
   if (!client) return <Loading title="Review" connection={connection} text={failure?.message ?? "Loading…"} />;
 
-  const { noun, warning, isPlain } = client.state;
+  const { noun, role, command, comments, warning, isPlain } = client.state;
+  const answered =
+    noun === "answer" && role === "owner" && comments.some(({ sent }) => sent) ? (
+      <Notice tone="info">This page keeps this answer. {command} last opens the agent's next one.</Notice>
+    ) : undefined;
   return (
     <TextReviewPage
       client={{ ...client, subject: noun }}
@@ -21,7 +25,7 @@ function App(): JSX.Element {
       isPlain={isPlain}
       dialog={dialog}
       onDialog={setDialog}
-      notice={warning ? <Notice tone="warning">{warning}</Notice> : undefined}
+      notice={warning ? <Notice tone="warning">{warning}</Notice> : answered}
     >
       {({ open }) => <FinishAndSend client={client} open={open} dialog={dialog} onDialog={setDialog} />}
     </TextReviewPage>

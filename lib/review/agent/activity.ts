@@ -8,7 +8,8 @@ export class ActivityTracker {
   #hasDialog = false;
   #ending: Activity = "stopped";
 
-  constructor(session: Session, onChange: () => void) {
+  /** `onSettled` comes before the `onChange` for the end of a run. */
+  constructor(session: Session, onChange: () => void, onSettled: (hasFailed: boolean) => void) {
     const { pi } = session;
     this.#session = session;
     this.#isRunning = !session.localCtx.isIdle();
@@ -22,6 +23,7 @@ export class ActivityTracker {
     });
     pi.on("agent_settled", () => {
       this.#isRunning = false;
+      onSettled(this.#ending === "failed");
       onChange();
     });
     pi.on("ui_prompt_start", () => {

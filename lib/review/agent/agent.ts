@@ -44,12 +44,18 @@ export class ReviewAgent {
   readonly #checks = new Map<string, NonNullable<AgentView["check"]>>();
   /** The threads that the agent was asked about and has not answered, by review. */
   readonly #asked = new Map<string, Set<string>>();
+  /** What the run that is under way was started with. */
+  #task: { review: Review; thread?: string; sent: string[] } | undefined;
 
   constructor(services: AgentServices, onChange: () => void) {
     this.#services = services;
     this.#onChange = onChange;
     this.outbox = new Outbox(services, onChange);
-    this.#activity = new ActivityTracker(services.session, onChange);
+    this.#activity = new ActivityTracker(
+      services.session,
+      onChange,
+      (hasFailed) => void services.notices.attempt(() => this.#endTask(hasFailed)),
+    );
   }
 
   /** Whether the model has `plan reply`. */
@@ -67,6 +73,8 @@ export class ReviewAgent {
       toAsk: waiting.flatMap(({ kind, choices: [first] }) =>
         kind === "question" && first ? review.comments.threadOf(first.id).id : [],
       ),
+      isRevising: this.#task?.review.id === review.id && !this.#task.thread,
+      answering: this.#task?.review.id === review.id ? this.#task.thread : undefined,
       asked: [...(this.#asked.get(review.id) ?? [])],
       canCheck: this.#services.offers.agents !== undefined,
       check: this.#checks.get(review.id),
@@ -106,7 +114,8 @@ export class ReviewAgent {
         const composed = await this.compose(review, feedback, framing);
         if (!composed) return undefined;
         return () => {
-          this.#deliver(review, composed, `${title}: ${summaryOf(composed.chosen, note)}`);
+          this.#send(review, composed, `${title}: ${summaryOf(composed.chosen, note)}`);
+          this.delivered(review, composed);
           forgetNote?.();
         };
       },
@@ -123,7 +132,7 @@ export class ReviewAgent {
     if (chosen.length === 0) throw new Problem(400, "This thread has nothing to ask.");
     if (this.#notWaiting(review, "question", chosen).length === 0) return;
 
-    const choices = chosen.map(({ id, edits }) => ({ id, edits }));
+    const choices = chosen.map(({ id, edits }) => ({ id, edits, isOpen: !review.comments.get(thread).resolved }));
     const summary = `A question about the ${review.noun}`;
     const framing: Framing = ({ name }) => ({
       opening: [`The owner asks you about one thread in the review of ${name}.`],
@@ -141,10 +150,22 @@ export class ReviewAgent {
         if (!composed) return undefined;
         return () => {
           this.#asked.set(review.id, (this.#asked.get(review.id) ?? new Set<string>()).add(thread));
-          this.#deliver(review, composed, summary);
+          // Its comments stay unsent: the agent is to change nothing now, so they still belong to the round.
+          this.#task = { review, thread, sent: [] };
+          this.#send(review, composed, summary);
+          this.#warnOfImages(composed);
         };
       },
     });
+  }
+
+  /** A request for changes has gone to the model. Until now a crash would have left its comments to be sent again. */
+  delivered(review: Review, composed: Composed): void {
+    const { chosen } = composed;
+    this.#task = { review, sent: chosen.flatMap(({ id, sent }) => (sent ? [] : id)) };
+    review.comments.markSent(chosen);
+    review.changed();
+    this.#warnOfImages(composed);
   }
 
   answered(review: string, thread: string): void {
@@ -163,12 +184,15 @@ export class ReviewAgent {
     };
     const run = async (): Promise<void> => {
       const brief = await review.checkBrief();
-      const findings = findingsIn(await agents.consult("reviewer", checkTask(review, brief)));
+      const answer = await agents.consult("reviewer", checkTask(review, brief));
+      if (!answer.trim()) throw new Error("The reviewer gave no answer.");
+      const listed = findingsIn(answer);
+      const findings = listed ?? [{ text: answer }];
       for (const finding of findings) finding.text = await this.withoutSecrets(finding.text);
       const found = await postFindings(review, brief, findings);
-      report({ state: "done", found, at: Date.now() });
-      const outcome =
-        found > 0 ? `has ${count(found, "finding")}, to send or dismiss: ${command}` : "found nothing new.";
+      report({ state: "done", found, isProse: !listed, at: Date.now() });
+      const has = listed ? `${count(found, "finding")}, to send or dismiss` : "given its answer as one thread";
+      const outcome = found > 0 ? `has ${has}: ${command}` : "found nothing new.";
       notices.notify(`The check of the ${review.noun} ${outcome}`);
     };
     report({ state: "running", at: Date.now() });
@@ -188,15 +212,30 @@ export class ReviewAgent {
   #notWaiting(review: Review, kind: Sending["kind"], chosen: Choice[]): Choice[] {
     const waiting = this.outbox.waiting.filter((item) => item.review === review.id && item.kind === kind);
     const keys = new Set(waiting.flatMap(({ choices }) => choices.map(({ id, edits }) => `${id} ${edits}`)));
-    return chosen.flatMap(({ id, edits }) => (keys.has(`${id} ${edits}`) ? [] : { id, edits }));
+    return chosen.flatMap(({ id, edits }) =>
+      keys.has(`${id} ${edits}`) ? [] : { id, edits, isOpen: !review.comments.threadOf(id).resolved },
+    );
   }
 
-  #deliver(review: Review, { content, chosen }: Composed, summary: string): void {
+  #send(review: Review, { content }: Composed, summary: string): void {
     const details: SentDetails = { summary, review: review.id };
     const message = { customType: review.messageType, content, display: true, details };
     this.#services.session.pi.sendMessage(message, { triggerTurn: true });
-    // Not sooner, so that a crash while they wait leaves them to be sent again.
-    review.comments.markSent(chosen);
-    review.changed();
+  }
+
+  #warnOfImages({ chosen }: Composed): void {
+    const { session, notices } = this.#services;
+    const { model } = session.ctx;
+    if (!model || model.input.includes("image") || chosen.every(({ images }) => images.length === 0)) return;
+    notices.notify(`${model.id} takes no images, so it got the comments without their screenshots.`, "warning");
+  }
+
+  /** After an error, its comments are ticked again for another try. */
+  #endTask(hasFailed: boolean): void {
+    const task = this.#task;
+    this.#task = undefined;
+    if (!task || !hasFailed) return;
+    task.review.comments.markUnsent(task.sent);
+    task.review.changed();
   }
 }

@@ -11,15 +11,17 @@ const MAX_RECALLED = 60;
 /** Models write a number as a string, and null for what they leave out. */
 const optional = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
 const line = optional(z.coerce.number().int().positive());
-const findingList = z.array(
-  z.object({
-    text: z.string().trim().min(1),
-    quote: optional(z.string()),
-    path: optional(z.string()),
-    line,
-    endLine: line,
-  }),
-);
+const place = z.object({ quote: optional(z.string()), path: optional(z.string()), line, endLine: line });
+const list = z.array(z.record(z.string(), z.unknown()));
+
+/** One that names its text otherwise keeps all that it says. */
+function findingOf(item: Record<string, unknown>): Finding {
+  const said = Object.entries(item).flatMap(([name, value]) =>
+    name in place.shape || value === null ? [] : String(value),
+  );
+  const text = typeof item.text === "string" && item.text.trim() ? item.text.trim() : said.join("\n\n");
+  return { ...place.parse(item), text };
+}
 
 /** The task for the reviewing subagent. */
 export function checkTask(review: Review, { material, fields }: CheckBrief): string {
@@ -37,19 +39,23 @@ export function checkTask(review: Review, { material, fields }: CheckBrief): str
   ]);
 }
 
-/** The findings in the subagent's answer. One that keeps to no format is a single finding, so that nothing is lost. */
-export function findingsIn(answer: string): Finding[] {
+/** The findings in the subagent's answer. Nothing if it has no list of them. */
+export function findingsIn(answer: string): Finding[] | undefined {
   // A line break cannot stand in a JSON string, so a fence at the start of a line is a real one.
   const blocks = [...answer.matchAll(/^ *```\w* *\r?\n([\s\S]*?)^ *```/gm)].map(([, body = ""]) => body);
   for (const candidate of [...blocks.reverse(), answer]) {
     try {
       const parsed: unknown = JSON.parse(candidate);
-      return findingList.parse(Array.isArray(parsed) ? parsed : (parsed as { findings?: unknown }).findings);
+      const items = list.parse(Array.isArray(parsed) ? parsed : (parsed as { findings?: unknown }).findings);
+      const findings = items.map(findingOf).filter(({ text }) => text);
+      // An example of data in a prose answer is no list of findings.
+      if (items.length === 0 || items.some((item) => ["text", "quote", "path"].some((name) => name in item)))
+        return findings;
     } catch {
       // Not the list of findings.
     }
   }
-  return answer.trim() ? [{ text: answer }] : [];
+  return undefined;
 }
 
 /** Posts each finding that is new, as near to its place as that can be found. Returns how many. */

@@ -5,6 +5,8 @@ import type { Review } from "../review.ts";
 import type { CommentView } from "../view.ts";
 import { type Choice, describeThreads } from "./feedback.ts";
 
+const SHARED = "Colleagues read the threads, so quote no secret there, and nothing from a file that may hold one.";
+
 /** What the owner has chosen to send. It becomes text only when it is delivered. */
 export interface Feedback {
   note: string;
@@ -33,7 +35,10 @@ export async function compose(
 ): Promise<Composed | undefined> {
   const { name, comments, placeOf } = await review.read();
   const wanted = new Map(choices.map(({ id, edits }) => [id, edits]));
-  const left = comments.filter(({ id, deleted }) => wanted.has(id) && !deleted);
+  const settled = new Set(
+    choices.flatMap(({ id, isOpen }) => (isOpen && review.comments.threadOf(id).resolved ? id : [])),
+  );
+  const left = comments.filter(({ id, deleted }) => wanted.has(id) && !deleted && !settled.has(id));
   // The owner has read their own new wording, but not a colleague's.
   const chosen = left.filter(({ id, edits, role }) => role === "owner" || edits === wanted.get(id));
   if (chosen.length < left.length) {
@@ -41,10 +46,19 @@ export async function compose(
   }
   if (choices.length > 0 && chosen.length === 0 && !note) return undefined;
 
+  const isShared =
+    review.comments.reviewers().length > 0 ||
+    (review.mount?.streams.count() ?? 0) > (review.mount?.streams.count("owner") ?? 0);
   const handleOf = (id: string): string => review.comments.handleOf(id);
   const threads = describeThreads({ comments, chosen, noun: review.noun, placeOf, handleOf });
   const { opening, closing } = framing({ name, hasThreads: threads.length > 0, hasNote: note !== "" });
-  const text = joinPresent("\n\n", [...opening, note && `The owner's note:\n${note}`, ...threads, ...closing]);
+  const text = joinPresent("\n\n", [
+    ...opening,
+    note && `The owner's note:\n${note}`,
+    ...threads,
+    isShared && threads.length > 0 && SHARED,
+    ...closing,
+  ]);
   const images = chosen.flatMap((comment) => comment.images).flatMap((id) => review.images.get(id) ?? []);
   const pictures = images.map(({ mimeType, data }) => ({ type: "image" as const, mimeType, data }));
   return { text, chosen, content: pictures.length > 0 ? [{ type: "text", text }, ...pictures] : text };

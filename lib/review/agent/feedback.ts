@@ -14,7 +14,10 @@ export interface ChangeRequest {
 }
 
 /** A comment, in the wording that the owner chose to send. */
-export type Choice = Pick<CommentView, "id" | "edits">;
+export interface Choice extends Pick<CommentView, "id" | "edits"> {
+  /** Its thread was open then, so resolving that takes it back. */
+  isOpen?: boolean;
+}
 
 export function openComments(comments: CommentView[]): CommentView[] {
   const resolved = new Set(comments.filter((comment) => comment.resolved).map(({ id }) => id));

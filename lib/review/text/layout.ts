@@ -2,16 +2,18 @@ import { textOf } from "../../markdown/html.ts";
 import type { Span } from "../view.ts";
 
 const TOKEN = /<(\/?)(\w+)([^>]*)>|[^<]+/g;
+const MAX_DEPTH = 8;
 const BLOCK_TAG = /^(?:h[1-6]|p|pre|li|ul|ol|table|tr|td|th|blockquote|figure|figcaption|details|summary|div|section)$/;
 
-/** A heading, a paragraph, a code block, a cell, or the own text of a list item. */
+/** A heading, a paragraph, a line of code, a cell, or the own text of a list item. */
 export interface Block extends Span {
   /** On one line. */
   text: string;
   /** The headings above it, outermost first. */
   headings: string[];
-  /** What leads into its lists, and the items that hold it. */
+  /** What leads into its list or table, the items that hold it, or the lines of code that it is indented under. */
   parents: string[];
+  isItem: boolean;
   cell?: Cell;
 }
 
@@ -41,17 +43,18 @@ export function layoutOf(html: string): Layout {
   let block: Block | undefined;
   let opened = "";
   let lastParagraph = "";
+  let tableLeadIn = "";
   let diagram: number | undefined;
   let offset = 0;
 
   const endBlock = (): void => {
     if (!block) return;
-    block.text = block.text.replace(/\s+/g, " ").trim();
-    layout.blocks.push(block);
+    if (opened === "pre") for (const line of linesOf(block)) layout.blocks.push(line);
+    else layout.blocks.push(Object.assign(block, { text: oneLine(block.text) }));
     lastParagraph = opened === "p" && parents.length === 0 ? block.text : "";
     if (/^h\d$/.test(opened)) headings.splice(Number(opened[1]) - 1, Number.POSITIVE_INFINITY, block.text);
     else if (/^t[dh]$/.test(opened)) rows.at(-1)?.splice(-1, 1, block);
-    else if (parents.at(-1) === "" && parents.length % 2 === 0) parents.splice(-1, 1, block.text);
+    else if (parents.at(-1) === "" && parents.length % 2 === 0) parents.splice(-1, 1, oneLine(block.text));
     block = undefined;
   };
 
@@ -61,8 +64,15 @@ export function layoutOf(html: string): Layout {
       if (!block && text.trim()) {
         const above = /^h\d$/.test(opened) ? headings.slice(0, Number(opened[1]) - 1) : headings;
         // An item's later blocks belong to it as its first does.
-        const holders = parents.slice(0, -1).filter(Boolean);
-        block = { start: offset, end: offset, text: "", headings: above.filter(Boolean), parents: holders };
+        const holders = [...parents.slice(0, -1), tableLeadIn].filter(Boolean);
+        block = {
+          start: offset,
+          end: offset,
+          text: "",
+          headings: above.filter(Boolean),
+          parents: holders,
+          isItem: parents.length > 0,
+        };
       }
       offset += text.length;
       if (block) Object.assign(block, { end: offset, text: block.text + text });
@@ -73,6 +83,7 @@ export function layoutOf(html: string): Layout {
     if (/^h\d$/.test(opened)) headings.length = Number(opened[1]) - 1;
     if (/^(?:ul|ol|li)$/.test(tag) && closes) parents.pop();
     else if (/^(?:ul|ol|li)$/.test(tag)) parents.push(tag === "li" ? "" : lastParagraph);
+    if (tag === "table") tableLeadIn = closes ? "" : lastParagraph;
     if (opened === "tr") rows.push([]);
     if (/^t[dh]$/.test(opened)) rows.at(-1)?.push(undefined);
     if (tag === "table" && closes) {
@@ -85,6 +96,21 @@ export function layoutOf(html: string): Layout {
   }
   endBlock();
   return layout;
+}
+
+function oneLine(text: string): string {
+  return text.replace(/\s+/g, " ").trim();
+}
+
+function linesOf(code: Block): Block[] {
+  const open: { indent: number; text: string }[] = [];
+  return [...code.text.matchAll(/^([^\S\n]*)\S.*/gm)].map(({ 0: line, 1: blank = "", index }) => {
+    while ((open.at(-1)?.indent ?? -1) >= blank.length) open.pop();
+    const parents = [...code.parents, ...open.slice(-MAX_DEPTH).map(({ text }) => text)];
+    const text = oneLine(line);
+    open.push({ indent: blank.length, text });
+    return { ...code, start: code.start + index, end: code.start + index + line.length, text, parents };
+  });
 }
 
 function labelCells([header = [], ...rows]: (Block | undefined)[][]): void {

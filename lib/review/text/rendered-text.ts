@@ -1,7 +1,7 @@
 import type { Rendered } from "../../markdown/render.ts";
 import type { Span } from "../view.ts";
 import { Passages } from "./anchor.ts";
-import { type Block, type Layout, layoutOf } from "./layout.ts";
+import { type Block, type Cell, type Layout, layoutOf } from "./layout.ts";
 
 /** A passage this long that stands once in each revision is the same passage wherever it went. */
 const DISTINCTIVE = 16;
@@ -48,13 +48,22 @@ export class RenderedText {
     const [before, after] = [placesOf(block), placesOf(there)];
     const left = before.filter((place) => !after.includes(place));
     const entered = after.filter((place) => !before.includes(place));
+    const isNewPlace = !entered.some((one) => this.#places.has(one));
     // A heading, an item or a row's label that was only reworded is gone from one revision and new in the other.
-    const isRenamed = !left.some((one) => other.#places.has(one)) && !entered.some((one) => this.#places.has(one));
+    const isRenamed = isNewPlace && !left.some((one) => other.#places.has(one));
+    if (block.cell) return isRenamed && isSameRow(block.cell, there.cell) ? found : undefined;
     const isDistinctive = [this.passages.text.slice(span.start, span.end), block.text].some(
       (text) => text.length >= DISTINCTIVE && this.passages.standsOnce(text) && other.passages.standsOnce(text),
     );
-    if (block.cell?.label !== there.cell?.label && block.cell) return isRenamed && isDistinctive ? found : undefined;
-    return isRenamed || isDistinctive ? found : undefined;
+    // A paragraph means the same wherever it moves, but an item under another heading is another task.
+    return isRenamed || (isDistinctive && (isNewPlace || !block.isItem)) ? found : undefined;
+  }
+
+  /** The block before `block`, if its text alone does not tell which one it is. */
+  leadOf(block: Block): Block | undefined {
+    const { blocks } = this.#layout;
+    const hasTwin = (this.#byIdentity.get(identityOf(block))?.length ?? 0) > 1;
+    return hasTwin ? blocks[blocks.indexOf(block) - 1] : undefined;
   }
 
   /** The same words of the block that has the same text in the same place, where each revision has just one. */
@@ -83,4 +92,10 @@ function placesOf({ headings, parents, cell }: Block): string[] {
 
 function identityOf(block: Block): string {
   return [...placesOf(block), block.text].join("\n");
+}
+
+/** A label that has only gained or lost words at its end, as "SQS" and "SQS (FIFO)", still names its row. */
+function isSameRow({ label }: Cell, other: Cell | undefined): boolean {
+  const [one, two] = [`${label} `, `${other?.label} `];
+  return other !== undefined && (one.startsWith(two) || two.startsWith(one));
 }

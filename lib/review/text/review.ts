@@ -1,10 +1,10 @@
 import { Problem } from "../../input/problem.ts";
 import { type Rendered, renderMarkdown } from "../../markdown/render.ts";
-import type { Comment } from "../comments.ts";
+import type { Author, Comment } from "../comments.ts";
 import { type Anchor, type CheckBrief, type PostFields, type Reading, Review } from "../review.ts";
 import type { Span } from "../view.ts";
 import { Passages } from "./anchor.ts";
-import { placeInText } from "./place.ts";
+import { outdatedPlace, placeInText, surroundingsOf } from "./place.ts";
 import { RenderedText } from "./rendered-text.ts";
 import type { TextComment } from "./view.ts";
 
@@ -39,6 +39,8 @@ const MAX_RENDERED = 8;
 /** The review of a plan or a document: numbered revisions, and comments on their rendered text. */
 export abstract class TextReview extends Review<TextPost, TextComment> {
   readonly #earlier = new Map<number, { stored: Passages; rendered: RenderedText }>();
+  /** By outdated comment: where it stood in its own revision. */
+  readonly #formerPlaces = new Map<string, string>();
   #shown: Shown | undefined;
 
   abstract get title(): string;
@@ -57,6 +59,11 @@ export abstract class TextReview extends Review<TextPost, TextComment> {
   /** Whether it is plain text, shown line for line. */
   protected get isPlain(): boolean {
     return false;
+  }
+
+  /** The oldest revision that this person may read. */
+  firstReadable(_person: Author): number {
+    return 0;
   }
 
   render(markdown: string): Promise<Rendered> {
@@ -95,7 +102,11 @@ export abstract class TextReview extends Review<TextPost, TextComment> {
 
   async read(): Promise<Reading<TextComment>> {
     const { shown, comments } = await this.placed();
-    const placeOf = (first: TextComment): string[] => placeInText(first, shown.rendered, this.noun, this.isPlain);
+    const placeOf = (first: TextComment): string[] => {
+      if (first.quote === null) return [`On the whole ${this.noun}.`];
+      if (first.span) return [placeInText(first.span, shown.rendered, this.isPlain)];
+      return [outdatedPlace(first, this.#formerPlaces.get(first.id))];
+    };
     return { name: this.nameOf(shown.number), comments, placeOf };
   }
 
@@ -151,12 +162,14 @@ export abstract class TextReview extends Review<TextPost, TextComment> {
   }
 
   /** Always from the revision that it was written on, so a thread finds text that has come back. */
-  async #follow({ revision, spanStart: start, spanEnd: end }: Comment, shown: Shown): Promise<Span | null> {
+  async #follow({ id, revision, spanStart: start, spanEnd: end }: Comment, shown: Shown): Promise<Span | null> {
     // Damage to the database may have taken the revision.
     if (start === null || end === null || !this.revisionNumbers().includes(revision)) return null;
     const { stored, rendered } = await this.#textsOf(revision);
     const then = stored.follow({ start, end }, rendered.passages);
-    return (then && rendered.follow(then, shown.rendered)) ?? null;
+    const now = then && rendered.follow(then, shown.rendered);
+    if (then && !now) this.#formerPlaces.set(id, surroundingsOf(then, rendered));
+    return now ?? null;
   }
 
   async #textsOf(number: number): Promise<{ stored: Passages; rendered: RenderedText }> {

@@ -21,6 +21,7 @@ import type { TextReviewState } from "./view.ts";
 
 /** Code in a line of text, and the target of a relative link. */
 const NAMES = /<code>([^<\s]*[./][^<\s]*)<\/code>|<span class="path" title="([^"]+)"/g;
+const UNSEEN = "(text from before this link was made)";
 const MAX_NAMES = 300;
 
 export const revisionNumber = z.int().positive();
@@ -60,6 +61,8 @@ export function textRoutes(
     const numbers = comparison.safeParse(c.req.query());
     if (!numbers.success) throw new Problem(400, "Give two revision numbers, as in diff?from=1&to=2.");
     const { from, to } = numbers.data;
+    if (Math.min(from, to) < review.firstReadable(c.env.grant))
+      throw new Problem(403, "That revision is older than this link.");
     return c.json({ rows: diffRevisions(review.revision(from).markdown, review.revision(to).markdown) });
   });
   ownerRoutes.get("/code", async (c) => {
@@ -79,18 +82,19 @@ export async function textState(
   const common = await commonState(page, review, grant);
   const files = grant.role === "owner" ? await filesNamed(offers, (await review.shown()).html) : undefined;
   const { shown, comments } = await review.placed();
+  const first = review.firstReadable(grant);
   return {
     ...common,
     title: review.title,
     revision: shown.number,
     version: String(shown.number),
-    earlier: review.revisionNumbers().filter((number) => number < shown.number),
+    earlier: review.revisionNumbers().filter((number) => number >= first && number < shown.number),
     markdown: shown.markdown,
     html: shown.html,
     outline: shown.outline,
     command: grant.role === "owner" ? page.command : undefined,
     files,
-    comments,
+    comments: comments.map((one) => (one.outdated && one.revision < first ? { ...one, quote: UNSEEN } : one)),
   };
 }
 

@@ -8,6 +8,7 @@ import { ShareButton, ShareDialog } from "./share-dialog.tsx";
 import { SignOffDialog } from "./sign-off.tsx";
 import { pressInThread } from "./thread-card.tsx";
 import { type Thread, ticksOf } from "./threads.ts";
+import { useUnposted } from "./unposted.tsx";
 import type { ReviewClient } from "./use-review.ts";
 
 /** The dialog that is open, by its name. Every review has "share", "send" and "sign-off". */
@@ -93,10 +94,14 @@ interface EndProps {
 }
 
 export function EndDialog({ client, verb, onClose, children }: EndProps): JSX.Element {
+  const unposted = useUnposted(client, "", "");
   const { busy, failure, run } = useAction();
   return (
     <Dialog title={`${verb} this review?`} onClose={onClose}>
       {children}
+      {unposted.length > 0 && (
+        <p class="callout warning">You have typed something and not posted it. It is kept as a draft.</p>
+      )}
       <FailureText failure={failure} />
       <div class="row end">
         <button type="button" data-first onClick={onClose}>

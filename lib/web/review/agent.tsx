@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Activity, AgentView } from "../../review/view.ts";
+import type { Activity, CommentView } from "../../review/view.ts";
 import { Notice } from "../frame.tsx";
 import { useAction } from "../use-action.ts";
 import type { ReviewClient } from "./use-review.ts";
@@ -16,20 +16,25 @@ const LABELS: Record<Activity, string> = {
 export function AgentStatus({ client }: { client: ReviewClient }): JSX.Element | null {
   const { activity } = client.state.agent;
   if (!activity || !client.isLive) return null;
+  const hasBeenSent = client.state.agent.asked.length > 0 || client.state.comments.some(({ sent }) => sent);
   return (
     <span class={`activity one-line ${activity}`} role="status">
-      {LABELS[activity]}
+      {activity === "stopped" && !hasBeenSent ? "Agent idle" : LABELS[activity]}
     </span>
   );
 }
 
 /** How the question in a thread stands, if one is open. */
-export function questionStatus({ activity, asked, toAsk }: AgentView, thread: string): string | undefined {
-  if (toAsk.includes(thread)) return "The agent gets this question when its turn ends.";
-  if (!asked.includes(thread)) return undefined;
-  if (activity === "working") return "The agent is working on an answer…";
-  if (activity === "waiting") return "The agent is waiting for the owner in the terminal.";
-  return "The agent stopped without answering here. The terminal has what it said.";
+export function questionStatus({ state, isLive }: ReviewClient, { id, resolved }: CommentView): string | undefined {
+  const { activity, asked, toAsk, answering } = state.agent;
+  if (!isLive || resolved) return undefined;
+  if (toAsk.includes(id)) return "The agent gets this question when its turn ends.";
+  if (!asked.includes(id)) return undefined;
+  if (answering !== id)
+    return `The agent stopped without answering here.${state.role === "owner" ? " The terminal has what it said." : ""}`;
+  return activity === "waiting"
+    ? "The agent is waiting for the owner in the terminal."
+    : "The agent is working on an answer…";
 }
 
 export function CheckButton({ client }: { client: ReviewClient }): JSX.Element | null {
@@ -55,13 +60,15 @@ export function CheckNotice({ client }: { client: ReviewClient }): JSX.Element |
   const { check } = client.state.agent;
   const [seen, setSeen] = useState(check?.state === "running" ? undefined : check?.at);
   if (!check || check.state === "running" || check.at === seen || client.state.role !== "owner") return null;
-  const { state, found = 0 } = check;
+  const { state, found = 0, isProse } = check;
   const findings = found === 1 ? "one finding. Send it" : `${found} findings. Send each`;
+  const outcome = isProse
+    ? "The check has given its answer as one thread."
+    : `The check has ${findings} to the agent, or dismiss it.`;
   return (
     <Notice tone={state === "failed" ? "warning" : found > 0 ? "info" : "good"}>
       {state === "failed" && "The check did not finish. The terminal says why."}
-      {state === "done" &&
-        (found > 0 ? `The check has ${findings} to the agent, or dismiss it.` : "The check found nothing new.")}
+      {state === "done" && (found > 0 ? outcome : "The check found nothing new.")}
       <button type="button" class="quiet" onClick={() => setSeen(check.at)}>
         Close
       </button>

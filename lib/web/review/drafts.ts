@@ -3,6 +3,9 @@ import type { DraftChange, StoredDraft } from "../../review/view.ts";
 import { type Failure, get, post } from "../api.ts";
 
 const SAVE_MS = 300;
+/** A new tab asks which others are open, whose drafts it leaves alone, and waits this long for their answers. */
+const ROLL_CALL = "?";
+const ROLL_CALL_MS = 150;
 const RETRY_MS = 3000;
 /** What a browser lets a request carry that outlives its page. */
 const KEEPALIVE_CHARS = 20_000;
@@ -32,32 +35,57 @@ export class DraftStore {
   readonly #tab = newKey();
   readonly #current = new Map<string, StoredDraft>();
   readonly #unsaved = new Map<string, DraftChange>();
+  /** Older drafts of tabs that have closed, by slot. Each is taken up once its slot is free. */
+  readonly #orphans = new Map<string, StoredDraft[]>();
   readonly #listeners = new Map<() => void, string>();
   readonly #onFailure: () => void;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #saving: Promise<void> = Promise.resolve();
 
   /** `prefix` differs for each review and each person. */
-  constructor(prefix: string, stored: StoredDraft[], onFailure: () => void) {
+  static async open(prefix: string, stored: StoredDraft[], onFailure: () => void): Promise<DraftStore> {
+    const channel = new BroadcastChannel(prefix);
+    const store = new DraftStore(prefix, onFailure);
+    const openTabs = new Set<string>();
+    channel.onmessage = ({ data }) => (data === ROLL_CALL ? channel.postMessage(store.#tab) : openTabs.add(data));
+    const beforeReload = inBrowser(() => sessionStorage.getItem(prefix));
+    const hasLeftOver = inBrowser(() => Object.keys(localStorage).some((key) => key.startsWith(prefix)));
+    if (hasLeftOver || stored.some(({ tab }) => tab !== "")) {
+      channel.postMessage(ROLL_CALL);
+      await new Promise((resolve) => setTimeout(resolve, ROLL_CALL_MS));
+    }
+    store.#takeOver(stored, openTabs, beforeReload ?? undefined);
+    return store;
+  }
+
+  private constructor(prefix: string, onFailure: () => void) {
     this.#prefix = prefix;
     this.#onFailure = onFailure;
-    const beforeReload = inBrowser(() => sessionStorage.getItem(prefix));
-    inBrowser(() => sessionStorage.setItem(prefix, this.#tab));
+    addEventListener("pagehide", () => this.#saveOnLeaving());
+  }
+
+  /** Makes the drafts of tabs that have closed its own, with those that it had before a reload in front. */
+  #takeOver(stored: StoredDraft[], openTabs: Set<string>, beforeReload: string | undefined): void {
+    inBrowser(() => sessionStorage.setItem(this.#prefix, this.#tab));
     const rows = new Map(stored.map((row) => [keyOf(row), row]));
-    for (const change of this.#takeLeftOver()) {
+    for (const change of this.#takeLeftOver(openTabs)) {
       this.#unsaved.set(keyOf(change), change);
       if (change.replaces) rows.delete(keyOf({ ...change.replaces, slot: change.slot }));
       rows.delete(keyOf(change));
       if (change.value !== null) rows.set(keyOf(change), change);
     }
-    for (const row of rows.values()) {
-      if (!beforeReload || this.#current.get(row.slot)?.tab !== beforeReload) this.#current.set(row.slot, row);
-    }
-    // So that the next reload of this tab still knows them as its own.
-    for (const { slot, tab, value } of [...this.#current.values()])
-      if (tab === beforeReload) this.set(slot, value, false);
+    const free = [...rows.values()].filter(({ tab }) => !openTabs.has(tab));
+    free.sort((one, other) => Number(one.tab === beforeReload) - Number(other.tab === beforeReload));
+    for (const row of free) this.#orphans.set(row.slot, [...(this.#orphans.get(row.slot) ?? []), row]);
+    for (const slot of this.#orphans.keys()) this.#adopt(slot);
     if (this.#unsaved.size > 0) this.#changed();
-    addEventListener("pagehide", () => this.#saveOnLeaving());
+  }
+
+  #adopt(slot: string): void {
+    const row = this.#orphans.get(slot)?.pop();
+    if (!row) return;
+    this.#current.set(slot, row);
+    if (row.tab !== "") this.set(slot, row.value, false);
   }
 
   get(slot: string): unknown {
@@ -75,6 +103,10 @@ export class DraftStore {
     this.#current.set(slot, change);
     this.#unsaved.set(keyOf(change), change);
     this.#changed();
+    // Only once Pi has this change, which may be what removes the draft that this tab had adopted.
+    if (change.value === null && this.#orphans.get(slot)?.length) {
+      void this.#save().then(() => this.get(slot) === undefined && this.#unsaved.size === 0 && this.#adopt(slot));
+    }
     for (const [listener, watched] of this.#listeners) if (watched === slot) listener();
   }
 
@@ -145,10 +177,10 @@ export class DraftStore {
   }
 
   /** What other tabs could not save, and what format 1 kept in the browser, each under its slot. */
-  #takeLeftOver(): DraftChange[] {
+  #takeLeftOver(openTabs: Set<string>): DraftChange[] {
     const keys = inBrowser(() => Object.keys(localStorage)) ?? [];
     return keys
-      .filter((key) => key.startsWith(this.#prefix))
+      .filter((key) => key.startsWith(this.#prefix) && !openTabs.has(key.slice(this.#prefix.length + 1)))
       .flatMap((key): DraftChange[] => {
         const value = inBrowser(() => JSON.parse(localStorage.getItem(key) ?? "null")) ?? null;
         localStorage.removeItem(key);
@@ -175,7 +207,7 @@ function useSlot<Value>(drafts: DraftStore, slot: string, isShared: boolean): Sl
   return [drafts.get(slot) as Value | undefined, set];
 }
 
-/** Something that is being typed in this tab. A new tab starts with the newest that any tab has. */
+/** Something that is being typed in this tab. A new tab starts with what a closed one has left. */
 export function useDraft<Value>({ drafts }: { drafts: DraftStore }, slot: string): Slot<Value> {
   return useSlot(drafts, slot, false);
 }

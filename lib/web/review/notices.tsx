@@ -39,7 +39,12 @@ export function ReviewNotices({ client, connection, command, children }: Props):
     );
   }
   if (connection.state !== "live" && connection.state !== "connecting") {
-    return <ConnectionNotice connection={connection} advice={`If Pi has stopped, ${again}.`} />;
+    return (
+      <ConnectionNotice
+        connection={connection}
+        advice={`If Pi has stopped, ${again}. That opens a new page, which lacks what you type here from now on.`}
+      />
+    );
   }
   if (!client) return null;
   const { failure } = client.drafts;

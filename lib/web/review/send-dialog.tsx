@@ -47,7 +47,7 @@ export function SendDialog<Comment extends CommentView>({
   const [ticked, setTicked] = useState(() => editsOf(ticksOf(open, client.state.agent)));
   // One that arrives later starts unticked, but the owner has not decided against it.
   const [offered] = useState(() => comments.map(({ id }) => id));
-  const unposted = useUnposted(client, note);
+  const unposted = useUnposted(client, "changes", note);
   const isTicked = ({ id, edits }: CommentView): boolean => ticked[id] === edits;
   const chosen = comments.filter(isTicked);
   const { busy, failure, run } = useAction();

@@ -1,9 +1,11 @@
 import type { JSX } from "preact";
+import { useState } from "preact/hooks";
 import type { SignOff, Verdict } from "../../review/view.ts";
 import { Dialog } from "../dialog.tsx";
 import { FailureText } from "../frame.tsx";
 import { useAction } from "../use-action.ts";
 import { useStored } from "../use-stored.ts";
+import { useUnposted } from "./unposted.tsx";
 import type { ReviewClient } from "./use-review.ts";
 
 const VERDICTS: Record<Verdict, { label: string; tone: string }> = {
@@ -26,9 +28,12 @@ export function SignOffs({ signOffs }: { signOffs: SignOff[] }): JSX.Element | n
 }
 
 export function SignOffDialog({ client, onClose }: { client: ReviewClient; onClose(): void }): JSX.Element {
-  const { you, signOffs, limits, version } = client.state;
+  const { you, signOffs, limits } = client.state;
+  // What was on the page when the dialog opened, whatever arrives behind it.
+  const [version] = useState(client.state.version);
   const [name = "", setName] = useStored<string>("belay:name");
   const { busy, failure, run } = useAction();
+  const unposted = useUnposted(client, "", "");
   const sign = (verdict: Verdict | null) => (): void =>
     run(() => client.send("comments/sign-off", { verdict, version, name: you.name ? undefined : name }).then(onClose));
   return (
@@ -48,6 +53,12 @@ export function SignOffDialog({ client, onClose }: { client: ReviewClient; onClo
           value={name}
           onInput={({ currentTarget }) => setName(currentTarget.value)}
         />
+      )}
+      {version !== client.state.version && (
+        <p class="callout warning">It has changed just now. Close this to read it, or sign off on it as it was.</p>
+      )}
+      {unposted.length > 0 && (
+        <p class="callout warning">You have typed a comment and not posted it, so nobody else sees it.</p>
       )}
       <FailureText failure={failure} />
       <div class="row end">

@@ -24,7 +24,7 @@ interface Props {
 export function ThreadCard(props: Props): JSX.Element {
   const { client, thread, active } = props;
   const replies = JSON.stringify(thread.replies);
-  const status = client.isLive ? questionStatus(client.state.agent, thread.first.id) : undefined;
+  const status = questionStatus(client, thread.first);
   return useMemo(
     () => <Card {...props} status={status} />,
     [thread.first, replies, active, status, client.ended, client.state.you.name],

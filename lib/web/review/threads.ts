@@ -1,17 +1,30 @@
-import type { AgentView, CommentView } from "../../review/view.ts";
+import type { AgentView, CommentView, ReviewState } from "../../review/view.ts";
+import type { ReviewClient } from "./use-review.ts";
 
 export interface Thread<Comment extends CommentView = CommentView> {
   first: Comment;
   replies: Comment[];
 }
 
-export function threadsOf<Comment extends CommentView>(comments: Comment[]): Thread<Comment>[] {
+/** A thread in which this person is typing stays, and stays open, whatever someone else does to it meanwhile. */
+export function threadsOf<Comment extends CommentView>({
+  state,
+  drafts,
+}: ReviewClient<ReviewState<Comment>>): Thread<Comment>[] {
+  const { comments, role } = state;
+  const isEditing = ({ id }: Comment): boolean => role !== "owner" && drafts.get(`edit:${id}`) !== undefined;
+  const isTyping = ({ first, replies }: Thread<Comment>): boolean =>
+    drafts.get(`reply:${first.id}`) !== undefined || [first, ...replies].some(isEditing);
   const threads = new Map<string, Thread<Comment>>();
   for (const comment of comments) {
     if (comment.parent === null) threads.set(comment.id, { first: comment, replies: [] });
     else if (!comment.deleted) threads.get(comment.parent)?.replies.push(comment);
   }
-  return [...threads.values()].filter(({ first, replies }) => !first.deleted || replies.length > 0);
+  return [...threads.values()].flatMap((thread) => {
+    const { first, replies } = thread;
+    if (isTyping(thread)) return first.resolved ? { first: { ...first, resolved: false }, replies } : thread;
+    return first.deleted && replies.length === 0 ? [] : thread;
+  });
 }
 
 /** What people and the check have said in a thread, which is what can be sent to the agent. */

@@ -50,7 +50,7 @@ class ReviewCache {
         this.drafts ? undefined : get<{ drafts: StoredDraft[] }>("drafts"),
       ]);
       const prefix = `belay:${this.#subject}:${fetched.id}:${fetched.you.id}:`;
-      this.drafts ??= new DraftStore(prefix, stored?.drafts ?? [], this.#onChange);
+      this.drafts ??= await DraftStore.open(prefix, stored?.drafts ?? [], this.#onChange);
       this.state = this.#updatesDuringFetch.reduce(applyUpdate, fetched);
       this.failure = undefined;
     } catch (failure) {

@@ -15,6 +15,9 @@ test("one tab's post leaves another's draft, which outlives Pi and its port, and
   const second = await first.context().newPage();
   await second.goto(owner.url);
   await whole(second).fill("Half a thought");
+  await until(async () => (await owner.get("drafts")).drafts.length > 0);
+  await first.reload();
+  expect(await whole(first).inputValue()).toBe("");
   await whole(first).fill("Posted");
   await whole(first).press("Enter");
   await first.locator(".thread").waitFor();
@@ -100,4 +103,41 @@ test("a selection over a diagram quotes no hidden source, a pasted screenshot is
   const link = await owner.link();
   expect([(await link.state()).files, (await link.get("code?path=src/cache.ts")).status]).toEqual([undefined, 403]);
   expect(page.problems).toEqual([]);
+});
+
+test("what others do meanwhile takes away no reply box and no selection, and a sign-off is for what was on screen", async () => {
+  const { pi, owner } = await startReview();
+  const link = await owner.link();
+  const { id } = await link.post("comments", { text: "Why?", name: "A" });
+  const [page, theirs] = [await openPage(owner.url), await openPage(link.url)];
+  await button(page, "Reply").click();
+  await page.keyboard.type("Because");
+  await link.post("comments/delete", { id });
+  await page.getByText("This comment was deleted").waitFor();
+  await page.keyboard.type(" And so");
+  await until(async () => JSON.stringify(await owner.get("drafts")).includes("Because And so"));
+  await page.reload();
+  expect(await page.locator(".thread textarea").inputValue()).toBe("Because And so");
+
+  await select(page, "Entries are dropped");
+  await button(theirs, "Sign off").click();
+  await pi.prompt("more", [write(PLAN.replace("## Goal", "Drop the table.\n\n## Goal")), submit()]);
+  await page.getByText("Drop the table.").waitFor();
+  expect(await page.evaluate(() => String(getSelection()))).toBe("Entries are dropped");
+  await theirs.getByText("It has changed just now").waitFor();
+  await button(theirs, "Looks good").click();
+  await page.getByText("A: looks good, before the last change").waitFor();
+});
+
+test("the drafts of two closed tabs come back one after the other", async () => {
+  const { owner } = await startReview();
+  const drafts = ["Older", "Newer"].map((text) => ({ slot: "new", tab: text, value: { kind: "comment", text } }));
+  await owner.post("drafts", { drafts });
+  const page = await openPage(owner.url);
+  for (const text of ["Newer", "Older"]) {
+    await expect.poll(() => whole(page).inputValue()).toBe(text);
+    await whole(page).press("Enter");
+  }
+  await expect.poll(async () => (await owner.state()).comments).toMatchObject([{ text: "Newer" }, { text: "Older" }]);
+  await expect.poll(async () => (await owner.get("drafts")).drafts).toEqual([]);
 });

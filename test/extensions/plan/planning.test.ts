@@ -90,16 +90,19 @@ test("a diagram that does not parse goes back to the model with its line, and is
 
 test("the plan is read in the terminal, by /plan show and by expanding the call, before a decision is offered", async () => {
   const terminal = await startTerminal({ columns: 100, rows: 110 });
+  const long = `${"Keep the table as it is and ".repeat(5)}drop the old one`;
   const enter = (text) => {
     terminal.type(text);
     terminal.keys("Enter");
   };
-  terminal.model.steps.push(ask(QUESTIONS.slice(0, 1)), write(), submit());
+  terminal.model.steps.push(ask([{ question: "Store?", options: ["Small", long] }]), write(), submit());
   enter("/plan add a cache");
   await terminal.waitFor("Something else");
-  terminal.keys("Down", "Enter");
+  terminal.keys("Down");
+  await terminal.waitFor("drop the old one");
+  terminal.keys("Enter");
   expect(await terminal.waitFor("/plan show")).not.toMatch(/\/plan approve|Repeated lookups/);
-  expect(terminal.model.requests[1].toolResults[0]).toBe("Store?\n→ Large");
+  expect(terminal.model.requests[1].toolResults[0]).toBe(`Store?\n→ ${long}`);
   terminal.keys("C-o");
   await terminal.waitFor("Repeated lookups");
   terminal.keys("C-o");

@@ -91,3 +91,27 @@ test("/review last opens the last answer, which stays in review when the agent s
     comments: [],
   });
 });
+
+test("a link shows nothing that was taken out of the file before it was made", async () => {
+  const pi = await startPi();
+  writeFileSync(join(pi.cwd, "notes.md"), "# Notes\n\nPrivate words.\n");
+  const owner = await opened(pi, "/review notes.md", "review");
+  const { id } = await owner.post("comments", { quote: "Private words", text: "Take this out" });
+  const save = async (text, number) => {
+    writeFileSync(join(pi.cwd, "notes.md"), text);
+    await until(async () => (await owner.state()).revision === number);
+  };
+  await save("# Notes\n", 2);
+  const link = await owner.link();
+  const stream = await link.stream();
+  await save("# Notes\n\nMore.\n", 3);
+  await link.post("comments", { parent: id, text: "What was it?", name: "A" });
+  expect((await link.state()).earlier).toEqual([2]);
+  expect(JSON.stringify(await link.state()) + stream.text).not.toContain("Private");
+  const statuses = await Promise.all([
+    link.get("diff?from=1&to=3"),
+    link.get("diff?from=2&to=3"),
+    owner.get("diff?from=1&to=3"),
+  ]);
+  expect(statuses.map(({ status }) => status)).toEqual([403, 200, 200]);
+});

@@ -12,9 +12,19 @@ test.each([
   ["with a string for a number, and nulls", JSON.stringify([{ ...FINDING, line: "3", endLine: null, quote: null }])],
 ])("findings are read %s", (_how, answer) => expect(findingsIn(answer)).toEqual([FINDING]));
 
-test("an empty list is no finding, and an answer in no format is kept whole as one", () => {
+test("a finding that names its text otherwise is kept, beside the others", () => {
+  const answer = JSON.stringify([FINDING, { path: "b.ts", severity: "high", message: "Off by one" }]);
+  expect(findingsIn(answer)).toEqual([FINDING, { path: "b.ts", text: "high\n\nOff by one" }]);
+});
+
+test("an empty list is no finding, and prose, a cut-off list or an example of data is no list", () => {
   expect(findingsIn("Nothing is wrong.\n```json\n[]\n```")).toEqual([]);
-  for (const answer of ["a.ts:3 is off by one.", '```json\n[{ "text": "cut off', "null"]) {
-    expect(findingsIn(answer)).toEqual([{ text: answer }]);
+  for (const answer of [
+    "a.ts:3 is off by one.",
+    '```json\n[{ "text": "cut off',
+    "null",
+    'It fails on:\n```json\n[{ "id": 1 }]\n```',
+  ]) {
+    expect(findingsIn(answer)).toBeUndefined();
   }
 });

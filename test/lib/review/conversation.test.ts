@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { globSync } from "tinyglobby";
 import { expect, test } from "vitest";
-import { PLAN, startReview } from "../../extensions/plan/review.ts";
+import { PLAN, startReview, submit, write } from "../../extensions/plan/review.ts";
 import { call } from "../../support/model.ts";
 import { startPi } from "../../support/pi.ts";
 import { setUpPi } from "../../support/pi-setup.ts";
@@ -34,7 +34,7 @@ test("in every review, Ask sends one thread, the answer lands there alone, and t
     expect(await link.state()).toMatchObject({
       agent: { activity: "stopped", asked: [] },
       comments: [
-        { sent: true },
+        { sent: false },
         { sent: false, held: false },
         { parent: id, role: "agent", html: expect.stringContaining(`<strong>${name}</strong>`) },
       ],
@@ -79,10 +79,12 @@ test("what waits for a busy agent is told as things stand when it goes, and only
     const finish = await keepBusy(pi);
     await until(async () => (await owner.post("comments", { ...owner.on, text: `Kept in the ${name}`, key: "k" })).id);
     const deleted = await owner.post("comments", { text: "Taken back" });
+    const resolved = await owner.post("comments", { text: "Settled" });
     const edited = await link.post("comments", { text: "As it was read", name: "A" });
     await owner.post("request-changes");
     await owner.post("request-changes");
     await owner.post("comments/delete", { id: deleted.id });
+    await owner.post("comments/resolve", { id: resolved.id });
     await link.post("comments/edit", { id: edited.id, text: "Never read" });
     writeFileSync(join(pi.cwd, "notes.md"), `New\n\n${PLAN}`);
     if (name === "diff") await until(async () => (await owner.state()).comments[0].lines.start === line + 2);
@@ -93,11 +95,11 @@ test("what waits for a busy agent is told as things stand when it goes, and only
     await until(async () => pi.model.requests.length > before && (await owner.state()).agent.activity === "stopped");
     const said = pi.model.requests[before].userMessages.at(-1);
     expect(said).toContain(`Kept in the ${name}`);
-    expect(said).not.toMatch(/Taken back|Never read|As it was read/);
+    expect(said).not.toMatch(/Taken back|Settled|Never read|As it was read/);
     if (name === "diff") expect(said).toContain(`notes.md:${line + 2}`);
     expect(await owner.state()).toMatchObject({
       agent: { isQueued: false },
-      comments: [{ sent: true }, { sent: false }],
+      comments: [{ sent: true }, { sent: false }, { sent: false }],
     });
     expect(pi.model.requests).toHaveLength(before + 1);
   }
@@ -134,8 +136,8 @@ test("a check's findings become threads on their lines, for the owner to send or
   for (const [name, owner] of all) {
     const link = await owner.link();
     await link.post("comments", { text: "A colleague's words", name: "A" });
-    const write = call("bash", { command: "echo x > written" });
-    const child = pi.model.child(`beside the ${name}`, [write, answer, answer]);
+    const writing = call("bash", { command: "echo x > written" });
+    const child = pi.model.child(`beside the ${name}`, [writing, answer, answer]);
     const before = pi.model.requests.length;
     await pi.prompt(owner.check);
     expect((await owner.post("check")).status).toBe(409);
@@ -180,6 +182,14 @@ test("the page is told when the agent works, waits in the terminal, and stops wi
   await turn;
   await until(() => /"working".*"waiting".*"working".*"stopped"/s.test(stream.text));
   expect((await owner.state()).agent).toMatchObject({ activity: "stopped", asked: [id] });
+
+  // A later turn is not an answer in the making, and an approval withdraws a request that still waits for it.
+  const finish = await keepBusy(pi);
+  expect((await owner.state()).agent).not.toHaveProperty("answering");
+  await owner.post("request-changes");
+  await owner.post("approve");
+  expect(lastSaid(await pi.nextTurn([], finish))).toContain("The owner approved");
+  expect(JSON.stringify(pi.model.requests.at(-1).userMessages)).not.toContain("asks for changes");
 });
 
 test("the owner's screenshot reaches the model and the reviewers, and nothing else passes for one", async () => {
@@ -236,7 +246,29 @@ test("the agent is told a cell's row, where a replacement ends, and code with it
   expect(lastSaid(await pi.nextTurn([], () => plan.post("request-changes")))).toContain(
     'In the column "Cost" of the row: | In memory | low |\nOn:\n> low\nThe owner: Replace it with:\n```\nmedium\n```\nReason: It grows',
   );
+  await pi.prompt("revise", [
+    write(PLAN.replace("| low |", "| none |").replace("3. Add tests", "3. Add tests\n4. Ship\n5. Add tests")),
+    submit(),
+  ]);
+  await plan.post("comments", { kind: "strike", quote: "Add tests", start: PLAN.length });
+  expect(lastSaid(await pi.nextTurn([], () => plan.post("request-changes")))).toMatch(
+    /Right after "Ship"\nOn:\n> Add tests/,
+  );
+  expect(pi.model.requests.at(-1).userMessages.at(-1)).toMatch(
+    /does not have there:\n.*\n.*row: \| In memory \| low \|\n> low/,
+  );
   writeFileSync(join(pi.cwd, "a.py"), "def f():\n    a()\n\n    b()\n");
   await until(async () => (await diff.post("comments", { path: "a.py", start: 2, end: 4, text: "Merge" })).id);
   expect(lastSaid(await pi.nextTurn([], () => diff.post("request-changes")))).toContain(">     a()\n> \n>     b()\n");
+});
+
+test("comments that the model failed on are unsent again", async () => {
+  const { pi, owner } = await startReview({ settings: { retry: { enabled: false } } });
+  await owner.post("comments", { text: "Shorter" });
+  const fail = () => Promise.reject(new Error("down"));
+  await pi.nextTurn([fail], () => owner.post("request-changes"));
+  expect(await owner.state()).toMatchObject({
+    agent: { activity: "failed", isRevising: false },
+    comments: [{ sent: false }],
+  });
 });

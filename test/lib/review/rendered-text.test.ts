@@ -63,6 +63,26 @@ test.each([
     "**API**\n\n- «Add tests»\n\n**UI**\n\n- Draw\n",
     "**API**\n\n- Fuzz\n\n**UI**\n\n- Add tests\n",
   ],
+  [
+    "a like table has its value",
+    `In the EU:\n\n${table("SQS | «Low» | x")}\nIn the US:\n\n${table("SQS | High | x")}`,
+    `In the EU:\n\n${table("SQS | Mid | x")}\nIn the US:\n\n${table("SQS | Low | x")}`,
+  ],
+  [
+    "its row goes and a new one has its long cell",
+    table("SQS | «Needs a new cluster» | x", "B | b | y"),
+    table("B | b | y", "Kafka | Needs a new cluster | x"),
+  ],
+  [
+    "its long bullet goes to another section",
+    "## API\n\n- A\n- «Add integration tests»\n\n## Worker\n\n- B\n",
+    "## API\n\n- A\n\n## Worker\n\n- B\n- Add integration tests\n",
+  ],
+  [
+    "its line of code changes and one under another key reads so",
+    "```\napi:\n  «retries: 3»\nworker:\n  retries: 5\n```\n",
+    "```\napi:\n  retries: 8\nworker:\n  retries: 3\n```\n",
+  ],
 ])("a thread is outdated when %s", (_when, before, after) => expectFollowed(before, after));
 
 test.each([
@@ -93,6 +113,17 @@ test.each([
     "## B\n\n- Add tests\n\n## A\n\n- New\n- «Add tests»\n",
   ],
   ["its list becomes loose", "- One\n- «Two»\n  - Inner\n", "- One\n\n- «Two»\n\n  - Inner\n"],
+  [
+    "its row's name grows",
+    table("SQS | «Low» | Operations", "Memory | High | Ops"),
+    table("SQS (FIFO) | «Low» | Operations", "Memory | High | Ops"),
+  ],
+  [
+    "a second row of its name comes",
+    table("SQS | «Low» | Operations"),
+    table("SQS | «Low» | Operations", "SQS | High | Dev"),
+  ],
+  ["its code is indented anew", "```\nstart()\n«run(all)»\n```\n", "```\nstart()\nif ready:\n  «run(all)»\n```\n"],
 ])("a thread stays on its text when %s", (_when, before, after) => expectFollowed(before, after));
 
 test("whatever happens to a table, a thread on a cell is on that row's cell or outdated", () => {

@@ -46,7 +46,7 @@ export function Counts({ added, removed }: { added?: number; removed?: number })
 export function FileCard(props: Props): JSX.Element {
   const { client, file, threads, activeId, split, viewed, onlyNew } = props;
   const active = threads.some(({ first }) => first.id === activeId) && activeId;
-  const questions = threads.map(({ first }) => client.isLive && questionStatus(client.state.agent, first.id));
+  const questions = threads.map(({ first }) => questionStatus(client, first));
   const shown = JSON.stringify([
     file,
     threads,

@@ -55,7 +55,7 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
   const [byFile, elsewhere] = useMemo(() => {
     const grouped = new Map<string | null, Thread[]>(files.map(({ path }) => [path, []]));
     const rest: Thread[] = [];
-    for (const thread of threadsOf(state.comments).sort(
+    for (const thread of threadsOf(client).sort(
       (one, other) => (one.first.lines?.end ?? 0) - (other.first.lines?.end ?? 0),
     )) {
       (grouped.get(thread.first.path) ?? rest).push(thread);

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { CommentKind, Span } from "../../../review/view.ts";
 import { Prose } from "../../prose.tsx";
 import { linkToCode } from "./code-links.ts";
@@ -41,10 +41,14 @@ export function TextDocument({
   onPropose,
 }: Props): JSX.Element {
   const element = useRef<HTMLDivElement>(null);
+  // Read while drawing, before a new revision takes the place of the nodes that are selected.
+  const selected = useMemo(() => map?.selected(), [html, files?.join("\n")]);
   useLayoutEffect(() => {
     if (!element.current) return;
     linkToCode(element.current, files ?? []);
-    onMap(new TextMap(element.current));
+    const next = new TextMap(element.current);
+    if (selected) next.selectAgain(selected);
+    onMap(next);
   }, [html, files?.join("\n")]);
 
   useEffect(() => {

@@ -50,7 +50,7 @@ export function TextReviewPage(props: Props): JSX.Element {
   const proposeRef = useRef<Propose>(null);
 
   const [open, resolved] = useMemo(() => {
-    const threads = threadsInOrder(state.comments);
+    const threads = threadsInOrder(client);
     return [threads.filter(({ first }) => !first.resolved), threads.filter(({ first }) => first.resolved)];
   }, [state.comments]);
   const active = [...open, ...resolved].find(({ first }) => first.id === focus.id);

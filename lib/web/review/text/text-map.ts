@@ -68,6 +68,15 @@ export class TextMap {
     return seen ? seen + this.#text.slice(at, Math.max(at, end)) : undefined;
   }
 
+  /** Selects the words that were selected in the revision before, if they are in the same place or stand only once. */
+  selectAgain({ quote, start: before }: Selected): void {
+    const isOnly = this.#text.indexOf(quote) === this.#text.lastIndexOf(quote);
+    const start = this.#text.startsWith(quote, before) ? before : isOnly ? this.#text.indexOf(quote) : -1;
+    if (start < 0) return;
+    const range = this.rangeOf({ start, end: start + quote.length });
+    getSelection()?.setBaseAndExtent(range.startContainer, range.startOffset, range.endContainer, range.endOffset);
+  }
+
   /** Selects the next or the previous block, for those who work without a pointer. */
   selectBlock(step: 1 | -1, extend: boolean): void {
     const blocks = [...this.#root.querySelectorAll<HTMLElement>(BLOCKS)].filter(

@@ -6,7 +6,7 @@ export type Client = ReviewClient<TextReviewState>;
 export type Thread = AnyThread<TextComment>;
 
 /** In reading order: on the whole, then as their text stands, then the outdated. */
-export function threadsInOrder(comments: TextComment[]): Thread[] {
+export function threadsInOrder(client: Client): Thread[] {
   const place = ({ first }: Thread): number => first.span?.start ?? (first.outdated ? Number.MAX_SAFE_INTEGER : -1);
-  return threadsOf(comments).sort((a, b) => place(a) - place(b));
+  return threadsOf(client).sort((a, b) => place(a) - place(b));
 }
