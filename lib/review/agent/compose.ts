@@ -5,7 +5,7 @@ import type { Review } from "../review.ts";
 import type { CommentView } from "../view.ts";
 import { type Choice, describeThreads } from "./feedback.ts";
 
-const SHARED = "Colleagues read the threads, so quote no secret there, and nothing from a file that may hold one.";
+const SHARED = "Colleagues may read the threads, so quote no secret there, and nothing from a file that may hold one.";
 
 /** What the owner has chosen to send. It becomes text only when it is delivered. */
 export interface Feedback {
@@ -46,9 +46,6 @@ export async function compose(
   }
   if (choices.length > 0 && chosen.length === 0 && !note) return undefined;
 
-  const isShared =
-    review.comments.reviewers().length > 0 ||
-    (review.mount?.streams.count() ?? 0) > (review.mount?.streams.count("owner") ?? 0);
   const handleOf = (id: string): string => review.comments.handleOf(id);
   const threads = describeThreads({ comments, chosen, noun: review.noun, placeOf, handleOf });
   const { opening, closing } = framing({ name, hasThreads: threads.length > 0, hasNote: note !== "" });
@@ -56,7 +53,7 @@ export async function compose(
     ...opening,
     note && `The owner's note:\n${note}`,
     ...threads,
-    isShared && threads.length > 0 && SHARED,
+    threads.length > 0 && SHARED,
     ...closing,
   ]);
   const images = chosen.flatMap((comment) => comment.images).flatMap((id) => review.images.get(id) ?? []);
