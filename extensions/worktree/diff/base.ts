@@ -11,6 +11,8 @@ export interface Base {
   label: string;
   /** A ref, which is followed, or a commit's id. Absent before the first commit. */
   revision: string | undefined;
+  /** The last commit, or "", if the label may mean something else once there is another. */
+  head?: string;
   /** The person named it. */
   isGiven?: boolean;
   /** It is what the review began with, and not what a new one would be compared with. */
@@ -28,17 +30,19 @@ export async function baseOf(repository: Repository, dir: string, given: string 
     const commit = await commitOf(git, given);
     if (!commit) throw new Problem(404, `There is no branch, tag or commit ${quoted(given)} to compare with.`);
     const ref = await git("rev-parse", "--symbolic-full-name", given);
-    return {
-      label: given,
-      revision: ref.startsWith("refs/") && ref !== `refs/heads/${branch}` ? ref : commit,
-      isGiven: true,
-    };
+    const isFollowed = ref.startsWith("refs/") && ref !== `refs/heads/${branch}`;
+    return { label: given, isGiven: true, ...(isFollowed ? { revision: ref } : { revision: commit, head }) };
   }
   const target = tree && (await targetOf(repository, tree));
   // A commit's id rather than HEAD, so that what the agent commits stays in view.
-  if (!target) return { label: "HEAD", revision: head };
+  if (!target) return { label: "HEAD", revision: head, head: head ?? "" };
   const revision = `refs/heads/${target.name}`;
   return { label: target.name, revision, lastSquashed: squashFinder(repository, git, revision) };
+}
+
+/** Names a base by its commit. */
+export function labelOf(commit: string | undefined): string {
+  return commit?.slice(0, 7) || "an empty repository";
 }
 
 /** Looks again only when either side has moved, since it is asked after every edit. */

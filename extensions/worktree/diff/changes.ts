@@ -25,6 +25,8 @@ export interface Listing {
   commit: string | undefined;
   /** How many files are left out because a merge under way has brought them in. */
   incoming: number;
+  /** In a checkout, by path: what git said of each file, beyond what a page gets. */
+  entries?: ReadonlyMap<string, Entry>;
 }
 
 /** The working tree against `base`, untracked files included. Without a base, everything is new. */

@@ -7,7 +7,7 @@ import type { FileDiff } from "../../../lib/changes/view.ts";
 import { TreeWatcher } from "../../../lib/changes/watcher.ts";
 import { Problem } from "../../../lib/input/problem.ts";
 import { sanitizeLine } from "../../../lib/text/format.ts";
-import { type Base, forkPoint } from "./base.ts";
+import { type Base, forkPoint, labelOf } from "./base.ts";
 import { changesSince, type Listing } from "./changes.ts";
 import { Comparison, type ComparisonTools } from "./comparison.ts";
 import { EncryptedPaths } from "./encrypted.ts";
@@ -23,9 +23,9 @@ export class CheckoutComparison extends Comparison {
   readonly #git: GitReader;
   readonly #watcher: TreeWatcher;
   readonly #digests: Digests;
-  /** What git said of each listing's files, beyond what a page gets. */
-  readonly #entries = new WeakMap<Listing, Map<string, Entry>>();
   #base: Base;
+  /** The last commit at the latest listing. Empty before the first commit. */
+  #head: string | undefined;
   #listing: Promise<Listing> | undefined;
   #unwatch: (() => void) | undefined;
 
@@ -44,11 +44,13 @@ export class CheckoutComparison extends Comparison {
   }
 
   get baseLabel(): string {
-    return this.#base.label;
+    const { label, revision, head } = this.#base;
+    // After a commit, a name such as HEAD stands for another.
+    return head !== undefined && head !== (this.#head ?? head) ? labelOf(revision) : label;
   }
 
   get description(): string {
-    return `the changes in ${this.dir} against ${sanitizeLine(this.#base.label)}`;
+    return `the changes in ${this.dir} against ${sanitizeLine(this.baseLabel)}`;
   }
 
   get base(): Base {
@@ -57,6 +59,7 @@ export class CheckoutComparison extends Comparison {
 
   rebase(base: Base): void {
     this.#base = base;
+    this.#head = undefined;
     this.#listing = undefined;
   }
 
@@ -93,7 +96,7 @@ export class CheckoutComparison extends Comparison {
   }
 
   versionNow({ path }: ChangedFile, listing: Listing): Promise<string> {
-    return this.#versionOf(this.#entries.get(listing)?.get(path) ?? { path });
+    return this.#versionOf(listing.entries?.get(path) ?? { path });
   }
 
   protected async compare(file: ChangedFile, listing: Listing): Promise<FileDiff> {
@@ -102,7 +105,7 @@ export class CheckoutComparison extends Comparison {
     const base = listing.commit;
     // First, so that the attribute by which it is decrypted is known when it comes to withholding it.
     const isEncrypted = (await this.encrypted.among([path, from ?? path], listing)).size > 0;
-    const entry = this.#entries.get(listing)?.get(path);
+    const entry = listing.entries?.get(path);
     if (!base || entry?.isUntracked)
       return diffContents(highlighter, path, ...(await this.#sides(file, listing, entry)));
     const read = (textconv: boolean): Promise<FileDiff> =>
@@ -152,6 +155,7 @@ export class CheckoutComparison extends Comparison {
         "left",
       );
     }
+    this.#head = status.head ?? "";
     const changes = await changesSince(this.#git, commit, status);
     const incoming = this.#base.isGiven ? new Set() : await incomingAmong(this.#git, commit, changes.files);
     const files: ChangedFile[] = [];
@@ -159,8 +163,7 @@ export class CheckoutComparison extends Comparison {
       const { path, kind, from, added, removed } = entry;
       files.push({ path, kind, from, added, removed, version: await this.#versionOf(entry) });
     }
-    const listing = { files, unlisted: changes.unlisted, incoming: incoming.size, commit };
-    this.#entries.set(listing, new Map(changes.files.map((entry) => [entry.path, entry])));
-    return listing;
+    const entries = new Map(changes.files.map((entry) => [entry.path, entry]));
+    return { files, unlisted: changes.unlisted, incoming: incoming.size, commit, entries };
   }
 }

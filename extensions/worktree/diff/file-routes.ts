@@ -12,7 +12,7 @@ import { textsOf } from "./withheld.ts";
 
 export const fileVersion = z.object({ path: z.string().min(1).max(4096), version: z.string().max(64) });
 const viewedMark = fileVersion.extend({ viewed: z.boolean().default(true) });
-const someFiles = z.object({ files: z.array(fileVersion) });
+export const someFiles = z.object({ files: z.array(fileVersion) });
 
 /** What git says may name the owner's folders. */
 export function safeMessage(error: unknown, isOwner: boolean): string {

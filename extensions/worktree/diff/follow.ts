@@ -16,7 +16,7 @@ export function sideOf(diff: FileDiff, side: Side): NumberedLines {
 }
 
 export interface Followed extends Span {
-  /** The lines there are not the ones that were commented on, but what took their place. */
+  /** The lines there are not the ones that were commented on, but what took their place, or have others among them. */
   changed: boolean;
 }
 
@@ -47,12 +47,20 @@ export function follower(then: NumberedLines, now: NumberedLines): (span: Span) 
   return ({ start, end }) => {
     const own = then.flatMap(([number], at) => (number >= start && number <= end ? at : []));
     if (own.length === 0) return undefined;
-    if (own.every((at) => kept.has(at)))
-      return numbered(
+    const passage = own.map((at) => was[at] ?? "");
+    if (own.every((at) => kept.has(at))) {
+      const found = numbered(
         own.flatMap((at) => kept.get(at) ?? []),
         false,
       );
-    const passage = own.map((at) => was[at] ?? "");
+      const length = (then[own.at(-1) ?? 0]?.[0] ?? 0) - (then[own[0] ?? 0]?.[0] ?? 0);
+      if (found.end - found.start === length) return found;
+      // Lines have come in between, unless the comparison only took a twin for the first line or the last.
+      const whole = startsOf(passage, is)
+        .map((at) => numbered([at, at + own.length - 1], false))
+        .find((each) => each.end - each.start === length && (each.start === found.start || each.end === found.end));
+      return whole ?? { ...found, changed: true };
+    }
     const [moved, again] = startsOf(passage, is);
     const isUnique = again === undefined && startsOf(passage, was).length === 1 && /\w/.test(passage.join(""));
     if (moved !== undefined && isUnique) return numbered([moved, moved + own.length - 1], false);

@@ -90,9 +90,17 @@ export class Looks {
       this.#store.transaction(() => {
         const paths = new Set(wanted.map(({ path }) => path));
         const kept = [...this.#last(person).values()].filter(({ path }) => paths.has(path));
+        const sql = `SELECT * FROM diff_looks WHERE ${OWN} AND slot = 'next'`;
+        // A file that has changed again can no longer be read as it was shown.
+        const onScreen = this.#store
+          .all<Look>(sql, this.#review, person.id)
+          .filter((look) =>
+            taken.some(({ path, version, content }) => !content && path === look.path && version === look.version),
+          );
         this.#store.run(`DELETE FROM diff_looks WHERE ${OWN}`, this.#review, person.id);
         for (const look of kept) this.#put(person, "last", look);
         for (const look of [...taken, { path: WHOLE, version: "" }]) this.#save(person, "last", look, 0);
+        for (const look of onScreen) this.#put(person, "last", look);
         this.#prune();
       });
   }

@@ -1,16 +1,16 @@
 import { openComments } from "../../../lib/review/agent/feedback.ts";
 import { commitOf, hostGit } from "../git.ts";
 import type { Anchors } from "./anchors.ts";
-import type { Base } from "./base.ts";
+import { type Base, labelOf } from "./base.ts";
 import { CheckoutComparison } from "./checkout-comparison.ts";
 import type { DiffReview } from "./review.ts";
 
-/** Whether someone still counts on the review as it is: it has an open comment, or a link that works or can be resumed. */
+/** Whether someone still counts on the review as it is: it has an open comment, a draft, or a link that works or can be resumed. */
 export type InUse = (review: DiffReview) => boolean;
 
 /**
  * The last review of a checkout, or a new one. The last goes on while it is in use and not finished, and while it has a
- * comment on a file that is still changed or an open one that is unsent.
+ * comment on a file that is still changed, an open one that is unsent, or a draft.
  */
 export async function resumeOrBegin(
   anchors: Anchors,
@@ -23,7 +23,8 @@ export async function resumeOrBegin(
   const listing = await last.comparison.list();
   const comments = await last.placed(listing);
   const isCurrent = ({ path }: { path: string | null }): boolean => listing.files.some((file) => file.path === path);
-  const goesOn = comments.some(isCurrent) || openComments(comments).some(({ sent }) => !sent);
+  const goesOn =
+    comments.some(isCurrent) || openComments(comments).some(({ sent }) => !sent) || last.drafts.hasUnposted();
   return goesOn ? last : reviewOf(anchors.begin(key));
 }
 
@@ -34,8 +35,12 @@ export async function settleBase(anchors: Anchors, review: DiffReview, fresh: Ba
   const stored = anchors.baseOf(review.id);
   const hasMoved = stored !== null && !stored.startsWith("refs/") && stored !== (fresh.revision ?? "");
   if (hasMoved && isInUse(review) && (stored === "" || (await commitOf(hostGit(comparison.dir), stored)))) {
-    const label = stored.slice(0, 7) || "an empty repository";
-    return comparison.rebase({ label, revision: stored || undefined, isGiven: fresh.isGiven, isKept: true });
+    return comparison.rebase({
+      label: labelOf(stored),
+      revision: stored || undefined,
+      isGiven: fresh.isGiven,
+      isKept: true,
+    });
   }
   anchors.setBase(review.id, fresh.revision ?? "");
   comparison.rebase(fresh);

@@ -15,7 +15,9 @@ import type { Comparison } from "./comparison.ts";
 import { placeOf } from "./feedback.ts";
 import { sideOf } from "./follow.ts";
 import { Looks } from "./looks.ts";
+import { filesNamedIn, names } from "./named-files.ts";
 import { Placer } from "./placing.ts";
+import { ReleasedFiles } from "./released.ts";
 import { Reverts } from "./revert/reverts.ts";
 import type { ChangedFile, DiffComment, Post } from "./view.ts";
 import { WithheldFiles } from "./withheld.ts";
@@ -48,7 +50,7 @@ export class DiffReview extends Review<Post, DiffComment> {
     super(records);
     this.key = key;
     this.command = command;
-    this.withheld = new WithheldFiles(services, comparison, () => this.changed());
+    this.withheld = new WithheldFiles(services, comparison, new ReleasedFiles(store, this.id), () => this.changed());
     this.#anchors = anchors;
     this.#placer = new Placer(anchors, comparison);
     this.comparison = comparison;
@@ -89,14 +91,33 @@ export class DiffReview extends Review<Post, DiffComment> {
     const closed = new Set(shown.filter(isWithheld).map(({ id }) => id));
     const unnamed = new Set(files.flatMap(({ path, ignored, withheld }) => (ignored && withheld ? path : [])));
     const hidden = new Set(shown.flatMap(({ id, path }) => (path !== null && unnamed.has(path) ? id : [])));
-    const secret = files.flatMap(({ path, withheld }) => (withheld ? path : []));
+    const naming = await this.#threadsNamingSecrets(comments, files, listing);
     // A model may repeat the lines that it talks about, and nobody has read its words before they are posted.
-    const mayQuote = ({ id, parent, role, text }: DiffComment): boolean =>
-      (role === "agent" || role === "subagent") &&
-      (closed.has(parent ?? id) || secret.some((path) => names(text, path)));
+    const mayQuote = (comment: DiffComment): boolean =>
+      isByModel(comment) && (closed.has(threadOf(comment)) || naming.has(threadOf(comment)));
     return shown
       .filter(({ id, parent }) => !hidden.has(parent ?? id))
       .map((comment) => (mayQuote(comment) ? { ...comment, text: WITHHELD, html: `<p>${WITHHELD}</p>` } : comment));
+  }
+
+  /** Of the threads in which a model has spoken, those that name a file which is withheld or ignored, in the diff or not. */
+  async #threadsNamingSecrets(
+    comments: DiffComment[],
+    files: ChangedFile[],
+    listing: Listing | undefined,
+  ): Promise<Set<string>> {
+    const threads = new Set(comments.filter(isByModel).map(threadOf));
+    const said = comments
+      .filter((comment) => threads.has(threadOf(comment)))
+      .map((comment) => ({ ...comment, named: filesNamedIn(this.comparison.dir, comment.text) }));
+    const inDiff = new Set(files.map(({ path }) => path));
+    const others = new Set(said.flatMap(({ named }) => named).filter((path) => !inDiff.has(path)));
+    const withheld = files.flatMap(({ path, withheld }) => (withheld ? path : []));
+    const secret = new Set([...withheld, ...(await this.withheld.privateAmong([...others], listing))]);
+    const naming = said.filter(
+      ({ text, named }) => named.some((path) => secret.has(path)) || withheld.some((path) => names(text, path)),
+    );
+    return new Set(naming.map(threadOf));
   }
 
   async read(): Promise<Reading<DiffComment>> {
@@ -118,7 +139,12 @@ export class DiffReview extends Review<Post, DiffComment> {
     return checkBrief(comparison.dir, { ...listing, files }, await patchOf(comparison, { ...listing, files }));
   }
 
-  protected async anchor({ path, side, start, end = start, version }: Post): Promise<Anchor> {
+  /** The lines that `post` is on. */
+  async quoteOf(post: Post): Promise<string | undefined> {
+    return (await this.anchor(post)).quote;
+  }
+
+  protected async anchor({ kind, path, side, start, end = start, version }: Post): Promise<Anchor> {
     if (path === undefined) return { revision: 0 };
     const [file, listing] = await this.comparison.find(path);
     if (start === undefined || end === undefined) {
@@ -130,6 +156,8 @@ export class DiffReview extends Review<Post, DiffComment> {
     const lines = text.filter(([number]) => number >= start && number <= end);
     if (lines[0]?.[0] !== start || lines.at(-1)?.[0] !== end)
       throw new Problem(400, "The diff does not have those lines.");
+    if (kind !== "comment" && lines.length <= end - start)
+      throw new Problem(400, "The diff leaves out some of those lines, so no change to them can be suggested.");
     const quote = lines
       .map(([, line]) => line)
       .join("\n")
@@ -143,8 +171,10 @@ export class DiffReview extends Review<Post, DiffComment> {
   }
 }
 
-/** Whether `path` stands in `text` by itself, so that `.env` is not found in `process.env`. */
-function names(text: string, path: string): boolean {
-  const parts = text.split(path);
-  return parts.slice(1).some((after, at) => !/\w$/.test(parts[at] ?? "") && !/^\.?\w/.test(after));
+function isByModel({ role }: DiffComment): boolean {
+  return role === "agent" || role === "subagent";
+}
+
+function threadOf({ id, parent }: DiffComment): string {
+  return parent ?? id;
 }

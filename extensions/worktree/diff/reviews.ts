@@ -114,7 +114,9 @@ export class DiffReviews {
     const rest = incoming > 0 ? `, apart from ${count(incoming, "file")} that the merge brings in` : "";
     notices.notify(ownLink(sanitizeLine(`${where}${changed} against ${comparison.baseLabel}${rest}`), served.url));
     if (comparison instanceof CheckoutComparison && comparison.base.isKept) {
-      notices.notify("The review keeps its base while it has an open comment or a link. Finish, on its page, ends it.");
+      notices.notify(
+        "The review keeps its base while it has an open comment, a draft or a link. Finish, on its page, ends it.",
+      );
     }
     await this.#registry.show(served);
   }
@@ -152,9 +154,9 @@ export class DiffReviews {
     const served = await this.#inView(folder);
     const { comparison, withheld } = served.review;
     const branch = comparison instanceof CheckoutComparison ? (comparison.branch ?? "this checkout") : "one turn";
+    const files = await withheld.marked(await comparison.list().catch(() => undefined));
     const base = comparison.baseLabel;
     const title = sanitizeLine(`the changes ${branch === base ? "" : `of ${branch} `}against ${base}`);
-    const files = await withheld.marked(await comparison.list().catch(() => undefined));
     const paths = files.flatMap(({ path, withheld }) => (withheld ? path : []));
     const note = paths.length > 0 ? `Withheld from reviewers, as possible secrets: ${some(paths, 10)}.` : "";
     await this.#registry.share(served, { word, command: diffCommand, subject: "diff", title, note });
@@ -205,7 +207,8 @@ export class DiffReviews {
         const comparison = new CheckoutComparison(gitReader(offers, dir), this.#tools, branch, base);
         return this.#reviewOf(id, { key, command, comparison });
       };
-      const isInUse: InUse = (review) => review.openComments().length > 0 || this.#registry.hasLinks(review.id);
+      const isInUse: InUse = (review) =>
+        review.openComments().length > 0 || review.drafts.hasUnposted() || this.#registry.hasLinks(review.id);
       const review =
         this.#servedIn(dir).find((each) => each.key === key) ??
         (await resumeOrBegin(this.#anchors, key, reviewOf, isInUse));

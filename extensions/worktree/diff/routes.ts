@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import * as z from "zod";
 import { bodyOf, type Grant, type RouteEnv } from "../../../lib/http/envelope.ts";
+import { Problem } from "../../../lib/input/problem.ts";
 import {
   addFinishRoute,
   commonRoutes,
@@ -14,9 +15,11 @@ import {
 import type { Position } from "../position.ts";
 import type { Listing } from "./changes.ts";
 import { changesFraming } from "./feedback.ts";
-import { fileRoutes, fileVersion, safeMessage } from "./file-routes.ts";
+import { fileRoutes, fileVersion, safeMessage, someFiles } from "./file-routes.ts";
 import { revertRoutes } from "./revert/routes.ts";
 import type { DiffReview } from "./review.ts";
+import { editable, UNCHANGED } from "./suggestion.ts";
+import { TurnComparison } from "./turn-comparison.ts";
 import type { DiffReviewState } from "./view.ts";
 import { filesFor } from "./withheld.ts";
 
@@ -49,6 +52,12 @@ const newComment = postFields
   // The agent could not tell no lines from one blank line.
   .transform((post) => (post.replacement === "" ? { ...post, kind: "strike" as const, replacement: undefined } : post));
 
+const editedSuggestion = z.object({ id: z.string(), replacement: replacementText.optional() });
+
+function assertDiffers(replacement: string | undefined, quote: string | null | undefined): void {
+  if (quote && replacement === editable(quote)) throw new Problem(400, UNCHANGED);
+}
+
 export function diffRoutes(position: Position, review: DiffReview, page: PageServices): Routes {
   const { comparison, withheld, looks } = review;
   const framing = changesFraming(
@@ -60,9 +69,19 @@ export function diffRoutes(position: Position, review: DiffReview, page: PageSer
   );
   const routes = new Hono<RouteEnv>()
     .post("/comments", async (c, next) => {
+      const { role } = c.env.grant;
+      const post = bodyOf(c, newComment);
       // To a reviewer, a file that they do not get is not there.
-      const { path } = c.env.grant.role === "owner" ? {} : bodyOf(c, newComment);
-      if (path) await withheld.find(c.env.grant.role, path);
+      if (post.path && role !== "owner") await withheld.find(role, post.path);
+      // A reviewer's page checks this, since a refusal from here would confirm a guess at a withheld line.
+      if (post.kind === "replace" && role === "owner")
+        assertDiffers(post.replacement, await review.quoteOf(post).catch(() => undefined));
+      await next();
+    })
+    .post("/comments/edit", async (c, next) => {
+      const { id, replacement } = bodyOf(c, editedSuggestion);
+      const seen = replacement === undefined ? [] : (await stateFor(c.env.grant, review, page)).comments;
+      assertDiffers(replacement, seen.find((comment) => comment.id === id)?.quote);
       await next();
     })
     .get("/state", async (c) => c.json(await stateFor(c.env.grant, review, page)))
@@ -72,7 +91,8 @@ export function diffRoutes(position: Position, review: DiffReview, page: PageSer
   const ownerRoutes = new Hono<RouteEnv>()
     .post("/request-changes", async (c, next) => {
       // Read before the agent can start on it, and kept only if the comments go.
-      const keep = await looks.takeAll(c.env.grant).catch(() => undefined);
+      const { files } = bodyOf(c, someFiles.partial());
+      const keep = await looks.takeAll(c.env.grant, files).catch(() => undefined);
       await next();
       if (!c.res.ok) return;
       await page.notices.attempt(() => keep?.());
@@ -110,6 +130,7 @@ async function stateFor(grant: Grant, review: DiffReview, page: PageServices): P
     ...(await commonState(page, review, grant)),
     title: comparison.title,
     base: comparison.baseLabel,
+    prompt: isOwner && comparison instanceof TurnComparison ? comparison.turn.prompt : undefined,
     failure,
     command: review.command,
     files,

@@ -42,5 +42,11 @@ export const diffSchema: Schema = {
        became TEXT NOT NULL, -- the digest of what the revert left there
        PRIMARY KEY (revert, path)
      ) STRICT;`,
+    `CREATE TABLE diff_released (
+       review TEXT NOT NULL,
+       path TEXT NOT NULL,
+       version TEXT NOT NULL, -- the one that the owner has let reviewers see
+       PRIMARY KEY (review, path)
+     ) STRICT;`,
   ],
 };

@@ -7,7 +7,7 @@ import type { CheckpointedFile, CheckpointedTurn, Offers } from "../../../lib/hu
 import { Problem } from "../../../lib/input/problem.ts";
 import { count, dateAndTime, sanitizeLine } from "../../../lib/text/format.ts";
 import { inTreeOrder, type Listing, MAX_FILES } from "./changes.ts";
-import { Comparison, type ComparisonTools } from "./comparison.ts";
+import { Comparison, type ComparisonTools, notInDiff } from "./comparison.ts";
 import { TurnPrivacy } from "./turn-privacy.ts";
 import { versionOf } from "./versions.ts";
 import type { ChangedFile, Side } from "./view.ts";
@@ -44,7 +44,8 @@ export class TurnComparison extends Comparison {
   readonly encrypted: TurnPrivacy;
   readonly turn: Pick<CheckpointedTurn, "id" | "prompt" | "at">;
   readonly #services: Needs<"offers" | "session">;
-  readonly #files = new WeakMap<Listing, Map<string, TurnFile>>();
+  /** By version. */
+  readonly #files = new Map<string, TurnFile>();
   /** By version. */
   readonly #counts = new Map<string, Pick<ChangedFile, "added" | "removed">>();
 
@@ -89,17 +90,23 @@ export class TurnComparison extends Comparison {
     const files = listed.map((file): ChangedFile => {
       const { path, from, before, after } = file;
       const version = this.#versionOf(file);
+      this.#files.set(version, file);
       const kind = from ? "renamed" : !before ? "added" : after ? "modified" : "deleted";
       const ignored = [path, from ?? path].some(isIgnored) || undefined;
       return { path, from, kind, ...this.#counts.get(version), version, ignored };
     });
-    const listing = { files, unlisted: all.length - listed.length + turn.elsewhere, incoming: 0, commit: undefined };
-    this.#files.set(listing, new Map(listed.map((file) => [file.path, file])));
-    return listing;
+    return { files, unlisted: all.length - listed.length + turn.elsewhere, incoming: 0, commit: undefined };
   }
 
-  async content({ path }: ChangedFile, listing: Listing, side: Side, maxBytes: number): Promise<Content | undefined> {
-    const file = this.#files.get(listing)?.get(path)?.[side];
+  async content(
+    { path, version }: ChangedFile,
+    _: Listing,
+    side: Side,
+    maxBytes: number,
+  ): Promise<Content | undefined> {
+    const sides = this.#files.get(version);
+    if (!sides) throw notInDiff(path);
+    const file = sides[side];
     if (!file) return undefined;
     const { isLink, mode, size } = file;
     if (size > maxBytes) return { mode: gitMode(isLink, mode), size };

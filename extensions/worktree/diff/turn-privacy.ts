@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join, posix, relative, sep } from "node:path";
 import ignore from "ignore";
 import { workingContent } from "../../../lib/changes/content.ts";
+import { realLocation } from "../../../lib/fs/path.ts";
 import { findCheckout } from "../../../lib/git/checkout.ts";
 import type { CheckpointedTurn, Offers } from "../../../lib/hub/offers.ts";
 import { runGit } from "../finish/run.ts";
@@ -49,6 +50,20 @@ export class TurnPrivacy {
       }
     }
     return (path) => !shown.has(path);
+  }
+
+  /** Those of `paths` that git ignores now. Where it fails, all of them. */
+  async ignoredAmong(paths: string[]): Promise<string[]> {
+    const found: string[] = [];
+    // Git refuses a path below a symlink, whose real one the caller asks about too.
+    const real = paths.filter((path) => realLocation(join(this.#root, path)) === join(this.#root, path));
+    for (const [top, each] of this.#byCheckout(real)) {
+      const local = (path: string): string => this.#within(top ?? this.#root, path);
+      const ignored = top ? await ignoredByGit(top, each.map(local)) : undefined;
+      for (const path of each)
+        if (top ? (ignored?.has(`./${local(path)}`) ?? true) : await this.#isIgnoredNow(path)) found.push(path);
+    }
+    return found;
   }
 
   /** Those of `paths` that git stores encrypted, or did. */
@@ -122,17 +137,23 @@ async function knownToGit(
     return ok ? fieldsOf(stdout) : [];
   };
   const lately = [`--since=${new Date(since - 1000).toISOString()}`, "--no-show-signature", "--no-renames"];
-  const [checked, tracked, others, ...committed] = await Promise.all([
-    runGit(top, ["check-ignore", "--stdin", "-z"], { input: paths.map((path) => `./${path}\0`).join("") }),
+  const [ignored, tracked, others, ...committed] = await Promise.all([
+    ignoredByGit(top, paths),
     names("ls-files", "-z"),
     names("ls-files", "-z", "--others", "--exclude-standard"),
     names("ls-tree", "-r", "-z", "--name-only", "HEAD"),
     names("log", "-z", "--format=", "--name-only", ...lately, "HEAD"),
   ]);
-  // It also exits with an error, and says nothing, when it finds none.
-  const ignored = checked.ok || checked.stderr === "" ? new Set(fieldsOf(checked.stdout)) : undefined;
   const former = committed.flat().filter((path) => ignored && !ignored.has(`./${path}`));
   return { tracked: new Set(tracked), unignored: new Set([...others, ...former]) };
+}
+
+/** Each with `./` before it. Nothing if git fails. */
+async function ignoredByGit(top: string, paths: string[]): Promise<Set<string> | undefined> {
+  const input = paths.map((path) => `./${path}\0`).join("");
+  const { ok, stdout, stderr } = await runGit(top, ["check-ignore", "--stdin", "-z"], { input });
+  // It also exits with an error, and says nothing, when it finds none.
+  return ok || stderr === "" ? new Set(fieldsOf(stdout)) : undefined;
 }
 
 /** For the `patterns` of the rules in `file`, which hold for its folder. */

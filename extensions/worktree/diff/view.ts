@@ -33,6 +33,8 @@ export interface RevertView {
   path: string;
   /** What was taken back, to go before the path. */
   what: string;
+  /** The file was new, so it is gone. */
+  isRemoval: boolean;
   at: number;
   /** There was a file before it, which can be downloaded. */
   hasCopy: boolean;
@@ -77,6 +79,8 @@ export interface DiffReviewState extends ReviewState<DiffComment> {
   title: string;
   /** What it is compared with, in words. */
   base: string;
+  /** What a turn began with. For the owner only. */
+  prompt?: string;
   files: ChangedFile[];
   /** How many more there are than are listed. */
   unlisted: number;

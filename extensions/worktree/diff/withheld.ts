@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { type Content, workingContent } from "../../../lib/changes/content.ts";
 import { MAX_DIFF_BYTES } from "../../../lib/changes/file-diff.ts";
 import type { Needs } from "../../../lib/hub/extension.ts";
 import { Problem } from "../../../lib/input/problem.ts";
@@ -7,6 +8,8 @@ import { fileHoldsSecret, isSecretFile, knownSecrets } from "../../../lib/text/s
 import type { Listing } from "./changes.ts";
 import { type Comparison, notInDiff } from "./comparison.ts";
 import { type NumberedLines, sideOf } from "./follow.ts";
+import type { ReleasedFiles } from "./released.ts";
+import { TurnPrivacy } from "./turn-privacy.ts";
 import type { ChangedFile, DiffComment, VersionedDiff } from "./view.ts";
 
 const BY_NAME = "such files usually hold secrets";
@@ -25,14 +28,19 @@ export class WithheldFiles {
   readonly #onChange: () => void;
   /** By path: whether that version of the file has a secret in it. */
   readonly #scanned = new Map<string, { version: string; hasSecret: boolean }>();
-  /** By path: the version that the owner has let reviewers see. */
-  readonly #released = new Map<string, string>();
+  readonly #released: ReleasedFiles;
   /** A turn's files that git ignores. A path stays here, since it may be in a quote. */
   readonly #ignored = new Set<string>();
   /** By comment: whether the file had a secret in it when that was written. */
   readonly #quoted = new Map<string, boolean>();
 
-  constructor(services: Needs<"offers" | "config">, comparison: Comparison, onChange: () => void) {
+  constructor(
+    services: Needs<"offers" | "config">,
+    comparison: Comparison,
+    released: ReleasedFiles,
+    onChange: () => void,
+  ) {
+    this.#released = released;
     this.#services = services;
     this.#comparison = comparison;
     this.#onChange = onChange;
@@ -41,7 +49,7 @@ export class WithheldFiles {
   /** `Comparison.find`, among the files that the person gets. */
   async find(role: Role, path: string): Promise<[ChangedFile, Listing]> {
     const [file, listing] = await this.#comparison.find(path);
-    if (role !== "owner" && file.ignored && this.#released.get(path) !== file.version) throw notInDiff(path);
+    if (role !== "owner" && file.ignored && !this.#released.has(file)) throw notInDiff(path);
     return [file, listing];
   }
 
@@ -52,7 +60,7 @@ export class WithheldFiles {
     const marked: ChangedFile[] = [];
     for (const file of files) {
       const why = byPath(file) ?? (listing && (await this.#scan(file, listing, known)) ? BY_CONTENT : undefined);
-      marked.push(why && this.#released.get(file.path) !== file.version ? { ...file, withheld: why } : file);
+      marked.push(why && !this.#released.has(file) ? { ...file, withheld: why } : file);
     }
     return marked;
   }
@@ -68,7 +76,7 @@ export class WithheldFiles {
   ): Promise<void> {
     // After the texts were read, so that it knows of any attribute by which they were decrypted.
     const [byPath, known] = await Promise.all([this.#byPath([file], listing), this.#knownSecrets()]);
-    if (!isOlder && this.#released.get(file.path) === version) return;
+    if (!isOlder && this.#released.has({ path: file.path, version })) return;
     if (!byPath(file)) {
       const last = this.#scanned.get(file.path);
       const wasKnown = last?.version === version && last.hasSecret;
@@ -98,15 +106,37 @@ export class WithheldFiles {
       const file = files.find((each) => each.path === path);
       const then = fileWhenPosted(id);
       if (!this.#quoted.has(id)) this.#quoted.set(id, hasSecret(then.path, then.text(), known));
-      const isReleased = file && this.#released.get(path) === file.version && !comment.outdated;
+      const isReleased = file && this.#released.has(file) && !comment.outdated;
       const isSecret = file?.withheld || byPath({ path, from: then.path }) || this.#quoted.get(id);
       return isSecret && !isReleased ? { ...comment, quote: null, replacement: null, lines: null } : comment;
     });
   }
 
+  /** Those of `paths`, which are not in the diff, that git ignores or that would be withheld if they were in it. */
+  async privateAmong(paths: string[], listing: Listing | undefined): Promise<Set<string>> {
+    if (paths.length === 0) return new Set();
+    const { dir } = this.#comparison;
+    const { offers } = this.#services;
+    const inside = paths.filter((path) => !path.startsWith("../"));
+    const [byPath, known, ignored] = await Promise.all([
+      this.#byPath(
+        inside.map((path) => ({ path })),
+        listing,
+      ),
+      this.#knownSecrets(),
+      new TurnPrivacy(offers, dir).ignoredAmong(inside),
+    ]);
+    const found = new Set([...ignored, ...paths.filter((path) => byPath({ path }))]);
+    for (const path of inside.filter((each) => !found.has(each))) {
+      const content = await workingContent(dir, path, MAX_DIFF_BYTES).catch(() => undefined);
+      if (holdsSecret(path, content, known)) found.add(path);
+    }
+    return found;
+  }
+
   /** Lets reviewers see the file until it next changes. */
   release(path: string, version: string): void {
-    this.#released.set(path, version);
+    this.#released.add({ path, version });
     this.#onChange();
   }
 
@@ -136,8 +166,7 @@ export class WithheldFiles {
     const last = this.#scanned.get(path);
     if (last?.version === version) return last.hasSecret;
     const content = await this.#comparison.content(file, listing, "after", MAX_DIFF_BYTES).catch(() => undefined);
-    const text = content?.bytes?.toString() ?? "";
-    const hasSecret = !text.includes("\0") && fileHoldsSecret(path, text, known);
+    const hasSecret = holdsSecret(path, content, known);
     this.#scanned.set(path, { version, hasSecret });
     return hasSecret;
   }
@@ -151,6 +180,11 @@ export function filesFor(role: Role, marked: ChangedFile[]): ChangedFile[] {
 /** The old and the new lines of a diff. */
 export function textsOf({ diff }: VersionedDiff): string[] {
   return [joined(sideOf(diff, "before")), joined(sideOf(diff, "after"))];
+}
+
+function holdsSecret(path: string, content: Content | undefined, known: string[]): boolean {
+  const text = content?.bytes?.toString() ?? "";
+  return !text.includes("\0") && fileHoldsSecret(path, text, known);
 }
 
 function joined(text: NumberedLines): string {

@@ -27,6 +27,17 @@ export function threadsOf<Comment extends CommentView>({
   });
 }
 
+/** The open thread after the active one, or before it, going round. `threads` has the resolved ones too, as the active one may be. */
+export function stepThread<One extends Thread>(
+  threads: One[],
+  activeId: string | undefined,
+  by: 1 | -1,
+): One | undefined {
+  const ordered = by > 0 ? threads : threads.toReversed();
+  const next = ordered.findIndex(({ first }) => first.id === activeId) + 1;
+  return [...ordered.slice(next), ...ordered.slice(0, next)].find(({ first }) => !first.resolved);
+}
+
 /** What people and the check have said in a thread, which is what can be sent to the agent. */
 export function sendableIn({ first, replies }: Thread): CommentView[] {
   return [first, ...replies].filter(({ deleted, role }) => !deleted && role !== "agent");

@@ -175,7 +175,7 @@ test("the page: context, words, ranges, a draft through an edit, viewed marks, s
   put(repo.cwd, { "z.md": "other\n", "src/a.ts": numbered(60) });
   await page.getByText("0 of 1 viewed").waitFor();
   await page.getByText("changed since").waitFor();
-  await page.getByText("src/a.ts is no longer changed").waitFor();
+  await page.getByText("src/a.ts is no longer in this diff. Its changes may have been committed").waitFor();
   await page.keyboard.press("s");
   await page.locator(".diff-pair").first().waitFor();
   await page.setViewportSize({ width: 375, height: 700 });

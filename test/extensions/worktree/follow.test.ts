@@ -11,6 +11,8 @@ test.each([
   ["moved", "a b c d e", "b c d e a", [1], { start: 5, end: 5, changed: false }],
   ["rewritten", "a b c d", "a B C d", [3], { start: 3, end: 3, changed: true }],
   ["partly deleted", "a b c d", "a b d", [2, 3], { start: 2, end: 2, changed: true }],
+  ["parted from the next", "a b c d", "a b x c d", [2, 3], { start: 2, end: 4, changed: true }],
+  ["below a new twin", "a } b", "a } x } b", [2, 3], { start: 4, end: 5, changed: false }],
   ["deleted", "a b c", "a c", [2], undefined],
   ["deleted while its twin stays", "a x b x c", "a b x c", [2], undefined],
 ])("a line that is %s", (_, then, now, span, expected) => {

@@ -6,12 +6,14 @@ import { questionStatus } from "../../../../lib/web/review/agent.tsx";
 import { focusComposer } from "../../../../lib/web/review/composer.tsx";
 import { useDraft } from "../../../../lib/web/review/drafts.ts";
 import { useAction } from "../../../../lib/web/use-action.ts";
-import type { ChangedFile } from "../view.ts";
+import type { ChangedFile, VersionedDiff } from "../view.ts";
 import { FileLines } from "./file-lines.tsx";
 import { useKeptFocus } from "./kept-focus.ts";
 import { LookBadge } from "./looks.tsx";
 import { pick, pickByPointer, pickedIn } from "./picking.ts";
-import { Card, type Client, NewComment, type Target, type Thread } from "./threads.tsx";
+import { isAgentBusy, useRevertAction } from "./reverts.tsx";
+import { fileTarget, forgetTarget, linesTarget, type Place, type Target } from "./target.ts";
+import { Card, type Client, NewComment, type Thread } from "./threads.tsx";
 
 const GENERATED = /(?:^|\/)(?:package-lock\.json|pnpm-lock\.yaml|go\.sum|[^/]*\.lock|[^/]*\.min\.(?:js|css))$/;
 
@@ -56,6 +58,8 @@ export function FileCard(props: Props): JSX.Element {
     viewed,
     onlyNew,
     client.ended,
+    isAgentBusy(client),
+    client.drafts.get(`target:${file.path}`),
     client.state.you.name,
   ]);
   return useMemo(() => <File {...props} />, [shown]);
@@ -70,13 +74,17 @@ function File(props: Props): JSX.Element {
   const [expanded, setExpanded] = useState<boolean>();
   const [near, setNear] = useState(false);
   const [inView, setInView] = useState(false);
-  const [version, setVersion] = useState<string>();
+  const [drawn, setDrawn] = useState<VersionedDiff>();
+  const version = drawn?.version;
+  /** Ticking folds a file even with an open box, which an earlier tick does not hide. */
+  const [wasTicked, setWasTicked] = useState(false);
   const [wantsSince, setWantsSince] = useState<boolean>();
   const isSince = file.since !== undefined && (wantsSince ?? onlyNew);
   useEffect(() => setWantsSince(undefined), [onlyNew]);
   useKeptFocus();
   const isActive = threads.some(({ first }) => first.id === activeId);
-  const isOpen = expanded ?? (!viewed && (threads.length > 0 || !GENERATED.test(path)));
+  const isOpen =
+    expanded ?? (target ? !(viewed && wasTicked) : !viewed && (threads.length > 0 || !GENERATED.test(path)));
   useEffect(() => setExpanded(undefined), [viewed]);
   useEffect(() => void (isActive && setExpanded(true)), [isActive, activeId]);
   useEffect(() => {
@@ -93,32 +101,35 @@ function File(props: Props): JSX.Element {
   }, []);
   useEffect(() => void (inView && isOpen && version && onShown(version)), [inView, isOpen, version]);
 
-  const { busy, failure, run } = useAction();
+  const { busy, failure, run } = useRevertAction(client);
   const canRevert = client.state.reverts !== undefined && !client.ended && kind !== "conflicted";
   // What is reverted is what is drawn, which may be behind the list of files.
   const revert = (at = (isOpen && version) || file.version, hunk?: number): void =>
     run(() => client.send("revert", { path, version: at, hunk }));
   const startComment = (): void => {
-    const { texts = [], ...lines } = (section.current && pickedIn(section.current)) || { side: undefined };
+    const lines = section.current && pickedIn(section.current);
     // Since the last look, the old side is that look's, which nobody else has.
-    const isOnLines = lines.side === "after" || (lines.side === "before" && !isSince);
-    const quote = texts.map((text) => text.replace(/␍$/, "")).join("\n");
-    const fits = quote.length <= client.state.limits.text;
-    setTarget(isOnLines ? { ...lines, version, last: texts.at(-1), quote: fits ? quote : undefined } : {});
+    const isOnLines = lines && drawn && (lines.side === "after" || !drawn.isSince);
+    forgetTarget(target);
+    setTarget(isOnLines ? linesTarget(lines, drawn, client.state.limits.text) : fileTarget());
     setExpanded(true);
     focusComposer(`#${CSS.escape(idOf(path))} .new-comment`);
   };
-  const composer = target && (
-    <NewComment
-      client={client}
-      path={path}
-      target={target}
-      onDone={() => {
-        setTarget(undefined);
-        pick(undefined);
-      }}
-    />
-  );
+  const composer = (place?: Place): JSX.Element | undefined =>
+    target && (
+      <NewComment
+        client={client}
+        path={path}
+        target={target}
+        place={place}
+        onDone={() => {
+          forgetTarget(target);
+          setTarget(undefined);
+          pick(undefined);
+        }}
+      />
+    );
+  const isBoxOnFile = target && (!target.start || isHidden);
   const onFile = threads.filter(({ first }) => !first.lines);
   const open = threads.filter(({ first }) => !first.resolved).length;
 
@@ -159,16 +170,25 @@ function File(props: Props): JSX.Element {
           </button>
         )}
         <label>
-          <input type="checkbox" name="viewed" checked={viewed} onChange={() => onViewed(!viewed)} /> Viewed
+          <input
+            type="checkbox"
+            name="viewed"
+            checked={viewed}
+            onChange={() => {
+              setWasTicked(true);
+              onViewed(!viewed);
+            }}
+          />{" "}
+          Viewed
         </label>
         <FailureText failure={failure} />
       </header>
-      {isOpen && (onFile.length > 0 || (target && !target.start)) && (
+      {isOpen && (onFile.length > 0 || isBoxOnFile) && (
         <div class="discussion">
           {onFile.map((thread) => (
             <Card key={thread.first.id} client={client} thread={thread} activeId={activeId} />
           ))}
-          {!target?.start && composer}
+          {isBoxOnFile && composer()}
         </div>
       )}
       {isOpen && withheld && <WithheldNotice client={client} file={file} />}
@@ -180,7 +200,7 @@ function File(props: Props): JSX.Element {
             isSince={isSince}
             target={target}
             composer={composer}
-            onVersion={setVersion}
+            onDrawn={setDrawn}
             onRevert={canRevert ? revert : undefined}
           />
         ) : (

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { DiffLine, FileDiff } from "../../../../lib/changes/view.ts";
 import { DiffLines } from "../../../../lib/web/diff-lines.tsx";
 import { FailureText } from "../../../../lib/web/frame.tsx";
@@ -8,7 +8,8 @@ import type { ChangedFile, Images, Lines, VersionedDiff } from "../view.ts";
 import { ImagePair } from "./images.tsx";
 import { useKeptFocus } from "./kept-focus.ts";
 import { markPicked } from "./picking.ts";
-import { Card, type Client, type Target, type Thread } from "./threads.tsx";
+import { type Place, placeOf, type Target } from "./target.ts";
+import { Card, type Client, type Thread } from "./threads.tsx";
 
 interface Props {
   client: Client;
@@ -19,14 +20,14 @@ interface Props {
   /** Only what has changed since the last look. */
   isSince: boolean;
   target?: Target;
-  composer?: JSX.Element;
-  onVersion(version: string): void;
+  composer(place?: Place): JSX.Element | undefined;
+  onDrawn(answer: VersionedDiff): void;
   onRevert?(version: string, hunk: number): void;
 }
 
 /** A file's diff, with the threads on its lines. */
 export function FileLines(props: Props): JSX.Element {
-  const { client, file, threads, activeId, split, isSince, target, composer, onVersion, onRevert } = props;
+  const { client, file, threads, activeId, split, isSince, target, composer, onDrawn, onRevert } = props;
   const query = `path=${encodeURIComponent(file.path)}`;
   const [answer, failure] = useFetched<VersionedDiff>(
     `file?${query}${isSince ? `&since=${file.since}` : ""}`,
@@ -41,12 +42,19 @@ export function FileLines(props: Props): JSX.Element {
   useEffect(() => {
     if (isActive) document.getElementById(`thread-${activeId}`)?.scrollIntoView({ block: "center" });
   }, [isActive, activeId]);
-  useLayoutEffect(() => void (answer && onVersion(answer.version)), [answer]);
+  useLayoutEffect(() => void (answer && onDrawn(answer)), [answer]);
   useLayoutEffect(markPicked);
   useKeptFocus();
+  const { side = "after", start } = target ?? {};
+  const picked = useMemo(
+    () => (answer && target?.start && !(answer.isSince && side === "before") ? placeOf(target, answer) : undefined),
+    [answer, target],
+  );
+  const box = start ? composer(picked) : undefined;
   if (!answer) {
     return (
       <div class="unloaded" style={{ "--lines": failure ? 0 : (file.added ?? 0) + (file.removed ?? 0) + 6 }}>
+        {box && <div class="discussion">{box}</div>}
         <FailureText failure={failure} />
       </div>
     );
@@ -79,10 +87,9 @@ export function FileLines(props: Props): JSX.Element {
       <Card client={client} thread={thread} activeId={activeId} />,
     );
   }
-  const { side = "after", start, end = 0 } = target ?? {};
-  const last = target && start && !(isDrawnSince && side === "before") ? lineOf(target, answer) : undefined;
-  if (start && composer) attach(last, "new", composer);
-  const behindLast = (line: DiffLine): number => (last?.[side] ?? Number.NaN) - (line[side] ?? Number.NaN);
+  if (box) attach(picked && byNumber.get(`${side} ${picked.end}`), "new", box);
+  const isPicked = ({ [side]: number = 0 }: DiffLine): boolean =>
+    picked !== undefined && number >= picked.start && number <= picked.end;
   const starts =
     onRevert && !isDrawnSince && file.kind !== "deleted" && !/added|untracked/.test(file.kind)
       ? hunkStarts(hunks)
@@ -118,7 +125,7 @@ export function FileLines(props: Props): JSX.Element {
           split={split}
           below={(line) => under.get(line) ?? []}
           beside={revertButton}
-          keeps={(line) => behindLast(line) >= 0 && behindLast(line) <= end - (start ?? end)}
+          keeps={isPicked}
         />
       )}
     </>
@@ -135,19 +142,4 @@ function hunkStarts(hunks: DiffLine[][]): Map<DiffLine, number> {
     hunk.filter(({ kind }, at) => kind !== "same" && (hunk[at - 1]?.kind ?? "same") === "same"),
   );
   return new Map(firsts.map((line, at) => [line, at]));
-}
-
-/** The line under which the form stands. After an edit, that is the nearest one that reads the same. */
-function lineOf(
-  { side = "after", end = 0, last, version }: Target,
-  { diff, version: now }: VersionedDiff,
-): DiffLine | undefined {
-  const lines = diff.kind === "text" ? diff.hunks.flat().filter((line) => line[side]) : [];
-  if (version === now) return lines.find((line) => line[side] === end);
-  const reader = document.createElement("template");
-  const readsTheSame = ({ html }: DiffLine): boolean =>
-    Object.assign(reader, { innerHTML: html }).content.textContent === last;
-  const distance = (line: DiffLine): number => Math.abs((line[side] ?? 0) - end);
-  const nearest = lines.sort((one, other) => distance(one) - distance(other));
-  return nearest.slice(0, 1000).find(readsTheSame) ?? nearest[0];
 }

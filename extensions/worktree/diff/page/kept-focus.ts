@@ -4,7 +4,7 @@ import { useLayoutEffect } from "preact/hooks";
 const PAUSE_MS = 2000;
 
 /** The field that was being typed in when a render took it away. */
-let lost: { box: string; label: string; caret: [number | null, number | null]; at: number } | undefined;
+let lost: { box: string; label: string; name: string; caret: [number | null, number | null]; at: number } | undefined;
 
 function isField(element: Element | null | undefined): element is HTMLTextAreaElement | HTMLInputElement {
   return element instanceof HTMLTextAreaElement || (element instanceof HTMLInputElement && element.type === "text");
@@ -36,6 +36,7 @@ export function useKeptFocus(): void {
     ? {
         box: box.id,
         label: field.getAttribute("aria-label") ?? "",
+        name: field.name,
         caret: [field.selectionStart, field.selectionEnd],
         at: Date.now(),
       }
@@ -44,8 +45,11 @@ export function useKeptFocus(): void {
     if (document.activeElement !== document.body) return;
     lost = typing ?? lost;
     if (!lost) return;
-    const { box, label, caret } = lost;
-    const again = document.getElementById(box)?.querySelector(`.composer [aria-label="${CSS.escape(label)}"]`);
+    const { box, label, name, caret } = lost;
+    const place = document.getElementById(box);
+    // The label of a new comment names its lines, which may have moved.
+    const byName = name && place?.matches(".new-comment");
+    const again = place?.querySelector(byName ? `[name=${name}]` : `.composer [aria-label="${CSS.escape(label)}"]`);
     if (!isField(again)) return;
     again.focus();
     again.setSelectionRange(...caret);

@@ -1,5 +1,5 @@
 import { type JSX, render } from "preact";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Header, Notice } from "../../../../lib/web/frame.tsx";
 import { type Key, Keys } from "../../../../lib/web/keys.tsx";
 import { actionKeys, FinishAndSend, ReviewActions } from "../../../../lib/web/review/actions.tsx";
@@ -7,10 +7,9 @@ import { AgentStatus } from "../../../../lib/web/review/agent.tsx";
 import { focusComposer } from "../../../../lib/web/review/composer.tsx";
 import { useSaved } from "../../../../lib/web/review/drafts.ts";
 import { Loading, ReviewNotices } from "../../../../lib/web/review/notices.tsx";
-import { SendDialog } from "../../../../lib/web/review/send-dialog.tsx";
 import { SignOffs } from "../../../../lib/web/review/sign-off.tsx";
 import { replyInThread } from "../../../../lib/web/review/thread-card.tsx";
-import { threadsOf } from "../../../../lib/web/review/threads.ts";
+import { stepThread, threadsOf } from "../../../../lib/web/review/threads.ts";
 import { useReview } from "../../../../lib/web/review/use-review.ts";
 import type { Connection } from "../../../../lib/web/use-live.ts";
 import { useStored } from "../../../../lib/web/use-stored.ts";
@@ -19,9 +18,11 @@ import { Counts, FileCard, idOf } from "./file-card.tsx";
 import { FileTree } from "./file-tree.tsx";
 import { useKeptFocus } from "./kept-focus.ts";
 import { isFresh, LookNotice, useLooks } from "./looks.tsx";
+import { hasOpenBox, StrayBox, useStrayBoxes } from "./open-boxes.tsx";
 import { pick, step } from "./picking.ts";
 import { Reverts } from "./reverts.tsx";
-import { Card, type Client, NewComment, nameOf, type Thread } from "./threads.tsx";
+import { Send } from "./send.tsx";
+import { Card, type Client, NewComment, type Thread } from "./threads.tsx";
 import "../../../../lib/web/split.css";
 import "../../../../lib/web/tree.css";
 import "./diff.css";
@@ -42,11 +43,9 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
   const { isViewed, setViewed, noteShown, failure } = useLooks(client);
   const [wantsNew = false, setWantsNew] = useSaved<boolean>(client, "only-new");
   const onlyNew = wantsNew && files.some(isFresh);
-  // One that is ticked stays, folded, so that the page does not jump.
-  const [stays] = useState(new Set<string>());
-  if (!onlyNew) stays.clear();
-  for (const file of onlyNew ? files.filter(isFresh) : []) stays.add(file.path);
-  const shown = onlyNew ? files.filter(({ path }) => stays.has(path)) : files;
+  // Once nothing is new it is off, and the next change does not bring it back.
+  useLayoutEffect(() => void (wantsNew && !onlyNew && setWantsNew(false)), [wantsNew, onlyNew]);
+  const strays = useStrayBoxes(client);
   const [firstRevert] = useState(state.reverts?.[0]?.id ?? 0);
   useKeptFocus();
   const main = useRef<HTMLElement>(null);
@@ -63,15 +62,30 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
     return [grouped, rest];
   }, [state.comments, files]);
   const isOpen = ({ first }: Thread): boolean => !first.resolved;
-  const open = [...byFile.values(), elsewhere].flat().filter(isOpen);
+  const threads = [...byFile.values(), elsewhere].flat();
+  const open = threads.filter(isOpen);
+  const activePath = threads.find(({ first }) => first.id === activeId)?.first.path;
 
-  /** The file of the picked lines, or else the first in view. */
+  // One that is ticked stays, folded, so that the page does not jump.
+  const [stays] = useState(new Set<string>());
+  if (!onlyNew) stays.clear();
+  for (const file of onlyNew ? files : []) {
+    if (isFresh(file) || hasOpenBox(client, file.path, byFile.get(file.path) ?? [])) stays.add(file.path);
+  }
+  const shown = onlyNew ? files.filter(({ path }) => stays.has(path)) : files;
+
+  /** Of the files on the screen: that of the picked lines, of the focus or of the active thread, or else the first. */
   const inView = (): Element | null => {
-    const top = (main.current?.getBoundingClientRect().top ?? 0) + 20;
-    const cards = [...document.querySelectorAll(".file")];
-    const current =
-      document.querySelector("[data-picked]")?.closest(".file") ?? document.activeElement?.closest(".file");
-    return current ?? cards.find((card) => card.getBoundingClientRect().bottom > top) ?? null;
+    const { top = 0, bottom = 0 } = main.current?.getBoundingClientRect() ?? {};
+    const isOnScreen = (card: Element | null | undefined): boolean => {
+      const box = card?.getBoundingClientRect();
+      return box !== undefined && box.bottom > top + 20 && box.top < bottom;
+    };
+    const marked = [document.querySelector("[data-picked]"), document.activeElement].map((one) =>
+      one?.closest(".file"),
+    );
+    const active = activePath ? document.getElementById(idOf(activePath)) : null;
+    return [...marked, active, ...document.querySelectorAll(".file")].find(isOnScreen) ?? null;
   };
   const show = (card: Element | null | undefined): void => {
     pick(undefined);
@@ -83,11 +97,17 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
     const here = inView();
     show(here && (cards[cards.indexOf(here) + by] ?? here));
   };
-  const stepThread = (by: number): void => {
-    const at = open.findIndex(({ first }) => first.id === activeId);
-    const id = open.at(at < 0 && by < 0 ? -1 : (at + by) % open.length)?.first.id;
+  const goToThread = (by: 1 | -1): void => {
+    const { id, path } = stepThread(threads, activeId, by)?.first ?? {};
+    if (!id) return;
     setActiveId(id);
-    document.getElementById(`thread-${id}`)?.scrollIntoView({ block: "center" });
+    if (path && onlyNew) stays.add(path);
+    pick(undefined);
+    main.current?.focus({ preventScroll: true });
+    const thread = document.getElementById(`thread-${id}`);
+    // Its lines may not be loaded yet.
+    if (thread) thread.scrollIntoView({ block: "center" });
+    else if (path) document.getElementById(idOf(path))?.scrollIntoView();
   };
   const press = (name: string): void => inView()?.querySelector<HTMLElement>(`header [name=${name}]`)?.click();
   const keys: Key[] = [
@@ -98,9 +118,9 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
     { key: "[", does: "Pick the previous line", run: () => step(inView(), -1, false) },
     { key: "}", does: "Add the next line", run: () => step(inView(), 1, true) },
     { key: "c", does: "Comment on the picked lines, or the file", run: () => press("comment") },
-    { key: "C", does: "Comment on the whole diff", run: () => focusComposer(".overall .new-comment") },
-    { key: "j", does: "Next thread", run: () => stepThread(1) },
-    { key: "k", does: "Previous thread", run: () => stepThread(-1) },
+    { key: "C", does: "Comment on the whole diff", run: () => focusComposer("#new-") },
+    { key: "j", does: "Next thread", run: () => goToThread(1) },
+    { key: "k", does: "Previous thread", run: () => goToThread(-1) },
     { key: "r", does: "Reply to the thread", run: replyInThread },
     { key: "l", does: "Only what is new since the last look, or all", run: () => setWantsNew(!onlyNew) },
     { key: "s", does: "Split or unify", run: () => setSplit(!split) },
@@ -134,11 +154,7 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
         </button>
         <ReviewActions client={client} dialog={dialog} onDialog={setDialog} shareNote={shareNote}>
           <FinishAndSend client={client} open={open} dialog={dialog} onDialog={setDialog} />
-          {dialog === "send" && (
-            <SendDialog client={client} open={open} title="Send comments" onClose={() => setDialog(undefined)}>
-              {({ path, lines }) => path && <code class="muted">{lines ? `${path}, ${nameOf(lines)}` : path}</code>}
-            </SendDialog>
-          )}
+          {dialog === "send" && <Send client={client} open={open} onClose={() => setDialog(undefined)} />}
         </ReviewActions>
         <Keys keys={keys} />
       </Header>
@@ -168,6 +184,11 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
         </nav>
         {/* biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard */}
         <main ref={main} tabIndex={0}>
+          {state.prompt && (
+            <p class="turn-prompt" dir="auto">
+              <span class="muted">Your prompt:</span> {state.prompt}
+            </p>
+          )}
           {files.length + state.incoming === 0 && !state.failure && (
             <p class="empty">Nothing differs from {state.base}. Changes appear here as they are made.</p>
           )}
@@ -195,9 +216,17 @@ function ReviewPage({ client, connection }: { client: Client; connection: Connec
           <section class="overall" aria-label="The whole diff">
             {elsewhere.map((thread) => (
               <div key={thread.first.id}>
-                {thread.first.path && <code class="muted">{thread.first.path} is no longer changed</code>}
+                {thread.first.path && (
+                  <p class="muted">
+                    <code>{thread.first.path}</code>
+                    {!state.failure && " is no longer in this diff. Its changes may have been committed or taken back."}
+                  </p>
+                )}
                 <Card client={client} thread={thread} activeId={activeId} />
               </div>
+            ))}
+            {strays.map((path) => (
+              <StrayBox key={path} client={client} path={path} />
             ))}
             {!ended && <NewComment client={client} />}
             {!ended && files.length > 0 && (

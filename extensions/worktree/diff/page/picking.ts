@@ -83,14 +83,14 @@ export function step(file: Element | null, by: number, extend: boolean): void {
 }
 
 /** The lines that are picked in `file`. Their numbers are the new file's, unless all are removed ones. */
-export function pickedIn(file: Element): (Lines & { texts: string[] }) | undefined {
+export function pickedIn(file: Element): Lines | undefined {
   const rows = pickedRows().filter((row) => file.contains(row));
   const isOld = rows[0] && isLeft(rows[0]) && rows.some((row) => row.matches(".removed"));
   const side = !isOld && rows.some(({ dataset }) => dataset.after) ? "after" : "before";
   const numbered = rows.filter(({ dataset }) => dataset[side]);
   const [first, last] = [numbered[0], numbered.at(-1)];
   if (!first || !last) return undefined;
-  return { side, start: Number(first.dataset[side]), end: Number(last.dataset[side]), texts: numbered.map(textOf) };
+  return { side, start: Number(first.dataset[side]), end: Number(last.dataset[side]) };
 }
 
 /** A press on a line's number picks it, a drag or Shift picks a range, and the release calls `onPicked`. */

@@ -1,8 +1,25 @@
 import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { Failure } from "../../../../lib/web/api.ts";
 import { FailureText, Time } from "../../../../lib/web/frame.tsx";
-import { useAction } from "../../../../lib/web/use-action.ts";
+import { type ActionState, useAction } from "../../../../lib/web/use-action.ts";
 import type { RevertView } from "../view.ts";
 import type { Client } from "./threads.tsx";
+
+export function isAgentBusy({ state: { agent } }: Client): boolean {
+  return agent.activity === "working" || agent.activity === "waiting";
+}
+
+/** `useAction`, whose refusal because the agent is working goes when the agent stops. */
+export function useRevertAction(client: Client): ActionState {
+  const action = useAction();
+  const [past, setPast] = useState<Failure>();
+  const isBusy = isAgentBusy(client);
+  useEffect(() => {
+    if (!isBusy && action.failure?.code === "busy") setPast(action.failure);
+  }, [isBusy]);
+  return action.failure === past ? { ...action, failure: undefined } : action;
+}
 
 /** The last revert stays in sight with its Undo, wherever the page is scrolled. The earlier ones are a click away. */
 export function Reverts({ client, since }: { client: Client; since: number }): JSX.Element | null {
@@ -28,13 +45,13 @@ export function Reverts({ client, since }: { client: Client; since: number }): J
 }
 
 function Revert({ client, revert }: { client: Client; revert: RevertView }): JSX.Element {
-  const { id, what, path, at, hasCopy } = revert;
-  const { busy, failure, run } = useAction();
+  const { id, what, path, at, hasCopy, isRemoval } = revert;
+  const { busy, failure, run } = useRevertAction(client);
   return (
     <div class="revert">
       <div class="row">
         <span class="grow">
-          Reverted {what} <code>{path}</code>{" "}
+          {isRemoval ? "Removed" : "Reverted"} {what} <code>{path}</code>{" "}
           <span class="muted">
             <Time at={at} />
           </span>

@@ -1,23 +1,17 @@
 import type { JSX } from "preact";
+import { Failure } from "../../../../lib/web/api.ts";
 import { Composer, type Draft, focusComposer } from "../../../../lib/web/review/composer.tsx";
 import { newKey, useDraft } from "../../../../lib/web/review/drafts.ts";
 import { askAgent, canAsk, ThreadCard } from "../../../../lib/web/review/thread-card.tsx";
 import type { Thread as AnyThread } from "../../../../lib/web/review/threads.ts";
 import type { ReviewClient } from "../../../../lib/web/review/use-review.ts";
+import { UNCHANGED } from "../suggestion.ts";
 import type { DiffComment, DiffReviewState, Lines } from "../view.ts";
 import { Suggestion } from "./suggestion.tsx";
+import type { Place, Target } from "./target.ts";
 
 export type Client = ReviewClient<DiffReviewState>;
 export type Thread = AnyThread<DiffComment>;
-
-/** What a comment is being written on: a file, or lines of one version of it. */
-export interface Target extends Partial<Lines> {
-  version?: string;
-  /** The text of the last line, by which it is found again while the agent edits. */
-  last?: string;
-  /** The lines, unless they are too long for a suggestion. */
-  quote?: string;
-}
 
 /** `quote` is the lines that its replacement began as. */
 type NewDraft = Draft & { quote?: string };
@@ -60,12 +54,17 @@ interface Props {
   /** Absent for a comment on the whole diff. */
   path?: string;
   target?: Target;
+  place?: Place;
+  /** Its file has left the diff, so it goes on the whole diff. */
+  isStray?: boolean;
   onDone?(): void;
 }
 
 /** The draft stays in this component, so that typing does not redraw the diff. */
-export function NewComment({ client, path, target = {}, onDone }: Props): JSX.Element {
-  const { side, start, end, version, quote } = target;
+export function NewComment({ client, path, target = {}, place, isStray, onDone }: Props): JSX.Element {
+  const { side, quote } = target;
+  // Pi follows the lines from the version that they were picked in, which it knows only under the path of that time.
+  const { start, end, version } = target.hasMoved && place && !place.changed ? place : target;
   const [stored = EMPTY, setDraft] = useDraft<NewDraft>(client, `new:${path ?? ""}`);
   const canSuggest = side === "after" && quote !== undefined;
   const kind = canSuggest ? stored.kind : "comment";
@@ -76,13 +75,18 @@ export function NewComment({ client, path, target = {}, onDone }: Props): JSX.El
     quote,
     replacement: stored.replacement === stored.quote ? quote : stored.replacement,
   };
-  const id = `new-${encodeURIComponent(path ?? "")}`;
+  const id = `new-${encodeURIComponent(target.id ?? path ?? "")}`;
   const done = (): void => {
     setDraft(undefined);
     onDone?.();
   };
-  const post = (fields: Draft): Promise<{ id: string }> => {
+  const post = async (fields: Draft): Promise<{ id: string }> => {
     const replacement = kind === "replace" ? fields.replacement : undefined;
+    if (kind === "replace" && replacement === quote) throw new Failure(UNCHANGED);
+    if (isStray) {
+      const text = inWords(start ? `${path}, ${nameOf(target)}` : (path ?? ""), fields);
+      return client.send("comments", { ...fields, kind: "comment", text, quote: undefined, replacement: undefined });
+    }
     return client.send("comments", { ...fields, quote: undefined, replacement, path, side, start, end, version });
   };
   const switchTo = (other: Draft["kind"], label: string): JSX.Element | false =>
@@ -103,7 +107,7 @@ export function NewComment({ client, path, target = {}, onDone }: Props): JSX.El
         {label}
       </button>
     );
-  const subject = start ? nameOf(target) : path ? "this file" : "the whole diff";
+  const subject = start ? nameOf({ ...target, ...place }) : path ? "this file" : "the whole diff";
   return (
     <div class="new-comment" id={id} onKeyDownCapture={keepEnterInCode}>
       <Composer
@@ -123,6 +127,13 @@ export function NewComment({ client, path, target = {}, onDone }: Props): JSX.El
         }
         onDiscard={path || draft.text ? done : undefined}
       >
+        {isStray && (
+          <p class="muted">
+            <code>{path}</code> is no longer in this diff. This goes on the whole diff, with the file's name, where
+            anyone with a link can read it.
+          </p>
+        )}
+        {place?.changed && <p class="muted">These lines have changed since you picked them.</p>}
         {canSuggest && (
           <div class="row">
             {kind !== "comment" && <span class="grow">{`${kind === "strike" ? "Remove" : "Replace"} ${subject}`}</span>}
@@ -134,6 +145,16 @@ export function NewComment({ client, path, target = {}, onDone }: Props): JSX.El
       </Composer>
     </div>
   );
+}
+
+/** A draft as the text of a comment that stands on no file. */
+function inWords(about: string, { kind, text, replacement = "" }: Draft): string {
+  const proposal = {
+    comment: [],
+    strike: ["Remove these lines."],
+    replace: ["Replace these lines with:", replacement.replace(/^/gm, "    ")],
+  };
+  return [`\`${about}\`: ${text}`.trim(), ...proposal[kind]].join("\n\n");
 }
 
 /** In code, Enter starts a line. Ctrl+Enter posts. */

@@ -8,6 +8,9 @@ import type { FileVersion } from "../view.ts";
 import { type DiskFile, readDiskFile, refusal, tooLarge } from "./disk.ts";
 import { changedRuns, revertHunk } from "./hunk.ts";
 
+/** The `what` of a revert that removes a file. It is stored. */
+export const NEW_FILE = "the new file";
+
 export interface RevertRequest extends FileVersion {
   /** Counted from 0. Without it, the whole file. */
   hunk?: number;
@@ -44,7 +47,7 @@ export async function planRevert(comparison: Comparison, { path, version, hunk }
   }
   if (kind === "deleted" && now) throw refusal(path, "is still on disk, where git ignores it");
   if (now && (kind === "added" || kind === "untracked") && hunk === undefined) {
-    return { what: "the new file", writes: [{ path, now, wanted: undefined }] };
+    return { what: NEW_FILE, writes: [{ path, now, wanted: undefined }] };
   }
 
   const old = await comparison.content(file, listing, "before", MAX_CONTENT_BYTES).catch((error: Error) => {

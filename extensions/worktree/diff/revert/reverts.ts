@@ -8,7 +8,7 @@ import { COMMENTS } from "../../position.ts";
 import type { Comparison } from "../comparison.ts";
 import type { RevertView } from "../view.ts";
 import { digestOfFile, readDiskFile, refusal, replaceDiskFile } from "./disk.ts";
-import { planRevert, type RevertRequest, type Write } from "./plan.ts";
+import { NEW_FILE, planRevert, type RevertRequest, type Write } from "./plan.ts";
 
 const KEPT_DAYS = 30;
 const OWN = "(review = ? OR dir = ?)";
@@ -43,7 +43,7 @@ export class Reverts {
     const hasCopy = "EXISTS (SELECT 1 FROM diff_reverted_files WHERE revert = id AND bytes IS NOT NULL) AS hasCopy";
     const sql = `SELECT id, path, what, at, ${hasCopy} FROM diff_reverts WHERE ${OWN} AND at > ? ORDER BY id DESC`;
     const rows = this.#store.all<RevertView>(sql, ...this.#own, Date.now() - KEPT_DAYS * DAY_MS);
-    return rows.map((row) => ({ ...row, hasCopy: Boolean(row.hasCopy) }));
+    return rows.map((row) => ({ ...row, hasCopy: Boolean(row.hasCopy), isRemoval: row.what === NEW_FILE }));
   }
 
   /** Returns the id by which it is undone. */
@@ -58,14 +58,17 @@ export class Reverts {
         if (!(isProblem(error) && error.code === "halfway")) this.#remove("id = ?", id);
         throw error;
       }
-      this.#tell(`reverted ${what} ${request.path}`, "Do not make that change again unless you are asked to.");
+      this.#tell(
+        `${what === NEW_FILE ? "removed" : "reverted"} ${what} ${request.path}`,
+        "Do not make that change again unless you are asked to.",
+      );
       return id;
     });
   }
 
   undo(id: number): Promise<void> {
     return this.#inTurn(async () => {
-      const { what, path } = this.#find(id);
+      const { what, path, isRemoval } = this.#find(id);
       const writes = this.#savedFiles(id).flatMap(({ path, bytes, mode, became }): Write[] => {
         const now = readDiskFile(this.#comparison.dir, path);
         const wanted = bytes ? { bytes: Buffer.from(bytes), mode } : undefined;
@@ -77,7 +80,8 @@ export class Reverts {
       });
       await this.#write(writes);
       this.#remove("id = ?", id);
-      if (writes.length > 0) this.#tell(`undid the revert of ${what} ${path}`, "That change is back.");
+      if (writes.length > 0)
+        this.#tell(`undid the ${isRemoval ? "removal" : "revert"} of ${what} ${path}`, "That change is back.");
     });
   }
 

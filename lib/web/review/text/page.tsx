@@ -9,6 +9,7 @@ import { AgentStatus } from "../agent.tsx";
 import { ReviewNotices } from "../notices.tsx";
 import { SendDialog } from "../send-dialog.tsx";
 import { replyInThread } from "../thread-card.tsx";
+import { stepThread } from "../threads.ts";
 import { CommentsPanel } from "./comments-panel.tsx";
 import { DiffView } from "./diff-view.tsx";
 import { PROPOSALS, TextDocument } from "./document.tsx";
@@ -65,10 +66,7 @@ export function TextReviewPage(props: Props): JSX.Element {
     setView("text");
     setFocus({ id, reveal: true });
   };
-  const step = (by: number): void => {
-    const at = active ? open.indexOf(active) : -1;
-    goTo(open.at(at < 0 && by < 0 ? -1 : (at + by) % open.length)?.first.id);
-  };
+  const step = (by: 1 | -1): void => goTo(stepThread(threadsInOrder(client), focus.id, by)?.first.id);
   const propose = (kind: CommentKind): void => {
     const selected = view === "text" ? map?.selected() : undefined;
     const inMain = getSelection()?.anchorNode?.parentElement?.closest(".diff, .source");

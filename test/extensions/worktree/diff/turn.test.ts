@@ -27,6 +27,11 @@ test("/diff turn shows one turn's changes, takes comments, and keeps what git ig
   await pi.prompt("Only talk");
 
   const second = await review(pi, "/diff turn");
+  // Before any page has asked for a diff, so that none is cached.
+  const early = pi.model.child('"src/a.txt"\n+5 five\n', ["```json\n[]\n```"]);
+  await pi.say("/diff check");
+  await until(async () => (await second.state()).agent.check.state !== "running");
+  expect([early.requests.length, (await second.state()).prompt]).toEqual([1, "Second"]);
   expect(await changedIn(second, "src/a.txt")).toEqual(["+five"]);
   expect(await kinds(await second.link())).toEqual(["modified src/a.txt", "modified .gitignore", "added n.txt"]);
   const first = await review(pi, "/diff turn 2");
