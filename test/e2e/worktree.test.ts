@@ -55,7 +55,10 @@ test("a plan is approved in a worktree, watched, reviewed with a colleague, revi
   expect(conversation(requests[0])).toMatch(
     /On cache.ts:2:\n> export const cache.*<outside source="colleague Colleague">\nThis grows/s,
   );
-  await colleague.locator('[data-after="3"] + .discussion').getByText("This grows").waitFor();
+  const lineAbove = colleague
+    .locator(".thread", { hasText: "This grows" })
+    .locator("xpath=preceding::*[@data-after][1]");
+  await expect.poll(() => lineAbove.getAttribute("data-after"), { timeout: 20_000 }).toBe("3");
 
   expect(await pi.say("/worktree merge")).toMatch(/Merged add-a-cache into main.*Removed/s);
   expect([readFileSync(join(pi.cwd, "cache.ts"), "utf8"), existsSync(dir)]).toEqual([

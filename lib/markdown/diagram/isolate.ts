@@ -6,7 +6,8 @@ import { DIAGRAM_HEAP_MIB, DIAGRAM_TIMEOUT_MS } from "../limits.ts";
 import type { Outcome } from "./outcome.ts";
 
 const START_TIMEOUT_MS = 15_000;
-const IDLE_MS = 30_000;
+/** Long enough for the next diagram of a document. It is short, since the process outlives a conversation. */
+const IDLE_MS = 3000;
 
 class TimedOut extends Error {}
 

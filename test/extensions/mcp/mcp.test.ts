@@ -64,7 +64,7 @@ test("two copies of one program never share a claim, and a client's cards are fr
     /^Link 1, until .*: codex \(MCP \w{4}\)\nLink 2, until .*: no client yet$/,
   );
   expect(await pi.say("/connect revoke 1")).toBe("Revoked 1 link.");
-  await expect(loser.use("board", { action: "list" })).rejects.toThrow(/not valid/);
+  await expect(loser.use("board", { action: "list" })).rejects.toThrow(/"code":"gone"/);
   expect((await (await connect(spare)).use("board", { action: "list" })).text).toContain("is dead");
   await pi.send({ type: "new_session" });
   expect(pi.notices().at(-1)).toMatch(/^The links for other agents have ended/);
