@@ -110,7 +110,7 @@ async function approveInView(mode: PlanMode, reviews: PlanReviews, how: Approval
   }
   const unsent = openComments(review.comments.views()).filter(({ sent, role }) => !sent && role !== "agent").length;
   await approve(mode, review, { ...how, revision, again });
-  if (unsent > 0) mode.extension.notices.notify(`The agent was never sent ${count(unsent, "open comment")}.`);
+  if (unsent > 0) mode.extension.notices.notify(`The agent was not asked to act on ${count(unsent, "open comment")}.`);
 }
 
 /** The plan in view or, in a conversation that has none, the repository's newest. */

@@ -42,7 +42,9 @@ export class DocumentReview extends TextReview {
     return this.#documents.numbers(this.id);
   }
 
-  override admit(reviewer: string): void {
+  override async admit(reviewer: string): Promise<void> {
+    // The owner may have saved it a moment ago.
+    await this.#sync();
     this.#documents.admit(this.id, reviewer);
   }
 

@@ -20,10 +20,17 @@ export class Drafts {
 
   /** The newest last. */
   list(author: string): StoredDraft[] {
-    const sql = "SELECT slot, tab, value FROM drafts WHERE review = ? AND author = ? ORDER BY rowid";
+    // Another tab or browser may still have a copy of a draft that has been posted.
+    const sql = `SELECT slot, tab, value FROM drafts WHERE review = ? AND author = ? AND NOT EXISTS (SELECT 1 FROM comments
+      WHERE comments.review = drafts.review AND authorId = drafts.author AND postKey = json_extract(value, '$.key')) ORDER BY rowid`;
     return this.#store
       .all<Omit<StoredDraft, "value"> & { value: string }>(sql, this.#review, author)
       .flatMap((row) => (this.#waiting.has(row.tab) ? [] : { ...row, value: JSON.parse(row.value) }));
+  }
+
+  postedKeys(author: string): string[] {
+    const sql = "SELECT postKey FROM comments WHERE review = ? AND authorId = ? AND postKey IS NOT NULL";
+    return this.#store.all<{ postKey: string }>(sql, this.#review, author).map(({ postKey }) => postKey);
   }
 
   save(author: string, changes: DraftChange[]): void {

@@ -69,7 +69,7 @@ export abstract class Review<Post extends PostFields = PostFields, View extends 
   }
 
   /** The reviewer `id` is being given a link. */
-  admit(_id: string): void {}
+  async admit(_id: string): Promise<void> {}
 
   /** Tells the open pages to fetch the state again. */
   changed(): void {

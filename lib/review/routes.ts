@@ -108,7 +108,9 @@ export function commonRoutes<Post extends PostFields>(
       review.changed();
       return c.json({});
     })
-    .get("/drafts", (c) => c.json({ drafts: review.drafts.list(c.env.grant.id) }))
+    .get("/drafts", (c) =>
+      c.json({ drafts: review.drafts.list(c.env.grant.id), posted: review.drafts.postedKeys(c.env.grant.id) }),
+    )
     .post("/drafts", (c) => {
       review.drafts.save(c.env.grant.id, bodyOf(c, draftChanges).drafts);
       return c.json({});

@@ -82,6 +82,12 @@ export interface StoredDraft {
   value?: unknown;
 }
 
+export interface StoredDrafts {
+  drafts: StoredDraft[];
+  /** The keys of this person's posts. A draft with one of them is a draft no longer. */
+  posted: string[];
+}
+
 /** A null `value` removes the draft. */
 export interface DraftChange extends StoredDraft {
   /** Another tab's draft that this one went on from. */

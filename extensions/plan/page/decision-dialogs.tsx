@@ -102,8 +102,8 @@ export function ApproveDialog({
       )}
       {unsent > 0 && (
         <p class="callout warning">
-          The agent has not been sent {unsent === 1 ? "one open comment" : `${unsent} open comments`}, and approving
-          does not send any.
+          The agent has not been asked to act on {unsent === 1 ? "one open comment" : `${unsent} open comments`}, and
+          approving does not send any.
         </p>
       )}
       {again && !client.state.start && (

@@ -65,7 +65,7 @@ export class Sharing {
       const id = reviewer ?? nanoid(12);
       if (stored.links(this.#review.id).filter((link) => link.id !== id).length >= MAX_LINKS)
         throw new Problem(429, `A review may have ${MAX_LINKS} links. Revoke one first.`);
-      this.#review.admit(id);
+      await this.#review.admit(id);
       await this.#serve(via, ({ origin }) => {
         stored.put(this.#review.id, { id, token: newToken(), origin, tunnel: via.tunnel ?? null });
         this.#reissued.delete(id);

@@ -13,7 +13,8 @@ export interface Block extends Span {
   headings: string[];
   /** What leads into its list or table, the items that hold it, or the lines of code that it is indented under. */
   parents: string[];
-  isItem: boolean;
+  /** For what stands in a list: where the innermost one starts in the HTML. */
+  list?: number;
   cell?: Cell;
 }
 
@@ -39,6 +40,7 @@ export function layoutOf(html: string): Layout {
   const headings: string[] = [];
   /** For each open list its lead-in, and for each open item its first block. */
   const parents: string[] = [];
+  const lists: number[] = [];
   let rows: (Block | undefined)[][] = [];
   let block: Block | undefined;
   let opened = "";
@@ -58,7 +60,7 @@ export function layoutOf(html: string): Layout {
     block = undefined;
   };
 
-  for (const [token, closes, tag, attributes] of html.matchAll(TOKEN)) {
+  for (const { 0: token, 1: closes, 2: tag, 3: attributes, index } of html.matchAll(TOKEN)) {
     if (!tag) {
       const text = textOf(token);
       if (!block && text.trim()) {
@@ -71,7 +73,7 @@ export function layoutOf(html: string): Layout {
           text: "",
           headings: above.filter(Boolean),
           parents: holders,
-          isItem: parents.length > 0,
+          list: lists.at(-1),
         };
       }
       offset += text.length;
@@ -83,6 +85,8 @@ export function layoutOf(html: string): Layout {
     if (/^h\d$/.test(opened)) headings.length = Number(opened[1]) - 1;
     if (/^(?:ul|ol|li)$/.test(tag) && closes) parents.pop();
     else if (/^(?:ul|ol|li)$/.test(tag)) parents.push(tag === "li" ? "" : lastParagraph);
+    if (/^[ou]l$/.test(tag) && closes) lists.pop();
+    else if (/^[ou]l$/.test(tag)) lists.push(index);
     if (tag === "table") tableLeadIn = closes ? "" : lastParagraph;
     if (opened === "tr") rows.push([]);
     if (/^t[dh]$/.test(opened)) rows.at(-1)?.push(undefined);

@@ -21,7 +21,6 @@ import type { TextReviewState } from "./view.ts";
 
 /** Code in a line of text, and the target of a relative link. */
 const NAMES = /<code>([^<\s]*[./][^<\s]*)<\/code>|<span class="path" title="([^"]+)"/g;
-const UNSEEN = "(text from before this link was made)";
 const MAX_NAMES = 300;
 
 export const revisionNumber = z.int().positive();
@@ -83,6 +82,12 @@ export async function textState(
   const files = grant.role === "owner" ? await filesNamed(offers, (await review.shown()).html) : undefined;
   const { shown, comments } = await review.placed();
   const first = review.firstReadable(grant);
+  // A thread on text that was gone before this link was made quotes that text, and may repeat it.
+  const unseen = new Set(
+    comments.flatMap(({ id, outdated, revision, authorId }) =>
+      outdated && revision < first && authorId !== grant.id ? id : [],
+    ),
+  );
   return {
     ...common,
     title: review.title,
@@ -94,7 +99,7 @@ export async function textState(
     outline: shown.outline,
     command: grant.role === "owner" ? page.command : undefined,
     files,
-    comments: comments.map((one) => (one.outdated && one.revision < first ? { ...one, quote: UNSEEN } : one)),
+    comments: comments.filter(({ id, parent }) => !unseen.has(parent ?? id)),
   };
 }
 

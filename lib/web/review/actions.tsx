@@ -75,7 +75,7 @@ export function FinishAndSend({
           <p>This page closes, and its links end for good. The comments are kept.</p>
           {unsent > 0 && (
             <p class="callout warning">
-              The agent has not been sent {unsent === 1 ? "one comment" : `${unsent} comments`}.
+              The agent has not been asked to act on {unsent === 1 ? "one comment" : `${unsent} comments`}.
             </p>
           )}
         </EndDialog>

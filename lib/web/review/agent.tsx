@@ -16,10 +16,10 @@ const LABELS: Record<Activity, string> = {
 export function AgentStatus({ client }: { client: ReviewClient }): JSX.Element | null {
   const { activity } = client.state.agent;
   if (!activity || !client.isLive) return null;
-  const hasBeenSent = client.state.agent.asked.length > 0 || client.state.comments.some(({ sent }) => sent);
+  const owesAnswer = client.state.agent.asked.length > 0;
   return (
     <span class={`activity one-line ${activity}`} role="status">
-      {activity === "stopped" && !hasBeenSent ? "Agent idle" : LABELS[activity]}
+      {activity === "stopped" && !owesAnswer ? "Agent idle" : LABELS[activity]}
     </span>
   );
 }

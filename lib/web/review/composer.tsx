@@ -102,7 +102,8 @@ export function Composer<Fields extends Draft>(props: Props<Fields>): JSX.Elemen
       aria-label={text}
       placeholder={text}
       value={draft[name] ?? ""}
-      readOnly={busy}
+      // Once the review has ended, nothing would keep what is typed.
+      readOnly={busy || client.ended}
       onKeyDown={onKeyDown}
       // A spreadsheet puts a picture of the cells beside their text.
       onPaste={(event) => event.clipboardData?.getData("text/plain") || takeFiles(event, event.clipboardData?.files)}

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import type { DraftChange, StoredDraft } from "../../review/view.ts";
+import type { DraftChange, StoredDraft, StoredDrafts } from "../../review/view.ts";
 import { type Failure, get, post } from "../api.ts";
 
 const SAVE_MS = 300;
@@ -35,57 +35,79 @@ export class DraftStore {
   readonly #tab = newKey();
   readonly #current = new Map<string, StoredDraft>();
   readonly #unsaved = new Map<string, DraftChange>();
-  /** Older drafts of tabs that have closed, by slot. Each is taken up once its slot is free. */
-  readonly #orphans = new Map<string, StoredDraft[]>();
+  /** The forms in which closed tabs have left further drafts. The next is taken up once the form is empty. */
+  readonly #formsWithMore = new Set<string>();
+  readonly #channel: BroadcastChannel;
   readonly #listeners = new Map<() => void, string>();
   readonly #onFailure: () => void;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #saving: Promise<void> = Promise.resolve();
 
   /** `prefix` differs for each review and each person. */
-  static async open(prefix: string, stored: StoredDraft[], onFailure: () => void): Promise<DraftStore> {
-    const channel = new BroadcastChannel(prefix);
+  static async open(prefix: string, stored: StoredDrafts, onFailure: () => void): Promise<DraftStore> {
     const store = new DraftStore(prefix, onFailure);
-    const openTabs = new Set<string>();
-    channel.onmessage = ({ data }) => (data === ROLL_CALL ? channel.postMessage(store.#tab) : openTabs.add(data));
-    const beforeReload = inBrowser(() => sessionStorage.getItem(prefix));
-    const hasLeftOver = inBrowser(() => Object.keys(localStorage).some((key) => key.startsWith(prefix)));
-    if (hasLeftOver || stored.some(({ tab }) => tab !== "")) {
-      channel.postMessage(ROLL_CALL);
-      await new Promise((resolve) => setTimeout(resolve, ROLL_CALL_MS));
-    }
-    store.#takeOver(stored, openTabs, beforeReload ?? undefined);
+    await store.#load(stored);
     return store;
   }
 
   private constructor(prefix: string, onFailure: () => void) {
     this.#prefix = prefix;
     this.#onFailure = onFailure;
+    this.#channel = new BroadcastChannel(prefix);
+    this.#channel.addEventListener("message", ({ data }) => data === ROLL_CALL && this.#channel.postMessage(this.#tab));
     addEventListener("pagehide", () => this.#saveOnLeaving());
   }
 
-  /** Makes the drafts of tabs that have closed its own, with those that it had before a reload in front. */
-  #takeOver(stored: StoredDraft[], openTabs: Set<string>, beforeReload: string | undefined): void {
+  async #load({ drafts, posted }: StoredDrafts): Promise<void> {
+    const beforeReload = inBrowser(() => sessionStorage.getItem(this.#prefix));
+    const hasLeftOver = inBrowser(() => Object.keys(localStorage).some((key) => key.startsWith(this.#prefix)));
+    const openTabs = hasLeftOver || drafts.some(({ tab }) => tab !== "") ? await this.#openTabs() : new Set<string>();
     inBrowser(() => sessionStorage.setItem(this.#prefix, this.#tab));
-    const rows = new Map(stored.map((row) => [keyOf(row), row]));
-    for (const change of this.#takeLeftOver(openTabs)) {
+    const rows = new Map(drafts.map((row) => [keyOf(row), row]));
+    for (const left of this.#takeLeftOver(openTabs)) {
+      // The page may have gone between a post and its answer.
+      const isPosted = posted.includes((left.value as { key?: string } | null)?.key ?? "");
+      const change = isPosted ? { ...left, value: null } : left;
       this.#unsaved.set(keyOf(change), change);
       if (change.replaces) rows.delete(keyOf({ ...change.replaces, slot: change.slot }));
       rows.delete(keyOf(change));
       if (change.value !== null) rows.set(keyOf(change), change);
     }
-    const free = [...rows.values()].filter(({ tab }) => !openTabs.has(tab));
-    free.sort((one, other) => Number(one.tab === beforeReload) - Number(other.tab === beforeReload));
-    for (const row of free) this.#orphans.set(row.slot, [...(this.#orphans.get(row.slot) ?? []), row]);
-    for (const slot of this.#orphans.keys()) this.#adopt(slot);
+    for (const row of rows.values()) if (row.tab === "") this.#current.set(row.slot, row);
+    this.#adopt([...rows.values()], openTabs, beforeReload);
     if (this.#unsaved.size > 0) this.#changed();
   }
 
-  #adopt(slot: string): void {
-    const row = this.#orphans.get(slot)?.pop();
-    if (!row) return;
-    this.#current.set(slot, row);
-    if (row.tab !== "") this.set(slot, row.value, false);
+  async #openTabs(): Promise<Set<string>> {
+    const tabs = new Set<string>();
+    const signal = AbortSignal.timeout(ROLL_CALL_MS);
+    this.#channel.addEventListener("message", ({ data }) => tabs.add(data), { signal });
+    this.#channel.postMessage(ROLL_CALL);
+    await new Promise((resolve) => signal.addEventListener("abort", resolve));
+    return tabs;
+  }
+
+  /** For each form that is empty here, takes up what one closed tab left in it: `preferred`, or else the latest. */
+  #adopt(rows: StoredDraft[], openTabs: Set<string>, preferred?: string | null): void {
+    const left = rows.filter(({ tab }) => tab !== "" && !openTabs.has(tab));
+    const inUse = new Set(this.own().map(({ slot }) => formOf(slot)));
+    for (const form of new Set(left.map(({ slot }) => formOf(slot)))) {
+      const all = left.filter(({ slot }) => formOf(slot) === form);
+      const from = inUse.has(form) ? undefined : (all.find(({ tab }) => tab === preferred) ?? all.at(-1))?.tab;
+      for (const row of all) {
+        if (row.tab === from) {
+          this.#current.set(row.slot, row);
+          this.set(row.slot, row.value, false);
+        } else this.#formsWithMore.add(form);
+      }
+    }
+  }
+
+  /** Asked anew, since another tab may have taken them up meanwhile. */
+  async #adoptNext(): Promise<void> {
+    const openTabs = await this.#openTabs();
+    const rows = await this.all();
+    if (this.#unsaved.size === 0) this.#adopt(rows, openTabs.add(this.#tab));
   }
 
   get(slot: string): unknown {
@@ -103,10 +125,7 @@ export class DraftStore {
     this.#current.set(slot, change);
     this.#unsaved.set(keyOf(change), change);
     this.#changed();
-    // Only once Pi has this change, which may be what removes the draft that this tab had adopted.
-    if (change.value === null && this.#orphans.get(slot)?.length) {
-      void this.#save().then(() => this.get(slot) === undefined && this.#unsaved.size === 0 && this.#adopt(slot));
-    }
+    if (change.value === null && this.#formsWithMore.delete(formOf(slot))) this.#adoptNext().catch(() => {});
     for (const [listener, watched] of this.#listeners) if (watched === slot) listener();
   }
 
@@ -123,7 +142,7 @@ export class DraftStore {
   /** Those of all of this person's tabs. */
   async all(): Promise<StoredDraft[]> {
     await this.#save();
-    return (await get<{ drafts: StoredDraft[] }>("drafts")).drafts;
+    return (await get<StoredDrafts>("drafts")).drafts;
   }
 
   #changed(): void {
@@ -188,6 +207,11 @@ export class DraftStore {
         return slot.startsWith("#") ? (value ?? []) : [{ slot, tab: this.#tab, value }];
       });
   }
+}
+
+/** `target:x` says which lines the draft `new:x` is on, so the two must come from the same tab. */
+function formOf(slot: string): string {
+  return slot.replace(/^target:/, "new:");
 }
 
 function keyOf({ slot, tab }: StoredDraft): string {

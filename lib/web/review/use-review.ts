@@ -1,6 +1,6 @@
 import { useRef, useState } from "preact/hooks";
 import type { SharingView } from "../../review/share/view.ts";
-import type { AgentView, CommentView, ReviewState, StoredDraft } from "../../review/view.ts";
+import type { AgentView, CommentView, ReviewState, StoredDrafts } from "../../review/view.ts";
 import { type Failure, get, post } from "../api.ts";
 import { type Connection, useLive } from "../use-live.ts";
 import { DraftStore } from "./drafts.ts";
@@ -47,10 +47,10 @@ class ReviewCache {
     try {
       const [fetched, stored] = await Promise.all([
         get<ReviewState>("state"),
-        this.drafts ? undefined : get<{ drafts: StoredDraft[] }>("drafts"),
+        this.drafts ? undefined : get<StoredDrafts>("drafts"),
       ]);
       const prefix = `belay:${this.#subject}:${fetched.id}:${fetched.you.id}:`;
-      this.drafts ??= await DraftStore.open(prefix, stored?.drafts ?? [], this.#onChange);
+      this.drafts ??= await DraftStore.open(prefix, stored ?? { drafts: [], posted: [] }, this.#onChange);
       this.state = this.#updatesDuringFetch.reduce(applyUpdate, fetched);
       this.failure = undefined;
     } catch (failure) {

@@ -96,12 +96,16 @@ test("a link shows nothing that was taken out of the file before it was made", a
   const pi = await startPi();
   writeFileSync(join(pi.cwd, "notes.md"), "# Notes\n\nPrivate words.\n");
   const owner = await opened(pi, "/review notes.md", "review");
-  const { id } = await owner.post("comments", { quote: "Private words", text: "Take this out" });
+  const { id } = await owner.post("comments", {
+    kind: "replace",
+    quote: "Private words",
+    replacement: "Private terms",
+  });
   const save = async (text, number) => {
     writeFileSync(join(pi.cwd, "notes.md"), text);
     await until(async () => (await owner.state()).revision === number);
   };
-  await save("# Notes\n", 2);
+  writeFileSync(join(pi.cwd, "notes.md"), "# Notes\n");
   const link = await owner.link();
   const stream = await link.stream();
   await save("# Notes\n\nMore.\n", 3);

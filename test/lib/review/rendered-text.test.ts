@@ -17,6 +17,8 @@ async function expectFollowed(before, after) {
 }
 
 const table = (...rows) => `| Risk | Level | Owner |\n|---|---|---|\n${rows.map((row) => `| ${row} |`).join("\n")}\n`;
+const phases = (...lists) =>
+  lists.map((items, at) => `## Phase ${at + 1}\n\n${items.map((item) => `- ${item}\n`).join("")}`).join("\n");
 const numbered = (...rows) =>
   `| # | Risk | Level |\n|---|---|---|\n${rows.map((row, at) => `| ${at + 1} | ${row} |`).join("\n")}\n`;
 
@@ -51,7 +53,7 @@ test.each([
   [
     "its long bullet goes and its twin remains",
     "## One\n\n- Build\n- «Run the whole test suite»\n\n## Two\n\n- Ship\n- Run the whole test suite\n",
-    "## One\n\n- Make\n\n## Two\n\n- Build\n- Run the whole test suite\n",
+    "## One\n\n- Make\n\n## Two\n\n- Ship\n- Build\n- Run the whole test suite\n",
   ],
   [
     "its nested bullet changes and another item has one like it",
@@ -82,6 +84,16 @@ test.each([
     "its line of code changes and one under another key reads so",
     "```\napi:\n  «retries: 3»\nworker:\n  retries: 5\n```\n",
     "```\napi:\n  retries: 8\nworker:\n  retries: 3\n```\n",
+  ],
+  [
+    "its phase goes and the next takes its number",
+    phases(["Write route", "«Add tests»"], ["Write page", "Add tests"]),
+    phases(["Write page", "Add tests"]),
+  ],
+  [
+    "another section with its bullet takes the place of its own",
+    "## API\n\n- Write route\n- «Add tests»\n\n## End\n\nThat is all of it.\n",
+    "## Billing\n\n- Charge cards\n- Add tests\n\n## End\n\nThat is all of it.\n",
   ],
 ])("a thread is outdated when %s", (_when, before, after) => expectFollowed(before, after));
 
@@ -124,6 +136,21 @@ test.each([
     table("SQS | «Low» | Operations", "SQS | High | Dev"),
   ],
   ["its code is indented anew", "```\nstart()\n«run(all)»\n```\n", "```\nstart()\nif ready:\n  «run(all)»\n```\n"],
+  [
+    "a new phase takes its number",
+    phases(["Write route", "«Add tests»"], ["Write page", "Add tests"]),
+    phases(["Migrate", "Add tests"], ["Write route", "«Add tests»"], ["Write page", "Add tests"]),
+  ],
+  [
+    "two phases swap",
+    phases(["Write route", "«Add tests»"], ["Write page", "Add tests"]),
+    phases(["Write page", "Add tests"], ["Write route", "«Add tests»"]),
+  ],
+  [
+    "the other bullets of its list are reworded",
+    phases(["Write route", "«Add tests»"]),
+    phases(["Write the route", "«Add tests»"]),
+  ],
 ])("a thread stays on its text when %s", (_when, before, after) => expectFollowed(before, after));
 
 test("whatever happens to a table, a thread on a cell is on that row's cell or outdated", () => {

@@ -18,6 +18,14 @@ type NewDraft = Draft & { quote?: string };
 
 const EMPTY: NewDraft = { kind: "comment", text: "" };
 
+/** A replacement follows the picked lines. Once it has been edited, it only gains those that are added around it. */
+function replacementFor(quote: string | undefined, { quote: before, replacement }: NewDraft): string | undefined {
+  if (replacement === before) return quote;
+  if (quote === undefined || before === undefined || replacement === undefined) return replacement;
+  if (quote.startsWith(`${before}\n`)) return replacement + quote.slice(before.length);
+  return quote.endsWith(`\n${before}`) ? quote.slice(0, quote.length - before.length) + replacement : replacement;
+}
+
 export function nameOf({ side, start, end }: Partial<Lines>): string {
   return `${side === "before" ? "old " : ""}${start === end ? `line ${start}` : `lines ${start}–${end}`}`;
 }
@@ -68,12 +76,11 @@ export function NewComment({ client, path, target = {}, place, isStray, onDone }
   const [stored = EMPTY, setDraft] = useDraft<NewDraft>(client, `new:${path ?? ""}`);
   const canSuggest = side === "after" && quote !== undefined;
   const kind = canSuggest ? stored.kind : "comment";
-  // A replacement follows the picked lines until it has been edited.
   const draft = {
     ...stored,
     kind,
     quote,
-    replacement: stored.replacement === stored.quote ? quote : stored.replacement,
+    replacement: replacementFor(quote, stored),
   };
   const id = `new-${encodeURIComponent(target.id ?? path ?? "")}`;
   const done = (): void => {

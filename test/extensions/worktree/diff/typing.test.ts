@@ -129,3 +129,32 @@ test("the keys, the filter, sending and a refused revert go by what is on the sc
   await button(card(page, "c.txt"), "Revert file").click();
   await page.getByText("Removed the new file c.txt").waitFor();
 });
+
+test("closed tabs' drafts come back each on its own line, a posted one does not, and a suggestion grows with its range", async () => {
+  const repo = makeRepo({ "a.txt": numbered(6) });
+  put(repo.cwd, { "a.txt": numbered(6, "row") });
+  const owner = await review(await startIn(repo));
+  const { version } = await fileIn(owner, "a.txt");
+  await owner.post("comments", { text: "Posted", key: "k" });
+  const target = (tab, line) => ({
+    slot: "target:a.txt",
+    tab,
+    value: { side: "after", start: line, end: line, version, quote: `row ${line}` },
+  });
+  const text = (tab, line) => ({ slot: "new:a.txt", tab, value: { kind: "comment", text: `about ${line}` } });
+  const copy = { slot: "new:", tab: "c", value: { kind: "comment", text: "Posted", key: "k" } };
+  await owner.post("drafts", { drafts: [target("a", 2), target("b", 5), text("b", 5), text("a", 2), copy] });
+  const page = await openPage(owner.url);
+  expect(await page.getByLabel("Comment on the whole diff").inputValue()).toBe("");
+  for (const line of [2, 5]) {
+    expect(await page.getByLabel(`Comment on line ${line}`).inputValue()).toBe(`about ${line}`);
+    await button(page, "Discard").click();
+  }
+
+  const number = (line) => page.locator(`[data-after="${line}"] .diff-number`).last();
+  await number(1).click();
+  await button(page, "Suggest a change").click();
+  await page.locator("textarea[name=replacement]").fill("ONE");
+  await number(3).click({ modifiers: ["Shift"] });
+  await expect.poll(() => page.locator("textarea[name=replacement]").inputValue()).toBe("ONE\nrow 2\nrow 3");
+});
