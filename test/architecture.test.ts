@@ -48,12 +48,27 @@ test("an extension imports only itself and lib, and lib imports no extension", (
   ).toEqual([]);
 });
 
-test("browser code imports only lib/web, its own folder, Preact, fuzzysort, Temml and types, and no server code imports it", () => {
+test("browser code imports only lib/web, its own folder, the shared one beside it, Preact, fuzzysort, Temml and types, and no server code imports it", () => {
   const allowed = ({ file, target }) =>
     browserFolder(file)
-      ? ["lib/web/", "preact", "fuzzysort", "temml", browserFolder(file)].some((start) => target.startsWith(start))
+      ? [
+          "lib/web/",
+          "preact",
+          "fuzzysort",
+          "temml",
+          browserFolder(file),
+          browserFolder(file).replace(/page\/$/, "shared/"),
+        ].some((start) => target.startsWith(start))
       : !browserFolder(target);
   expect(imports.filter((one) => !one.typeOnly && !allowed(one))).toEqual([]);
+});
+
+test("what a page shares with its server loads nothing of Node's or Pi's, however indirectly", () => {
+  const reached = new Set(sources.flatMap(({ file }) => (file.includes("/shared/") ? file : [])));
+  for (const file of reached)
+    for (const one of imports) if (one.file === file && !one.typeOnly) reached.add(one.target);
+  expect(reached).toContain("lib/markdown/html.ts");
+  expect([...reached].filter((target) => /^(?:node:|@earendil-works\/)/.test(target))).toEqual([]);
 });
 
 test("every package that the source loads is declared", () => {

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import type { Store } from "../../../lib/store/store.ts";
-import type { NumberedLines } from "./follow.ts";
+import type { NumberedLines } from "./shared/follow.ts";
 import type { Side } from "./view.ts";
 
 /** The reviews there have been, and the files as they stood when someone commented on them. */

@@ -5,7 +5,7 @@ import type { Comment } from "../../../lib/review/comments.ts";
 import type { Anchors } from "./anchors.ts";
 import type { Listing } from "./changes.ts";
 import type { Comparison } from "./comparison.ts";
-import { follower, type NumberedLines, sideOf } from "./follow.ts";
+import { follower, type NumberedLines, sideOf } from "./shared/follow.ts";
 import type { ChangedFile, DiffComment, Side } from "./view.ts";
 
 /** How many files are read in the search for one that has moved. */

@@ -13,12 +13,12 @@ import { checkBrief, patchOf } from "./check.ts";
 import { CheckoutComparison } from "./checkout-comparison.ts";
 import type { Comparison } from "./comparison.ts";
 import { placeOf } from "./feedback.ts";
-import { sideOf } from "./follow.ts";
 import { Looks } from "./looks.ts";
 import { filesNamedIn, names } from "./named-files.ts";
 import { Placer } from "./placing.ts";
 import { ReleasedFiles } from "./released.ts";
 import { Reverts } from "./revert/reverts.ts";
+import { sideOf } from "./shared/follow.ts";
 import type { ChangedFile, DiffComment, Post } from "./view.ts";
 import { WithheldFiles } from "./withheld.ts";
 

@@ -18,7 +18,7 @@ import { changesFraming } from "./feedback.ts";
 import { fileRoutes, fileVersion, safeMessage, someFiles } from "./file-routes.ts";
 import { revertRoutes } from "./revert/routes.ts";
 import type { DiffReview } from "./review.ts";
-import { editable, UNCHANGED } from "./suggestion.ts";
+import { editable, UNCHANGED } from "./shared/suggestion.ts";
 import { TurnComparison } from "./turn-comparison.ts";
 import type { DiffReviewState } from "./view.ts";
 import { filesFor } from "./withheld.ts";

@@ -7,8 +7,8 @@ import type { Role } from "../../../lib/review/view.ts";
 import { fileHoldsSecret, isSecretFile, knownSecrets } from "../../../lib/text/secrets.ts";
 import type { Listing } from "./changes.ts";
 import { type Comparison, notInDiff } from "./comparison.ts";
-import { type NumberedLines, sideOf } from "./follow.ts";
 import type { ReleasedFiles } from "./released.ts";
+import { type NumberedLines, sideOf } from "./shared/follow.ts";
 import { TurnPrivacy } from "./turn-privacy.ts";
 import type { ChangedFile, DiffComment, VersionedDiff } from "./view.ts";
 

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { follower } from "../../../extensions/worktree/diff/follow.ts";
+import { follower } from "../../../extensions/worktree/diff/shared/follow.ts";
 
 const text = (lines) => lines.map((line, at) => [at + 1, line]);
 const follow = (then, now, start, end = start) => follower(text(then.split(" ")), text(now.split(" ")))({ start, end });

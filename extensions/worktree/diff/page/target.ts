@@ -1,6 +1,6 @@
 import { newKey } from "../../../../lib/web/review/drafts.ts";
-import { type Followed, follower, type NumberedLines, sideOf } from "../follow.ts";
-import { editable } from "../suggestion.ts";
+import { type Followed, follower, type NumberedLines, sideOf } from "../shared/follow.ts";
+import { editable } from "../shared/suggestion.ts";
 import type { Lines, VersionedDiff } from "../view.ts";
 
 /** What a comment is being written on: a file, or lines of one version of it. */

@@ -5,7 +5,7 @@ import { newKey, useDraft } from "../../../../lib/web/review/drafts.ts";
 import { askAgent, canAsk, ThreadCard } from "../../../../lib/web/review/thread-card.tsx";
 import type { Thread as AnyThread } from "../../../../lib/web/review/threads.ts";
 import type { ReviewClient } from "../../../../lib/web/review/use-review.ts";
-import { UNCHANGED } from "../suggestion.ts";
+import { UNCHANGED } from "../shared/suggestion.ts";
 import type { DiffComment, DiffReviewState, Lines } from "../view.ts";
 import { Suggestion } from "./suggestion.tsx";
 import type { Place, Target } from "./target.ts";

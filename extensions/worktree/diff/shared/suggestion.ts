@@ -1,5 +1,3 @@
-// For both the routes and the page.
-
 export const UNCHANGED = "The suggestion is the same as its lines. Change it, or only comment.";
 
 /** Quoted lines as a suggestion begins: without the sign for a CR at their ends. */

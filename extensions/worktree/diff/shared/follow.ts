@@ -1,8 +1,8 @@
 import { diffArrays } from "diff";
-import type { FileDiff } from "../../../lib/changes/view.ts";
-import { textOf } from "../../../lib/markdown/html.ts";
-import type { Span } from "../../../lib/review/view.ts";
-import type { Side } from "./view.ts";
+import type { FileDiff } from "../../../../lib/changes/view.ts";
+import { textOf } from "../../../../lib/markdown/html.ts";
+import type { Span } from "../../../../lib/review/view.ts";
+import type { Side } from "../view.ts";
 
 /** This runs on Pi's thread. Past this many changed lines, only a passage that is found whole is followed. */
 const MAX_EDITS = 1500;
