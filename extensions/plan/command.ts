@@ -13,7 +13,7 @@ import { adoptDecision } from "./resume.ts";
 import type { PlanReview } from "./review.ts";
 import type { PlanReviews } from "./reviews.ts";
 import { showPlan } from "./show.ts";
-import { isUndecided } from "./state.ts";
+import { isUndecided, statusInWords } from "./state.ts";
 
 type Subcommand = (mode: PlanMode, reviews: PlanReviews) => Promise<void> | void;
 
@@ -189,8 +189,7 @@ async function list(mode: PlanMode, reviews: PlanReviews): Promise<void> {
     return remote.assertLocalTurn();
   }
   const rows = plans.map(({ title, status, updatedAt }, index) => {
-    const state = status === "pending" ? "in review" : status.replace("-", " ");
-    return `${index + 1}. ${sanitizeLine(title, 44)} · ${state} · ${new Date(updatedAt).toLocaleDateString("sv")}`;
+    return `${index + 1}. ${sanitizeLine(title, 44)} · ${statusInWords(status)} · ${new Date(updatedAt).toLocaleDateString("sv")}`;
   });
   if (!session.ctx.hasUI)
     return notices.notify(plans.map(({ file }, index) => `${rows[index]}\n   ${file}`).join("\n"));

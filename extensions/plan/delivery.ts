@@ -26,14 +26,12 @@ export async function sendDecision(
   // After an approval or a cancellation, a request for changes that still waits would ask for what cannot be done.
   const isWithdrawn = ({ kind, state }: Decision): boolean => kind === "changes" && state.plan?.id === review;
   if (decision.kind !== "changes" && mode.state.waiting?.some(isWithdrawn)) {
-    const rest = mode.state.waiting.filter((one) => !isWithdrawn(one));
-    mode.update({ waiting: rest.length > 0 ? rest : undefined });
+    dropWaiting(mode, isWithdrawn);
     mode.extension.notices.notify("Your request for changes had not reached the agent, and is withdrawn.", "warning");
   }
   let hasWaited = false;
   const stopWaiting = (): void => {
-    const rest = mode.state.waiting?.filter((one) => one !== decision);
-    if (hasWaited) mode.update({ waiting: rest?.length ? rest : undefined });
+    if (hasWaited) dropWaiting(mode, (one) => one === decision);
   };
   await (await mode.extension.reviews()).agent.outbox.send({
     review,
@@ -56,6 +54,11 @@ export async function sendDecision(
       };
     },
   });
+}
+
+function dropWaiting(mode: PlanMode, isDropped: (decision: Decision) => boolean): void {
+  const rest = mode.state.waiting?.filter((one) => !isDropped(one));
+  mode.update({ waiting: rest?.length ? rest : undefined });
 }
 
 /** For decisions that were still waiting when Pi last stopped. Resuming a session should not start a turn. */

@@ -1,7 +1,7 @@
 import type { PlanMode } from "./mode.ts";
 import { readPlanFile } from "./plan-file.ts";
 import type { PlanReview } from "./review.ts";
-import { isUndecided, SHOWN_ENTRY } from "./state.ts";
+import { isUndecided, SHOWN_ENTRY, statusInWords } from "./state.ts";
 
 /** `/plan show`: the text that an approval would cover, or a draft as it is in its file. */
 export function showPlan(
@@ -24,7 +24,6 @@ export function showPlan(
     isInView && isUndecided(status)
       ? `Decide with ${name} approve, ${name} changes or ${name} cancel.`
       : `${name} review opens it.`;
-  const state = status === "pending" ? "in review" : status.replace("-", " ");
   const threads = open > 0 ? `, with ${open === 1 ? "an open thread" : `${open} open threads`} on its page` : "";
   const signOffs = review.comments
     .reviewers()
@@ -32,6 +31,6 @@ export function showPlan(
       verdict && version === String(number) ? ` ${name}: ${verdict.replace("-", " ")}.` : [],
     );
   notices.notify(
-    `${number ? `Revision ${number}, ${state}` : "A draft"}${threads}.${signOffs.join("")} ${next}${remark}`,
+    `${number ? `Revision ${number}, ${statusInWords(status)}` : "A draft"}${threads}.${signOffs.join("")} ${next}${remark}`,
   );
 }

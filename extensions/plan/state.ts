@@ -56,3 +56,7 @@ export interface ModeDetails {
 export function isUndecided(status: Status | undefined): boolean {
   return status === "pending" || status === "changes-requested";
 }
+
+export function statusInWords(status: Status): string {
+  return status === "pending" ? "in review" : status.replace("-", " ");
+}

@@ -1,13 +1,12 @@
 import { unwatchFile, watchFile } from "node:fs";
 import { extname } from "node:path";
 import type { Rendered } from "../../lib/markdown/render.ts";
-import { fenced } from "../../lib/review/agent/feedback.ts";
 import type { Author } from "../../lib/review/comments.ts";
 import type { Anchor, Reading, Records } from "../../lib/review/review.ts";
 import { type Revision, type TextPost, TextReview } from "../../lib/review/text/review.ts";
 import type { TextComment } from "../../lib/review/text/view.ts";
 import { serial } from "../../lib/runtime/serial.ts";
-import { messageOf, outsideBlock } from "../../lib/text/format.ts";
+import { fenced, messageOf, outsideBlock } from "../../lib/text/format.ts";
 import type { Document, Documents } from "./documents.ts";
 import { COMMENTS_MESSAGE } from "./entries.ts";
 import { type Content, readDocument } from "./source.ts";

@@ -5,6 +5,7 @@ import { builtFile } from "../build/pack.ts";
 import { GRAMMARS } from "../markdown/highlight.ts";
 import { escapeHtml } from "../markdown/html.ts";
 import { serial } from "../runtime/serial.ts";
+import { spellCodePoint } from "../text/format.ts";
 
 const MAX_HIGHLIGHT_CHARS = 2 * 1024 * 1024;
 const TIMEOUT_MS = 4000;
@@ -17,7 +18,7 @@ const HIDDEN = /[^\P{Cc}\t]|[\u200b\u2028-\u202e\u2060\u2066-\u2069\ufeff\u{e000
 export function showControlChars(line: string): string {
   return line.replace(HIDDEN, (char) => {
     const code = char.codePointAt(0) ?? 0;
-    return code < 32 ? String.fromCodePoint(0x2400 + code) : `‹U+${code.toString(16).toUpperCase().padStart(4, "0")}›`;
+    return code < 32 ? String.fromCodePoint(0x2400 + code) : spellCodePoint(char);
   });
 }
 

@@ -1,3 +1,5 @@
+import { fenced as fencedVerbatim } from "../text/format.ts";
+
 export type Rows = readonly (readonly string[])[];
 
 export function blocks(parts: readonly (string | false | undefined)[]): string {
@@ -5,9 +7,7 @@ export function blocks(parts: readonly (string | false | undefined)[]): string {
 }
 
 export function fenced(code: string, language = ""): string {
-  const longest = (code.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}${language}\n${code.replace(/^\s*\n/, "").trimEnd()}\n${fence}`;
+  return fencedVerbatim(code.replace(/^\s*\n/, "").trimEnd(), language);
 }
 
 export function link(text: string, href: string): string {

@@ -1,4 +1,5 @@
 import type { MarkdownIt, Token } from "markdown-it";
+import { spellCodePoint } from "../text/format.ts";
 import { codeBlock, escapeHtml, renderTag, textOf } from "./html.ts";
 import { EXTERNAL } from "./inline.ts";
 import { createParser, tokenize } from "./parse.ts";
@@ -15,15 +16,13 @@ const shared: { parser?: MarkdownIt } = {};
  * all of the source shows: syntax that would hide text stays as it was typed.
  */
 export function renderComment(source: string): string {
-  const text = source.replace(/\r\n?/g, "\n").replace(INVISIBLE, (char, joiner?: string) => joiner ?? spell(char));
+  const text = source
+    .replace(/\r\n?/g, "\n")
+    .replace(INVISIBLE, (char, joiner?: string) => joiner ?? spellCodePoint(char));
   shared.parser ??= createParser().use(withoutHiddenText);
   const tokens = tokenize(text, shared.parser);
   if (!tokens) return codeBlock(escapeHtml(text));
   return tokens.map((token, index) => renderBlock(token, tokens[index + 1])).join("");
-}
-
-function spell(char: string): string {
-  return `‹U+${char.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}›`;
 }
 
 function withoutHiddenText(parser: MarkdownIt): void {

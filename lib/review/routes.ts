@@ -161,9 +161,9 @@ export async function commonState(
   { sharing, agent }: PageServices,
   review: Review,
   grant: Grant,
+  version: string,
 ): Promise<Omit<ReviewState, "comments">> {
   const forOwner = grant.role === "owner" ? { sharing: await sharing.view() } : {};
-  const version = await review.version();
   const signOffs = review.comments
     .reviewers()
     .flatMap(({ id, name, verdict, version: on }) => (verdict ? { id, name, verdict, outdated: on !== version } : []));

@@ -24,6 +24,18 @@ export function outsideBlock(source: string, text: string): string {
   return `<outside source="${name}">\n${body}\n</outside>`;
 }
 
+/** In a Markdown fence that the text cannot close, so that its end and its white space are beyond doubt. */
+export function fenced(text: string, language = ""): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${language}\n${text}\n${fence}`;
+}
+
+/** How a character that would be invisible is shown: "‹U+200B›". */
+export function spellCodePoint(char: string): string {
+  return `‹U+${char.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}›`;
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

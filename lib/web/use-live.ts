@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import type { LiveEvent, PollAnswer } from "../http/poll.ts";
+import { randomId } from "./random-id.ts";
 
 export type Connection =
   /** `isShared` marks a reviewer's link, which works again when the owner resumes sharing. */
@@ -157,9 +158,4 @@ function browserId(): string | undefined {
     // The browser keeps nothing.
     return undefined;
   }
-}
-
-/** Not `crypto.randomUUID`, which a page on plain HTTP lacks. */
-function randomId(): string {
-  return [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("-");
 }

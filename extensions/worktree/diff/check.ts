@@ -1,9 +1,8 @@
 import { isAbsolute, relative } from "node:path";
 import { Problem } from "../../../lib/input/problem.ts";
 import { textOf } from "../../../lib/markdown/html.ts";
-import { fenced } from "../../../lib/review/agent/feedback.ts";
 import type { CheckBrief } from "../../../lib/review/review.ts";
-import { joinPresent, sanitizeLine } from "../../../lib/text/format.ts";
+import { fenced, joinPresent, sanitizeLine } from "../../../lib/text/format.ts";
 import type { Listing } from "./changes.ts";
 import type { Comparison } from "./comparison.ts";
 import type { Post } from "./view.ts";

@@ -126,7 +126,11 @@ export class DiffReview extends Review<Post, DiffComment> {
   }
 
   async version(): Promise<string> {
-    const { files = [] } = (await this.comparison.list().catch(() => undefined)) ?? {};
+    return this.versionOf(await this.comparison.list().catch(() => undefined));
+  }
+
+  versionOf(listing: Listing | undefined): string {
+    const { files = [] } = listing ?? {};
     const all = JSON.stringify(files.map(({ path, version }) => [path, version]));
     return createHash("sha256").update(all).digest("base64url").slice(0, 12);
   }

@@ -127,7 +127,7 @@ async function stateFor(grant: Grant, review: DiffReview, page: PageServices): P
   const comments = await review.placed(listing);
   const { files, lastLook } = looks.compare(grant, filesFor(grant.role, marked));
   return {
-    ...(await commonState(page, review, grant)),
+    ...(await commonState(page, review, grant, review.versionOf(listing))),
     title: comparison.title,
     base: comparison.baseLabel,
     prompt: isOwner && comparison instanceof TurnComparison ? comparison.turn.prompt : undefined,

@@ -1,5 +1,5 @@
 import { Problem } from "../../input/problem.ts";
-import { count, joinPresent, outsideBlock } from "../../text/format.ts";
+import { count, fenced, joinPresent, outsideBlock } from "../../text/format.ts";
 import type { Comments } from "../comments.ts";
 import type { CommentView } from "../view.ts";
 
@@ -87,13 +87,6 @@ function describeComment(comment: CommentView, allImages: string[]): string {
   if (role === "reviewer") return `A colleague:\n${outsideBlock(`colleague ${author}`, words)}`;
   if (role === "subagent") return `The reviewing subagent:\n${outsideBlock("subagent reviewer", words)}`;
   return `${role === "owner" ? "The owner" : "You, earlier"}: ${words}`;
-}
-
-/** In a fence that the text cannot close, so that its end and its white space are beyond doubt. */
-export function fenced(text: string, language = ""): string {
-  const longest = [...text.matchAll(/`{3,}/g)].reduce((most, [run]) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}${language}\n${text}\n${fence}`;
 }
 
 /** Blank lines and indentation are kept. */

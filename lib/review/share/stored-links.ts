@@ -2,10 +2,11 @@ import { nanoid } from "nanoid";
 import type { TunnelId } from "../../http/tunnels.ts";
 import { Problem } from "../../input/problem.ts";
 import { identityOf, isAlive } from "../../runtime/process.ts";
+import { DAY_MS } from "../../runtime/time.ts";
 import type { Store } from "../../store/store.ts";
 
 export const LINK_DAYS = 7;
-const LINK_MS = LINK_DAYS * 24 * 3_600_000;
+const LINK_MS = LINK_DAYS * DAY_MS;
 
 /** Where a review was last shared. */
 export interface ShareRecord {

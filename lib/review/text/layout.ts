@@ -54,7 +54,7 @@ export function layoutOf(html: string): Layout {
     if (opened === "pre") for (const line of linesOf(block)) layout.blocks.push(line);
     else layout.blocks.push(Object.assign(block, { text: oneLine(block.text) }));
     lastParagraph = opened === "p" && parents.length === 0 ? block.text : "";
-    if (/^h\d$/.test(opened)) headings.splice(Number(opened[1]) - 1, Number.POSITIVE_INFINITY, block.text);
+    if (/^h\d$/.test(opened)) headings.push(block.text);
     else if (/^t[dh]$/.test(opened)) rows.at(-1)?.splice(-1, 1, block);
     else if (parents.at(-1) === "" && parents.length % 2 === 0) parents.splice(-1, 1, oneLine(block.text));
     block = undefined;
@@ -64,14 +64,13 @@ export function layoutOf(html: string): Layout {
     if (!tag) {
       const text = textOf(token);
       if (!block && text.trim()) {
-        const above = /^h\d$/.test(opened) ? headings.slice(0, Number(opened[1]) - 1) : headings;
         // An item's later blocks belong to it as its first does.
         const holders = [...parents.slice(0, -1), tableLeadIn].filter(Boolean);
         block = {
           start: offset,
           end: offset,
           text: "",
-          headings: above.filter(Boolean),
+          headings: headings.filter(Boolean),
           parents: holders,
           list: lists.at(-1),
         };

@@ -78,7 +78,7 @@ export async function textState(
   review: TextReview,
   grant: Grant,
 ): Promise<TextReviewState> {
-  const common = await commonState(page, review, grant);
+  const common = await commonState(page, review, grant, await review.version());
   const files = grant.role === "owner" ? await filesNamed(offers, (await review.shown()).html) : undefined;
   const { shown, comments } = await review.placed();
   const first = review.firstReadable(grant);

@@ -3,9 +3,9 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { CommentKind } from "../../review/view.ts";
 import { Failure } from "../api.ts";
 import { FailureText } from "../frame.tsx";
+import { randomId } from "../random-id.ts";
 import { useAction } from "../use-action.ts";
 import { useStored } from "../use-stored.ts";
-import { newKey } from "./drafts.ts";
 import { encodeScreenshot, Screenshots } from "./screenshots.tsx";
 import type { ReviewClient } from "./use-review.ts";
 
@@ -88,7 +88,7 @@ export function Composer<Fields extends Draft>(props: Props<Fields>): JSX.Elemen
       for (const picture of pictures) {
         added.push((await client.send<{ id: string }>("images", { data: await encodeScreenshot(picture) })).id);
       }
-      onChange({ ...latest.current, images: [...(latest.current.images ?? []), ...added], key: newKey() });
+      onChange({ ...latest.current, images: [...(latest.current.images ?? []), ...added], key: randomId() });
     });
   };
   // Typing goes on while a screenshot is on its way.
@@ -108,7 +108,7 @@ export function Composer<Fields extends Draft>(props: Props<Fields>): JSX.Elemen
       // A spreadsheet puts a picture of the cells beside their text.
       onPaste={(event) => event.clipboardData?.getData("text/plain") || takeFiles(event, event.clipboardData?.files)}
       onDrop={(event) => takeFiles(event, event.dataTransfer?.files)}
-      onInput={({ currentTarget }) => onChange({ ...draft, [name]: currentTarget.value, key: newKey() })}
+      onInput={({ currentTarget }) => onChange({ ...draft, [name]: currentTarget.value, key: randomId() })}
     />
   );
 
@@ -123,7 +123,9 @@ export function Composer<Fields extends Draft>(props: Props<Fields>): JSX.Elemen
       <Screenshots
         ids={images}
         onRemove={
-          isEdit ? undefined : (id) => onChange({ ...draft, images: images.filter((one) => one !== id), key: newKey() })
+          isEdit
+            ? undefined
+            : (id) => onChange({ ...draft, images: images.filter((one) => one !== id), key: randomId() })
         }
       />
       {upload.busy && (

@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import type { DraftChange, StoredDraft, StoredDrafts } from "../../review/view.ts";
 import { type Failure, get, post } from "../api.ts";
+import { randomId } from "../random-id.ts";
 
 const SAVE_MS = 300;
 /** A new tab asks which others are open, whose drafts it leaves alone, and waits this long for their answers. */
@@ -9,11 +10,6 @@ const ROLL_CALL_MS = 150;
 const RETRY_MS = 3000;
 /** What a browser lets a request carry that outlives its page. */
 const KEEPALIVE_CHARS = 20_000;
-
-/** Not `randomUUID`, which a link over plain HTTP does not have. */
-export function newKey(): string {
-  return crypto.getRandomValues(new Uint32Array(3)).join("-");
-}
 
 /** A browser may forbid storage, and then has nothing in it. */
 function inBrowser<Result>(use: () => Result): Result | undefined {
@@ -32,7 +28,7 @@ export class DraftStore {
   /** Why Pi refuses to keep them. */
   failure: Failure | undefined;
   readonly #prefix: string;
-  readonly #tab = newKey();
+  readonly #tab = randomId();
   readonly #current = new Map<string, StoredDraft>();
   readonly #unsaved = new Map<string, DraftChange>();
   /** The forms in which closed tabs have left further drafts. The next is taken up once the form is empty. */

@@ -6,23 +6,18 @@ import { questionStatus } from "../../../../lib/web/review/agent.tsx";
 import { focusComposer } from "../../../../lib/web/review/composer.tsx";
 import { useDraft } from "../../../../lib/web/review/drafts.ts";
 import { useAction } from "../../../../lib/web/use-action.ts";
-import type { ChangedFile, VersionedDiff } from "../view.ts";
-import { FileLines } from "./file-lines.tsx";
+import type { VersionedDiff } from "../view.ts";
+import { FileLines, type FileProps } from "./file-lines.tsx";
 import { useKeptFocus } from "./kept-focus.ts";
 import { LookBadge } from "./looks.tsx";
 import { pick, pickByPointer, pickedIn } from "./picking.ts";
 import { isAgentBusy, useRevertAction } from "./reverts.tsx";
 import { fileTarget, forgetTarget, linesTarget, type Place, type Target } from "./target.ts";
-import { Card, type Client, NewComment, type Thread } from "./threads.tsx";
+import { Card, NewComment } from "./threads.tsx";
 
 const GENERATED = /(?:^|\/)(?:package-lock\.json|pnpm-lock\.yaml|go\.sum|[^/]*\.lock|[^/]*\.min\.(?:js|css))$/;
 
-interface Props {
-  client: Client;
-  file: ChangedFile;
-  threads: Thread[];
-  activeId: string | undefined;
-  split: boolean;
+interface Props extends FileProps {
   viewed: boolean;
   /** The person has asked for only what is new since their last look. */
   onlyNew: boolean;

@@ -11,12 +11,16 @@ import { markPicked } from "./picking.ts";
 import { type Place, placeOf, type Target } from "./target.ts";
 import { Card, type Client, type Thread } from "./threads.tsx";
 
-interface Props {
+/** What a file's card and its lines both draw. */
+export interface FileProps {
   client: Client;
   file: ChangedFile;
   threads: Thread[];
   activeId: string | undefined;
   split: boolean;
+}
+
+interface Props extends FileProps {
   /** Only what has changed since the last look. */
   isSince: boolean;
   target?: Target;

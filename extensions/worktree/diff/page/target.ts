@@ -1,4 +1,4 @@
-import { newKey } from "../../../../lib/web/review/drafts.ts";
+import { randomId } from "../../../../lib/web/random-id.ts";
 import { type Followed, follower, type NumberedLines, sideOf } from "../shared/follow.ts";
 import { editable } from "../shared/suggestion.ts";
 import type { Lines, VersionedDiff } from "../view.ts";
@@ -21,13 +21,13 @@ export type Place = Followed & { version: string };
 const pickedFrom = new Map<string | undefined, NumberedLines>();
 
 export function fileTarget(): Target {
-  return { id: newKey() };
+  return { id: randomId() };
 }
 
 /** The quote comes from the diff, since lines that are folded away are not in the DOM. */
 export function linesTarget(lines: Lines, { diff, version }: VersionedDiff, maxChars: number): Target {
   const { side, start, end } = lines;
-  const id = newKey();
+  const id = randomId();
   const text = sideOf(diff, side);
   pickedFrom.set(id, text);
   const own = text.filter(([number]) => number >= start && number <= end);

@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
 import { Failure } from "../../../../lib/web/api.ts";
+import { randomId } from "../../../../lib/web/random-id.ts";
 import { Composer, type Draft, focusComposer } from "../../../../lib/web/review/composer.tsx";
-import { newKey, useDraft } from "../../../../lib/web/review/drafts.ts";
+import { useDraft } from "../../../../lib/web/review/drafts.ts";
 import { askAgent, canAsk, ThreadCard } from "../../../../lib/web/review/thread-card.tsx";
 import type { Thread as AnyThread } from "../../../../lib/web/review/threads.ts";
 import type { ReviewClient } from "../../../../lib/web/review/use-review.ts";
@@ -102,7 +103,7 @@ export function NewComment({ client, path, target = {}, place, isStray, onDone }
         type="button"
         class="quiet"
         onClick={() => {
-          setDraft({ ...draft, kind: other, key: newKey() });
+          setDraft({ ...draft, kind: other, key: randomId() });
           focusComposer(`#${CSS.escape(id)}`);
           // That selects a replacement, and the first key would wipe the code.
           queueMicrotask(() => {

@@ -1,8 +1,9 @@
 import type { JSX, RefObject } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { CommentKind, Span } from "../../../review/view.ts";
+import { randomId } from "../../random-id.ts";
 import { Composer, type Draft, focusComposer } from "../composer.tsx";
-import { newKey, useDraft } from "../drafts.ts";
+import { useDraft } from "../drafts.ts";
 import { askAgent, canAsk } from "../thread-card.tsx";
 import type { Selected } from "./text-map.ts";
 import type { Client } from "./threads.ts";
@@ -54,7 +55,7 @@ export function NewComment({ client, propose, onTarget, onPosted }: Props): JSX.
       strike: { text: typedIn(own) },
       replace: { text: own.text, replacement: own.replacement ?? selected?.seen ?? selected?.quote },
     }[kind];
-    switchTo({ ...selected, ...words, images: own.images, kind, revision, key: newKey() }, existing);
+    switchTo({ ...selected, ...words, images: own.images, kind, revision, key: randomId() }, existing);
   };
   useEffect(() => {
     onTarget(start !== undefined && end !== undefined && draft.revision === revision ? { start, end } : undefined);
